@@ -1,0 +1,47 @@
+"""Cutting a face out of its picture: centred, level and at one size."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from app.imaging.faces.face import Face
+
+REGION_SIDE = 160
+FACE_SIDE = 96
+DETAILED_FACE = 64
+"""A face with this many pixels across has all the detail that matching uses."""
+
+
+def register(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
+    """The region to keep: the face with a margin, in the picture's own mode (L or RGB)."""
+    return cut(picture, face, FACE_SIDE, REGION_SIDE)
+
+
+def inner_box(width: int, height: int) -> tuple[float, float, float, float]:
+    """The part of a kept region that is matched, as Pillow's (left, top, right, bottom)."""
+    return 0.22 * width, 0.16 * height, 0.78 * width, 0.84 * height
+
+
+def cut(picture: Image.Image, face: Face, face_side: float, side: int) -> NDArray[np.uint8]:
+    """A level square of `side` pixels with the face in its middle, `face_side` across. The picture's edge repeats."""
+    import cv2
+
+    step = face.size / face_side
+    cos, sin = math.cos(math.radians(face.roll)), math.sin(math.radians(face.roll))
+    reach = step * (side / 2 * (abs(cos) + abs(sin)) + 2)
+    left, top = max(math.floor(face.x - reach), 0), max(math.floor(face.y - reach), 0)
+    right, bottom = min(math.ceil(face.x + reach), picture.width), min(math.ceil(face.y + reach), picture.height)
+    # Warping samples points, so a large face is first shrunk with a filter, or it would alias.
+    shrink = max(step, 1.0)
+    size = max(round((right - left) / shrink), 1), max(round((bottom - top) / shrink), 1)
+    near = picture.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom), reducing_gap=2)
+    scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
+    turn = scale[:, None] * step * np.array([[cos, -sin], [sin, cos]])
+    origin = scale * (face.x - left, face.y - top) - 0.5 - turn @ np.full(2, (side - 1) / 2)
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpAffine(
+        np.asarray(near), np.column_stack([turn, origin]), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.asarray(warped, np.uint8)
