@@ -70,7 +70,7 @@ class Dictionary:
     def collaborative_errors(self, probes: Floats, ridge: float) -> Floats:
         """CRC: what each subject's part of the code misses, over that part's norm, squared: (probes, subjects)."""
         codes = self.collaborative_codes(probes, ridge)
-        return self._residuals(probes, codes) / np.maximum(self._per_subject(codes**2), TINY)
+        return _single(self._residuals(probes, codes) / np.maximum(self._per_subject(codes**2), TINY))
 
     def _residuals(self, probes: Floats, codes: Floats) -> Floats:
         """‖z − Xᵢᵀβᵢ‖² = ‖z‖² + βᵢ·(XᵢXᵢᵀβᵢ − 2Xᵢz), which never forms a reconstruction."""
