@@ -72,10 +72,6 @@ class NotTrained(NearspanError):
     status, code, title = 409, "not_trained", "The gallery has no model"
 
 
-class ModelDamaged(NearspanError):
-    status, code, title = 409, "model_damaged", "The model cannot be read"
-
-
 class NotCancellable(NearspanError):
     status, code, title = 409, "not_cancellable", "The job cannot be cancelled"
 
@@ -130,3 +126,19 @@ class StorageUnavailable(NearspanError):
 
 class StorageFull(NearspanError):
     status, code, title = 507, "storage_full", "Storage is full"
+
+
+class FaceTooSmall(NearspanError):
+    status, code, title = 422, "face_too_small", "The face is too small to judge"
+
+
+class JobInterrupted(NearspanError):
+    status, code, title = 503, "job_interrupted", "The job was interrupted"
+
+
+class OutOfMemory(NearspanError):
+    status, code, title = 507, "out_of_memory", "The job ran out of memory"
+
+
+class CannotStart(NearspanError):
+    status, code, title = 503, "cannot_start", "The settings or the stored data cannot be used"

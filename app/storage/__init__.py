@@ -1,0 +1,1 @@
+"""The catalogue (SQL), its migrations, and the blob store."""

@@ -1,0 +1,53 @@
+"""What the catalogue needs from a database, whichever it is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, Engine, Select
+
+T = TypeVar("T")
+Lookup = Callable[..., Sequence[Any] | None]
+
+# SQLite takes 32,766 parameters in a statement, and PostgreSQL 65,535.
+LONGEST_IN_LIST = 10_000
+
+
+class Database(ABC):
+    """Its methods raise `StorageFull` and `StorageUnavailable` in place of the driver's errors."""
+
+    engine: Engine
+    in_process: bool  # A lookup takes microseconds and never waits, so it may run on the event loop.
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
+        """A transaction that sees one snapshot."""
+
+    @abstractmethod
+    def write(self) -> AbstractContextManager[Connection]:
+        """A transaction that is durable once the block ends. Lock a gallery's row before changing what it holds."""
+
+    @abstractmethod
+    def migrating(self) -> AbstractContextManager[Connection]:
+        """A writing transaction that only one process at a time is in."""
+
+    @abstractmethod
+    def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
+        """Compile a query of the hot path. The result takes its parameters by name and gives the driver's first row."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Remove what deleted rows have left in the database's files."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Raise unless the database can be used."""
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def in_lists(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Pieces of `values` that each fit one `IN (...)`."""
+    return (values[start : start + LONGEST_IN_LIST] for start in range(0, len(values), LONGEST_IN_LIST))

@@ -1,0 +1,86 @@
+"""Galleries' rows."""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy.exc import IntegrityError
+
+from app.domain import Kind
+from app.errors import GalleryExists, GalleryNotFound
+from app.storage import tables
+from app.storage.database import in_lists
+from app.storage.records import Gallery
+from app.storage.tables import galleries
+
+ID_BITS = 48
+
+
+def create(connection: Connection, name: str, kind: Kind) -> Gallery:
+    # The id is random, so that a gallery made again under the same name shares no index, file or sample id.
+    gallery = Gallery(secrets.randbits(ID_BITS), name, kind)
+    try:
+        connection.execute(insert(galleries), asdict(gallery))
+    except IntegrityError:
+        raise GalleryExists(f"There is a gallery named '{name}' already. Use it, or choose another name.") from None
+    return gallery
+
+
+def by_id(connection: Connection, gallery_id: int, *, lock: bool = False) -> Gallery | None:
+    query = select(galleries).where(galleries.c.id == gallery_id)
+    row = connection.execute(query.with_for_update() if lock else query).first()
+    return Gallery(*row) if row else None
+
+
+def by_ids(connection: Connection, ids: Sequence[int]) -> dict[int, Gallery]:
+    queries = (select(galleries).where(galleries.c.id.in_(part)) for part in in_lists(ids))
+    return {row.id: Gallery(*row) for query in queries for row in connection.execute(query)}
+
+
+def by_name(connection: Connection, name: str) -> Gallery:
+    row = connection.execute(select(galleries).where(galleries.c.name == name)).first()
+    if row is None:
+        raise missing(name)
+    return Gallery(*row)
+
+
+def missing(name: str) -> GalleryNotFound:
+    return GalleryNotFound(f"There is no gallery named {name!r}. Make it with POST /v1/galleries.")
+
+
+def live(gallery: Gallery | None) -> Gallery:
+    if gallery is None or gallery.name is None:
+        raise GalleryNotFound("The gallery has been deleted.")
+    return gallery
+
+
+def page(connection: Connection, only: list[str] | None, after: str, limit: int) -> list[Gallery]:
+    query = select(galleries).where(galleries.c.name > after).order_by(galleries.c.name).limit(limit)
+    if only is not None:
+        query = query.where(galleries.c.name.in_(only))
+    return [Gallery(*row) for row in connection.execute(query)]
+
+
+def last_trained(connection: Connection, limit: int) -> list[Gallery]:
+    active = (tables.models.c.gallery_id == galleries.c.id) & (tables.models.c.version == galleries.c.model)
+    query = select(galleries).join(tables.models, active).order_by(tables.models.c.created.desc()).limit(limit)
+    return [Gallery(*row) for row in connection.execute(query)]
+
+
+def change(connection: Connection, gallery: Gallery, **values: Any) -> Gallery:
+    """Set fields of a locked gallery, and raise its revision so that every index notices."""
+    values["revision"] = gallery.revision + 1
+    connection.execute(update(galleries).where(galleries.c.id == gallery.id), values)
+    return replace(gallery, **values)
+
+
+def purge(connection: Connection, gallery_id: int) -> None:
+    """Remove all that a deleted gallery holds."""
+    for table in (tables.samples, tables.packs, tables.subjects, tables.models):
+        connection.execute(delete(table).where(table.c.gallery_id == gallery_id))
+
+
+def forget(connection: Connection, gallery_id: int) -> None:
+    connection.execute(delete(galleries).where(galleries.c.id == gallery_id))

@@ -1,0 +1,110 @@
+"""Jobs' rows."""
+
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, update
+
+from app.errors import JobNotFound
+from app.storage.records import UNFINISHED, Job, JobStatus, JobType, Key
+from app.storage.tables import galleries, jobs
+
+FINISHED_KEPT = 500  # For each gallery.
+
+
+def add(connection: Connection, job: Job) -> None:
+    connection.execute(insert(jobs), asdict(job))
+    own = jobs.c.gallery_id == job.gallery_id
+    oldest = select(jobs.c.id).where(own).order_by(jobs.c.id.desc()).offset(FINISHED_KEPT).limit(1).scalar_subquery()
+    connection.execute(delete(jobs).where(own, jobs.c.id <= oldest, jobs.c.status.not_in(UNFINISHED), ~jobs.c.tainted))
+
+
+def _visible_to(key: Key | None) -> list[ColumnElement[bool]]:
+    if key is None or key.galleries is None:
+        return []
+    reached = select(galleries.c.id).where(galleries.c.name.in_(key.galleries))
+    return [jobs.c.gallery_id.in_(reached), func.coalesce(jobs.c.probe_gallery_id, jobs.c.gallery_id).in_(reached)]
+
+
+def get(connection: Connection, job_id: str, *, key: Key | None = None, lock: bool = False) -> Job:
+    query = select(jobs).where(jobs.c.id == job_id, *_visible_to(key))
+    row = connection.execute(query.with_for_update() if lock else query).first()
+    if row is None:
+        raise JobNotFound("There is no job with that id. GET /v1/jobs lists them.")
+    return Job(*row)
+
+
+def page(connection: Connection, key: Key, gallery_id: int | None, before: str, limit: int) -> list[Job]:
+    query = select(jobs).where(*_visible_to(key)).order_by(jobs.c.id.desc()).limit(limit)
+    if gallery_id is not None:
+        query = query.where(jobs.c.gallery_id == gallery_id)
+    if before:
+        query = query.where(jobs.c.id < before)
+    return [Job(*row) for row in connection.execute(query)]
+
+
+def _where(connection: Connection, *conditions: ColumnElement[bool]) -> list[Job]:
+    return [Job(*row) for row in connection.execute(select(jobs).where(*conditions).order_by(jobs.c.id))]
+
+
+def _reading(gallery_id: int | ColumnElement[int], table: Any = jobs) -> ColumnElement[bool]:
+    return or_(table.c.gallery_id == gallery_id, table.c.probe_gallery_id == gallery_id)
+
+
+def running(connection: Connection) -> list[Job]:
+    return _where(connection, jobs.c.status == "running")
+
+
+def unfinished(connection: Connection, gallery_id: int) -> list[Job]:
+    return _where(connection, jobs.c.status.in_(UNFINISHED), _reading(gallery_id))
+
+
+def due(connection: Connection, job_id: str | None = None) -> list[Job]:
+    """The queued jobs that may start now, oldest first.
+
+    A lane runs one job at a time, and an erasure waits for the jobs that may hold what it has to remove.
+    """
+    other = jobs.alias()
+    lane_busy = exists().where(other.c.status == "running", other.c.lane == jobs.c.lane)
+    holding = exists().where(
+        other.c.status.in_(UNFINISHED), other.c.tainted, other.c.type != "erase", _reading(jobs.c.gallery_id, other)
+    )
+    ready = [
+        jobs.c.status == "queued",
+        jobs.c.not_before <= time.time(),
+        ~lane_busy,
+        (jobs.c.type != "erase") | ~holding,
+    ]
+    return _where(connection, *ready, *([] if job_id is None else [jobs.c.id == job_id]))
+
+
+def count_waiting(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(jobs.c.status == "queued", ~jobs.c.automatic)).scalar_one()
+
+
+def counts(connection: Connection) -> dict[tuple[JobType, JobStatus], int]:
+    query = select(jobs.c.type, jobs.c.status, func.count()).group_by(jobs.c.type, jobs.c.status)
+    return {(kind, status): count for kind, status, count in connection.execute(query)}
+
+
+def change(connection: Connection, job: Job, **values: Any) -> Job:
+    connection.execute(update(jobs).where(jobs.c.id == job.id).values(**values))
+    return replace(job, **values)
+
+
+def end(connection: Connection, job: Job, status: JobStatus, **values: Any) -> Job:
+    """Finish a job, and let go of what it needed only to run."""
+    values = {"files": {}, "checkpoint": None, **values}
+    return change(connection, job, status=status, finished=time.time(), **values)
+
+
+def taint(connection: Connection, gallery_id: int) -> None:
+    """Mark the jobs that may hold something of a sample that is being deleted: an import does from its upload on."""
+    holding = (jobs.c.type == "import") | ((jobs.c.attempt > 0) & (jobs.c.type != "erase"))
+    unmarked = ~jobs.c.tainted & (jobs.c.params != {})
+    connection.execute(update(jobs).where(_reading(gallery_id), holding, unmarked).values(tainted=True))
+
+
+def tainted(connection: Connection, gallery_id: int) -> list[Job]:
+    return _where(connection, _reading(gallery_id), jobs.c.tainted, jobs.c.status.not_in(UNFINISHED))

@@ -1,0 +1,68 @@
+"""Keys' rows. Only a key's SHA-256 is stored."""
+
+import hashlib
+from dataclasses import asdict, fields
+
+import orjson
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from app.storage.database import Database
+from app.storage.records import Gallery, Key
+from app.storage.tables import galleries, keys
+
+FIRST_ADMIN = "admin"  # The id of the key that comes from the environment or the data folder.
+COLUMNS = [keys.c[field.name] for field in fields(Key)]
+
+
+def _digest(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode()).digest()
+
+
+class Doorway:
+    """Finds a request's key and its gallery's present state, in one round trip and with nothing cached."""
+
+    def __init__(self, database: Database) -> None:
+        both = keys.outerjoin(galleries, galleries.c.name == bindparam("gallery"))
+        query = select(*COLUMNS, galleries).select_from(both).where(keys.c.digest == bindparam("digest"))
+        self._lookup = database.prepare(query)
+
+    def find(self, secret: str, gallery: str) -> tuple[Key | None, Gallery | None]:
+        row = self._lookup(digest=_digest(secret), gallery=gallery)
+        if row is None:
+            return None, None
+        key_id, name, role, reach, created, *state = row
+        key = Key(key_id, name, role, reach and orjson.loads(reach), created)
+        return key, None if state[0] is None else Gallery(*state)
+
+
+def add(connection: Connection, key: Key, secret: str) -> None:
+    connection.execute(insert(keys), {**asdict(key), "digest": _digest(secret)})
+
+
+def get(connection: Connection, key_id: str) -> Key | None:
+    row = connection.execute(select(*COLUMNS).where(keys.c.id == key_id)).first()
+    return Key(*row) if row else None
+
+
+def id_of(connection: Connection, secret: str) -> str | None:
+    return connection.scalar(select(keys.c.id).where(keys.c.digest == _digest(secret)))
+
+
+def page(connection: Connection, after: str, limit: int | None) -> list[Key]:
+    query = select(*COLUMNS).where(keys.c.id != FIRST_ADMIN, keys.c.id > after).order_by(keys.c.id).limit(limit)
+    return [Key(*row) for row in connection.execute(query)]
+
+
+def remove(connection: Connection, key_id: str) -> None:
+    connection.execute(delete(keys).where(keys.c.id == key_id))
+
+
+def withdraw_gallery(connection: Connection, name: str) -> None:
+    """A key for a deleted gallery does not open a later one of the same name."""
+    for key_id, reach in connection.execute(
+        select(keys.c.id, keys.c.galleries).order_by(keys.c.id).with_for_update()
+    ).all():
+        if reach and name in reach:
+            connection.execute(
+                update(keys).where(keys.c.id == key_id).values(galleries=[g for g in reach if g != name])
+            )

@@ -1,0 +1,83 @@
+"""Models' rows, and their npz files."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from app.errors import ModelNotFound
+from app.storage.records import Gallery, Model
+from app.storage.tables import models
+
+FILE_FORMAT = 1
+FORMAT_ARRAY = "nearspan_format"
+AUTOMATIC_KEPT = 3
+
+
+def write_file(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
+    np.savez(file, allow_pickle=False, **arrays, **{FORMAT_ARRAY: np.array(FILE_FORMAT)})
+
+
+def read_file(file: BinaryIO) -> Mapping[str, NDArray[Any]]:
+    """The arrays, each read from the open file and checked against its CRC when it is asked for."""
+    arrays = np.load(file, allow_pickle=False)
+    if arrays[FORMAT_ARRAY] != FILE_FORMAT:
+        raise ValueError("The model's format is unknown.")
+    return arrays
+
+
+def _usable(gallery: Gallery) -> ColumnElement[bool]:
+    """A model that learned from a deleted sample is as good as gone, unless it serves until its successor is ready."""
+    return (models.c.gallery_id == gallery.id) & (~models.c.tainted | (models.c.version == (gallery.model or 0)))
+
+
+def get(connection: Connection, gallery: Gallery, version: int) -> Model:
+    row = connection.execute(select(models).where(_usable(gallery), models.c.version == version)).first()
+    if row is None:
+        raise ModelNotFound(
+            f"This gallery has no model {version}. Deleting a sample also removes the models that learned from it."
+        )
+    return Model(*row)
+
+
+def active(connection: Connection, gallery: Gallery) -> Model | None:
+    return None if gallery.model is None else get(connection, gallery, gallery.model)
+
+
+def page(connection: Connection, gallery: Gallery, after: int, limit: int) -> list[Model]:
+    query = select(models).where(_usable(gallery), models.c.version > after).order_by(models.c.version).limit(limit)
+    return [Model(*row) for row in connection.execute(query)]
+
+
+def add(connection: Connection, model: Model) -> None:
+    """Record a model, and drop all but the last few that the service trained by itself."""
+    connection.execute(insert(models), asdict(model))
+    if model.automatic:
+        automatic = (models.c.gallery_id == model.gallery_id) & models.c.automatic
+        kept = select(models.c.version).where(automatic).order_by(models.c.version.desc()).limit(AUTOMATIC_KEPT)
+        connection.execute(delete(models).where(automatic, models.c.version.not_in(kept)))
+
+
+def _just(model: Model) -> ColumnElement[bool]:
+    return (models.c.gallery_id == model.gallery_id) & (models.c.version == model.version)
+
+
+def set_damaged(connection: Connection, model: Model, damaged: bool) -> None:
+    connection.execute(update(models).where(_just(model)).values(damaged=damaged))
+
+
+def remove(connection: Connection, model: Model) -> None:
+    connection.execute(delete(models).where(_just(model)))
+
+
+def taint(connection: Connection, gallery_id: int, oldest_deleted: int) -> None:
+    """Samples are numbered in the order of enrolment, so a model has seen every one up to its last."""
+    which = (models.c.gallery_id == gallery_id) & (models.c.last_sample >= oldest_deleted)
+    connection.execute(update(models).where(which).values(tainted=True))
+
+
+def remove_tainted(connection: Connection, gallery: Gallery) -> None:
+    connection.execute(delete(models).where(models.c.gallery_id == gallery.id, ~_usable(gallery)))

@@ -1,0 +1,90 @@
+"""Samples' rows. Their values are in packs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Column, Connection, Select, delete, func, insert, select, update
+
+from app.errors import SampleNotFound
+from app.storage.database import in_lists
+from app.storage.records import Sample
+from app.storage.tables import samples
+
+
+def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
+    return select(*(samples.c[name] for name in Sample._fields)).where(samples.c.gallery_id == gallery_id)
+
+
+def _among(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[Sample]:
+    # Sorted here: with ORDER BY, SQLite walks the whole gallery by id rather than use the column's index.
+    queries = (_of(gallery_id).where(column.in_(part)) for part in in_lists(values))
+    return sorted(Sample(*row) for query in queries for row in connection.execute(query))
+
+
+def by_id(connection: Connection, gallery_id: int, sample_id: int) -> Sample:
+    found = by_ids(connection, gallery_id, [sample_id])
+    if not found:
+        raise SampleNotFound("This gallery has no sample with that id. It may have been deleted.")
+    return found[0]
+
+
+def by_ids(connection: Connection, gallery_id: int, ids: Sequence[int]) -> list[Sample]:
+    return _among(connection, gallery_id, samples.c.id, ids)
+
+
+def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> list[Sample]:
+    return by_ids(connection, gallery_id, _ids_with(connection, gallery_id, samples.c.subject_id, subject_ids))
+
+
+def with_content(connection: Connection, gallery_id: int, digest: bytes) -> list[Sample]:
+    return by_ids(connection, gallery_id, _ids_with(connection, gallery_id, samples.c.content_digest, [digest]))
+
+
+def _ids_with(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[int]:
+    """Asking for ids alone lets the column's index answer. For whole rows SQLite would scan the gallery."""
+    query = select(samples.c.id).where(samples.c.gallery_id == gallery_id)
+    return [found for part in in_lists(values) for found in connection.scalars(query.where(column.in_(part)))]
+
+
+def between(connection: Connection, gallery_id: int, first: int, last: int) -> list[Sample]:
+    query = _of(gallery_id).where(samples.c.id.between(first, last)).order_by(samples.c.id)
+    return list(map(Sample._make, connection.execute(query)))
+
+
+def count_up_to(connection: Connection, gallery_id: int, last: int) -> int:
+    query = select(func.count()).where(samples.c.gallery_id == gallery_id, samples.c.id <= last)
+    return connection.execute(query).scalar_one()
+
+
+def uploads(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> dict[tuple[int, bytes], int]:
+    """The id of each sample of these subjects, by its subject and the digest of its upload."""
+    query = select(samples.c.subject_id, samples.c.upload_digest, samples.c.id).where(
+        samples.c.gallery_id == gallery_id
+    )
+    results = (connection.execute(query.where(samples.c.subject_id.in_(part))) for part in in_lists(subject_ids))
+    return {(subject, digest): sample for result in results for subject, digest, sample in result}
+
+
+def first_of_each(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> dict[int, int]:
+    which = (samples.c.gallery_id == gallery_id) & samples.c.subject_id.in_(subject_ids)
+    query = select(samples.c.subject_id, func.min(samples.c.id)).where(which).group_by(samples.c.subject_id)
+    return dict(connection.execute(query).all())
+
+
+def add(connection: Connection, gallery_id: int, new: Sequence[Sample], content_digests: Sequence[bytes]) -> None:
+    rows = [
+        {**sample._asdict(), "gallery_id": gallery_id, "content_digest": digest}
+        for sample, digest in zip(new, content_digests, strict=True)
+    ]
+    connection.execute(insert(samples), rows)
+
+
+def give_to(connection: Connection, gallery_id: int, ids: Sequence[int], subject_id: int) -> None:
+    for part in in_lists(ids):
+        which = (samples.c.gallery_id == gallery_id) & samples.c.id.in_(part)
+        connection.execute(update(samples).where(which).values(subject_id=subject_id))
+
+
+def remove(connection: Connection, gallery_id: int, ids: Sequence[int]) -> None:
+    for part in in_lists(ids):
+        connection.execute(delete(samples).where(samples.c.gallery_id == gallery_id, samples.c.id.in_(part)))

@@ -1,0 +1,125 @@
+"""The catalogue in SQLite, shared by the processes of one machine."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from typing import Any
+
+from sqlalchemy import Connection, QueuePool, Select, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from app.errors import StorageFull, StorageUnavailable
+from app.storage.database import Database, Lookup
+from app.storage.folder import DISK_FULL, Folder
+
+BUSY_SECONDS = 10
+# A quota or a limit on file size comes as a failed write, and no room for the WAL's index as a failed resize.
+NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+
+
+class Sqlite(Database):
+    """Writers and checkpoints queue on one file lock.
+
+    That spares them SQLite's polling and its "database is locked", and keeps a checkpoint from racing a writer in
+    another process, which can corrupt a WAL database before SQLite 3.51.3.
+    """
+
+    in_process = True
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self.engine = create_engine(
+            "sqlite://",
+            creator=self._connect,
+            poolclass=QueuePool,
+            pool_size=6,
+            max_overflow=-1,
+            pool_use_lifo=True,
+            paramstyle="named",
+            hide_parameters=True,
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        # Mode rw: if the file has gone, fail, and do not start an empty catalogue.
+        address = f"{self._folder.catalogue.as_uri()}?mode=rw"
+        driver = sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+        for pragma in ("synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY"):
+            driver.execute(f"PRAGMA {pragma}")
+        return driver
+
+    def stored_version(self) -> str | None:
+        """The folder's schema version, read without changing the folder."""
+        path = self._folder.catalogue
+        if not path.exists():
+            return None
+        # Opening it even to read would make a WAL where there is none.
+        mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
+        with self._errors(), closing(sqlite3.connect(f"{path.as_uri()}?{mode}", BUSY_SECONDS, uri=True)) as driver:
+            if not driver.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+                return None
+            row = driver.execute("SELECT version_num FROM alembic_version").fetchone()
+            return row[0] if row else None
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        with self._folder.lock("write"), self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        with self._folder.lock("write"):
+            # Closing a descriptor of the file would drop this process's SQLite locks on it.
+            if not self._folder.catalogue.exists():
+                self._folder.catalogue.touch(0o600)
+            self._run("PRAGMA journal_mode=WAL")
+        with self.write() as connection:
+            yield connection
+
+    def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
+        sql = str(query.compile(self.engine))
+        return lambda **parameters: self._run(sql, **parameters)
+
+    def scrub(self) -> None:
+        # Deleted rows can outlive even secure_delete, in index pages.
+        with self._folder.lock("write"):
+            self._run("VACUUM")
+        busy = True
+        while busy:
+            with self._folder.lock("write"):
+                busy = self._run("PRAGMA wal_checkpoint(TRUNCATE)") != (0, 0, 0)
+
+    def check(self) -> None:
+        # A pooled connection would go on reading a file that has been removed.
+        with self._errors(), closing(self._connect()) as driver:
+            driver.execute("SELECT version_num FROM alembic_version")
+
+    def copy_to(self, path: str) -> None:
+        """Write a snapshot of the live rows, and of nothing that was deleted."""
+        self._run("VACUUM INTO :path", path=path)
+
+    def _run(self, sql: str, **parameters: Any) -> Sequence[Any] | None:
+        with self._errors(), closing(self.engine.raw_connection()) as pooled, closing(pooled.cursor()) as cursor:
+            cursor.execute(sql, parameters)
+            return cursor.fetchone()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self._errors(), self.engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, sqlite3.DatabaseError) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            if getattr(cause, "sqlite_errorcode", None) in NO_ROOM:
+                self._folder.release_reserve()
+                raise StorageFull(DISK_FULL) from error
+            if type(cause) in (sqlite3.OperationalError, sqlite3.DatabaseError):
+                raise StorageUnavailable(f"The catalogue cannot be used: {cause}. Check the data folder.") from error
+            raise

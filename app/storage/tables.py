@@ -1,0 +1,175 @@
+"""The catalogue's tables. Change one only together with a migration."""
+
+from typing import Any
+
+import orjson
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Json(TypeDecorator[Any]):
+    """JSON kept as text, so that both databases hand back the same thing."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else orjson.loads(value)
+
+
+# Lists page by name, so both databases must order names alike.
+Name = Text().with_variant(Text(collation="C"), "postgresql")
+
+metadata = MetaData()
+
+galleries = Table(
+    "galleries",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Name),  # Null from its deletion until its erasure.
+    Column("kind", Text, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("subjects", BigInteger, nullable=False),
+    Column("samples", BigInteger, nullable=False),
+    Column("height", Integer),
+    Column("width", Integer),
+    Column("model", Integer),
+    Column("pinned", Boolean, nullable=False),
+    Column("erasure_pending", Boolean, nullable=False),
+    Column("last_subject", BigInteger, nullable=False),
+    Column("last_sample", BigInteger, nullable=False),
+    Column("last_model", Integer, nullable=False),
+    Index("galleries_by_name", "name", unique=True),
+)
+
+# This is also the log of changes: a row carries the gallery's revision at its last change, and a deleted subject
+# leaves a row with no name.
+subjects = Table(
+    "subjects",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("name", Name),
+    Column("folded", Text),
+    Column("samples", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Index("subjects_by_name", "gallery_id", "name", unique=True),
+    Index("subjects_by_revision", "gallery_id", "revision"),
+    sqlite_with_rowid=False,
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("subject_id", BigInteger, nullable=False),
+    Column("filename", Text),
+    Column("upload_digest", LargeBinary, nullable=False),
+    Column("content_digest", LargeBinary, nullable=False),
+    Column("pack", Text, nullable=False),
+    Column("start", BigInteger, nullable=False),
+    Column("height", Integer, nullable=False),  # 0 for a vector.
+    Column("width", Integer, nullable=False),
+    Column("channels", Integer, nullable=False),
+    Index("samples_by_subject", "gallery_id", "subject_id", "upload_digest"),
+    Index("samples_by_content", "gallery_id", "content_digest"),
+    sqlite_with_rowid=False,
+)
+
+packs = Table(
+    "packs",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("first_sample", BigInteger, nullable=False),
+    Column("last_sample", BigInteger, nullable=False),
+    Column("tainted", Boolean, nullable=False),  # Here and below: it holds something of a deleted sample.
+    sqlite_with_rowid=False,
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("version", Integer, primary_key=True),
+    Column("file", Text, nullable=False),
+    Column("choices", Json, nullable=False),
+    Column("recipe", Json, nullable=False),
+    Column("quality", Json, nullable=False),
+    Column("threshold", Double, nullable=False),
+    Column("subjects", BigInteger, nullable=False),
+    Column("samples", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("last_sample", BigInteger, nullable=False),
+    Column("automatic", Boolean, nullable=False),
+    Column("tainted", Boolean, nullable=False),
+    Column("damaged", Boolean, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("gallery_id", BigInteger, nullable=False),
+    Column("probe_gallery_id", BigInteger),
+    Column("lane", Text, nullable=False),
+    Column("automatic", Boolean, nullable=False),
+    Column("params", Json, nullable=False),
+    Column("files", Json, nullable=False),
+    Column("checkpoint", Json),
+    Column("progress", Double, nullable=False),
+    Column("result", Json),
+    Column("error", Json),
+    Column("attempt", Integer, nullable=False),
+    Column("crashes", Integer, nullable=False),
+    Column("tainted", Boolean, nullable=False),
+    Column("not_before", Double, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("finished", Double),
+    Index("jobs_by_status", "status"),
+    Index("jobs_by_gallery", "gallery_id", "id"),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("galleries", Json),
+    Column("created", Double, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+    Index("keys_by_digest", "digest", unique=True),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Name, primary_key=True),
+    Column("time", Double, nullable=False),
+    Column("key_id", Text, nullable=False),
+    Column("key_name", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("gallery_id", BigInteger),
+    Column("subject_id", BigInteger),
+    Column("details", Json, nullable=False),
+)
