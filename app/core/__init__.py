@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: representations, projections, classifiers, calibration and metrics."""

@@ -1,0 +1,57 @@
+"""What a representation gives the matcher, and the numbers that go with it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from app.core.arrays import Floats, Inputs
+
+Projection = Literal["none", "pca", "lda", "mmc", "mnsmc", "mnsmc_ratio"]
+Classifier = Literal["nn", "lrc", "rrc", "src", "crc"]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A method's defaults for one kind of gallery."""
+
+    size: tuple[int, int] | None  # width, height; None follows the gallery's own shape
+    projection: Projection
+    classifier: Classifier
+    pca_dims: int = 150
+    dims: int = 100
+    neighbors: int = 2
+    equalize: bool = False
+    ridge: float | None = None
+
+
+@dataclass(frozen=True)
+class Prior:
+    """How strangers score where a gallery is too small to show it.
+
+    A raw score is minus the mean, over blocks, of the logarithm of the error.
+    """
+
+    mean: float  # of one stranger against one subject, on the set where strangers look most alike
+    spread: float
+
+
+class Descriptor:
+    """Turns inputs into blocks of features. Each block is projected and matched alone, and the log errors averaged.
+
+    A sample may be described in several copies (mirrored, jittered), which all join its subject's span. A probe may
+    be described in several views (shifted), and each subject keeps its best. The first of either is the plain one.
+    """
+
+    coarse_views: int = 1  # how many leading views are matched against every subject
+    shortlist: int = 16  # how many of the best subjects are then matched against all views
+    blocks_move_alone: bool = False  # whether each block keeps its own best view
+    least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
+    weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
+    prior: Prior
+
+    def samples(self, inputs: Inputs) -> Floats:
+        """float32 (n, copies, blocks, length). Shorter blocks are padded with zeros."""
+        raise NotImplementedError
+
+    def probes(self, inputs: Inputs) -> Floats:
+        """float32 (n, views, blocks, length)."""
+        return self.samples(inputs)[:, :1]

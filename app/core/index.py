@@ -1,0 +1,165 @@
+"""A trained model with the gallery's present samples: what answers a probe."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from app.core.arrays import Floats, Inputs, Ints, chunks, unit
+from app.core.calibration import Calibration
+from app.core.matcher import Cohort, Matcher, Model
+from app.core.recipes import Recipe
+from app.core.representations import DESCRIBED_AT_ONCE, descriptor_for
+from app.core.rows import Rows
+from app.core.space import Space
+from app.errors import SubjectNotFound
+
+FORMAT = 1
+SCORES_AT_ONCE = 2**20
+
+
+class Matches(NamedTuple):
+    """The best subjects for each probe, best first: each (probes, k)."""
+
+    labels: Ints
+    scores: Floats
+    distances: Floats
+    sample_ids: Ints
+
+
+class Comparison(NamedTuple):
+    """Every probe against every subject, in the order of `Index.labels`: each (probes, subjects)."""
+
+    scores: Floats
+    distances: Floats
+
+
+class Index:
+    """Many threads may search at once; `update` is called alone."""
+
+    def __init__(self, matcher: Matcher, calibration: Calibration) -> None:
+        self.matcher, self.calibration = matcher, calibration
+        self.model, self.recipe = matcher.model, matcher.model.recipe
+
+    @property
+    def labels(self) -> Ints:
+        """The present subjects, sorted."""
+        return self.matcher.rows.labels
+
+    @property
+    def subjects(self) -> int:
+        return len(self.labels)
+
+    @property
+    def nbytes(self) -> int:
+        cohort = self.model.cohort
+        return self.matcher.rows.nbytes + self.model.space.nbytes + (cohort.samples.nbytes if cohort else 0)
+
+    def to_arrays(self) -> dict[str, Inputs]:
+        """All that `from_arrays` needs. The large arrays are the index's own, not copies."""
+        rows, space, cohort = self.matcher.rows, self.model.space, self.model.cohort
+        header = {"format": FORMAT, "recipe": asdict(self.recipe), "calibration": asdict(self.calibration)}
+        arrays = {
+            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+            "subjects": np.stack([rows.labels, rows.starts, rows.counts]),
+            "mean": space.mean,
+            "weights": space.weights,
+            "cohort_samples": cohort.samples if cohort else None,
+            "cohort_labels": cohort.labels if cohort else None,
+            **{f"row_{name}": column for name, column in rows.columns.items()},
+        }
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Inputs]) -> Self:
+        """The index that `to_arrays` described. It takes the arrays over, and `update` writes to them."""
+        header = json.loads(arrays["header"].tobytes())
+        if header["format"] != FORMAT:
+            raise ValueError(f"The model has format {header['format']}, and this version reads {FORMAT}. Train again.")
+        size = header["recipe"]["size"]
+        recipe = Recipe(**{**header["recipe"], "size": size and tuple(size)})
+        cohort = Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None
+        model = Model(recipe, descriptor_for(recipe), Space(arrays.get("mean"), arrays.get("weights")), cohort)
+        columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
+        return cls(Matcher(model, Rows(columns, *arrays["subjects"])), Calibration(**header["calibration"]))
+
+    def samples_of(self, label: int) -> Ints:
+        """The ids of a subject's samples; none for an unknown label."""
+        rows = self.matcher.rows
+        return np.unique(rows["ids"][rows.of(rows.find(np.array([label])))])
+
+    def embed(self, inputs: Inputs) -> Floats:
+        """Samples in the form that `update` takes, one row to an input."""
+        return self.model.embed(inputs)
+
+    def update(self, removed_ids: Ints, ids: Ints, labels: Ints, embedded: Floats) -> None:
+        """Remove samples, then add others. The cost follows the subjects touched."""
+        removed_ids, ids, labels = (np.asarray(values, np.int64) for values in (removed_ids, ids, labels))
+        self.matcher.update(removed_ids, ids, labels, np.asarray(embedded, np.float32))
+
+    def search(self, inputs: Inputs, top_k: int = 5, combine: bool = False) -> Matches:
+        """The `top_k` best subjects for each input, or for all of them as frames of one subject."""
+        groups, k = self._groups(inputs, combine), min(top_k, self.subjects)
+        shape = (len(groups), k)
+        matches = Matches(np.empty(shape, np.int64), np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
+        for part in chunks(len(groups) if k else 0, SCORES_AT_ONCE // max(self.subjects, 1)):
+            scores, distances = self._compare(groups[part])
+            probe = np.arange(len(scores))[:, None]
+            best = np.argpartition(-scores, k - 1, axis=1)[:, :k]
+            best = best[probe, np.lexsort((best, -scores[probe, best]))]
+            matches.labels[part], matches.scores[part] = self.labels[best], scores[probe, best]
+            matches.distances[part] = distances[probe, best]
+            matches.sample_ids[part] = self.matcher.nearest_samples(groups[part, :, 0].mean(1), best)
+        return matches
+
+    def verify(self, inputs: Inputs, label: int, combine: bool = False) -> Floats:
+        """The score of each input against one subject, or one score for all of them as frames."""
+        found = self.matcher.rows.find(np.array([label]))
+        if not len(found):
+            raise SubjectNotFound("The subject has no samples in this gallery. Enrol one first.")
+        return self._compare(self._groups(inputs, combine), int(found[0])).scores[:, found[0]]
+
+    def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
+        """The score that the share `rate` of strangers reach in the present gallery, or of false claims."""
+        rate = self.recipe.false_match_rate if rate is None else rate
+        return self.calibration.threshold(rate, 1 if verify else self.subjects, frames)
+
+    def project(self, inputs: Inputs) -> Floats:
+        """Probes in the form that `compare` takes: (n, views, blocks, dims)."""
+        space, descriptor = self.model.space, self.model.descriptor
+        parts = [space.project(descriptor.probes(inputs[part])) for part in chunks(len(inputs), DESCRIBED_AT_ONCE)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def compare(self, probes: Floats) -> Comparison:
+        """Projected probes against every subject. They may come from the index that this one was truncated from."""
+        return self._compare(unit(probes[:, None, ..., : self.matcher.table.templates.shape[2]]))
+
+    def truncated(self, dims: int) -> "Index":
+        """This index with only the leading dimensions of its projection, as if fitted so. The calibration stays."""
+        if self.recipe.dims is None or dims >= self.recipe.dims:
+            return self
+        rows, cohort = self.matcher.rows, self.model.cohort
+        model = Model(
+            replace(self.recipe, dims=dims),
+            self.model.descriptor,
+            self.model.space.truncated(dims),
+            cohort and Cohort(unit(cohort.samples[..., :dims]), cohort.labels),
+        )
+        live = rows.of(np.arange(self.subjects))
+        copies = len(live) // len(np.unique(rows["ids"][live]))
+        samples, first = unit(rows["samples"][live, :, :dims]), live[::copies]
+        return Index(
+            Matcher.of_sorted(model, samples, rows["labels"][first], rows["ids"][first], copies), self.calibration
+        )
+
+    def _groups(self, inputs: Inputs, combine: bool) -> Floats:
+        if not len(inputs):
+            return np.empty((0, 1, 1, *self.matcher.table.templates.shape[1:]), np.float32)
+        probes = self.project(inputs)
+        return probes[None] if combine else probes[:, None]
+
+    def _compare(self, groups: Floats, claimed: int | None = None) -> Comparison:
+        fits = self.matcher.compare(groups, claimed)
+        return Comparison(self.calibration.scores(fits), np.exp(-0.5 * (fits.best + self.matcher.attractions)))

@@ -1,0 +1,172 @@
+"""A space, a classifier and the present samples: from probes to raw scores against every subject."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from app.core.arrays import Floats, Inputs, Ints, chunks, starts_of
+from app.core.classifiers import Classifier, Table
+from app.core.descriptor import Descriptor
+from app.core.recipes import Recipe
+from app.core.representations import describe
+from app.core.rows import Rows, with_room
+from app.core.space import Space
+
+PRODUCTS_AT_ONCE = 2**22
+
+
+class Cohort(NamedTuple):
+    """Projected samples (n, blocks, dims) of many subjects, which stand in for impostors."""
+
+    samples: Floats
+    labels: Ints
+
+
+class Fits(NamedTuple):
+    """Minus the mean log error, (probes, subjects), less each subject's attraction for impostors."""
+
+    coarse: Floats  # from the coarse views alone, so that every subject is treated alike
+    best: Floats  # the same, but from all views for the shortlist
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that training fixes. Enrolments and deletions leave it as it is."""
+
+    recipe: Recipe
+    descriptor: Descriptor
+    space: Space
+    cohort: Cohort | None = None
+
+    @property
+    def classifier(self) -> Classifier:
+        return Classifier(self.recipe)
+
+    def embed(self, inputs: Inputs) -> Floats:
+        """Describe and project samples: (n, copies, blocks, dims)."""
+        return (
+            self.space.project(describe(self.descriptor, inputs)) if len(inputs) else np.empty((0, 1, 1, 1), np.float32)
+        )
+
+    def fit(self, table: Table, probes: Floats) -> Floats:
+        """Minus the mean log error (n, subjects) of probes (n, views, blocks, dims), each at its best view."""
+        n, views, blocks, dims = probes.shape
+        fits = np.empty((n, len(table.counts)), np.float32)
+        for part in chunks(n, PRODUCTS_AT_ONCE // max(views * blocks * len(table.templates), 1)):
+            errors = self.classifier.errors(table, probes[part].reshape(-1, blocks, dims).swapaxes(0, 1))
+            errors = errors.reshape(blocks, -1, views, len(table.counts))
+            if blocks == 1 or self.descriptor.blocks_move_alone:
+                errors = errors.min(2, keepdims=True)
+            logs = np.log(np.maximum(errors, self.descriptor.least_error))
+            weights = self.descriptor.weights
+            fits[part] = -(logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
+        return fits
+
+    def attractions(self, table: Table, labels: Ints) -> Floats:
+        """How well the cohort fits each subject, on average, leaving out the subject's own samples."""
+        if self.cohort is None or not len(labels):
+            return np.zeros(len(labels), np.float32)
+        others = self.cohort.labels[:, None] != labels
+        return (self.fit(table, self.cohort.samples[:, None]) * others).sum(0) / np.maximum(others.sum(0), 1)
+
+
+class Matcher:
+    """A model with its present samples. Many threads may compare at once; `update` is called alone."""
+
+    def __init__(self, model: Model, rows: Rows) -> None:
+        self.model, self.rows = model, rows
+        self._refresh()
+
+    @classmethod
+    def of(cls, model: Model, samples: Floats, labels: Ints, ids: Ints) -> Self:
+        """A matcher of projected samples (n, copies, blocks, dims), in any order."""
+        order = np.lexsort((ids, labels))
+        copies = samples.shape[1]
+        rows = np.zeros((with_room(len(ids) * copies), *samples.shape[2:]), np.float32)
+        samples.take(order, axis=0, out=rows[: len(ids) * copies].reshape(samples.shape), mode="clip")
+        return cls.of_sorted(model, rows, labels[order], ids[order], copies)
+
+    @classmethod
+    def of_sorted(cls, model: Model, rows: Floats, labels: Ints, ids: Ints, copies: int) -> Self:
+        """A matcher that keeps `rows`: the samples' copies in the order of label and id, and then spare rows."""
+        subjects, counts = np.unique(labels, return_counts=True)
+        columns = _columns(model, rows, np.repeat(ids, copies), subjects, counts * copies, copies)
+        return cls(model, Rows.packed(columns, subjects, counts * copies))
+
+    def update(self, removed: Ints, ids: Ints, labels: Ints, samples: Floats) -> None:
+        """Remove samples by id, then add projected ones. An id that is present already is replaced."""
+        rows, gone = self.rows, np.union1d(removed, ids[ids <= self._largest_id])
+        touched = rows.find(np.union1d(labels, rows["labels"][np.isin(rows["ids"], gone)] if len(gone) else labels))
+        kept = rows.of(touched)
+        kept = kept[~np.isin(rows["ids"][kept], gone)]
+        copies = samples.shape[1] if len(ids) else self._copies(kept)
+        added = samples.reshape(-1, *rows["samples"].shape[1:])
+        row_ids = np.concatenate([rows["ids"][kept], np.repeat(ids, copies)])
+        row_labels = np.concatenate([rows["labels"][kept], np.repeat(labels, copies)])
+        order = np.lexsort((row_ids, row_labels))
+        subjects, counts = np.unique(row_labels, return_counts=True)
+        values = np.concatenate([rows["samples"][kept], added])[order]
+        rows.replace(touched, _columns(self.model, values, row_ids[order], subjects, counts, copies), subjects, counts)
+        self._largest_id = max(self._largest_id, int(ids.max(initial=0)))
+        self._refresh(self._largest_id)
+
+    def compare(self, probes: Floats, claimed: int | None = None) -> Fits:
+        """Fit groups of frames (groups, frames, views, blocks, dims) to every subject, averaging over the frames.
+
+        The subject at the place `claimed` is always matched against all views.
+        """
+        descriptor, model = self.model.descriptor, self.model
+        first = descriptor.coarse_views if model.classifier.judges_subjects_alone else 1
+        coarse = self._mean_fit(self.table, probes[:, :, :first]) - self.attractions
+        if first >= probes.shape[2] or not model.classifier.judges_subjects_alone:
+            return Fits(coarse, coarse)
+        if len(self.rows.labels) <= descriptor.shortlist:
+            return Fits(coarse, self._mean_fit(self.table, probes) - self.attractions)
+        best = coarse.copy()
+        shortlists = np.argpartition(-coarse, descriptor.shortlist, axis=1)[:, : descriptor.shortlist]
+        for group, shortlist in enumerate(shortlists):
+            chosen = shortlist if claimed is None else np.append(shortlist, claimed)
+            best[group, chosen] = self._mean_fit(self.table.of(chosen), probes[group, None]) - self.attractions[chosen]
+        return Fits(coarse, best)
+
+    def nearest_samples(self, probes: Floats, subjects: Ints) -> Ints:
+        """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
+        counts = self.rows.counts[subjects]
+        nearest = np.empty(subjects.shape, np.int64)
+        for part in chunks(len(probes), PRODUCTS_AT_ONCE // (probes[0].size * counts.shape[1] * counts.max())):
+            # Shorter runs repeat their last row, which changes no maximum.
+            rows = self.rows.starts[subjects[part], None] + np.minimum(
+                np.arange(counts.max()), counts[part, :, None] - 1
+            )
+            samples = self.rows["samples"][rows].reshape(*rows.shape, -1)
+            closest = np.vecdot(samples, probes[part].reshape(len(rows), 1, 1, -1)).argmax(2, keepdims=True)
+            nearest[part] = self.rows["ids"][np.take_along_axis(rows, closest, 2)[..., 0]]
+        return nearest
+
+    def _mean_fit(self, table: Table, probes: Floats) -> Floats:
+        fits = self.model.fit(table, probes.reshape(-1, *probes.shape[2:]))
+        return fits if probes.shape[1] == 1 else fits.reshape(*probes.shape[:2], -1).mean(1)
+
+    def _copies(self, rows: Ints) -> int:
+        return len(rows) // len(np.unique(self.rows["ids"][rows])) if len(rows) else 1
+
+    def _refresh(self, largest_id: int | None = None) -> None:
+        rows = self.rows
+        self._largest_id = int(rows["ids"].max(initial=0)) if largest_id is None else largest_id
+        self.table = Table(rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts)
+        self.attractions = rows["attractions"][rows.starts]
+
+
+def _columns(model: Model, samples: Floats, ids: Ints, labels: Ints, counts: Ints, copies: int) -> Mapping[str, Inputs]:
+    """All that is kept of packed subjects, each column as long as `samples`."""
+    templates = model.classifier.templates(samples, counts, copies)
+    attractions = model.attractions(Table(templates[: len(ids)], starts_of(counts), counts), labels).astype(np.float32)
+    columns: dict[str, Inputs] = {
+        "ids": ids,
+        "labels": np.repeat(labels, counts),
+        "attractions": np.repeat(attractions, counts),
+    }
+    columns = {name: np.pad(column, (0, len(samples) - len(ids))) for name, column in columns.items()}
+    return {**columns, "samples": samples, **({"templates": templates} if model.classifier.uses_spans else {})}

@@ -1,0 +1,72 @@
+"""Pixels, the nearest orthogonal matrix, and the choice between them and the textures."""
+
+import numpy as np
+
+from app.core import face_texture
+from app.core.arrays import Floats, Inputs, chunks
+from app.core.descriptor import Descriptor, Prior
+from app.core.oriented_texture import OrientedTexture
+from app.core.recipes import Recipe
+
+RANK_TOLERANCE = 1e-6
+DESCRIBED_AT_ONCE = 8  # filter responses of so few pictures stay in the processor's cache
+
+
+def nearest_orthogonal(images: Floats, rank: int | None = None) -> Floats:
+    """Return U Vᵀ for each image in an (n, height, width) stack (Zhang et al. 2015, eq. 4).
+
+    `rank` keeps only the leading directions.
+    """
+    if images.shape[1] < images.shape[2]:
+        return nearest_orthogonal(images.mT, rank).mT
+    # U Vᵀ = A V S⁻¹ Vᵀ, and V and S come from the small symmetric AᵀA in half the time of an SVD.
+    exact = images.astype(np.float64)
+    energy, v = np.linalg.eigh(exact.mT @ exact)
+    # Directions that carry no energy are arbitrary, and would differ between equal pictures.
+    keep = energy > energy[:, -1:] * RANK_TOLERANCE**2
+    if rank is not None:
+        keep[:, :-rank] = False
+    inverse = keep / np.sqrt(np.where(keep, energy, 1))
+    return (exact @ (v * inverse[:, None]) @ v.mT).astype(np.float32)
+
+
+class Pixels(Descriptor):
+    """The values as they come: a picture's pixels, or the caller's vector."""
+
+    prior = Prior(mean=3.0, spread=0.5)
+
+    def samples(self, inputs: Inputs) -> Floats:
+        return inputs.reshape(len(inputs), 1, 1, -1).astype(np.float32, copy=False)
+
+
+class NearestOrthogonal(Descriptor):
+    """The picture with every singular value set to one."""
+
+    prior = Prior(mean=0.1, spread=0.1)
+
+    def __init__(self, rank: int | None) -> None:
+        self._rank = rank
+
+    def samples(self, inputs: Inputs) -> Floats:
+        return nearest_orthogonal(inputs, self._rank).reshape(len(inputs), 1, 1, -1)
+
+
+def descriptor_for(recipe: Recipe) -> Descriptor:
+    """The recipe's representation."""
+    if recipe.representation == "pixels" or recipe.size is None:
+        return Pixels()
+    if recipe.representation == "nom":
+        return NearestOrthogonal(recipe.rank)
+    if recipe.kind in face_texture.PRESETS:
+        return face_texture.FaceTexture(recipe.kind, *recipe.size)
+    return OrientedTexture(*recipe.size)
+
+
+def describe(descriptor: Descriptor, inputs: Inputs) -> Floats:
+    """The features of any number of samples: float32 (n, copies, blocks, length)."""
+    if isinstance(descriptor, Pixels):
+        return descriptor.samples(inputs)
+    features = np.empty((len(inputs), *descriptor.samples(inputs[:1]).shape[1:]), np.float32)
+    for part in chunks(len(inputs), DESCRIBED_AT_ONCE):
+        features[part] = descriptor.samples(inputs[part])
+    return features

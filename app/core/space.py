@@ -1,0 +1,51 @@
+"""The space in which samples and probes meet: what a model has learned, apart from its samples."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from app.core.arrays import Floats, Ints, unit
+from app.core.projections import learn_projection
+from app.core.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Space:
+    """For each block: scale to unit length, subtract `mean`, multiply by `weights`, scale to unit length."""
+
+    mean: Floats | None = None  # (blocks, length)
+    weights: Floats | None = None  # (blocks, length, dims)
+
+    @classmethod
+    def learn(cls, recipe: Recipe, features: Floats, labels: Ints) -> Self:
+        """Fit the recipe's projection to features (n, copies, blocks, length)."""
+        if not recipe.centre and recipe.projection == "none":
+            return cls()
+        n, copies, blocks, length = features.shape
+        x = unit(features.reshape(n * copies, blocks, length))
+        mean = x.mean(0) if recipe.centre else None
+        if recipe.projection == "none":
+            return cls(mean)
+        if mean is not None:
+            x -= mean
+        origins = np.repeat(np.arange(n), copies)
+        return cls(mean, np.stack([learn_projection(recipe, x[:, b], labels[origins], origins) for b in range(blocks)]))
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in (self.mean, self.weights) if part is not None)
+
+    def project(self, features: Floats) -> Floats:
+        """(..., blocks, length) → (..., blocks, dims)."""
+        x = unit(features)
+        if self.mean is not None:
+            x -= self.mean
+        if self.weights is not None:
+            rows = x.reshape(-1, *x.shape[-2:]).swapaxes(0, 1)
+            x = (rows @ self.weights).swapaxes(0, 1).reshape(*x.shape[:-1], -1)
+        return unit(x)
+
+    def truncated(self, dims: int) -> Self:
+        """The same space with only its leading dimensions."""
+        return self if self.weights is None else replace(self, weights=self.weights[..., :dims])
