@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int64]
+from app.core.arrays import Floats, Ints, starts_of
 
 # Directions weaker than this share of the strongest one's energy are float32 rounding, not data.
 RANK_TOLERANCE = 1e-10
@@ -70,13 +68,13 @@ class Dictionary:
     def collaborative_errors(self, probes: Floats, ridge: float) -> Floats:
         """CRC: what each subject's part of the code misses, over that part's norm, squared: (probes, subjects)."""
         codes = self.collaborative_codes(probes, ridge)
-        return _single(self._residuals(probes, codes) / np.maximum(self._per_subject(codes**2), TINY))
+        return self._residuals(probes, codes) / np.maximum(self._per_subject(codes**2), TINY)
 
     def _residuals(self, probes: Floats, codes: Floats) -> Floats:
         """‖z − Xᵢᵀβᵢ‖² = ‖z‖² + βᵢ·(XᵢXᵢᵀβᵢ − 2Xᵢz), which never forms a reconstruction."""
         probes, samples = _single(probes), self.left * self.strengths
         terms = -2 * (probes @ self.right) @ samples.T
-        starts = np.cumsum(self.counts) - self.counts
+        starts = starts_of(self.counts)
         for count in np.unique(self.counts):
             rows = starts[self.counts == count, None] + np.arange(count)
             own, parts = samples[rows], codes[:, rows].transpose(1, 0, 2)
@@ -86,7 +84,7 @@ class Dictionary:
         return np.maximum((probes**2).sum(1, keepdims=True) + self._per_subject(terms * codes), 0)
 
     def _per_subject(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, np.cumsum(self.counts) - self.counts, axis=1)
+        return np.add.reduceat(values, starts_of(self.counts), axis=1)
 
 
 def _least_l1(basis: Floats, targets: Floats) -> Floats:
@@ -112,5 +110,5 @@ def _least_l1(basis: Floats, targets: Floats) -> Floats:
     return (state - state.clip(-1, 1)) * scale
 
 
-def _single(values: NDArray[np.floating]) -> Floats:
+def _single(values: Floats) -> Floats:
     return np.ascontiguousarray(values, np.float32)

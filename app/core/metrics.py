@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Scores = NDArray[np.floating]
-Ints = NDArray[np.int64]
+from app.core.arrays import Floats, Ints, Mask
 
 DET_POINTS = 60
 HISTOGRAM_BINS = 60
@@ -52,7 +50,7 @@ class OpenSet:
     rejected: float
 
 
-def ranks_of(scores: Scores, truths: Ints) -> Ints:
+def ranks_of(scores: Floats, truths: Ints) -> Ints:
     """The true column's place in each row of (probes, subjects), from 1. A tie goes to the earlier column."""
     own = np.take_along_axis(scores, truths[:, None], axis=1)
     earlier = np.arange(scores.shape[1]) < truths[:, None]
@@ -65,7 +63,7 @@ def cumulative_match(ranks: Ints, length: int) -> list[float]:
     return (found.cumsum() / len(ranks)).tolist()
 
 
-def equal_error_rate(genuine: Scores, impostor: Scores) -> float:
+def equal_error_rate(genuine: Floats, impostor: Floats) -> float:
     """Where the false match and false non-match rates cross, interpolated between the two nearest thresholds."""
     # The false non-match rate only changes on passing a genuine score, so each is tried from both sides.
     values = np.unique(genuine)
@@ -77,7 +75,7 @@ def equal_error_rate(genuine: Scores, impostor: Scores) -> float:
     return float(np.interp(0, gap[after - 1 : after + 1], misses[after - 1 : after + 1]))
 
 
-def detection_error_tradeoff(genuine: Scores, impostor: Scores) -> list[DetPoint]:
+def detection_error_tradeoff(genuine: Floats, impostor: Floats) -> list[DetPoint]:
     """The DET curve, at false match rates spaced evenly in the logarithm, from the least that can be measured."""
     impostor = np.sort(impostor)
     passing = np.geomspace(1, len(impostor), DET_POINTS).round().astype(np.int64)
@@ -86,13 +84,13 @@ def detection_error_tradeoff(genuine: Scores, impostor: Scores) -> list[DetPoint
     return [DetPoint(float(match), float(miss)) for match, miss in zip(*rates, strict=True)]
 
 
-def histogram(genuine: Scores, impostor: Scores) -> Histogram:
+def histogram(genuine: Floats, impostor: Floats) -> Histogram:
     """Both distributions over the same bins."""
     ends = np.array([np.quantile(scores, (HISTOGRAM_TAIL, 1 - HISTOGRAM_TAIL)) for scores in (genuine, impostor)])
     span = float(ends.min()), float(ends.max())
     edges = np.histogram_bin_edges(ends.astype(np.float64), HISTOGRAM_BINS, span)
 
-    def shares(scores: Scores) -> list[float]:
+    def shares(scores: Floats) -> list[float]:
         return (np.histogram(scores.astype(np.float64).clip(*span), edges)[0] / len(scores)).tolist()
 
     return Histogram(edges.tolist(), shares(genuine), shares(impostor))
@@ -107,20 +105,20 @@ def commonest_confusions(truths: Ints, answers: Ints, most: int) -> list[Confusi
     return [Confusion(*divmod(int(pairs[i]), base), int(counts[i])) for i in order]
 
 
-def open_set(best: Scores, right: NDArray[np.bool_], strangers: Scores, threshold: float, asked: float) -> OpenSet:
-    """Apply a threshold to the best scores of enrolled subjects' probes, `right` or not, and to strangers'."""
-    named = best >= threshold
+def open_set(named: Mask, ranks: Ints, threshold: float, asked: float) -> OpenSet:
+    """The rates, from whether each probe reached the threshold and from its subject's rank: 0 for a stranger."""
+    strangers, named, right = named[ranks == 0], named[ranks > 0], ranks[ranks > 0] == 1
     return OpenSet(
         threshold=threshold,
         false_match_rate=asked,
-        strangers_named=float(np.mean(strangers >= threshold)),
+        strangers_named=float(np.mean(strangers)),
         named_right=float(np.mean(named & right)),
         named_wrong=float(np.mean(named & ~right)),
         rejected=float(np.mean(~named)),
     )
 
 
-def _error_rates(genuine: Scores, impostor: Scores, thresholds: Scores) -> tuple[Scores, Scores]:
+def _error_rates(genuine: Floats, impostor: Floats, thresholds: Floats) -> tuple[Floats, Floats]:
     """The false match and false non-match rates of sorted scores, where reaching a threshold is a match."""
     matches = (len(impostor) - np.searchsorted(impostor, thresholds)) / len(impostor)
     return matches, np.searchsorted(genuine, thresholds) / len(genuine)

@@ -65,7 +65,7 @@ def test_confusions_come_commonest_first():
     assert metrics.commonest_confusions(truths, answers, 5) == [metrics.Confusion(5, 2, 2), metrics.Confusion(0, 9, 1)]
 
 
-def test_open_set_rates_count_a_score_at_the_threshold_as_named():
-    best, right = np.array([2.0, 3, 3, 1]), np.array([True, True, False, True])
-    rates = metrics.open_set(best, right, np.array([0.0, 2]), threshold=2, asked=0.01)
+def test_open_set_rates_keep_strangers_apart_from_enrolled_subjects():
+    named, ranks = np.array([1, 1, 1, 0, 0, 1], bool), np.array([1, 1, 3, 1, 0, 0])
+    rates = metrics.open_set(named, ranks, threshold=2, asked=0.01)
     assert (rates.strangers_named, rates.named_right, rates.named_wrong, rates.rejected) == (0.5, 0.5, 0.25, 0.25)
