@@ -1,0 +1,31 @@
+"""A kept region to the core's input."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from app.core.recipes import Recipe
+from app.imaging import faces
+
+
+def frame(pixels: NDArray[np.uint8], recipe: Recipe) -> NDArray[np.uint8]:
+    """Grey, equalised if the recipe says so, then resized with the bilinear filter that the published figures need."""
+    assert recipe.size is not None, "vectors are not framed"
+    if pixels.ndim == 2:
+        image = Image.frombuffer("L", pixels.shape[::-1], np.ascontiguousarray(pixels), "raw", "L", 0, 1)
+    else:
+        image = Image.fromarray(pixels).convert("L")
+    inner = faces.inner_box(*image.size) if recipe.kind == "face" else None
+    if recipe.equalize:
+        image = image.point(_equalising_table(image.crop(inner) if inner else image))
+    width, height = recipe.size
+    framed = image.resize((width, height), Image.Resampling.BILINEAR, box=inner)
+    return np.frombuffer(framed.tobytes(), np.uint8).reshape(height, width)
+
+
+def _equalising_table(image: Image.Image) -> list[int]:
+    """The mapping of `ImageOps.equalize`, without its loop in Python."""
+    counts = np.array(image.histogram())
+    darker = counts.cumsum() - counts
+    step = darker[counts.nonzero()[0][-1]] // 255
+    return np.minimum((darker + step // 2) // step, 255).tolist() if step else list(range(256))
