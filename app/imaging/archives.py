@@ -1,10 +1,10 @@
 """Opening a zip, tar or tar.gz by its bytes."""
 
 import gzip
+import io
 import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import BinaryIO
 
 from app.domain import MIB, Limits
@@ -19,19 +19,19 @@ GZIP_SIGNATURE = b"\x1f\x8b"
 
 
 @contextmanager
-def open_archive(path: Path, limits: Limits) -> Iterator[Archive]:
-    """List an archive's files within the limits. Nothing is extracted."""
-    size = path.stat().st_size
+def open_archive(file: BinaryIO, limits: Limits) -> Iterator[Archive]:
+    """List the files of an open, seekable archive, within the limits. Nothing is extracted."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
     if size > limits.archive_bytes:
         raise TooLarge(
             f"The archive has {size / MIB:,.0f} MiB, and the limit is {limits.archive_bytes / MIB:,.0f} MiB. Split it."
         )
-    with path.open("rb") as file:
-        try:
-            archive = _listed(file, Bounds(limits, size))
-        except (*zips.DAMAGE, *tars.DAMAGE) as error:
-            raise InvalidRequest("The archive is truncated or damaged. Pack it again, and send all of it.") from error
-        yield archive
+    try:
+        archive = _listed(file, Bounds(limits, size))
+    except (*zips.DAMAGE, *tars.DAMAGE) as error:
+        raise InvalidRequest("The archive is truncated or damaged. Pack it again, and send all of it.") from error
+    yield archive
 
 
 def _listed(file: BinaryIO, bounds: Bounds) -> Archive:

@@ -2,7 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageFile
+from PIL import Image, ImageChops, ImageFile
+from PIL.TiffImagePlugin import PHOTOMETRIC_INTERPRETATION, TiffImageFile
 
 from app.errors import UnreadableImage
 from app.imaging.formats import read_header
@@ -10,6 +11,7 @@ from app.imaging.formats import read_header
 # Sensors put 8, 10, 12 or 14 bits in a 16-bit file, and no header says so.
 SENSOR_MAXIMA = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
 BACKGROUND = "white"
+WHITE_IS_ZERO = 0
 # Pillow keeps the high byte of 16-bit colour. Read in the other byte order, that is the low byte.
 OTHER_BYTE_ORDER = {"16B": "16L", "16L": "16B", "16N": "16B" if np.little_endian else "16L"}
 PACKED_GREY_SCALE = {"L;2": 85, "L;4": 17}
@@ -25,6 +27,8 @@ def load_pixels(header: ImageFile.ImageFile, data: bytes, mode: str) -> Image.Im
     alpha = _alpha(header, layout, data)
     if image.mode.startswith(("I", "F")):
         image = _from_deep(np.asarray(image))
+        if isinstance(header, TiffImageFile) and header.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == WHITE_IS_ZERO:
+            image = ImageChops.invert(image)  # Pillow does so only up to 8 bits.
     elif _is_deep_colour(layout) and np.asarray(image)[..., :3].max() <= SENSOR_MAXIMA[-2] >> 8:
         image = _from_deep(_deep_colour(header, data))
     elif image.mode == "LAB":

@@ -16,7 +16,7 @@ COLLECTION_NAMES = frozenset(
     | {"members", "people", "photos", "pics", "pictures", "samples", "staff", "subjects", "vectors"}
 )
 _COUNTER = re.compile(r"(?<=[^ _.-])(?:[ _.-]{1,3}\d+| ?\(\d+\))$")
-_CAMERA_NAME = re.compile(r"(img|dsc[fn]?|pxl|win|photo|screenshot)[ _-]?\d", re.IGNORECASE)
+_NAMES_NOBODY = re.compile(r"\d+$|[a-z]$|(img|dsc[fn]?|pxl|win|photo|screenshot)[ _-]?\d")
 _NUMBER = re.compile(r"(\d+)")
 
 
@@ -58,6 +58,8 @@ def plan(entries: Sequence[Entry], kind: Kind, subject_from: SubjectFrom | None 
         try:
             if name is None:
                 raise InvalidRequest("The file is in no subject's folder. Move it into one.")
+            if "\N{REPLACEMENT CHARACTER}" in name:
+                raise InvalidRequest("The subject's name is not in UTF-8. Rename the folder, and pack it again.")
             items.append((entry, subject_name(name)))
         except InvalidRequest as error:
             failed.append((entry.path, error.with_traceback(None)))
@@ -87,7 +89,9 @@ def _is_one_subject(folder: str, stems: list[str]) -> bool:
     """Tell `ann/1.jpg, ann/2.jpg` from a flat list in a wrapping folder, such as `team/ann.jpg, team/bob.jpg`."""
     if folder.lower() in COLLECTION_NAMES:
         return False
-    telling = [stem for stem in stems if not stem.lower().startswith(folder.lower()) and not _CAMERA_NAME.match(stem)]
+    telling = [s for s in map(str.lower, stems) if not s.startswith(folder.lower()) and not _NAMES_NOBODY.match(s)]
+    if 2 * len(telling) <= len(stems):
+        return True
     pieces = [_NUMBER.split(stem) for stem in telling]
     if len({tuple(piece[::2]) for piece in pieces}) > 1:
         return False

@@ -13,7 +13,7 @@ from app.imaging.decoding import Picture, open_picture
 from app.imaging.photos import Photo
 from app.imaging.png import decode_png, encode_png
 
-__all__ = ["Region", "check_shape", "decode_png", "encode_png", "exported_region", "probe_regions", "sample_region"]
+__all__ = ["Region", "check_shape", "decode_png", "encode_png", "probe_regions", "sample_region", "stored_region"]
 
 LARGEST_SIDE = 384
 # Lossy coding leaves a flat picture a level uneven. The darkest face of Yale B spans three levels.
@@ -58,9 +58,12 @@ def probe_regions(
     return [Region(photo.register(face), face.box(*photo.picture.size), (), faces.judgeable(face)) for face in found]
 
 
-def exported_region(data: bytes, kind: Kind, limits: Limits) -> Region:
-    """A region out of an export, checked like any upload, with no search for a face."""
-    return Region(_kept(open_picture(data, limits, colour=kind == "face").image))
+def stored_region(data: bytes, limits: Limits) -> NDArray[np.uint8]:
+    """A region out of an export, exactly as it was kept. It is checked like any upload."""
+    image = open_picture(data, limits, colour=True).image
+    if max(image.size) > LARGEST_SIDE:
+        raise InvalidRequest(f"An exported region has at most {LARGEST_SIDE} pixels a side. Export the gallery again.")
+    return _kept(image)
 
 
 def check_shape(shape: tuple[int, ...], gallery_shape: tuple[int, ...]) -> None:

@@ -18,7 +18,8 @@ DIRECTORY_RECORD = b"PK\x01\x02"
 ENCRYPTED_FLAG, UTF8_FLAG = 0x1, 0x800
 UNICODE_PATH_FIELD = 0x7075
 DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError, OverflowError, RuntimeError)
-_BOX_DRAWING = re.compile("[\u2500-\u25a0]")
+# Other scripts, read as Western, come out as box drawing and as runs of accents.
+_GARBLED = re.compile("[\u2500-\u25a0]|[^\0-\x7f]{3}")
 
 
 class ZipArchive(Archive):
@@ -75,7 +76,9 @@ class _DirectoryGuard(io.RawIOBase):
         if self.listing and size > 0:
             start, records = self._file.tell(), 0
             for done in range(0, size, MIB):
-                records += self._file.read(min(MIB, size - done)).count(DIRECTORY_RECORD)
+                self._file.seek(start + done)
+                overlapping = min(MIB + len(DIRECTORY_RECORD) - 1, size - done)
+                records += self._file.read(overlapping).count(DIRECTORY_RECORD)
                 self._bounds.check_listing(records, done)
             self._file.seek(start)
         return self._file.read(size)
@@ -99,7 +102,7 @@ def _name(member: zipfile.ZipInfo) -> str:
         return _unicode_path(member.extra) or raw.decode()
     except UnicodeDecodeError:
         name = raw.decode("cp850")  # Western Europe's. It has all the accented letters of the American 437.
-    if _BOX_DRAWING.search(name):
+    if _GARBLED.search(name):
         raise InvalidRequest(
             "The zip's names are in a local code page that it does not name, so the subjects' names would be garbled. "
             "Pack it with UTF-8 names: with 7-Zip and the parameter cu=on, or as a tar."
