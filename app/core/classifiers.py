@@ -11,6 +11,7 @@ from app.core.recipes import Recipe
 
 # A direction with less than this share of the strongest one's energy is float32 rounding between near-copies.
 RANK_TOLERANCE = 1e-9
+LEAST_ODDS = 1e-6
 
 
 def span_templates(samples: Floats, ridge: float, directions: int) -> Floats:
@@ -104,6 +105,25 @@ class Classifier:
         if self.uses_spans:
             return 1 - table.reduce(np.add, np.square(products, out=products))
         return 2 - 2 * table.reduce(np.maximum, products)
+
+    def fits(self, errors: Floats) -> Floats:
+        """Fisher's transform, atanh, of the cosine that each squared error stands for.
+
+        For close matches it is minus half the log error. For poor ones it spreads strangers nearly normally, where
+        the log error would leave them a long tail.
+        """
+        if self.recipe.classifier == "nn":
+            return 0.5 * np.log(np.maximum(4 / errors - 1, LEAST_ODDS))
+        if self.recipe.classifier == "crc":
+            return np.arcsinh(errors**-0.5)
+        errors = np.minimum(errors, 1)
+        return np.log((1 + np.sqrt(1 - errors)) / np.sqrt(errors))
+
+    def distances(self, fits: Floats) -> Floats:
+        """The inverse of `fits`, as a length: the square root of the error."""
+        if self.recipe.classifier == "nn":
+            return 2 / np.sqrt(1 + np.exp(2 * fits))
+        return 1 / (np.sinh(np.maximum(fits, LEAST_ODDS)) if self.recipe.classifier == "crc" else np.cosh(fits))
 
     def _coded(self, dictionary: Dictionary, probes: Floats) -> Floats:
         if self.recipe.classifier == "src":

@@ -1,5 +1,6 @@
 """What a representation gives the matcher, and the numbers that go with it."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,13 +26,18 @@ class Preset:
 
 @dataclass(frozen=True)
 class Prior:
-    """How strangers score where a gallery is too small to show it.
+    """How strangers fit where a gallery is too small to show it: features neither centred nor projected.
 
-    A raw score is minus the mean, over blocks, of the logarithm of the error.
+    A fit is atanh of the cosine between a probe and a subject's span. One subject's threshold at 1% is
+    `mean + 4 * spread + crowding * ln(samples)`, raised towards `own_share` of the way from `mean` to how well the
+    subject's own samples fit each other, but by no more than `most_rise`.
     """
 
-    mean: float  # of one stranger against one subject, on the set where strangers look most alike
+    mean: float  # of a stranger against one sample, on the set where strangers look most alike
     spread: float
+    crowding: float = 0.05
+    own_share: float = 0.5
+    most_rise: float = math.inf
 
 
 class Descriptor:
@@ -46,7 +52,7 @@ class Descriptor:
     blocks_move_alone: bool = False  # whether each block keeps its own best view
     least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
     weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
-    prior: Prior
+    prior: Prior | None = None  # None where nothing is known of the inputs
 
     def samples(self, inputs: Inputs) -> Floats:
         """float32 (n, copies, blocks, length). Shorter blocks are padded with zeros."""

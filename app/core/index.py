@@ -9,7 +9,8 @@ import numpy as np
 
 from app.core.arrays import Floats, Inputs, Ints, chunks, unit
 from app.core.calibration import Calibration
-from app.core.matcher import Cohort, Matcher, Model
+from app.core.matcher import Matcher
+from app.core.model import Cohort, Model
 from app.core.recipes import Recipe
 from app.core.representations import DESCRIBED_AT_ONCE, descriptor_for
 from app.core.rows import Rows
@@ -60,7 +61,12 @@ class Index:
     def to_arrays(self) -> dict[str, Inputs]:
         """All that `from_arrays` needs. The large arrays are the index's own, not copies."""
         rows, space, cohort = self.matcher.rows, self.model.space, self.model.cohort
-        header = {"format": FORMAT, "recipe": asdict(self.recipe), "calibration": asdict(self.calibration)}
+        header = {
+            "format": FORMAT,
+            "recipe": asdict(self.recipe),
+            "calibration": asdict(self.calibration),
+            "crowding": self.model.crowding,
+        }
         arrays = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
             "subjects": np.stack([rows.labels, rows.starts, rows.counts]),
@@ -81,7 +87,9 @@ class Index:
         size = header["recipe"]["size"]
         recipe = Recipe(**{**header["recipe"], "size": size and tuple(size)})
         cohort = Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None
-        model = Model(recipe, descriptor_for(recipe), Space(arrays.get("mean"), arrays.get("weights")), cohort)
+        model = Model(
+            recipe, descriptor_for(recipe), Space(arrays.get("mean"), arrays.get("weights")), cohort, header["crowding"]
+        )
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         return cls(Matcher(model, Rows(columns, *arrays["subjects"])), Calibration(**header["calibration"]))
 
@@ -146,6 +154,7 @@ class Index:
             self.model.descriptor,
             self.model.space.truncated(dims),
             cohort and Cohort(unit(cohort.samples[..., :dims]), cohort.labels),
+            self.model.crowding,
         )
         live = rows.of(np.arange(self.subjects))
         copies = len(live) // len(np.unique(rows["ids"][live]))
@@ -162,4 +171,6 @@ class Index:
 
     def _compare(self, groups: Floats, claimed: int | None = None) -> Comparison:
         fits = self.matcher.compare(groups, claimed)
-        return Comparison(self.calibration.scores(fits), np.exp(-0.5 * (fits.best + self.matcher.attractions)))
+        return Comparison(
+            self.calibration.scores(fits), self.model.classifier.distances(fits.best + self.matcher.attractions)
+        )

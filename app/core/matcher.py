@@ -1,75 +1,21 @@
 """A space, a classifier and the present samples: from probes to raw scores against every subject."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from app.core.arrays import Floats, Inputs, Ints, chunks, starts_of
-from app.core.classifiers import Classifier, Table
-from app.core.descriptor import Descriptor
-from app.core.recipes import Recipe
-from app.core.representations import describe
+from app.core.classifiers import Table
+from app.core.model import PRODUCTS_AT_ONCE, Model
 from app.core.rows import Rows, with_room
-from app.core.space import Space
-
-PRODUCTS_AT_ONCE = 2**22
-
-
-class Cohort(NamedTuple):
-    """Projected samples (n, blocks, dims) of many subjects, which stand in for impostors."""
-
-    samples: Floats
-    labels: Ints
 
 
 class Fits(NamedTuple):
-    """Minus the mean log error, (probes, subjects), less each subject's attraction for impostors."""
+    """How well each probe fits each subject (probes, subjects), less the subject's attraction for impostors."""
 
     coarse: Floats  # from the coarse views alone, so that every subject is treated alike
     best: Floats  # the same, but from all views for the shortlist
-
-
-@dataclass(frozen=True)
-class Model:
-    """All that training fixes. Enrolments and deletions leave it as it is."""
-
-    recipe: Recipe
-    descriptor: Descriptor
-    space: Space
-    cohort: Cohort | None = None
-
-    @property
-    def classifier(self) -> Classifier:
-        return Classifier(self.recipe)
-
-    def embed(self, inputs: Inputs) -> Floats:
-        """Describe and project samples: (n, copies, blocks, dims)."""
-        return (
-            self.space.project(describe(self.descriptor, inputs)) if len(inputs) else np.empty((0, 1, 1, 1), np.float32)
-        )
-
-    def fit(self, table: Table, probes: Floats) -> Floats:
-        """Minus the mean log error (n, subjects) of probes (n, views, blocks, dims), each at its best view."""
-        n, views, blocks, dims = probes.shape
-        fits = np.empty((n, len(table.counts)), np.float32)
-        for part in chunks(n, PRODUCTS_AT_ONCE // max(views * blocks * len(table.templates), 1)):
-            errors = self.classifier.errors(table, probes[part].reshape(-1, blocks, dims).swapaxes(0, 1))
-            errors = errors.reshape(blocks, -1, views, len(table.counts))
-            if blocks == 1 or self.descriptor.blocks_move_alone:
-                errors = errors.min(2, keepdims=True)
-            logs = np.log(np.maximum(errors, self.descriptor.least_error))
-            weights = self.descriptor.weights
-            fits[part] = -(logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
-        return fits
-
-    def attractions(self, table: Table, labels: Ints) -> Floats:
-        """How well the cohort fits each subject, on average, leaving out the subject's own samples."""
-        if self.cohort is None or not len(labels):
-            return np.zeros(len(labels), np.float32)
-        others = self.cohort.labels[:, None] != labels
-        return (self.fit(table, self.cohort.samples[:, None]) * others).sum(0) / np.maximum(others.sum(0), 1)
 
 
 class Matcher:
@@ -162,7 +108,9 @@ class Matcher:
 def _columns(model: Model, samples: Floats, ids: Ints, labels: Ints, counts: Ints, copies: int) -> Mapping[str, Inputs]:
     """All that is kept of packed subjects, each column as long as `samples`."""
     templates = model.classifier.templates(samples, counts, copies)
-    attractions = model.attractions(Table(templates[: len(ids)], starts_of(counts), counts), labels).astype(np.float32)
+    attractions = model.attractions(
+        Table(templates[: len(ids)], starts_of(counts), counts), labels, counts // copies
+    ).astype(np.float32)
     columns: dict[str, Inputs] = {
         "ids": ids,
         "labels": np.repeat(labels, counts),

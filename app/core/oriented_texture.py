@@ -22,7 +22,7 @@ class OrientedTexture(Descriptor):
     """Gabor energy, pooled on a grid of cells. A probe's views shift the grid."""
 
     coarse_views = 25
-    prior = Prior(mean=0.6, spread=0.15)
+    prior = Prior(mean=0.7, spread=0.08, crowding=0.06, most_rise=0.1)
 
     def __init__(self, width: int, height: int) -> None:
         ys, xs = (np.arange(0, size, STRIDE, dtype=float) for size in (height, width))

@@ -9,6 +9,7 @@ from app.core.oriented_texture import OrientedTexture
 from app.core.recipes import Recipe
 
 RANK_TOLERANCE = 1e-6
+SAFE_MAGNITUDES = (1e-10, 1e15)
 DESCRIBED_AT_ONCE = 8  # filter responses of so few pictures stay in the processor's cache
 
 
@@ -31,21 +32,31 @@ def nearest_orthogonal(images: Floats, rank: int | None = None) -> Floats:
 
 
 class Pixels(Descriptor):
-    """The values as they come: a picture's pixels, or the caller's vector."""
-
-    prior = Prior(mean=3.0, spread=0.5)
+    """A picture's values as they come."""
 
     def samples(self, inputs: Inputs) -> Floats:
         return inputs.reshape(len(inputs), 1, 1, -1).astype(np.float32, copy=False)
 
 
+class Vectors(Pixels):
+    """The caller's vectors, brought within the range whose squares float32 can hold."""
+
+    def samples(self, inputs: Inputs) -> Floats:
+        x = super().samples(inputs)
+        peaks = np.abs(x).max(-1, keepdims=True)
+        safe = peaks.clip(*SAFE_MAGNITUDES)
+        return x if np.array_equal(peaks, safe) else x / np.where(peaks > 0, peaks, 1) * safe
+
+
 class NearestOrthogonal(Descriptor):
     """The picture with every singular value set to one."""
 
-    prior = Prior(mean=0.1, spread=0.1)
-
-    def __init__(self, rank: int | None) -> None:
+    def __init__(self, width: int, height: int, rank: int | None) -> None:
         self._rank = rank
+        # Measured at 84 × 96 on Yale B, ORL, sketches and knuckles. The few directions that all faces share count
+        # for more, the fewer there are in all.
+        scale = 84 / min(width, height, rank or width)
+        self.prior = Prior(mean=0.05 * scale, spread=0.018 * scale, crowding=0.012 * scale, own_share=0.25)
 
     def samples(self, inputs: Inputs) -> Floats:
         return nearest_orthogonal(inputs, self._rank).reshape(len(inputs), 1, 1, -1)
@@ -53,10 +64,12 @@ class NearestOrthogonal(Descriptor):
 
 def descriptor_for(recipe: Recipe) -> Descriptor:
     """The recipe's representation."""
-    if recipe.representation == "pixels" or recipe.size is None:
+    if recipe.size is None:
+        return Vectors()
+    if recipe.representation == "pixels":
         return Pixels()
     if recipe.representation == "nom":
-        return NearestOrthogonal(recipe.rank)
+        return NearestOrthogonal(*recipe.size, recipe.rank)
     if recipe.kind in face_texture.PRESETS:
         return face_texture.FaceTexture(recipe.kind, *recipe.size)
     return OrientedTexture(*recipe.size)

@@ -1,36 +1,32 @@
 """From a recipe and a gallery's samples to a calibrated index and a report on it."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.arrays import Floats, Inputs, Ints
+from app.core.arrays import Floats, Inputs, Ints, chunks
 from app.core.calibration import Calibration
+from app.core.folds import learn, member_folds, run_folds, stranger_folds
 from app.core.index import Index
-from app.core.matcher import Matcher, Model
-from app.core.quality import Quality
-from app.core.recipes import Recipe
+from app.core.matcher import Matcher
+from app.core.model import COHORT_SAMPLES, Model
+from app.core.priors import small_gallery_calibration
+from app.core.quality import Quality, assess
+from app.core.recipes import FEWEST_DIRECTIONS, FEWEST_SUBJECTS_TO_LEARN, Recipe
 from app.core.representations import describe, descriptor_for
-from app.core.space import Space
+from app.core.rows import with_room
+from app.core.study import Study, bounded_subset
+from app.errors import NotEnoughSamples
+
+FEATURES_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
 class Trained:
     index: Index
     quality: Quality
-
-
-def features_of(recipe: Recipe, inputs: Inputs) -> Floats:
-    """The recipe's representation of samples, one row to an input. Nothing in it is learned."""
-    return describe(descriptor_for(recipe), inputs)
-
-
-def fit(recipe: Recipe, features: Floats, labels: Ints, ids: Ints | None = None) -> Index:
-    """An index of `features_of` samples, without the folds that calibrate it: its threshold is only a prior."""
-    model = Model(recipe, descriptor_for(recipe), Space.learn(recipe, features, labels))
-    matcher = Matcher.of(model, model.space.project(features), labels, np.arange(len(labels)) if ids is None else ids)
-    return Index(matcher, Calibration(0.0, 0.1))
 
 
 def train(
@@ -40,5 +36,76 @@ def train(
     ids: Ints | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Trained:
-    """Fit, calibrate and cross-validate."""
-    return Trained(fit(recipe, features_of(recipe, inputs), labels, ids), Quality(False, "Not measured."))
+    """Learn, calibrate and cross-validate on a bounded part of the gallery, and index all of it.
+
+    `inputs` are uint8 pictures (n, height, width) of the recipe's size, or float32 vectors (n, length). `labels` and
+    `ids` are any non-negative integers. `progress` hears shares from 0 to 1, and may raise to stop the work.
+    """
+    report = progress or (lambda share: None)
+    labels, ids = _numbered(labels, ids)
+    studied = bounded_subset(labels, ids)
+    share = 0.95 * len(studied) / (len(studied) + len(labels) / 10)
+    study = Study.of(features_of(recipe, inputs[studied]), labels[studied], recipe.size is not None)
+    recipe = _settled(recipe, study)
+    outside, inside = stranger_folds(study), member_folds(study)
+    trials = run_folds(recipe, study, inputs[studied], outside + inside, lambda done: report(share * done))
+    strangers, members = trials[: len(outside)], trials[len(outside) :]
+    model = learn(recipe, study, np.ones(len(studied), bool))
+    if study.subjects >= FEWEST_SUBJECTS_TO_LEARN:
+        calibration = Calibration.from_strangers([trial.fits for trial in strangers], study.subjects)
+    else:
+        calibration = small_gallery_calibration(model, study, strangers, members)
+    if len(studied) == len(labels):
+        matcher = Matcher.of(model, model.space.project(study.features), study.labels, ids[studied])
+    else:
+        matcher = _index_all(model, inputs, labels, ids, lambda done: report(share + (1 - share) * done))
+    index = Index(matcher, calibration)
+    report(1.0)
+    return Trained(index, assess(index, study, ids[studied], members))
+
+
+def features_of(recipe: Recipe, inputs: Inputs) -> Floats:
+    """The recipe's representation of samples, one row to an input. Nothing in it is learned."""
+    return describe(descriptor_for(recipe), inputs)
+
+
+def fit(recipe: Recipe, features: Floats, labels: Ints, ids: Ints | None = None) -> Index:
+    """The same model as `train` gives, from `features_of` the samples and without the folds.
+
+    It ranks alike. Its scores are scaled by its own samples, and its threshold is not to be trusted.
+    """
+    labels, ids = _numbered(labels, ids)
+    studied = bounded_subset(labels, ids)
+    study = Study.of(features[studied], labels[studied], recipe.size is not None)
+    model = learn(_settled(recipe, study), study, np.ones(len(studied), bool))
+    samples = model.space.project(features)
+    matcher = Matcher.of(model, samples, labels, ids)
+    if study.subjects < FEWEST_SUBJECTS_TO_LEARN:
+        return Index(matcher, small_gallery_calibration(model, study, [], []))
+    some = studied[:: math.ceil(len(studied) / COHORT_SAMPLES)]
+    return Index(matcher, Calibration.from_moments([matcher.compare(samples[some, None, :1])]))
+
+
+def _numbered(labels: Ints, ids: Ints | None) -> tuple[Ints, Ints]:
+    if not len(labels):
+        raise NotEnoughSamples("The gallery has no samples. Enrol at least one, then train.")
+    return np.asarray(labels, np.int64), np.arange(len(labels)) if ids is None else np.asarray(ids, np.int64)
+
+
+def _settled(recipe: Recipe, study: Study) -> Recipe:
+    """The recipe, with what only the samples themselves can decide."""
+    if study.distinct.all():
+        return recipe
+    usual = math.ceil(np.median(study.distinct_counts))
+    return replace(recipe, directions=min(recipe.directions, max(FEWEST_DIRECTIONS, usual)))
+
+
+def _index_all(model: Model, inputs: Inputs, labels: Ints, ids: Ints, progress: Callable[[float], None]) -> Matcher:
+    """Embed batch by batch, straight into the index's rows: a large gallery's features would not fit in memory."""
+    order = np.lexsort((ids, labels))
+    copies, blocks, dims = model.embed(inputs[:1]).shape[1:]
+    rows = np.zeros((with_room(len(order) * copies), blocks, dims), np.float32)
+    for part in chunks(len(order), FEATURES_AT_ONCE // model.descriptor.samples(inputs[:1]).size):
+        rows[part.start * copies : part.stop * copies] = model.embed(inputs[order[part]]).reshape(-1, blocks, dims)
+        progress(0.9 * part.stop / len(order))
+    return Matcher.of_sorted(model, rows, labels[order], ids[order], copies)

@@ -1,0 +1,101 @@
+"""Fit on part of a gallery and probe with the rest: unseen subjects as strangers, unseen samples as members."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.core.arrays import Floats, Inputs, Ints, Mask, chunks, places
+from app.core.matcher import Fits, Matcher
+from app.core.model import Model
+from app.core.recipes import SUPERVISED, Recipe, enough_to_learn
+from app.core.representations import DESCRIBED_AT_ONCE, descriptor_for
+from app.core.study import Study
+
+# Folds of a small gallery are cheap, and more of them leave each more like the whole.
+MANY_FOLDS, FEW_FOLDS = 5, 3
+SMALL_GALLERY = 400  # samples
+
+
+class Fold(NamedTuple):
+    enrolled: Mask
+    probes: Mask
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fold's probes against its enrolled subjects."""
+
+    probes: Ints  # places in the study
+    labels: Ints  # the subjects, one to a column of `fits`
+    fits: Fits
+
+
+def learn(recipe: Recipe, study: Study, among: Mask) -> Model:
+    """A model of these samples, in which neither a burst of near-copies nor a large subject outweighs the rest."""
+    teachers = among & study.distinct
+    if recipe.projection in SUPERVISED and not enough_to_learn(recipe.projection, study.distinct_counts):
+        teachers = among
+    teachers = study.balanced(teachers)
+    if teachers.all():
+        return Model.learn(recipe, study.features, study.labels)
+    return Model.learn(recipe, study.features[teachers], study.labels[teachers])
+
+
+def stranger_folds(study: Study) -> list[Fold]:
+    """Each subject is once a stranger to a model that has never seen it."""
+    if study.subjects < 2:
+        return []
+    subject = np.unique(study.labels, return_inverse=True)[1]
+    fold = np.random.default_rng(0).permutation(study.subjects)[subject] % _fold_count(study)
+    probes = study.balanced(study.distinct)
+    return [Fold(fold != f, probes & (fold == f)) for f in np.unique(fold)]
+
+
+def member_folds(study: Study) -> list[Fold]:
+    """Each sample of a subject with two or more distinct ones is held out once, and its near-copies with it."""
+    subject = np.unique(study.labels, return_inverse=True)[1]
+    fold = np.full(len(subject), -1)
+    fold[study.distinct] = (places(subject[study.distinct]) + subject[study.distinct]) % _fold_count(study)
+    fold = np.where(study.distinct_counts[subject] > 1, fold[study.originals], -1)
+    return [Fold(fold != f, study.distinct & (fold == f)) for f in np.unique(fold[fold >= 0])]
+
+
+def run_folds(
+    recipe: Recipe, study: Study, inputs: Inputs, folds: list[Fold], progress: Callable[[float], None]
+) -> list[Trial]:
+    """Fit every fold, then send each probe through its folds as a request would: `inputs` are the study's own."""
+    if not folds:
+        return []
+    matchers = []
+    for done, fold in enumerate(folds):
+        model, enrolled = learn(recipe, study, fold.enrolled), np.flatnonzero(fold.enrolled)
+        matchers.append(
+            Matcher.of(model, model.space.project(study.features)[enrolled], study.labels[enrolled], enrolled)
+        )
+        progress(0.6 * (done + 1) / len(folds))
+    descriptor = descriptor_for(recipe)
+    has_views = descriptor.probes(inputs[:1]).shape[1] > 1
+    results: list[list[Fits]] = [[] for _ in folds]
+    probed = np.flatnonzero(np.any([fold.probes for fold in folds], axis=0))
+    # Views are too large to keep for all probes and too slow to make for each fold, so the folds share each batch.
+    for part in chunks(len(probed), 2 * DESCRIBED_AT_ONCE if has_views else len(probed)):
+        batch = probed[part]
+        views = descriptor.probes(inputs[batch]) if has_views else study.features[batch, :1]
+        for fold, matcher, result in zip(folds, matchers, results, strict=True):
+            if fold.probes[batch].any():
+                result.append(matcher.compare(_project(matcher, views[fold.probes[batch]])))
+        progress(0.6 + 0.4 * part.stop / len(probed))
+    return [
+        Trial(np.flatnonzero(fold.probes), matcher.rows.labels, Fits(*map(np.concatenate, zip(*result, strict=True))))
+        for fold, matcher, result in zip(folds, matchers, results, strict=True)
+    ]
+
+
+def _project(matcher: Matcher, views: Floats) -> Floats:
+    return matcher.model.space.project(views)[:, None]
+
+
+def _fold_count(study: Study) -> int:
+    return MANY_FOLDS if len(study.labels) <= SMALL_GALLERY else FEW_FOLDS

@@ -1,0 +1,59 @@
+"""A cautious calibration for a gallery with too few subjects to measure one on."""
+
+import math
+
+import numpy as np
+
+from app.core.arrays import Floats, unit
+from app.core.calibration import Calibration
+from app.core.descriptor import Prior
+from app.core.folds import Trial
+from app.core.model import Model
+from app.core.study import Study
+
+MEAN_WEIGHT = 2.0
+ONE_PERCENT = 4.0  # spreads, in the default tail
+# For inputs of unknown origin. Measured on the pixels of ORL, Yale B, sketches, knuckles and USPS: one stranger in a
+# hundred fits a sample 0.35 to 0.6 better than a constant does.
+UNKNOWN_SPREAD = 0.12
+UNKNOWN_OWN_SHARE = 0.8
+BLIND_RISE = 0.35  # more, where the gallery is one sample and shows nothing at all
+LEAST_FIT_OF_FACE_PIXELS = 1.8  # faces under the same lamp are alike, however unlike a constant the lamp makes them
+
+
+def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial], members: list[Trial]) -> Calibration:
+    """Start from the representation's prior, and let the little that the gallery shows only make it stricter."""
+    prior = _prior(model, study)
+    mean, spread = prior.mean, prior.spread
+    if strangers:
+        mean = max(mean, float(np.median(np.concatenate([trial.fits.coarse.ravel() for trial in strangers]))))
+    if strangers and min(len(trial.labels) for trial in strangers) > 2:
+        spread = max(spread, Calibration.from_moments([trial.fits for trial in strangers]).spread)
+    if members:
+        own = float(np.median(np.concatenate([_own_fits(trial, study) for trial in members])))
+        mean += min(max(prior.own_share * (own - mean) - ONE_PERCENT * spread, 0), prior.most_rise)
+    elif not strangers and model.descriptor.prior is None:
+        mean += BLIND_RISE
+    return Calibration(mean, spread, MEAN_WEIGHT)
+
+
+def _prior(model: Model, study: Study) -> Prior:
+    recipe, known = model.recipe, model.descriptor.prior
+    learned = recipe.projection != "none" or recipe.centre
+    if known and not learned and recipe.kind != "image":
+        return known
+    x = unit(study.features[:, 0])
+    # Random directions in few dimensions often agree.
+    spread = max(UNKNOWN_SPREAD, 0.75 / math.sqrt(recipe.dims or x.shape[2]))
+    if learned:
+        # A projection learned from so few makes everyone look like them: ask for as good a fit as their own.
+        return Prior(0.0, 2 * spread, own_share=1.0)
+    if known:
+        return Prior(known.mean, known.spread, own_share=UNKNOWN_OWN_SHARE)
+    constant = math.atanh(min(float(np.median(np.abs(x.sum(2)))) / math.sqrt(x.shape[2]), 0.9999))
+    least = LEAST_FIT_OF_FACE_PIXELS if recipe.kind in ("face", "face_crop") else 0.0
+    return Prior(max(constant, least), spread, own_share=UNKNOWN_OWN_SHARE)
+
+
+def _own_fits(trial: Trial, study: Study) -> Floats:
+    return trial.fits.best[np.arange(len(trial.probes)), np.searchsorted(trial.labels, study.labels[trial.probes])]
