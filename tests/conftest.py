@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.server import Server  # noqa: E402
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -16,3 +20,15 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are absent: point NEARSPAN_TEST_DATA at them")
     return folder
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One running server for all the tests that leave it running. Each makes galleries of its own."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def api(server):
+    return server.api

@@ -15,6 +15,7 @@ def record(
     action: str,
     gallery_id: int | None = None,
     subject_id: int | None = None,
+    /,
     **details: Any,
 ) -> None:
     row = {"id": new_id(), "time": time.time(), "key_id": key.id, "key_name": key.name, "action": action}
@@ -30,7 +31,7 @@ def page(connection: Connection, only: list[str] | None, before: str, limit: int
         & galleries.c.name.is_not(None),
     )
     who = audit.c["id", "time", "key_id", "key_name", "action"]
-    query = select(who, galleries.c.name, subjects.c.name, audit.c.subject_id, audit.c.details).select_from(named)
+    query = select(*who, galleries.c.name, subjects.c.name, audit.c.subject_id, audit.c.details).select_from(named)
     if only is not None:
         query = query.where(galleries.c.name.in_(only))
     if before:

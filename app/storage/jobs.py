@@ -4,13 +4,14 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, or_, select, update
 
 from app.errors import JobNotFound
 from app.storage.records import UNFINISHED, Job, JobStatus, JobType, Key
 from app.storage.tables import galleries, jobs
 
 FINISHED_KEPT = 500  # For each gallery.
+STATUS = select(jobs.c.status).where(jobs.c.id == bindparam("job"))
 
 
 def add(connection: Connection, job: Job) -> None:
@@ -27,12 +28,18 @@ def _visible_to(key: Key | None) -> list[ColumnElement[bool]]:
     return [jobs.c.gallery_id.in_(reached), func.coalesce(jobs.c.probe_gallery_id, jobs.c.gallery_id).in_(reached)]
 
 
-def get(connection: Connection, job_id: str, *, key: Key | None = None, lock: bool = False) -> Job:
+def find(connection: Connection, job_id: str, *, key: Key | None = None, lock: bool = False) -> Job | None:
     query = select(jobs).where(jobs.c.id == job_id, *_visible_to(key))
     row = connection.execute(query.with_for_update() if lock else query).first()
-    if row is None:
+    return Job(*row) if row else None
+
+
+def get(connection: Connection, job_id: str, key: Key | None, *, lock: bool = False) -> Job:
+    """A job that this key may see. It cannot tell another gallery's job from none."""
+    job = find(connection, job_id, key=key, lock=lock) if job_id.isalnum() else None
+    if job is None:
         raise JobNotFound("There is no job with that id. GET /v1/jobs lists them.")
-    return Job(*row)
+    return job
 
 
 def page(connection: Connection, key: Key, gallery_id: int | None, before: str, limit: int) -> list[Job]:
@@ -108,3 +115,8 @@ def taint(connection: Connection, gallery_id: int) -> None:
 
 def tainted(connection: Connection, gallery_id: int) -> list[Job]:
     return _where(connection, _reading(gallery_id), jobs.c.tainted, jobs.c.status.not_in(UNFINISHED))
+
+
+def probed_with(connection: Connection, gallery_id: int) -> list[int]:
+    """The galleries that have been evaluated with this one's samples as probes."""
+    return list(connection.scalars(select(jobs.c.gallery_id).where(jobs.c.probe_gallery_id == gallery_id).distinct()))

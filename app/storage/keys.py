@@ -48,8 +48,8 @@ def id_of(connection: Connection, secret: str) -> str | None:
     return connection.scalar(select(keys.c.id).where(keys.c.digest == _digest(secret)))
 
 
-def page(connection: Connection, after: str, limit: int | None) -> list[Key]:
-    query = select(*COLUMNS).where(keys.c.id != FIRST_ADMIN, keys.c.id > after).order_by(keys.c.id).limit(limit)
+def listed(connection: Connection, after: str) -> list[Key]:
+    query = select(*COLUMNS).where(keys.c.id != FIRST_ADMIN, keys.c.id > after).order_by(keys.c.id)
     return [Key(*row) for row in connection.execute(query)]
 
 

@@ -53,12 +53,14 @@ def page(connection: Connection, gallery: Gallery, after: int, limit: int) -> li
 
 
 def add(connection: Connection, model: Model) -> None:
-    """Record a model, and drop all but the last few that the service trained by itself."""
     connection.execute(insert(models), asdict(model))
-    if model.automatic:
-        automatic = (models.c.gallery_id == model.gallery_id) & models.c.automatic
-        kept = select(models.c.version).where(automatic).order_by(models.c.version.desc()).limit(AUTOMATIC_KEPT)
-        connection.execute(delete(models).where(automatic, models.c.version.not_in(kept)))
+
+
+def prune(connection: Connection, gallery: Gallery) -> None:
+    """Drop all but the active one and the last few of the models that the service trained by itself."""
+    automatic = (models.c.gallery_id == gallery.id) & models.c.automatic & (models.c.version != (gallery.model or 0))
+    kept = select(models.c.version).where(automatic).order_by(models.c.version.desc()).limit(AUTOMATIC_KEPT)
+    connection.execute(delete(models).where(automatic, models.c.version.not_in(kept)))
 
 
 def _just(model: Model) -> ColumnElement[bool]:

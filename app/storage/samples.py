@@ -15,12 +15,6 @@ def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
     return select(*(samples.c[name] for name in Sample._fields)).where(samples.c.gallery_id == gallery_id)
 
 
-def _among(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[Sample]:
-    # Sorted here: with ORDER BY, SQLite walks the whole gallery by id rather than use the column's index.
-    queries = (_of(gallery_id).where(column.in_(part)) for part in in_lists(values))
-    return sorted(Sample(*row) for query in queries for row in connection.execute(query))
-
-
 def by_id(connection: Connection, gallery_id: int, sample_id: int) -> Sample:
     found = by_ids(connection, gallery_id, [sample_id])
     if not found:
@@ -29,7 +23,8 @@ def by_id(connection: Connection, gallery_id: int, sample_id: int) -> Sample:
 
 
 def by_ids(connection: Connection, gallery_id: int, ids: Sequence[int]) -> list[Sample]:
-    return _among(connection, gallery_id, samples.c.id, ids)
+    queries = (_of(gallery_id).where(samples.c.id.in_(part)) for part in in_lists(ids))
+    return sorted(Sample(*row) for query in queries for row in connection.execute(query))
 
 
 def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> list[Sample]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from app.errors import NearspanError
+from app.errors import NearspanError, StorageFull
 from app.storage import galleries, tables
 from app.storage.blobs import Blobs, Writer
 from app.storage.database import Database
@@ -30,10 +30,19 @@ class Store:
     folder: Folder | None  # The data folder, which a cluster does not have.
 
     @contextmanager
+    def reading(self, gallery_id: int) -> Iterator[tuple[Connection, Gallery]]:
+        """A snapshot, and the gallery as it is in it."""
+        with self.database.read() as connection:
+            yield connection, galleries.live(galleries.by_id(connection, gallery_id))
+
+    @contextmanager
     def changing(
         self, gallery_id: int, blobs: Mapping[str, Writer] | None = None
     ) -> Iterator[tuple[Connection, Gallery]]:
-        """Store `blobs`, then open a transaction with the gallery locked, in which to write the rows that name them."""
+        """Store `blobs`, then open a transaction with the gallery locked, in which to write the rows that name them.
+
+        That keeps large files out of the lock. A small one may be put inside the transaction instead.
+        """
         blobs = blobs or {}
         try:
             for key, write in blobs.items():
@@ -44,8 +53,8 @@ class Store:
                     if not self.blobs.exists(key):  # A sweep took it for an orphan. None can while we hold the lock.
                         self.blobs.put(key, write)
                 yield connection, gallery
-        except Exception:
-            if blobs:
+        except Exception as error:
+            if blobs or isinstance(error, StorageFull):
                 # A commit that raised may still have happened, so only the catalogue can say what to remove.
                 with suppress(NearspanError):
                     self.sweep(gallery_id)

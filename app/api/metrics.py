@@ -1,0 +1,94 @@
+"""Prometheus metrics, summed over the workers of one server."""
+
+import multiprocessing
+import os
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app.errors import CannotStart
+from app.storage.records import JobStatus, JobType
+
+if TYPE_CHECKING:
+    from prometheus_client import Metric
+
+SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
+
+
+def shared_folder(supervisor: int) -> Path:
+    """Where a supervisor's workers keep their counts. Not the data folder: mapped files fault on a full disk."""
+    return Path(tempfile.gettempdir()) / f"nearspan-metrics-{os.getuid()}-{supervisor}"
+
+
+def _join_siblings() -> Path | None:
+    parent = multiprocessing.parent_process()
+    if parent is None or parent.pid is None:
+        return None
+    folder = shared_folder(parent.pid)
+    folder.mkdir(0o700, exist_ok=True)
+    found = folder.lstat()
+    if found.st_uid != os.getuid() or not stat.S_ISDIR(found.st_mode):
+        raise CannotStart(f"{folder} is somebody else's. Remove it, or set TMPDIR.")
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
+    return folder
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._shared = _join_siblings()
+        # prometheus_client settles at import whether its values are shared.
+        from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+        own = self._registry = CollectorRegistry()
+        self.requests = Counter("nearspan_requests", "Requests answered.", ("method", "route", "status"), registry=own)
+        self.durations = Histogram(
+            "nearspan_request_seconds", "Time to answer a request.", ("route",), buckets=SECONDS, registry=own
+        )
+        self.stages = Histogram(
+            "nearspan_stage_seconds", "Time in each stage of recognition.", ("stage",), buckets=SECONDS, registry=own
+        )
+        self.probes = Counter("nearspan_probes", "Probes, as named, unknown or error.", ("outcome",), registry=own)
+        self.index_bytes = Gauge(
+            "nearspan_index_bytes", "Memory that serving indexes hold.", registry=own, multiprocess_mode="livesum"
+        )
+        for outcome in ("named", "unknown", "error"):
+            self.probes.labels(outcome)
+
+    def exposition(self, jobs: Mapping[tuple[JobType, JobStatus], int]) -> bytes:
+        from prometheus_client import CollectorRegistry, generate_latest, multiprocess
+
+        registry = CollectorRegistry()
+        registry.register(_Jobs(jobs))
+        if self._shared:
+            for file in self._shared.glob("gauge_live*.db"):
+                if not _alive(int(file.stem.rpartition("_")[2])):
+                    file.unlink(missing_ok=True)
+            multiprocess.MultiProcessCollector(registry, str(self._shared))  # type: ignore[no-untyped-call]
+        else:
+            registry.register(self._registry)
+        return generate_latest(registry)
+
+
+class _Jobs:
+    """Jobs are counted in the catalogue, which every worker shares."""
+
+    def __init__(self, counts: Mapping[tuple[JobType, JobStatus], int]) -> None:
+        self._counts = counts
+
+    def collect(self) -> Iterator["Metric"]:
+        from prometheus_client.core import GaugeMetricFamily
+
+        family = GaugeMetricFamily("nearspan_jobs", "Jobs on record.", labels=("type", "status"))
+        for labels, count in self._counts.items():
+            family.add_metric(labels, count)
+        yield family
+
+
+def _alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Running long work: one runner, fed by this machine or by a cluster's queue."""

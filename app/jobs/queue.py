@@ -1,0 +1,114 @@
+"""A job's life as a row: submitted, claimed, put back, cancelled."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sqlalchemy import Connection
+
+from app.errors import Busy, JobInterrupted, NearspanError, NotCancellable
+from app.storage import jobs
+from app.storage.records import UNFINISHED, Job, JobType, new_id
+
+MOST_WAITING = 256
+MOST_CRASHES = 3
+LONGEST_RETRY_SECONDS = 30
+
+
+class Handout(Protocol):
+    """How a queued job reaches a runner."""
+
+    def offer(self, connection: Connection, job: Job) -> None:
+        """Called in the transaction that queues a job, or queues it again."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """A job to be made."""
+
+    type: JobType
+    gallery_id: int
+    params: dict[str, Any]
+    files: dict[str, str] = field(default_factory=dict)
+    probe_gallery_id: int | None = None
+    automatic: bool = False  # The service asked for it, not a caller.
+    delay: float = 0.0
+
+
+@dataclass(frozen=True)
+class Queue:
+    handout: Handout
+
+    def submit(self, connection: Connection, order: Order) -> Job:
+        if not order.automatic and jobs.count_waiting(connection) >= MOST_WAITING:
+            raise Busy(f"{MOST_WAITING} jobs are waiting already. Try again when some have ended.")
+        now = time.time()
+        job = Job(
+            id=new_id(),
+            type=order.type,
+            status="queued",
+            gallery_id=order.gallery_id,
+            probe_gallery_id=order.probe_gallery_id,
+            # What changes a gallery runs in order. Evaluations change none, and take turns to leave a slot free.
+            lane="evaluate" if order.type == "evaluate" else str(order.gallery_id),
+            automatic=order.automatic,
+            params=order.params,
+            files=order.files,
+            checkpoint=None,
+            progress=0.0,
+            result=None,
+            error=None,
+            attempt=0,
+            crashes=0,
+            tainted=False,
+            not_before=now + order.delay,
+            created=now,
+            finished=None,
+        )
+        jobs.add(connection, job)
+        self.handout.offer(connection, job)
+        return job
+
+    def claim(self, connection: Connection, job: Job) -> Job:
+        """Start a new attempt, which fences out every earlier one."""
+        return jobs.change(connection, job, status="running", attempt=job.attempt + 1)
+
+    def put_back(self, connection: Connection, job: Job, **values: Any) -> None:
+        """Queue an attempt's job again, unless it has ended or another attempt has begun."""
+        if current := still_running(connection, job):
+            self.handout.offer(connection, jobs.change(connection, current, status="queued", **values))
+
+    def crashed(self, connection: Connection, job: Job, cause: str) -> None:
+        """An attempt's process has gone without a word."""
+        if job.crashes + 1 < MOST_CRASHES:
+            self.put_back(connection, job, crashes=job.crashes + 1)
+        else:
+            detail = f"The job's process was stopped {MOST_CRASHES} times, last because {cause}. Submit it again."
+            self.fail(connection, job, JobInterrupted(detail))
+
+    def fail(self, connection: Connection, job: Job, error: NearspanError) -> None:
+        """An erasure never fails for good: it shows its last error, and is tried until it is done."""
+        if job.type == "erase":
+            retry = time.time() + min(2.0 ** min(job.attempt, 10) / 2, LONGEST_RETRY_SECONDS)
+            self.put_back(connection, job, error=error.problem(), not_before=retry)
+        elif current := still_running(connection, job):
+            jobs.end(connection, current, "failed", error=error.problem(), result=_so_far(current))
+
+    def cancel(self, connection: Connection, job: Job) -> Job:
+        """Takes effect at once, since the job can commit nothing more. Its runner then ends its process."""
+        if job.status not in UNFINISHED:
+            return job
+        if job.type == "erase":
+            raise NotCancellable("An erasure always runs to its end. Wait for it.")
+        return jobs.end(connection, job, "cancelled", result=_so_far(job))
+
+
+def still_running(connection: Connection, job: Job) -> Job | None:
+    """The job's row, locked, if this attempt is still the one that runs."""
+    current = jobs.find(connection, job.id, lock=True)
+    return current if current and (current.status, current.attempt) == ("running", job.attempt) else None
+
+
+def _so_far(job: Job) -> dict[str, Any] | None:
+    """An import that is cut short keeps what it has enrolled, and says how much that is."""
+    return job.checkpoint and job.checkpoint["result"]

@@ -1,0 +1,59 @@
+"""What is done on the server's own machine, straight on the data folder."""
+
+from contextlib import suppress
+from typing import BinaryIO
+
+from app.errors import CannotStart, NearspanError
+from app.settings import Settings
+from app.storage import backup as backups
+from app.storage.folder import Folder, disk_errors
+from app.storage.migrating import refuse_newer
+from app.storage.sqlite import Sqlite
+from app.wiring import Services, assemble
+
+
+def admin_key() -> str:
+    settings = Settings.from_environment()
+    if settings.api_key:
+        return settings.api_key
+    path = Folder(settings.folder).admin_key
+    with disk_errors():
+        if not path.exists():
+            raise CannotStart(
+                f"There is no admin key in {settings.folder}. Start the server once, or set NEARSPAN_DATA_DIR to its "
+                "folder. A server that was given NEARSPAN_API_KEY keeps none."
+            )
+        return path.read_text().strip()
+
+
+def replace_admin_key() -> str:
+    return _existing()[0].keys.replace_admin()
+
+
+def backup(stream: BinaryIO) -> None:
+    services, folder, database = _existing()
+    backups.write(folder, database, stream)
+    with suppress(NearspanError):
+        services.store.sweep()  # Sweeps have stood aside meanwhile.
+
+
+def restore(stream: BinaryIO) -> None:
+    _, folder, _ = _embedded()
+    backups.restore(folder, stream)
+
+
+def _embedded() -> tuple[Services, Folder, Sqlite]:
+    services = assemble(Settings.from_environment())
+    store = services.store
+    if store.folder is None or not isinstance(store.database, Sqlite):
+        raise CannotStart("This works on a data folder, and NEARSPAN_DATABASE_URL is set. See docs/deploying.md.")
+    return services, store.folder, store.database
+
+
+def _existing() -> tuple[Services, Folder, Sqlite]:
+    services, folder, database = _embedded()
+    version = database.stored_version()
+    if version is None:
+        raise CannotStart(f"{folder.root} is no data folder. Set NEARSPAN_DATA_DIR to the server's.")
+    refuse_newer(version)
+    return services, folder, database

@@ -1,0 +1,68 @@
+"""The ASGI application: `uvicorn app.main:app`."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+
+from fastapi import FastAPI
+from threadpoolctl import threadpool_limits
+
+from app.api.application import build_application
+from app.api.context import Context
+from app.errors import NearspanError
+from app.jobs.local import LocalHandout
+from app.logs import configure_logs
+from app.settings import Settings
+from app.wiring import Services, assemble, prepare_storage
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(application: FastAPI) -> AsyncIterator[None]:
+        configure_logs()
+        with _running(assemble(settings)) as services, Context.open(services) as context:
+            application.state.context = context
+            gc.freeze()  # What exists by now lives on, and walking it would stall a request.
+            yield
+
+    return build_application(settings, lifespan)
+
+
+@contextmanager
+def _running(services: Services) -> Iterator[Services]:
+    prepare_storage(services.store)
+    if (made := services.keys.settle_admin(services.settings.api_key)) and sys.stdout.isatty():
+        print(f"The admin key is {made}", flush=True)
+    # Requests run side by side, so one BLAS thread each fills the cores.
+    threadpool_limits(1)
+    _leave_with_parent()
+    with ExitStack() as stack:
+        stack.callback(services.store.database.close)
+        if isinstance(handout := services.queue.handout, LocalHandout):
+            handout.start()
+            stack.callback(handout.stop)
+            with suppress(NearspanError):
+                services.store.sweep()
+        stopping = threading.Event()
+        threading.Thread(target=services.indexes.follow, args=(stopping,), name="indexes", daemon=True).start()
+        stack.callback(stopping.set)
+        yield services
+
+
+def _leave_with_parent() -> None:
+    """One of several workers would otherwise serve on, and hold the port, after its supervisor is killed."""
+    if parent := multiprocessing.parent_process():
+
+        def watch() -> None:
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+        threading.Thread(target=watch, name="parent-watch", daemon=True).start()
+
+
+app = create_app(Settings.from_environment())

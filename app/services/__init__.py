@@ -1,0 +1,1 @@
+"""One module for each use of the service. Routes translate; these decide."""

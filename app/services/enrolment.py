@@ -1,0 +1,115 @@
+"""Enrolling one subject's pictures or vectors, all or nothing."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Connection
+
+from app.domain import Box, Limits, subject_name
+from app.errors import InvalidRequest, NearspanError, NotTrained
+from app.imaging.regions import sample_region
+from app.services.indexes import Indexes
+from app.services.intake import Admitted, Arrival, Intake, digest
+from app.services.loading import as_inputs
+from app.services.training import Training
+from app.services.uploads import Upload, as_vector, check_fits, label
+from app.storage import audit, samples, subjects
+from app.storage.records import Gallery, Key
+from app.storage.store import Store
+
+MOST_TWINS_NAMED = 3
+
+
+@dataclass(frozen=True)
+class EnrolledSample:
+    id: str
+    filename: str | None
+    status: Literal["enrolled", "duplicate"]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    subject: str
+    samples: list[EnrolledSample]
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    store: Store
+    indexes: Indexes
+    training: Training
+    limits: Limits
+
+    def pictures(self, key: Key, gallery: Gallery, name: str, uploads: Sequence[Upload], box: Box | None) -> Enrolled:
+        subject, arrivals, warnings = subject_name(name), [], []
+        for index, upload in enumerate(uploads):
+            data = upload.read()
+            try:
+                region = sample_region(data, gallery.kind, self.limits, box)
+            except NearspanError as error:
+                raise error.about(label(upload.filename, index)) from None
+            arrivals.append(Arrival.of(subject, upload.filename, region.pixels, digest(data, box)))
+            warnings.append(list(region.warnings))
+        return self._enrol(key, gallery, arrivals, warnings)
+
+    def vectors(self, key: Key, gallery: Gallery, name: str, vectors: Sequence[Sequence[float]]) -> Enrolled:
+        subject, arrivals = subject_name(name), []
+        for index, values in enumerate(vectors):
+            try:
+                arrivals.append(Arrival.of(subject, None, as_vector(values)))
+            except NearspanError as error:
+                raise error.about(label(None, index)) from None
+        return self._enrol(key, gallery, arrivals, [[] for _ in arrivals])
+
+    def _enrol(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], warnings: list[list[str]]) -> Enrolled:
+        lookalikes = self._lookalikes(seen, arrivals)
+        with self.store.changing(seen.id) as (connection, before):
+            intake = Intake(connection, before, arrivals)
+            admitted: list[Admitted] = []
+            for index, outcome in enumerate(intake.outcomes):
+                if isinstance(outcome, NearspanError):
+                    raise outcome.about(label(arrivals[index].filename, index))
+                admitted.append(outcome)
+            gallery = intake.commit(self.store)
+            if added := gallery.samples - before.samples:
+                audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
+                self.training.retrain_if_outgrown(connection, gallery)
+        self.indexes.catch_up(gallery)
+        answers = []
+        with self.store.database.read() as connection:
+            for arrival, entry, own, lookalike in zip(arrivals, admitted, warnings, lookalikes, strict=True):
+                others = _twin_warnings(connection, gallery, arrival, entry) or lookalike
+                status: Literal["enrolled", "duplicate"] = "duplicate" if entry.duplicate else "enrolled"
+                answers.append(
+                    EnrolledSample(gallery.sample_id(entry.sample_id), arrival.filename, status, own + others)
+                )
+        return Enrolled(arrivals[0].subject, answers)
+
+    def _lookalikes(self, gallery: Gallery, arrivals: Sequence[Arrival]) -> list[list[str]]:
+        """For each arrival, a warning if the active model takes it for another subject."""
+        # A misfit is refused with its name later on, and an untrained gallery has no opinion.
+        with suppress(NotTrained, InvalidRequest), self.indexes.reading(gallery) as serving:
+            if serving.index.subjects:
+                for arrival in arrivals:
+                    check_fits(arrival.values.shape, serving.gallery.shape)
+                matches = serving.index.search(as_inputs([a.values for a in arrivals], serving.index.recipe), 1)
+                names = [serving.names[best] for best in matches.labels[:, 0].tolist()]
+                sure = (matches.scores[:, 0] >= serving.index.threshold()).tolist()
+                return [
+                    [f"It matches the subject '{name}'. Check that they are not the same."]
+                    if named and name != arrivals[0].subject
+                    else []
+                    for name, named in zip(names, sure, strict=True)
+                ]
+        return [[] for _ in arrivals]
+
+
+def _twin_warnings(connection: Connection, gallery: Gallery, arrival: Arrival, admitted: Admitted) -> list[str]:
+    owners = {twin.subject_id for twin in samples.with_content(connection, gallery.id, arrival.content_digest)}
+    twins = subjects.by_ids(connection, gallery.id, sorted(owners - {admitted.subject_id})[:MOST_TWINS_NAMED])
+    return [
+        f"The same sample is enrolled for the subject '{twin.name}'. Check which is right." for twin in twins.values()
+    ]

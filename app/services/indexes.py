@@ -1,0 +1,149 @@
+"""The serving indexes that one process holds, kept current and within a budget of memory."""
+
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from weakref import WeakValueDictionary
+
+from app.errors import GalleryNotFound, NearspanError, NotTrained
+from app.services.serving import ModelDamaged, Serving, read_index
+from app.storage import galleries, models, samples, subjects
+from app.storage.records import Gallery, Model
+from app.storage.store import Store
+
+POLL_SECONDS = 0.5
+PRELOADED = 8
+log = logging.getLogger("nearspan.indexes")
+
+
+class Indexes:
+    def __init__(self, store: Store, budget_bytes: int) -> None:
+        self._store = store
+        self._budget = budget_bytes
+        self._held: OrderedDict[int, Serving] = OrderedDict()  # Least recently used first.
+        self._builders: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+        self._guard = threading.Lock()
+
+    @property
+    def nbytes(self) -> int:
+        with self._guard:
+            return sum(serving.nbytes for serving in self._held.values())
+
+    @contextmanager
+    def reading(self, gallery: Gallery) -> Iterator[Serving]:
+        """The gallery's index, at its given revision or a later one."""
+        if gallery.model is None:
+            raise _untrained(gallery)
+        with self._guard:
+            serving = self._held.get(gallery.id)
+            if serving:
+                self._held.move_to_end(gallery.id)
+        if serving is None or serving.gallery.revision < gallery.revision:
+            serving = self._refresh(gallery)
+        with serving.lock:
+            yield serving
+
+    def catch_up(self, gallery: Gallery) -> None:
+        """Apply a change now, if the index is held, so that the next probe need not. That probe reports any error."""
+        serving = self._held.get(gallery.id)
+        if serving and serving.gallery.revision < gallery.revision:
+            with suppress(NearspanError):
+                self._refresh(gallery)
+
+    def follow(self, stopping: threading.Event) -> None:
+        """Load the galleries trained last. Then poll, so that even an idle process forgets what is deleted."""
+        with suppress(NearspanError):
+            with self._store.database.read() as connection:
+                recent = galleries.last_trained(connection, PRELOADED)
+            for gallery in recent:
+                if self.nbytes < self._budget / 2 and not stopping.is_set():
+                    with suppress(NearspanError):
+                        self._refresh(gallery)
+        while not stopping.wait(POLL_SECONDS):
+            try:
+                self._poll()
+            except NearspanError:
+                pass  # Storage is down, which requests and /readyz report.
+            except Exception:
+                log.exception("an index could not follow its gallery")
+
+    def _poll(self) -> None:
+        with self._guard:
+            held = list(self._held)
+        if held:
+            with self._store.database.read() as connection:
+                present = galleries.by_ids(connection, held)
+            for gallery_id in held:
+                if gallery_id in present:
+                    self.catch_up(present[gallery_id])
+                else:
+                    self._drop(gallery_id)
+
+    def _refresh(self, wanted: Gallery) -> Serving:
+        with self._guard:
+            builder = self._builders.setdefault(wanted.id, threading.Lock())
+        with builder:
+            serving = self._held.get(wanted.id)
+            if serving and serving.gallery.revision >= wanted.revision:
+                return serving
+            try:
+                while (fresh := self._advance(wanted.id, serving)) is None:
+                    pass
+            except (GalleryNotFound, NotTrained):
+                self._drop(wanted.id)
+                raise
+            self._hold(fresh)
+            return fresh
+
+    def _advance(self, gallery_id: int, serving: Serving | None) -> Serving | None:
+        """Bring an index up to date, or build the active model's aside. None means: look again."""
+        with self._store.reading(gallery_id) as (connection, gallery):
+            if gallery.model is None:
+                raise _untrained(gallery)
+            if serving and serving.version == gallery.model:
+                model, everyone, since = None, {}, serving.gallery.revision
+            else:
+                model = models.get(connection, gallery, gallery.model)
+                everyone, since = subjects.names(connection, gallery_id), model.revision
+            changed = subjects.names(connection, gallery_id, since)
+            present = samples.of_subjects(connection, gallery_id, list(changed))
+        if model:
+            if model.damaged:
+                raise ModelDamaged.of(model)
+            try:
+                serving = Serving(gallery, model.version, read_index(self._store, model))
+            except ModelDamaged:
+                if self._report_damage(model):
+                    raise
+                return None
+            serving.rename(everyone)
+        assert serving
+        serving.advance(self._store, gallery, changed, present)
+        return serving
+
+    def _report_damage(self, model: Model) -> bool:
+        """False if the model has just been replaced, which is why its file has gone."""
+        with self._store.changing(model.gallery_id) as (connection, gallery):
+            if gallery.model != model.version:
+                return False
+            models.set_damaged(connection, model, True)
+        log.error("a model's file is damaged", extra={"file": model.file})
+        return True
+
+    def _hold(self, serving: Serving) -> None:
+        with self._guard:
+            self._held[serving.gallery.id] = serving
+            excess = sum(held.nbytes for held in self._held.values()) - self._budget
+            for gallery_id in list(self._held):
+                if excess > 0 and gallery_id != serving.gallery.id:
+                    excess -= self._held.pop(gallery_id).nbytes
+
+    def _drop(self, gallery_id: int) -> None:
+        with self._guard:
+            self._held.pop(gallery_id, None)
+
+
+def _untrained(gallery: Gallery) -> NotTrained:
+    return NotTrained(f"The gallery has no model yet. Enrol samples, then POST /v1/galleries/{gallery.name}/train.")
