@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from app.core import metrics
 from app.core.arrays import Floats, Inputs, Ints, Mask, chunks
 from app.core.index import Index
-from app.core.recipes import MOST_DIMS, Recipe
+from app.core.recipes import Recipe
 from app.core.training import features_of, fit, train
 from app.errors import NotEnoughSamples
 
@@ -19,6 +20,8 @@ MOST_CONFUSIONS = 20
 MOST_IMPOSTOR_SCORES = 2_000_000
 SCORES_AT_ONCE = 2**21
 PROBES_AT_ONCE = 256
+MOST_FEATURE_BYTES = 2**28
+FITTING_SHARE = 0.5
 # One row for each probe of each split. `rank` is the true subject's place among the candidates; 0 for a stranger.
 TRIAL = np.dtype([("split", "i2"), ("row", "i4"), ("answer", "i8"), ("score", "f4"), ("rank", "i4")])
 
@@ -68,11 +71,17 @@ def evaluate(
     """
     inputs, labels, splits, noisy = experiment
     probes = inputs if noisy is None else noisy
-    tally, done, total = _Tally(labels, _impostor_share(labels, splits)), 0, int((~splits).sum())
+    tally = _Tally(labels, _impostor_share(labels, splits))
+
+    def report(split: int, start: float, share: float, done: float) -> None:
+        if progress:
+            progress((split + start + share * done) / len(splits))
+
     for split, enrolled in enumerate(splits):
         rows = np.flatnonzero(~enrolled)
         strangers = not np.isin(labels[rows], labels[enrolled]).all()
-        models = _Models.of(recipe, inputs[enrolled], labels[enrolled], dims, calibrate=strangers)
+        learner = _Learner(inputs[enrolled], labels[enrolled], partial(report, split, 0, FITTING_SHARE))
+        models = learner.models(recipe, dims, calibrate=strangers)
         subjects = models.own.labels
         tally.begin(models.own, calibrated=strangers)
         for part in chunks(len(rows), min(PROBES_AT_ONCE, SCORES_AT_ONCE // len(subjects))):
@@ -81,9 +90,7 @@ def evaluate(
             for size, columns in answers.items():
                 hits = tally.hits.setdefault(size, np.zeros(len(splits)))
                 hits[split] += np.sum(subjects[columns] == labels[rows[part]])
-            done += len(scores)
-            if progress:
-                progress(done / total)
+            report(split, FITTING_SHARE, 1 - FITTING_SHARE, part.stop / len(rows))
     return tally.summary()
 
 
@@ -96,24 +103,44 @@ class _Models:
     swept: dict[int, Index]
     own_is_a_slice: bool
 
-    @classmethod
-    def of(cls, recipe: Recipe, inputs: Inputs, labels: Ints, dims: Sequence[int], calibrate: bool) -> Self:
-        trained = train(recipe, inputs, labels).index if calibrate or recipe.cross_validated else None
-        recipe = trained.recipe if trained else recipe
-        most = min(recipe.pca_dims or 0, len(np.unique(labels)) - 1 if recipe.projection == "lda" else MOST_DIMS)
-        sizes = sorted({min(size, most) for size in dims}) if most else []
-        wide = replace(recipe, dims=max([recipe.dims, *sizes])) if recipe.dims else recipe
-        widest = trained if trained and wide == recipe else fit(wide, features_of(wide, inputs), labels)
-        own = trained or (widest.truncated(recipe.dims) if recipe.dims else widest)
-        swept = {size: own if size == recipe.dims else widest.truncated(size) for size in sizes}
-        return cls(own, widest, swept, own_is_a_slice=trained is None or trained is widest)
-
     def match(self, inputs: Inputs) -> tuple[Floats, dict[int, Ints]]:
         """The own model's scores (probes, subjects), and the best column at each swept dimension."""
         probes = self.widest.project(inputs)
         scores = self.own.compare(probes if self.own_is_a_slice else self.own.project(inputs)).scores
         swept = self.swept.items()
         return scores, {size: (scores if m is self.own else m.compare(probes).scores).argmax(1) for size, m in swept}
+
+
+@dataclass(frozen=True)
+class _Learner:
+    """What one split enrols."""
+
+    inputs: Inputs
+    labels: Ints
+    progress: Callable[[float], None]
+
+    def models(self, recipe: Recipe, dims: Sequence[int], calibrate: bool) -> _Models:
+        trained = self._train(recipe) if calibrate or recipe.cross_validated else None
+        recipe = replace(trained.recipe, cross_validated=False) if trained else recipe
+        if recipe.dims is None or recipe.pca_dims is None:
+            only = trained or self._fit(recipe)
+            return _Models(only, only, {}, own_is_a_slice=True)
+        most = min(recipe.pca_dims, len(np.unique(self.labels)) - 1) if recipe.projection == "lda" else recipe.pca_dims
+        sizes = sorted({min(size, most) for size in dims})
+        widest_dims = max([recipe.dims, *sizes])
+        widest = trained if trained and widest_dims == recipe.dims else self._fit(replace(recipe, dims=widest_dims))
+        own = trained or widest.truncated(recipe.dims)
+        swept = {size: own if size == recipe.dims else widest.truncated(size) for size in sizes}
+        return _Models(own, widest, swept, own_is_a_slice=trained is None or trained is widest)
+
+    def _train(self, recipe: Recipe) -> Index:
+        return train(recipe, self.inputs, self.labels, progress=self.progress).index
+
+    def _fit(self, recipe: Recipe) -> Index:
+        """Skip the folds, unless the gallery is so large that only `train`, which works by the batch, has room."""
+        if len(self.inputs) * features_of(recipe, self.inputs[:1]).nbytes > MOST_FEATURE_BYTES:
+            return self._train(recipe)
+        return fit(recipe, features_of(recipe, self.inputs), self.labels)
 
 
 def _impostor_share(labels: Ints, splits: Mask) -> float:

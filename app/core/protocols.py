@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from app.core.arrays import Inputs, Ints, Mask, chunks, places
-
-NOISE_BATCH = 256
+from app.core.arrays import Inputs, Ints, Mask, places
 
 
 def random_splits(labels: Ints, per_subject: int, repeats: int, seed: int = 0) -> Mask:
@@ -19,12 +17,13 @@ def random_splits(labels: Ints, per_subject: int, repeats: int, seed: int = 0) -
     return enrolled
 
 
-def salt_and_pepper(pictures: Inputs, density: float, seed: int = 0) -> Inputs:
-    """A copy of uint8 pictures in which each pixel has the chance `density` of turning black or white, evenly."""
-    # A stream apart from the splits', which the same seed drives.
-    rng, noisy = np.random.default_rng([seed, 1]), pictures.copy()
-    for part in chunks(len(noisy), NOISE_BATCH):
-        draws = rng.random(noisy[part].shape, np.float32)
-        noisy[part][draws < density] = 0
-        noisy[part][draws < density / 2] = 255
+def salt_and_pepper(picture: Inputs, density: float, seed: int = 0, number: int = 0) -> Inputs:
+    """A copy of a uint8 picture, grey or colour, in which the share `density` of pixels is black or white, evenly.
+
+    Each `number` gets other noise from the same seed.
+    """
+    # The middle word keeps this stream apart from that of the splits.
+    draws, noisy = np.random.default_rng([seed, 1, number]).random(picture.shape[:2], np.float32), picture.copy()
+    noisy[draws < density] = 0
+    noisy[draws < density / 2] = 255
     return noisy

@@ -77,7 +77,7 @@ def _dims(figure: "Figure", curves: Curves) -> None:
         if not points and result.recipe.dims is None:
             axes.axhline(result.rank1, **_line(place, f"{label}: {result.rank1:.1%}, no projection", math.inf))
             continue
-        dims, rates, spreads = np.array(points or [(result.recipe.dims, result.rank1, result.rank1_sd)]).T
+        dims, rates, spreads = np.array(points or [(result.recipe.dims or 0, result.rank1, result.rank1_sd)]).T
         line = _line(place, f"{label}: best {result.rank1_peak:.1%}, at {result.peak_dims}", len(dims))
         axes.plot(dims, rates, **line)
         axes.vlines(dims, (rates - spreads).clip(0), (rates + spreads).clip(0, 1), color=line["color"], linewidth=1)

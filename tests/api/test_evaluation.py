@@ -1,0 +1,204 @@
+import csv
+import io
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from app.api.evaluation_result import EXAMPLE, EvaluationResult, RecipeResult
+from tests.support.pictures import archive_of, picture, zipped
+from tests.support.server import Api, ok, problem, wait_until
+
+PIXELS = {"representation": "pixels", "projection": "none", "classifier": "nn", "size": [6, 6]}
+THREE = {"type": "random", "train_per_subject": 4, "repeats": 3, "seed": 1}
+
+
+def evaluate(gallery, wait=True, **body):
+    return gallery.api.post(f"{gallery.path}/evaluate", json=body, params={"wait": wait})
+
+
+def result_of(gallery, **body):
+    return ok(evaluate(gallery, **body))["result"]
+
+
+def rows_of(api, result):
+    response = api.get(result["scores"])
+    assert response.headers["content-type"] == "text/csv; charset=utf-8"
+    return list(csv.DictReader(io.StringIO(response.text)))
+
+
+def probing(gallery):
+    return {"type": "probes", "gallery": gallery.name}
+
+
+@pytest.fixture(scope="module")
+def faces(server):
+    gallery = server.api.gallery()
+    ok(gallery.load(archive_of("face_crop", range(12), takes=7)))
+    ok(gallery.enrol("few", 50, range(4)), 201)
+    return gallery
+
+
+@pytest.fixture(scope="module")
+def compared(faces):
+    return result_of(faces, recipes=[{"method": "mnsmc"}, PIXELS], protocol=THREE, dims=[2, 10, 500])
+
+
+def test_the_result_has_one_entry_a_recipe_in_the_documented_shape(compared):
+    EvaluationResult.model_validate(compared)
+    assert set(compared) == set(EXAMPLE) == set(EvaluationResult.model_fields)
+    assert set(compared["results"][0]) == set(EXAMPLE["results"][0]) == set(RecipeResult.model_fields)
+    assert [result["label"] for result in compared["results"]] == ["pixels + mnsmc + lrc", "pixels + nn"]
+    assert [[point["dims"] for point in result["by_dims"]] for result in compared["results"]] == [[2, 10, 48], []]
+    assert (compared["subjects"], compared["splits"], compared["probes"], compared["left_out"]) == (12, 3, 36, ["few"])
+
+
+def test_an_evaluation_needs_no_body_and_changes_no_model(faces):
+    result = ok(faces.api.post(f"{faces.path}/evaluate", params={"wait": True}))["result"]
+    assert (result["train_per_subject"], result["splits"], result["left_out"]) == (3, 5, [])
+    assert result["results"][0]["recipe"]["method"] == "auto" and result["results"][0]["rank1"] > 0.9
+    assert faces.models() == [] and faces.read()["model"] is None
+
+
+def test_the_scores_add_up_to_the_rates_and_the_confusions(api, compared):
+    rows = rows_of(api, compared)
+    assert len(rows) == 2 * 3 * 36 and compared["results"][1]["confusions"]
+    for place, result in enumerate(compared["results"]):
+        pairs = [(row["truth"], row["answer"]) for row in rows if row["recipe"] == str(place)]
+        assert np.mean([truth == answer for truth, answer in pairs]) == pytest.approx(result["rank1"])
+        assert all(pairs.count((c["subject"], c["confused_with"])) == c["count"] for c in result["confusions"])
+    assert all((row["rank"] == "1") == (row["truth"] == row["answer"]) for row in rows)
+
+
+def test_splits_depend_on_the_seed_and_the_names_and_not_on_the_order_of_enrolment(api, compared):
+    backwards = api.gallery()
+    files = {f"s{s}/{t}.png": picture("face_crop", s, t) for t in range(6, -1, -1) for s in range(11, -1, -1)}
+    ok(backwards.load(zipped(files)))
+    body = {"recipes": [{"method": "mnsmc"}, PIXELS], "dims": [2, 10, 500]}
+    again, other = (result_of(backwards, protocol={**THREE, "seed": seed}, **body) for seed in (1, 2))
+
+    def probes(result):
+        return [(row["split"], row["truth"], row["filename"]) for row in rows_of(api, result)]
+
+    assert again["results"] == compared["results"]
+    assert probes(again) == probes(compared) != probes(other)
+
+
+def test_noise_lowers_the_rate_repeatably(faces, compared):
+    first, second = (result_of(faces, recipes=[PIXELS], protocol=THREE, salt_and_pepper=0.95) for _ in range(2))
+    assert first["results"] == second["results"]
+    assert first["results"][0]["rank1"] < compared["results"][1]["rank1"] - 0.2
+
+
+@pytest.mark.parametrize("kind", ["vector", "knuckle"])
+def test_another_gallery_probes_as_classify_would_and_its_other_subjects_are_strangers(api, kind):
+    known, later = api.gallery(kind, subjects=4, train={}), api.gallery(kind)
+    for subject in (9, 3, 2, 8):
+        ok(later.enrol(f"s{subject}", subject, (3, 5, 6)), 201)
+    result = result_of(known, protocol=probing(later))
+    assert (result["splits"], result["probes"], result["strangers"], result["copied_probes"]) == (1, 12, 6, 2)
+    served = ok(known.classify(8, (3, 5, 6)))
+    rates, rows = result["results"][0], [row for row in rows_of(api, result) if row["truth"] == "s8"]
+    assert rates["rank1"] == 1 and rates["open_set"]["threshold"] == pytest.approx(served["threshold"], rel=1e-3)
+    expected = sorted(one["candidates"][0]["score"] for one in served["results"])
+    assert sorted(float(row["score"]) for row in rows) == pytest.approx(expected, abs=0.01)
+    assert {row["rank"] for row in rows} == {""}
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("cmc", "Rank"), ("det", "False match rate"), ("scores", "Impostor"), ("dims", "Dimensions")]
+)
+def test_each_plot_is_an_svg_that_names_every_recipe(api, compared, name, words):
+    response = api.get(compared["plots"][name])
+    text = " ".join(ElementTree.fromstring(response.content).itertext())
+    assert response.headers["content-type"] == "image/svg+xml"
+    assert words in text and all(result["label"] in text for result in compared["results"])
+    assert api.get(compared["plots"][name]).content == response.content
+
+
+def test_the_smallest_evaluation_has_plots_and_twin_recipes_are_told_apart(api):
+    gallery = api.gallery(subjects=2, takes=2)
+    result = result_of(gallery, recipes=[PIXELS, {**PIXELS, "size": [8, 9]}])
+    assert [one["label"] for one in result["results"]] == ["pixels + nn, size 6×6", "pixels + nn, size 8×9"]
+    assert all(b"<svg" in api.get(url).content for url in result["plots"].values())
+
+
+def test_names_stay_text_in_a_spreadsheet(api):
+    shown = {"=1+1": "'=1+1", "+a": "'+a", "-b": "'-b", "@c": "'@c", "d;=2": "d;'=2", 'Zoë, "Z"-1': 'Zoë, "Z"-1'}
+    gallery = api.gallery()
+    for subject, name in enumerate(shown):
+        files = [("files", (f"={take}.png", picture("face_crop", subject, take))) for take in range(2)]
+        ok(api.post(f"{gallery.path}/enroll", data={"subject": name}, files=files), 201)
+    rows = rows_of(api, result_of(gallery, recipes=[PIXELS]))
+    assert {row["truth"] for row in rows} == set(shown.values()) >= {row["answer"] for row in rows}
+    assert {row["filename"] for row in rows} == {"'=0.png", "'=1.png"}
+
+
+def test_a_rename_shows_in_the_scores_and_a_deletion_in_either_gallery_takes_them_away(api):
+    known, later = api.gallery("vector", subjects=2), api.gallery("vector", subjects=3)
+    job = ok(evaluate(known, protocol=probing(later)))
+    ok(api.patch(f"{later.path}/subjects/s2", json={"name": "visitor"}))
+    assert {row["truth"] for row in rows_of(api, job["result"])} == {"s0", "s1", "visitor"}
+    ok(api.delete(f"{later.path}/subjects/visitor"), 204)
+    problem(api.get(job["result"]["scores"]), 404, "not_found")
+    later.settle()
+    problem(api.get(job["result"]["plots"]["cmc"]), 404, "not_found")
+    assert ok(api.get(f"/v1/jobs/{job['id']}"))["result"]["erased"]
+
+
+def test_a_key_needs_both_galleries(server, api):
+    known, later = api.gallery("vector", subjects=2), api.gallery("vector", subjects=2)
+    result = result_of(known, protocol=probing(later))
+    made = ok(api.post("/v1/keys", json={"name": "one", "role": "enroll", "galleries": [known.name]}), 201)
+    with Api(server.url, made["key"]) as narrow:
+        problem(evaluate(known.via(narrow), protocol=probing(later)), 403, "forbidden")
+        problem(narrow.get(result["scores"]), 404, "job_not_found")
+        problem(narrow.get(result["plots"]["det"]), 404, "job_not_found")
+
+
+def test_a_long_evaluation_shows_progress_and_can_be_cancelled(api, faces):
+    job = ok(evaluate(faces, wait=False, recipes=[{}] * 32, protocol={**THREE, "repeats": 100}), 202)
+    path = f"/v1/jobs/{job['id']}"
+    assert wait_until(lambda: ok(api.get(path))["progress"]) < 1
+    assert ok(api.post(f"{path}/cancel"))["status"] == "cancelled"
+    assert "cancelled" in problem(api.get(f"{path}/scores.csv"), 404, "not_found")
+
+
+@pytest.mark.parametrize(
+    ("body", "code", "words"),
+    [
+        ({"protocol": {**THREE, "train_per_subject": 7}}, "not_enough_samples", "Lower train_per_subject"),
+        ({"protocol": {**THREE, "repeats": 0}}, "invalid_request", "repeats"),
+        ({"protocol": {**THREE, "seed": -1}}, "invalid_request", "seed"),
+        ({"protocol": {"type": "other"}}, "invalid_request", "random"),
+        ({"recipes": []}, "invalid_request", "recipes"),
+        ({"recipes": [{}, {"rank": 3}]}, "invalid_request", "recipes[1]"),
+        ({"dims": [0]}, "invalid_request", "dims"),
+        ({"salt_and_pepper": 20}, "invalid_request", "salt_and_pepper"),
+        (
+            {"recipes": [{"method": "mnsmc"}], "protocol": {**THREE, "train_per_subject": 1}},
+            "not_enough_samples",
+            "train_per_subject 1",
+        ),
+    ],
+)
+def test_what_cannot_work_is_refused_before_any_job(faces, body, code, words):
+    before = len(faces.jobs())
+    assert words in problem(evaluate(faces, wait=False, **body), 422, code)
+    assert len(faces.jobs()) == before
+
+
+def test_galleries_that_cannot_be_compared_are_refused(api, faces):
+    vectors, empty, shorter = api.gallery("vector", subjects=2), api.gallery("vector"), api.gallery("vector")
+    ok(api.post(f"{shorter.path}/enroll", json={"subject": "s0", "vectors": [[1, 2, 3]]}), 201)
+    problem(evaluate(empty), 422, "not_enough_samples")
+    problem(evaluate(vectors, salt_and_pepper=0.1), 422, "invalid_request")
+    problem(evaluate(vectors, protocol=probing(empty)), 422, "not_enough_samples")
+    problem(evaluate(vectors, protocol={"type": "probes", "gallery": "nowhere"}), 404, "gallery_not_found")
+    for other, words in ((vectors, "itself"), (faces, "face_crop"), (shorter, "3 values")):
+        assert words in problem(evaluate(vectors, protocol=probing(other)), 422, "invalid_request")
+
+
+def test_only_an_evaluation_has_scores(api):
+    job = ok(api.gallery("vector", subjects=2).train())
+    assert "train" in problem(api.get(f"/v1/jobs/{job['id']}/scores.csv"), 404, "not_found")
