@@ -54,12 +54,15 @@ def table_7(data: Path, _: int) -> None:
     faces = yale(data)
     subsets = yale_subsets(faces.names)
     heading("Table 7: Yale B, subset 1 enrolled", "Probes", "Classifier", *map(title, PROJECTIONS))
-    under = []
+    under, own = [], []
     for subset, rates in published.BY_SUBSET.items():
         chosen = np.isin(subsets, (1, subset))
         part = faces.only(chosen)
-        under += grid(part, Experiment(part.inputs, part.labels, subsets[None, chosen] == 1), rates, f"Subset {subset}")
+        experiment = Experiment(part.inputs, part.labels, subsets[None, chosen] == 1)
+        under += grid(part, experiment, rates, f"Subset {subset}")
+        own.append(f"{100 * measure(part, PAPER, experiment).rank1:.1f}")
     verdict(under)
+    print(f"MNSMC + LRC at its own 100 dimensions, with no sweep: {' / '.join(own)}.\n")
 
 
 def table_8(data: Path, _: int) -> None:
@@ -114,6 +117,8 @@ def random_table(name: str, samples: Samples, each: int, splits: int, rates: pub
     heading(f"{name}, {each} enrolled each ({counts})", "Classifier", *map(title, PROJECTIONS))
     experiment = Experiment(samples.inputs, samples.labels, random_splits(samples.labels, each, splits))
     verdict(grid(samples, experiment, rates))
+    own = evaluate(samples.recipe(samples.choices, experiment.splits[0]), experiment)[0]
+    print(f"The method `mnsmc` as it is served, with no sweep: {100 * own.rank1:.1f} ± {100 * own.rank1_sd:.1f}.\n")
 
 
 def grid(samples: Samples, experiment: Experiment, rates: published.Table, *labels: str) -> list[float]:

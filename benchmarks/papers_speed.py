@@ -1,13 +1,22 @@
 """SRC and the evaluate job, timed beside what scikit-learn and scipy offer for the same work."""
 
+import io
 import statistics
 import time
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
+from PIL import Image
 from scipy.optimize import linprog
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LassoLars
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from app.core.arrays import Floats, Ints
@@ -16,8 +25,11 @@ from app.core.protocols import random_splits
 from app.core.space import Space
 from app.core.training import features_of
 from benchmarks.papers_data import Samples
+from benchmarks.server import own_server
 
-ROUNDS = 5
+T = TypeVar("T")
+ROUNDS = 7
+REPEATS = 5
 SRC_PROBES = 500
 LASSO_PENALTIES = (1e-2, 1e-3)  # λ in ½‖z − Xβ‖² + λ‖β‖₁. A looser one is quicker, and further from equation 3.
 
@@ -58,7 +70,7 @@ def src_against_peers(faces: Samples) -> None:
         ),
     }
     with threadpool_limits(1):
-        runs = [timed(solver) for solver in solvers.values()]
+        runs = [timed(solver, time.process_time) for solver in solvers.values()]
     print(f"### SRC: {SRC_PROBES} Yale B probes against {len(samples)} samples of {recipe.dims} dimensions\n")
     print("| Solver | ms a probe | Times nearspan's | Same label as exact | Rank-1 |\n|---|---|---|---|---|")
     for name, (seconds, answers) in zip(solvers, runs, strict=True):
@@ -68,11 +80,48 @@ def src_against_peers(faces: Samples) -> None:
     print()
 
 
-def timed(solver: Callable[[], Ints]) -> tuple[float, Ints]:
-    start = time.process_time()
-    answers = solver()
-    return time.process_time() - start, answers
-
-
 def job_against_scikit_learn(folder: Path) -> None:
-    print(statistics, ROUNDS, folder)
+    """Wall-clock time from asking to having the rate. Each side reads and resizes its pictures in every round."""
+    paths, archive = sorted(folder.glob("*/*")), io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for path in paths:
+            zipped.write(path, path.relative_to(folder))
+    with own_server() as client:
+        client.post("/v1/galleries", json={"name": "yale", "kind": "face_crop"})
+        client.post("/v1/galleries/yale/import?wait=true", files={"archive": archive})
+
+        def job(**recipe: str) -> float:
+            body = {"recipes": [recipe], "protocol": {"type": "random", "train_per_subject": 10, "repeats": REPEATS}}
+            ended = client.post("/v1/galleries/yale/evaluate?wait=true", json=body).json()
+            return ended["result"]["results"][0]["rank1"]
+
+        sides: dict[str, Callable[[], float]] = {
+            "nearspan's job, MNSMC + LRC": lambda: job(method="mnsmc"),
+            "nearspan's job, LDA + NN": lambda: job(method="mnsmc", projection="lda", classifier="nn"),
+            "scikit-learn's PCA + LDA + 1-NN": lambda: fisherfaces(paths, "auto"),
+            "The same, with the exact PCA solver": lambda: fisherfaces(paths, "full"),
+        }
+        rounds = [[timed(side, time.perf_counter) for side in sides.values()] for _ in range(ROUNDS)]
+    seconds, rates = np.median(rounds, axis=0).T
+    print(f"### {REPEATS} splits of Yale B, 10 enrolled each (the median of {ROUNDS} interleaved rounds)\n")
+    print("| | Seconds | Times nearspan's | Rank-1 |\n|---|---|---|---|")
+    for name, taken, rate in zip(sides, seconds, rates, strict=True):
+        print(f"| {name} | {taken:.2f} | {taken / seconds[0]:.1f} | {rate:.1%} |")
+    print()
+
+
+def fisherfaces(paths: list[Path], solver: str) -> float:
+    pictures = (Image.open(path).convert("L").resize((32, 32), Image.Resampling.BILINEAR) for path in paths)
+    x = normalize(np.array([np.asarray(picture).ravel() for picture in pictures], np.float32))
+    labels = np.unique([path.parent.name for path in paths], return_inverse=True)[1]
+    model = make_pipeline(
+        PCA(150, svd_solver=solver, random_state=0), LinearDiscriminantAnalysis(), KNeighborsClassifier(1)
+    )
+    splits = random_splits(labels, 10, REPEATS)
+    return statistics.mean(model.fit(x[split], labels[split]).score(x[~split], labels[~split]) for split in splits)
+
+
+def timed(work: Callable[[], T], clock: Callable[[], float]) -> tuple[float, T]:
+    start = clock()
+    outcome = work()
+    return clock() - start, outcome

@@ -99,7 +99,10 @@ def test_mnsmc_solves_equation_19():
     between, within = literal_scatters(x, labels, 2, 0)
     theirs = np.linalg.eigh(between - within)[1][:, -8:]
     assert subspace_angles(difference_directions(subspace_scatters(x, labels, 2))[:, :8], theirs).max() < 1e-3
-    assert subspace_angles(learn_projection(recipe_for(x, labels, dims=8), x, labels), theirs).max() < 1e-3
+    assert (
+        subspace_angles(learn_projection(recipe_for(x, labels, dims=8, classifier="lrc"), x, labels), theirs).max()
+        < 1e-3
+    )
 
 
 def distances(x, labels, probes, **choices):

@@ -53,7 +53,9 @@ def test_salt_and_pepper_turns_its_share_of_whole_pixels_black_or_white(shape):
     assert (noisy != salt_and_pepper(np.full(shape, 100, np.uint8), 0.4, number=1)).any()
 
 
-@pytest.mark.parametrize("choices", [{}, {"method": "mnsmc"}, {"projection": "lda", "classifier": "src"}])
+@pytest.mark.parametrize(
+    "choices", [{}, {"method": "mnsmc"}, {"projection": "lda", "pca_dims": 15, "classifier": "src"}]
+)
 def test_rank1_is_what_a_trained_model_would_answer(experiment, choices):
     result, trials = evaluate(recipe_of(**choices), experiment)
     expected = [served_rate(recipe_of(**choices), experiment, split) for split in experiment.splits]
