@@ -36,7 +36,7 @@ def span_templates(samples: Floats, ridge: float, directions: int) -> Floats:
 
 @dataclass(frozen=True)
 class Table:
-    """Subjects' templates (rows, blocks, dims). Subject i has `counts[i]` rows from `starts[i]`; other rows are idle."""
+    """Templates (rows, blocks, dims). Subject i has `counts[i]` rows from `starts[i]`; other rows are idle."""
 
     templates: Floats
     starts: Ints

@@ -61,3 +61,10 @@ class Descriptor:
     def probes(self, inputs: Inputs) -> Floats:
         """float32 (n, views, blocks, length)."""
         return self.samples(inputs)[:, :1]
+
+    def drifts(self, features: Floats) -> Floats | None:
+        """How features (n, blocks, length) would change if their pictures slipped a little: (any, blocks, length).
+
+        `mnsmc_ratio` adds them to what varies within a subject, which one visit's samples show too little of.
+        """
+        return None

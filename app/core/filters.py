@@ -18,6 +18,7 @@ def gabor_matrix(size: int, centres: Floats, sigma: float, frequency: float = 0,
     reach = int(4 * sigma + 1)
     positions = np.arange(np.floor(centres.min()) - reach, np.ceil(centres.max()) + reach + 1)
     offsets = positions - centres[:, None]
-    window = np.exp(-0.5 * (offsets / sigma) ** 2)
+    # Cutting the window keeps subnormal numbers, which are slow, out of the products.
+    window = np.exp(-0.5 * (offsets / sigma) ** 2) * (np.abs(offsets) <= reach)
     taps = window / window.sum(1, keepdims=True) * np.cos(frequency * offsets - phase)
     return _folded(size, centres, taps, positions)

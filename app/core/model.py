@@ -42,7 +42,8 @@ class Model:
     @classmethod
     def learn(cls, recipe: Recipe, features: Floats, labels: Ints) -> Self:
         """Learn from features (n, copies, blocks, length) of a balanced and bounded set of samples."""
-        model = cls(recipe, descriptor_for(recipe), Space.learn(recipe, features, labels))
+        descriptor = descriptor_for(recipe)
+        model = cls(recipe, descriptor, Space.learn(recipe, features, labels, descriptor))
         if not model.classifier.judges_subjects_alone:
             return model
         chosen = np.argsort(places(labels), kind="stable")[:COHORT_SAMPLES]

@@ -37,23 +37,35 @@ def ratio_directions(scatters: Scatters, regulariser: float) -> Floats:
     return whitener.T @ np.linalg.eigh(whitener @ between @ whitener.T)[1][:, ::-1]
 
 
-def learn_projection(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None = None) -> Floats:
-    """(length, recipe.dims): PCA, then the recipe's projection. Columns that the samples cannot fill are zero."""
+def learn_projection(
+    recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None = None, drifts: Floats | None = None
+) -> Floats:
+    """(length, recipe.dims): PCA, then the recipe's projection. Columns that the samples cannot fill are zero.
+
+    Rows that share one of `origins` are copies of one sample. `drifts` (any, length) are further changes that say
+    nothing about the subject.
+    """
     dims = recipe.dims or x.shape[1]
     directions = principal_directions(x, recipe.pca_dims or dims)
     if recipe.projection != "pca" and directions.size:
-        directions = directions @ _discriminants(recipe, x @ directions, labels, origins)[:, :dims].astype(x.dtype)
+        scatters = _scatters(recipe, x @ directions, labels, origins)
+        if drifts is not None:
+            drifts = drifts @ directions
+            scatters = Scatters(scatters.between, scatters.within + drifts.T @ drifts / len(drifts))
+        directions = directions @ _discriminants(recipe, scatters, labels)[:, :dims].astype(x.dtype)
     weights = np.zeros((x.shape[1], dims), np.float32)
     weights[:, : directions.shape[1]] = directions[:, :dims]
     return weights
 
 
-def _discriminants(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None) -> Floats:
-    if recipe.projection in NEIGHBORLY:
-        ridge = 0.0 if recipe.classifier == "crc" else recipe.ridge or 0.0
-        scatters = subspace_scatters(x, labels, recipe.neighbors or 1, ridge, origins)
-    else:
-        scatters = class_scatters(x, labels)
+def _scatters(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None) -> Scatters:
+    if recipe.projection not in NEIGHBORLY:
+        return class_scatters(x, labels)
+    ridge = 0.0 if recipe.classifier == "crc" else recipe.ridge or 0.0
+    return subspace_scatters(x, labels, recipe.neighbors or 1, ridge, origins)
+
+
+def _discriminants(recipe: Recipe, scatters: Scatters, labels: Ints) -> Floats:
     if recipe.projection in ("mmc", "mnsmc"):
         return difference_directions(scatters)
     if recipe.projection == "lda":

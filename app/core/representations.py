@@ -5,7 +5,7 @@ import numpy as np
 from app.core import face_texture
 from app.core.arrays import Floats, Inputs, chunks
 from app.core.descriptor import Descriptor, Prior
-from app.core.oriented_texture import OrientedTexture
+from app.core.oriented_texture import IMAGE_LAYOUT, KNUCKLE_LAYOUT, OrientedTexture
 from app.core.recipes import Recipe
 
 RANK_TOLERANCE = 1e-6
@@ -72,7 +72,7 @@ def descriptor_for(recipe: Recipe) -> Descriptor:
         return NearestOrthogonal(*recipe.size, recipe.rank)
     if recipe.kind in face_texture.PRESETS:
         return face_texture.FaceTexture(recipe.kind, *recipe.size)
-    return OrientedTexture(*recipe.size)
+    return OrientedTexture(KNUCKLE_LAYOUT if recipe.kind == "knuckle" else IMAGE_LAYOUT, *recipe.size)
 
 
 def describe(descriptor: Descriptor, inputs: Inputs) -> Floats:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from app.core.arrays import Floats, Ints, unit
+from app.core.descriptor import Descriptor
 from app.core.projections import learn_projection
 from app.core.recipes import Recipe
 
@@ -18,7 +19,7 @@ class Space:
     weights: Floats | None = None  # (blocks, length, dims)
 
     @classmethod
-    def learn(cls, recipe: Recipe, features: Floats, labels: Ints) -> Self:
+    def learn(cls, recipe: Recipe, features: Floats, labels: Ints, descriptor: Descriptor | None = None) -> Self:
         """Fit the recipe's projection to features (n, copies, blocks, length)."""
         if not recipe.centre and recipe.projection == "none":
             return cls()
@@ -27,10 +28,15 @@ class Space:
         mean = x.mean(0) if recipe.centre else None
         if recipe.projection == "none":
             return cls(mean)
+        drifts = descriptor.drifts(x) if descriptor and recipe.projection == "mnsmc_ratio" else None
         if mean is not None:
             x -= mean
         origins = np.repeat(np.arange(n), copies)
-        return cls(mean, np.stack([learn_projection(recipe, x[:, b], labels[origins], origins) for b in range(blocks)]))
+        weights = [
+            learn_projection(recipe, x[:, b], labels[origins], origins, None if drifts is None else drifts[:, b])
+            for b in range(blocks)
+        ]
+        return cls(mean, np.stack(weights))
 
     @property
     def nbytes(self) -> int:
