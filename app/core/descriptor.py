@@ -22,6 +22,7 @@ class Preset:
     neighbors: int = 2
     equalize: bool = False
     ridge: float | None = None
+    centre: bool = False  # whether to subtract the gallery's mean, once it has enough subjects
 
 
 @dataclass(frozen=True)

@@ -32,12 +32,12 @@ class Layout:
 
 # Chosen on the PolyU knuckles, first visit against second. Regions slip along the finger by up to a fifth of their
 # width, and reaching that far halves the errors.
-KNUCKLE_PRESET = Preset((110, 55), "mnsmc_ratio", "lrc", pca_dims=360, dims=200, neighbors=10)
+KNUCKLE_PRESET = Preset((110, 55), "mnsmc_ratio", "lrc", pca_dims=360, dims=200, neighbors=10, centre=True)
 KNUCKLE_LAYOUT = Layout(
     area=110 * 55,
     wavelengths=(5, 10),
     cell=8,
-    shifts_down=(0, -4, 4, -8, 8),
+    shifts_down=(0, -6, 6),
     shifts_across=(0, -5, 5, -10, 10, -15, 15, -20, 20),
     prior=Prior(mean=0.85, spread=0.09, crowding=0.06, most_rise=0.1),
 )
@@ -48,24 +48,27 @@ SHORTEST_WAVELENGTH = 3.0
 class OrientedTexture(Descriptor):
     """Gabor energy, pooled on a grid of cells. A probe's views shift the grid."""
 
+    shortlist = 8
+
     def __init__(self, layout: Layout, width: int, height: int) -> None:
         scale = math.sqrt(width * height / layout.area)
         stretch = max(scale, SHORTEST_WAVELENGTH / layout.wavelengths[0])
         cell = layout.cell * scale
-        stride = max(round(POOLING * cell - 0.25), 1)
+        stride = max(round(cell / 2), 1)
         ys, xs = (np.arange(0, size, stride, dtype=float) for size in (height, width))
         down, across = [], []
         for wavelength, turn in product(layout.wavelengths, np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS):
             sigma, frequency = WINDOW * wavelength * stretch, 2 * np.pi / (wavelength * stretch)
             cosine, sine = (gabor_matrix(height, ys, sigma, frequency * np.sin(turn), p) for p in (0, np.pi / 2))
-            down.append(np.block([[cosine, -sine], [sine, cosine]]))
+            down.append(np.stack([np.vstack([cosine, sine]), np.vstack([-sine, cosine])], 2).reshape(-1, 2 * height))
             across.append([gabor_matrix(width, xs, sigma, frequency * np.cos(turn), p).T for p in (0, np.pi / 2)])
-        self._down, self._across = np.array(down), np.array(across)
+        # A complex product in real arithmetic: each row of a picture becomes a real and an imaginary row for each filter.
+        self._down, self._across = np.array(down), np.array(across).transpose(2, 1, 0, 3).reshape(width, -1)
         self._pool_down = _pooling(height, cell, stride, scale * np.array(layout.shifts_down))
         self._pool_across = _pooling(width, cell, stride, scale * np.array(layout.shifts_across))
         # Every second shift, as on a chessboard, finds the right subjects; the others only sharpen their scores.
         steps = [np.rint(np.array(shifts) / shifts[2]) for shifts in (layout.shifts_down, layout.shifts_across)]
-        is_coarse = ((steps[0][:, None] + steps[1]) % 2 == 0) & (np.abs(steps[0][:, None]) < 2)
+        is_coarse = (steps[0][:, None] + steps[1]) % 2 == 0
         self._views = np.divmod(np.argsort(~is_coarse.ravel(), kind="stable"), len(layout.shifts_across))
         self.coarse_views, self.prior = int(is_coarse.sum()), layout.prior
 
@@ -87,8 +90,9 @@ class OrientedTexture(Descriptor):
         """(n, filters, rows, columns): each orientation's share of the contrast at its place and wavelength."""
         images = inputs.astype(np.float32)
         images -= images.mean((1, 2), keepdims=True)
-        n, filters, columns = len(images), len(self._down), self._across.shape[-1]
-        parts = self._down @ (images[:, None, None] @ self._across).reshape(n, filters, -1, columns)
+        n, filters = len(images), len(self._down)
+        rows = (images.reshape(-1, images.shape[2]) @ self._across).reshape(n, 2 * images.shape[1], filters, -1)
+        parts = self._down @ rows.swapaxes(1, 2)
         parts = np.square(parts, out=parts).reshape(n, -1, ORIENTATIONS, 2, parts[0, 0].size // 2)
         power = parts[:, :, :, 0] + parts[:, :, :, 1]
         contrast = np.sqrt(power.sum(2, keepdims=True) / ORIENTATIONS)
@@ -96,7 +100,7 @@ class OrientedTexture(Descriptor):
         energy = np.sqrt(power, out=power)
         energy -= energy.sum(2, keepdims=True) / ORIENTATIONS
         energy /= contrast
-        return energy.reshape(n, filters, -1, columns)
+        return energy.reshape(n, filters, -1, rows.shape[3])
 
 
 def _pooling(size: int, cell: float, stride: int, shifts: Floats) -> Floats:

@@ -88,7 +88,6 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
     size = None if kind == "vector" else _or(choices.size, preset.size or _size_like(shape))
     _check_representation(choices, kind, representation, size)
     projection = _projection(choices, preset, counts)
-    is_tuned = choices.method == "auto" and kind != "vector"
     recipe = Recipe(
         kind=kind,
         method=choices.method,
@@ -99,7 +98,7 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
         equalize=_or(choices.equalize, preset.equalize),
         rank=choices.rank,
         false_match_rate=choices.false_match_rate,
-        centre=projection == "mnsmc_ratio" or (is_tuned and len(counts) >= FEWEST_SUBJECTS_TO_LEARN),
+        centre=preset.centre and len(counts) >= FEWEST_SUBJECTS_TO_LEARN,
         directions=max(FEWEST_DIRECTIONS, math.ceil(np.median(counts))),
         cross_validated=kind in ("image", "vector") and _leaves_stages_open(choices),
     )
