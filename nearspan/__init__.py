@@ -1,1 +1,57 @@
 """The Python client for a nearspan server."""
+
+from nearspan.client import Client
+from nearspan.errors import NearspanError, Unreachable
+from nearspan.records import (
+    AuditEntry,
+    Candidate,
+    Classification,
+    EnrolledSample,
+    Enrolment,
+    Evaluation,
+    Explanation,
+    FailedFile,
+    Gallery,
+    Imported,
+    Job,
+    Key,
+    Model,
+    Problem,
+    Quality,
+    RecipeResult,
+    Result,
+    Sample,
+    Subject,
+    SubjectSummary,
+    Verification,
+)
+from nearspan.requests import EvaluationOptions, Recipe
+
+__all__ = [
+    "AuditEntry",
+    "Candidate",
+    "Classification",
+    "Client",
+    "EnrolledSample",
+    "Enrolment",
+    "Evaluation",
+    "EvaluationOptions",
+    "Explanation",
+    "FailedFile",
+    "Gallery",
+    "Imported",
+    "Job",
+    "Key",
+    "Model",
+    "NearspanError",
+    "Problem",
+    "Quality",
+    "Recipe",
+    "RecipeResult",
+    "Result",
+    "Sample",
+    "Subject",
+    "SubjectSummary",
+    "Unreachable",
+    "Verification",
+]

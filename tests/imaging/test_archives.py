@@ -79,7 +79,7 @@ def test_a_unicode_path_field_names_a_legacy_entry():
 
 
 def test_a_tar_name_that_is_not_utf8_fails_and_merges_no_subjects():
-    files = {"Ren\udce9/1.jpg": b"x", "Ren\udce8/1.jpg": b"y", "ann/1.jpg": b"z"}
+    files = {"Ren\udce9/1.jpg": b"x", "Ren\udce8/2.jpg": b"y", "ann/1.jpg": b"z"}
     with opened(tarred(files, format=tarfile.GNU_FORMAT)) as archive:
         assert gallery_of(archive) == [("ann", b"z")]
         assert len(plan(archive.entries, "face").failed) == 2

@@ -1,0 +1,160 @@
+"""The `gallery`, `subject` and `sample` commands."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import options
+from app.cli.connection import connected
+from app.cli.exits import confirm
+from app.cli.output import counted, printable, say, show, show_json, table
+from app.domain import Kind
+
+if TYPE_CHECKING:
+    from nearspan import Gallery
+
+SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
+gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
+subject = typer.Typer(name="subject", help="List, rename, merge and erase subjects.")
+sample = typer.Typer(name="sample", help="Save or erase one sample.")
+
+
+@gallery.command()
+def create(
+    name: options.Gallery,
+    kind: Annotated[Kind, typer.Option(help="What the gallery takes.")],
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Make a gallery.
+
+    \b
+    face       ordinary photos: the server finds and aligns the face
+    face_crop  faces that are already cut out and framed alike
+    knuckle    knuckle regions, about twice as wide as high
+    image      any other aligned pictures
+    vector     your own features or embeddings
+    """
+    with connected(url) as client:
+        made = client.create_gallery(name, kind)
+    show(made, as_json, f"Made the {kind} gallery {name}. Next: nearspan enroll {name} FOLDER")
+
+
+@gallery.command("list")
+def list_galleries(as_json: options.Json = False, url: options.Url = None) -> None:
+    """List the galleries."""
+    with connected(url) as client:
+        found = list(client.galleries())
+    return show_json(found) if as_json else _gallery_table(found)
+
+
+@gallery.command("show")
+def show_gallery(name: options.Gallery, as_json: options.Json = False, url: options.Url = None) -> None:
+    """Show one gallery."""
+    with connected(url) as client:
+        found = client.gallery(name)
+    return show_json(found) if as_json else _gallery_table([found])
+
+
+@gallery.command("delete")
+def delete_gallery(
+    name: options.Gallery, yes: options.Yes = False, as_json: options.Json = False, url: options.Url = None
+) -> None:
+    """Erase a gallery, with its samples and models."""
+    with connected(url) as client:
+        confirm(f"Erase {name} and its {counted(client.gallery(name).subjects, 'subject')} for good?", yes)
+        client.delete_gallery(name)
+    show({"erased": name}, as_json, f"Erased {name}.")
+
+
+def _gallery_table(found: list["Gallery"]) -> None:
+    rows = [(g.name, g.kind, g.subjects, g.samples, g.model, "pending" if g.erasure_pending else None) for g in found]
+    headings = ("name", "kind", "subjects>", "samples>", "model>", "erasure")
+    table(headings, rows, "There are no galleries. Make one with `nearspan gallery create`.")
+
+
+@subject.command("list")
+def list_subjects(
+    gallery: options.Gallery,
+    search: Annotated[str | None, typer.Option(help="Part of a name, in any case or accents.")] = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """List a gallery's subjects."""
+    with connected(url) as client:
+        found = list(client.subjects(gallery, search))
+    if as_json:
+        return show_json(found)
+    return table(("name", "samples>"), [(s.name, s.sample_count) for s in found], "There are no such subjects.")
+
+
+@subject.command("show")
+def show_subject(
+    gallery: options.Gallery, name: options.Subject, as_json: options.Json = False, url: options.Url = None
+) -> None:
+    """List a subject's samples."""
+    with connected(url) as client:
+        found = client.subject(gallery, name)
+    return show_json(found) if as_json else table(("sample", "file"), [(s.id, s.filename) for s in found.samples])
+
+
+@subject.command()
+def rename(
+    gallery: options.Gallery,
+    name: options.Subject,
+    new_name: Annotated[str, typer.Argument(help="The name to give them.")],
+    merge: Annotated[bool, typer.Option("--merge", help="If the name is taken, give its owner these samples.")] = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Rename a subject, or merge them into another."""
+    with connected(url) as client:
+        now = client.rename_subject(gallery, name, new_name, merge=merge)
+    show(now, as_json, f"{name} is now {now.name}, with {counted(len(now.samples), 'sample')}.")
+
+
+@subject.command("delete")
+def delete_subject(
+    gallery: options.Gallery,
+    name: options.Subject,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Erase a subject and all that was learned from them."""
+    with connected(url) as client:
+        samples = counted(len(client.subject(gallery, name).samples), "sample")
+        confirm(f"Erase {printable(name)} and their {samples} for good?", yes)
+        client.delete_subject(gallery, name)
+    show({"erased": name}, as_json, f"Erased {name}.")
+
+
+@sample.command()
+def save(
+    gallery: options.Gallery,
+    sample_id: SampleId,
+    file: Annotated[Path, typer.Argument(help="The PNG to write.")],
+    url: options.Url = None,
+) -> None:
+    """Save the region that was kept of a sample."""
+    from nearspan.transport import writing
+
+    with connected(url) as client, writing(file) as png:
+        png.write(client.sample_image(gallery, sample_id))
+    say(f"Wrote {file}.")
+
+
+@sample.command("delete")
+def delete_sample(
+    gallery: options.Gallery,
+    sample_id: SampleId,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Erase a sample. A subject goes with their last one."""
+    with connected(url) as client:
+        confirm("Erase the sample for good?", yes)
+        client.delete_sample(gallery, sample_id)
+    show({"erased": sample_id}, as_json, f"Erased {sample_id}.")

@@ -1,0 +1,61 @@
+"""Finding the server and its key."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from app.cli.exits import Failure
+from app.settings import Settings
+
+if TYPE_CHECKING:
+    from nearspan import Client, NearspanError
+
+KEY_FILE = "admin.key"
+
+
+@contextmanager
+def connected(url: str | None) -> Iterator["Client"]:
+    """A client whose errors end the command with one line."""
+    from nearspan import Client, NearspanError
+    from nearspan.transport import is_this_machine, server_url
+
+    try:
+        url = server_url(url)
+        key = os.environ.get("NEARSPAN_API_KEY", "").strip()
+        source = "NEARSPAN_API_KEY"
+        # The data folder's key is for this machine's server, and never goes to another.
+        if not key and is_this_machine(url):
+            path = Settings(os.environ.get("NEARSPAN_DATA_DIR", "").strip() or Settings.data_dir).folder / KEY_FILE
+            key, source = path.read_text().strip() if os.access(path, os.R_OK) else "", str(path)
+        with Client(url, key) as client:
+            yield client
+    except ValueError as error:
+        raise Failure(error) from None
+    except NearspanError as error:
+        raise Failure(_explained(error, source if key else None)) from None
+
+
+def _explained(error: "NearspanError", key_source: str | None) -> str:
+    match error.code:
+        case "unreachable" if "CERTIFICATE_VERIFY_FAILED" in error.detail:
+            return f"{error.detail} To trust your own certificate, point SSL_CERT_FILE at it."
+        case "unreachable":
+            return f"{error.detail} Start the server with `nearspan serve`, or set NEARSPAN_URL."
+        case "unauthorized":
+            problem = f"The server refuses the key in {key_source}." if key_source else "No key was found."
+            return f"{problem} Set NEARSPAN_API_KEY, or on the server's machine NEARSPAN_DATA_DIR."
+        case "gallery_not_found":
+            return "There is no such gallery. See `nearspan gallery list`, or make it with `nearspan gallery create`."
+        case "not_trained":
+            return "The gallery has no model to serve. Make one with `nearspan train GALLERY`."
+        case _:
+            return as_options(error.detail)
+
+
+def as_options(detail: str) -> str:
+    """The server's advice, in the command line's words."""
+    spellings = {"subject_from": "--subject-from", '"merge": true': "--merge", "?combine=true": "--combine"}
+    for field, option in {**spellings, "the field box": "--box"}.items():
+        detail = detail.replace(field, option)
+    return detail

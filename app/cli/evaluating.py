@@ -1,0 +1,103 @@
+"""The `evaluate` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli import jobs, options
+from app.cli.connection import connected
+from app.cli.exits import Failure
+from app.cli.output import counted, percent, progress, say, show_json, table, warn
+from app.cli.recipes import parse_recipe
+
+if TYPE_CHECKING:
+    from nearspan import Client, Evaluation
+
+MOST_LEFT_OUT_SHOWN = 10
+
+
+def evaluate(
+    gallery: options.Gallery,
+    recipe: Annotated[
+        list[str] | None, typer.Option("--recipe", "-r", help="A method, and any fields of `train`. Repeat to compare.")
+    ] = None,
+    train_per_subject: Annotated[int | None, typer.Option(help="Samples of each subject to train on.")] = None,
+    repeats: Annotated[int | None, typer.Option(help="Random splits to average over.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The seed of the splits.")] = None,
+    probes: Annotated[str | None, typer.Option(metavar="GALLERY", help="Probe with this gallery, not splits.")] = None,
+    dims: Annotated[str | None, typer.Option(metavar="N,N,...", help="Dimensions to sweep.")] = None,
+    salt_and_pepper: Annotated[float | None, typer.Option(help="The share of each probe's pixels to spoil.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="[default: GALLERY-evaluation]")] = None,
+    plots: Annotated[bool, typer.Option(help="Save the plots and scores.csv in --out.")] = True,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Measure and compare recipes on a gallery.
+
+    \b
+    nearspan evaluate staff -r auto -r mnsmc -r mnsmc,projection=lda
+    """
+    from nearspan import Evaluation
+
+    splits = _given(train_per_subject=train_per_subject, repeats=repeats, seed=seed)
+    if probes and splits:
+        raise Failure("--probes makes no random splits. Leave out --train-per-subject, --repeats and --seed.")
+    request = _given(
+        recipes=recipe and [parse_recipe(text) for text in recipe],
+        protocol={"type": "probes", "gallery": probes} if probes else {"type": "random", **splits},
+        dims=_numbers(dims) if dims else None,
+        salt_and_pepper=salt_and_pepper,
+    )
+    with connected(url) as client:
+        measured = jobs.follow(client, client.start_evaluate(gallery, **request), "Evaluating", Evaluation)
+        if as_json:
+            show_json(measured)
+        else:
+            _show(measured, recipe or ["auto"])
+        if plots:
+            _save(client, measured, out or Path(f"{gallery}-evaluation"))
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _numbers(text: str) -> list[int]:
+    try:
+        return [int(number) for number in text.split(",")]
+    except ValueError:
+        raise Failure("--dims takes whole numbers, such as 20,60,100.") from None
+
+
+def _show(measured: "Evaluation", names: list[str]) -> None:
+    headings = ["recipe", "stages", "rank-1>", "sd>", "eer>"]
+    rows = [
+        [name, result.label, percent(result.rank1), percent(result.rank1_sd), percent(result.eer)]
+        for name, result in zip(names, measured.results, strict=True)
+    ]
+    if any(len(result.by_dims) > 1 for result in measured.results):
+        headings += ["peak>", "at dims>"]
+        for row, result in zip(rows, measured.results, strict=True):
+            row += [percent(result.rank1_peak), str(result.peak_dims or "-")]
+    if measured.strangers:
+        headings += ["members named>", "strangers named>"]
+        for row, result in zip(rows, measured.results, strict=True):
+            rates = result.open_set
+            row += [percent(rates.named_right), percent(rates.strangers_named)] if rates else [None, None]
+    table(headings, rows)
+    counts = {"subject": measured.subjects, "probe": measured.probes, "split": measured.splits}
+    say(", ".join(counted(count, noun) for noun, count in counts.items()) + ".")
+    if left_out := measured.left_out:
+        shown = ", ".join(left_out[:MOST_LEFT_OUT_SHOWN]) + ", ..." * (len(left_out) > MOST_LEFT_OUT_SHOWN)
+        say(f"Left out, with too few samples: {counted(len(left_out), 'subject')} ({shown}).")
+
+
+def _save(client: "Client", measured: "Evaluation", folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = {Path(path).name: path for path in (*measured.plots.values(), measured.scores)}
+    with progress("Plotting", len(paths)) as report:
+        for done, (name, path) in enumerate(paths.items(), 1):
+            client.download(path, folder / name)
+            report(done)
+    warn(f"Saved in {folder}: {', '.join(paths)}.")

@@ -1,0 +1,80 @@
+"""Following a job, and the `job` commands."""
+
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from app.cli import options
+from app.cli.connection import connected
+from app.cli.output import local_time, percent, progress, say, show, show_json, table, warn
+
+if TYPE_CHECKING:
+    from nearspan import Client, Job
+
+Record = TypeVar("Record")
+JobId = Annotated[str, typer.Argument(help="The job's id.")]
+job = typer.Typer(name="job", help="List, follow and cancel jobs.")
+
+
+def follow(client: "Client", started: "Job", label: str, shape: type[Record]) -> Record:
+    """Wait for a job that this command started. Ctrl-C cancels it."""
+    from nearspan.client import outcome
+
+    try:
+        return outcome(shape, _watched(client, started.id, label))
+    except KeyboardInterrupt:
+        warn(f"The job is {client.cancel(started.id).status}.")
+        raise
+
+
+def leave(started: "Job", as_json: bool) -> None:
+    show(started, as_json, started.id)
+
+
+def _watched(client: "Client", job_id: str, label: str) -> "Job":
+    with progress(label) as report:
+        return client.wait(job_id, on_progress=lambda now: report(now.progress))
+
+
+@job.command("list")
+def list_jobs(
+    gallery: Annotated[str | None, typer.Argument(help="Only this gallery's.")] = None,
+    limit: options.Limit = 20,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """List jobs, newest first."""
+    with connected(url) as client:
+        found = list(islice(client.jobs(gallery), limit))
+    if as_json:
+        return show_json(found)
+    rows = [(j.id, j.type, j.gallery, j.status, percent(j.progress), local_time(j.created)) for j in found]
+    return table(("id", "type", "gallery", "status", "done>", "created"), rows, "There are no jobs.")
+
+
+@job.command("show")
+def show_job(job_id: JobId, as_json: options.Json = False, url: options.Url = None) -> None:
+    """Show a job's state. With --json, its result too."""
+    with connected(url) as client:
+        _show(client.job(job_id), as_json)
+
+
+@job.command()
+def wait(job_id: JobId, as_json: options.Json = False, url: options.Url = None) -> None:
+    """Wait until a job has ended."""
+    with connected(url) as client:
+        _show(_watched(client, job_id, "Waiting"), as_json)
+
+
+@job.command()
+def cancel(job_id: JobId, as_json: options.Json = False, url: options.Url = None) -> None:
+    """Cancel a job. An import keeps what it has enrolled."""
+    with connected(url) as client:
+        _show(client.cancel(job_id), as_json)
+
+
+def _show(found: "Job", as_json: bool) -> None:
+    show(found, as_json, f"{found.type} job {found.id}: {found.status}, {percent(found.progress)} done.")
+    if found.error and not as_json:
+        say(found.error["detail"])

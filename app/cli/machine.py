@@ -1,0 +1,59 @@
+"""The commands that run on the server's own machine, with its settings."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, BinaryIO, cast
+
+import typer
+
+from app.cli.output import say
+from app.cli.streams import STANDARD, output_to
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 for all.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes that answer requests.")] = 1,
+    tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate, to serve HTTPS.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
+) -> None:
+    """Run the server."""
+    from app import serving
+
+    serving.serve(host, port, workers, tls_cert, tls_key)
+
+
+def worker() -> None:
+    """Run a cluster's jobs."""
+    from app.worker import work
+
+    work()
+
+
+def backup(file: Annotated[str, typer.Argument(help="The tar to write, or - for standard output.")]) -> None:
+    """Copy the data folder, even while the server runs."""
+    from app import local
+
+    with output_to(file, "Backing up") as stream:
+        local.backup(cast(BinaryIO, stream))
+    if file != STANDARD:
+        say(f"Wrote {file}. It holds every sample and the admin key: keep it private.")
+
+
+def restore(file: Annotated[str, typer.Argument(help="A backup, or - for standard input.")]) -> None:
+    """Fill an empty data folder from a backup."""
+    from app import local
+
+    with sys.stdin.buffer if file == STANDARD else Path(file).open("rb") as stream:
+        local.restore(stream)
+    say("Restored. Start the server with `nearspan serve`.")
+
+
+def migrate() -> None:
+    """Move the data folder into a cluster.
+
+    NEARSPAN_DATABASE_URL and NEARSPAN_STORE_URL name the cluster.
+    """
+    from app.cluster.moving import move_to_cluster
+
+    move_to_cluster(say)

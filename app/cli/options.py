@@ -1,0 +1,19 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from app.domain import Kind, SubjectFrom
+
+Gallery = Annotated[str, typer.Argument(help="The gallery's name.")]
+Subject = Annotated[str, typer.Argument(help="The subject's name.")]
+Url = Annotated[str | None, typer.Option("--url", metavar="URL", help="The server, in place of NEARSPAN_URL.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Wait = Annotated[bool, typer.Option(help="Wait for the job, or only print its id.")]
+Limit = Annotated[int, typer.Option(min=1, help="How many to list.")]
+NewKind = Annotated[Kind | None, typer.Option(help="Make the gallery, of this kind, if it does not exist.")]
+Layout = Annotated[SubjectFrom | None, typer.Option(help="Which part of a path names the subject.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]
+Rate = Annotated[float | None, typer.Option(help="The share of strangers who may pass, such as 0.001.")]

@@ -1,0 +1,84 @@
+"""Tables, JSON and progress bars. Results go to standard output, and all else to standard error."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+Report = Callable[[float], None]
+
+
+def printable(text: object) -> str:
+    """Names come from callers, and must not be able to steer the terminal."""
+    text = str(text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def show_json(value: Any) -> None:
+    print(json.dumps(value, default=vars, indent=2 if sys.stdout.isatty() else None))
+
+
+def show(value: Any, as_json: bool, sentence: str) -> None:
+    if as_json:
+        show_json(value)
+    else:
+        say(sentence)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:
+    """One line a row, never wrapped or cut, so that it can be searched. Headings that end in ">" align right."""
+    from rich.cells import cell_len
+
+    lines = [["-" if cell is None else printable(cell) for cell in row] for row in rows]
+    if not lines:
+        warn(empty)
+        return
+    lines.insert(0, [heading.removesuffix(">").upper() for heading in headings])
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        cells = []
+        for heading, width, cell in zip(headings, widths, line, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(padding + cell if heading.endswith(">") else cell + padding)
+        text = "  ".join(cells).rstrip()
+        print(typer.style(text, bold=True) if number == 0 and sys.stdout.isatty() else text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(rate: float | None) -> str | None:
+    return None if rate is None else f"{100 * rate:.{2 if 0 < rate < 0.01 else 1}f}%"
+
+
+def local_time(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+@contextmanager
+def progress(label: str, total: float | None = 1.0, in_bytes: bool = False) -> Iterator[Report]:
+    """A bar while the block runs, on a terminal only. Report how much of `total` is done."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    amount = bars.FileSizeColumn() if in_bytes else bars.TaskProgressColumn()
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), amount, bars.TimeElapsedColumn()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(printable(label), total=total)
+        yield lambda done: bar.update(task, completed=done)

@@ -1,0 +1,32 @@
+"""Recipes as they are typed and shown: `mnsmc,projection=lda,size=32x40`."""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any, cast
+
+from app.cli.exits import Failure
+
+if TYPE_CHECKING:
+    from nearspan import Recipe
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    if not (size := re.fullmatch(r"(\d+)[xX×](\d+)", text)):
+        raise Failure(f"A size is WIDTHxHEIGHT, such as 32x40, not {text!r}.")
+    return int(size[1]), int(size[2])
+
+
+def parse_recipe(text: str) -> "Recipe":
+    """A word by itself is the method. The server checks the fields."""
+    recipe: dict[str, Any] = {}
+    for part in text.replace(",", " ").split():
+        name, _, value = part.rpartition("=")
+        try:
+            recipe[name.replace("-", "_") or "method"] = parse_size(value) if name == "size" else json.loads(value)
+        except ValueError:
+            recipe[name or "method"] = value
+    return cast("Recipe", recipe)
+
+
+def stages(recipe: dict[str, Any]) -> str:
+    return f"{recipe['method']}: {recipe['representation']} + {recipe['projection']} + {recipe['classifier']}"

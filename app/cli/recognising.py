@@ -1,0 +1,159 @@
+"""The `classify` and `verify` commands."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app import errors
+from app.cli import files, options
+from app.cli.connection import connected
+from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
+from app.cli.output import progress, show, show_json, table, warn
+
+if TYPE_CHECKING:
+    from nearspan import Classification, Client, Result
+    from nearspan.requests import ClassifyOptions
+
+Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
+Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
+# Nobody could be named, and yet nothing is wrong with the file.
+NOBODY_CODES = ("no_face_found", "face_too_small")
+BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_image", "invalid_request")
+
+
+def classify(
+    gallery: options.Gallery,
+    paths: Probes,
+    top_k: Annotated[int, typer.Option(min=1, help="Candidates for each probe.")] = 1,
+    false_match_rate: options.Rate = None,
+    combine: Combine = False,
+    min_face: Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")] = None,
+    max_faces: Annotated[int | None, typer.Option(min=1, help="The most faces in a photo.")] = None,
+    explain: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save what the server saw here.")] = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Name the subject of each probe.
+
+    Exits with 0 if all were named, 1 if any is unknown, and 2 if any file is bad.
+    """
+    asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
+    asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None}
+    with connected(url) as client:
+        answer = _classified(client, gallery, list(_requests(paths, together=combine)), asked)
+    if explain:
+        _save_explanations(answer.results, explain)
+    if as_json:
+        show_json(answer)
+    else:
+        show_results(answer)
+    raise typer.Exit(max(map(_exit_code, answer.results)))
+
+
+def verify(
+    gallery: options.Gallery,
+    subject: options.Subject,
+    paths: Probes,
+    false_match_rate: options.Rate = None,
+    combine: Combine = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Check that a probe is the subject it claims to be.
+
+    Exits with 0 for a match, and 1 for none.
+    """
+    ((_, probes),) = _requests(paths, together=True)
+    with connected(url) as client:
+        answer = client.verify(gallery, subject, probes, false_match_rate=false_match_rate, combine=combine)
+    verdict = "Match" if answer.match else "No match"
+    show(answer, as_json, f"{verdict}: score {answer.score:.2f}, threshold {answer.threshold:.2f}.")
+    raise typer.Exit(SUCCESS if answer.match else UNKNOWN)
+
+
+def show_results(answer: "Classification") -> None:
+    boxes = any(result.box for result in answer.results)
+    rows = []
+    for result in answer.results:
+        verdict = f"({result.error.code if result.error else 'unknown'})" if result.subject is None else result.subject
+        box = [result.box and ",".join(map(str, result.box))] * boxes
+        score = f"{result.candidates[0].score:.2f}" if result.candidates else None
+        others = ", ".join(f"{c.subject} {c.score:.2f}" for c in result.candidates[result.subject is not None :])
+        rows.append((result.filename, *box, verdict, score, f"{answer.threshold:.2f}", others))
+    table(("probe", *["box"] * boxes, "subject", "score>", "threshold>", "not named"), rows)
+    for result in answer.results:
+        if result.error and result.error.code not in NOBODY_CODES:
+            warn(result.error.detail)
+
+
+def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str], Any]]:
+    """For each request, what to call its probes, and the probes."""
+    found = files.find(paths)
+    contents = {file.content for file in found}
+    vectors = "vectors" in contents and "picture" not in contents
+    chosen = files.wanted(found, vectors)
+    if not vectors:
+        for batch in [chosen] if together else files.batches(chosen):
+            yield [str(path) for path in batch], batch
+        return
+    requests = []
+    for path in chosen:
+        try:
+            done = 0
+            for rows in files.vector_batches(path):
+                requests.append(([f"{path}[{done + row}]" for row in range(len(rows))], rows))
+                done += len(rows)
+        except errors.NearspanError as error:
+            raise error.about(str(path)) from None
+    if together:
+        yield [name for names, _ in requests for name in names], [rows for _, rows in requests]
+    else:
+        yield from requests
+
+
+def _classified(
+    client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: "ClassifyOptions"
+) -> "Classification":
+    from nearspan import NearspanError, Problem, Result
+    from nearspan.parsing import parse
+
+    results: list[Result] = []
+    answer, refusal, done = None, None, 0
+    with progress("Classifying", sum(len(names) for names, _ in requests)) as report:
+        for names, probes in requests:
+            try:
+                answer = client.classify(gallery, probes, **asked)
+                results += [replace(r, index=done + r.index, filename=names[r.index]) for r in answer.results]
+            except NearspanError as error:
+                # A bad file that happens to be alone in its request must not lose the others' answers.
+                if len(names) > 1 or error.code not in BAD_FILE_CODES:
+                    raise
+                refusal = error
+                results.append(Result(done, names[0], None, None, [], parse(Problem, error.problem)))
+            report(done := done + len(names))
+    if answer is None:
+        assert refusal is not None
+        raise refusal
+    return replace(answer, results=results)
+
+
+def _exit_code(result: "Result") -> int:
+    if result.error and result.error.code not in NOBODY_CODES:
+        return FAILURE
+    return UNKNOWN if result.subject is None else SUCCESS
+
+
+def _save_explanations(results: Sequence["Result"], folder: Path) -> None:
+    from nearspan.transport import writing
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, result in enumerate(results, 1):
+        for part in ("seen", "reconstruction"):
+            if data_url := result.explanation and getattr(result.explanation, part):
+                with writing(folder / f"{number}-{part}.png") as png:
+                    png.write(base64.b64decode(data_url.partition(",")[2]))
+    warn(f"The explanations are in {folder}, numbered as the results are.")

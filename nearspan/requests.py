@@ -1,0 +1,53 @@
+"""The fields of the requests that have many."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
+Role = Literal["admin", "enroll", "recognize"]
+SubjectFrom = Literal["top", "leaf", "path", "filename"]
+
+
+class Recipe(TypedDict, total=False):
+    """`method` is a preset of the other fields. What is left out is fitted to the gallery."""
+
+    method: Literal["auto", "mnsmc", "nomr"]
+    representation: Literal["pixels", "nom", "texture"]
+    projection: Literal["none", "pca", "lda", "mmc", "mnsmc", "mnsmc_ratio"]
+    classifier: Literal["nn", "lrc", "rrc", "src", "crc"]
+    size: tuple[int, int]
+    equalize: bool
+    pca_dims: int
+    dims: int
+    neighbors: int
+    ridge: float
+    rank: int
+    false_match_rate: float
+
+
+class RandomSplits(TypedDict, total=False):
+    type: Literal["random"]
+    train_per_subject: int
+    repeats: int
+    seed: int
+
+
+class ProbeGallery(TypedDict):
+    type: Literal["probes"]
+    gallery: str
+
+
+class EvaluationOptions(TypedDict, total=False):
+    recipes: Sequence[Recipe]
+    protocol: RandomSplits | ProbeGallery
+    dims: Sequence[int]
+    salt_and_pepper: float
+
+
+class ClassifyOptions(TypedDict, total=False):
+    top_k: int | None
+    false_match_rate: float | None
+    combine: bool
+    explain: bool
+    min_face: int | None
+    max_faces: int | None
