@@ -12,6 +12,8 @@ from app.jobs.run import Handler
 from app.services.catalogue import Catalogue
 from app.services.enrolment import Enrolment
 from app.services.erasure import Erasure
+from app.services.evaluation import Evaluations
+from app.services.evaluation_report import present as present_evaluated
 from app.services.exporting import Exporting
 from app.services.importing import Importing
 from app.services.indexes import Indexes
@@ -44,6 +46,7 @@ class Services:
     training: Training
     versions: Versions
     recognition: Recognition
+    evaluations: Evaluations
     erasure: Erasure
     tracking: Tracking
     keys: Keys
@@ -59,6 +62,7 @@ def assemble(settings: Settings) -> Services:
     training = Training(store, queue)
     importing = Importing(store, queue, training, settings.limits)
     erasure = Erasure(store, queue, training)
+    evaluations = Evaluations(store, queue)
     return Services(
         settings=settings,
         store=store,
@@ -72,10 +76,11 @@ def assemble(settings: Settings) -> Services:
         training=training,
         versions=Versions(store),
         recognition=Recognition(store, indexes, settings.limits),
+        evaluations=evaluations,
         erasure=erasure,
-        tracking=Tracking(store, queue, {"train": present_trained}),
+        tracking=Tracking(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
         keys=Keys(store),
-        handlers={"import": importing.run, "train": training.run, "erase": erasure.run},
+        handlers={"import": importing.run, "train": training.run, "evaluate": evaluations.run, "erase": erasure.run},
     )
 
 

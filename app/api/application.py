@@ -10,14 +10,14 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Lifespan
 
-from app.api import enrolment, galleries, health, jobs, keys, models, problems, recognition, subjects
+from app.api import enrolment, evaluation, galleries, health, jobs, keys, models, problems, recognition, subjects
 from app.api.guard import ROLE_FIELD, authenticate
 from app.api.observing import Observed
 from app.errors import Forbidden, NearspanError
 from app.settings import Settings
 
 # Routes are tried in this order, so the hot path comes first.
-ROUTERS = (recognition, galleries, enrolment, subjects, models, jobs, keys, health)
+ROUTERS = (recognition, galleries, enrolment, subjects, models, evaluation, jobs, keys, health)
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
 

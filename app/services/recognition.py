@@ -10,6 +10,7 @@ import numpy as np
 from app.domain import Limits, subject_name
 from app.errors import FaceTooSmall, Forbidden, InvalidRequest, NearspanError, NoFaceFound
 from app.imaging.regions import probe_regions
+from app.services.explanation import Explanation, explain
 from app.services.indexes import Indexes
 from app.services.loading import as_inputs
 from app.services.serving import Serving
@@ -50,7 +51,7 @@ class Result:
     subject: str | None
     candidates: list[Candidate]
     error: dict[str, Any] | None
-    explanation: Any = None
+    explanation: Explanation | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +128,11 @@ class Recognition:
                     ]
                     if result.candidates[0].score >= threshold:
                         result.subject = result.candidates[0].subject
+                if question.explain:
+                    for (_, result), why in zip(
+                        usable, explain(self.store, serving, inputs, question.combine), strict=False
+                    ):
+                        result.explanation = why
             watch.lap("match")
             return Classified(serving.version, float(threshold), results)
 

@@ -1,0 +1,37 @@
+# Each target makes the environment that it needs, in .venv, from the locks in requirements/.
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+
+.PHONY: run test test-cluster check lock
+
+run: .venv/run.installed  ## Start the server. Options go in ARGS: make run ARGS="--port 9000"
+	@exec $(BIN)/nearspan serve $(ARGS)
+
+test: .venv/dev.installed
+	$(BIN)/python -m pytest $(ARGS)
+
+test-cluster: .venv/dev.installed  ## Needs PostgreSQL and SeaweedFS: see .ci/install-cluster
+	$(BIN)/python -m pytest --cluster tests/api tests/storage tests/jobs tests/cluster $(ARGS)
+
+check: .venv/dev.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock:  ## Needs uv. The smaller locks take their versions from the largest.
+	$(COMPILE) --all-extras --group dev -o requirements/dev.txt $(ARGS)
+	$(COMPILE) --extra heic -c requirements/dev.txt -o requirements/run.txt
+	$(COMPILE) --extra heic --extra cluster -c requirements/dev.txt -o requirements/cluster.txt
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "nearspan needs Python 3.11 or later. Name it: make PYTHON=/path/to/python" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
+	@echo "Installing $< into .venv. This takes about a minute, once."
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
+	@$(BIN)/pip install --quiet --disable-pip-version-check --no-deps --editable .
+	@touch $@
