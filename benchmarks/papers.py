@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from app.core.arrays import Mask
-from app.core.evaluation import Evaluation, Experiment, evaluate
+from app.core.evaluation import Experiment, evaluate
 from app.core.protocols import random_splits
 from app.core.recipes import Choices, Classifier, Projection
+from app.core.tally import Evaluation
 from benchmarks import papers_published as published
 from benchmarks import papers_speed
 from benchmarks.papers_data import Samples, yale_subsets

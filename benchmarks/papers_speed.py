@@ -100,6 +100,7 @@ def job_against_scikit_learn(folder: Path) -> None:
             "nearspan's job, LDA + NN": lambda: job(method="mnsmc", projection="lda", classifier="nn"),
             "scikit-learn's PCA + LDA + 1-NN": lambda: fisherfaces(paths, "auto"),
             "The same, with the exact PCA solver": lambda: fisherfaces(paths, "full"),
+            "The same, with that solver on one thread": threadpool_limits.wrap(1)(lambda: fisherfaces(paths, "full")),
         }
         rounds = [[timed(side, time.perf_counter) for side in sides.values()] for _ in range(ROUNDS)]
     seconds, rates = np.median(rounds, axis=0).T

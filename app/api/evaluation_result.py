@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from app.api.jobs import JOB_ID
-from app.core.evaluation import MOST_RANKS, DimsRate
 from app.core.metrics import DetPoint, Histogram, OpenSet
+from app.core.tally import MOST_RANKS, DimsRate
 from app.services.evaluation import MOST_LEFT_OUT_LISTED
 from app.services.plots import PlotName
 from app.services.tracking import JobReport

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from app.core.arrays import Inputs
-from app.core.evaluation import Evaluation, Experiment, evaluate
+from app.core.evaluation import Experiment, evaluate
 from app.core.metrics import Confusion
 from app.core.protocols import salt_and_pepper
 from app.core.recipes import Recipe
+from app.core.tally import Evaluation
 from app.errors import NotEnoughSamples
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
@@ -32,6 +33,7 @@ class Evaluations:
 
     def submit(self, key: Key, seen: Gallery, probes: Gallery | None, plan: Plan) -> Job:
         """What cannot work is refused before any job starts."""
+        self.store.blobs.check()
         probe_id = probes.id if probes else None
         with self.store.reading(seen.id) as (connection, gallery):
             probes = None if probe_id is None else galleries.live(galleries.by_id(connection, probe_id))

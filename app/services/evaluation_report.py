@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from app.core.arrays import Inputs, chunks
-from app.core.evaluation import Evaluation
+from app.core.tally import Evaluation
 from app.errors import NotFound
 from app.services import plots
 from app.storage import galleries, samples, subjects

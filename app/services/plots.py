@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from app.core.evaluation import Evaluation
+from app.core.tally import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.core import evaluation
+from app.core import evaluation, tally
 from app.core.evaluation import Experiment, evaluate
 from app.core.protocols import random_splits, salt_and_pepper
 from app.core.recipes import Choices, resolve
@@ -110,7 +110,7 @@ def test_nothing_is_learned_from_what_stands_for_the_probes(experiment):
 def test_small_batches_and_sampled_impostors_give_the_same_rates(experiment, monkeypatch):
     whole = evaluate(recipe_of(method="mnsmc"), experiment)[0]
     monkeypatch.setattr(evaluation, "SCORES_AT_ONCE", 100)
-    monkeypatch.setattr(evaluation, "MOST_IMPOSTOR_SCORES", 1000)
+    monkeypatch.setattr(tally, "MOST_IMPOSTOR_SCORES", 1000)
     monkeypatch.setattr(evaluation, "MOST_FEATURE_BYTES", 1000)
     bounded = evaluate(recipe_of(method="mnsmc"), experiment)[0]
     assert (bounded.cmc, bounded.confusions) == (whole.cmc, whole.confusions)
