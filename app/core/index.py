@@ -1,7 +1,7 @@
 """A trained model with the gallery's present samples: what answers a probe."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import NamedTuple, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.arrays import Floats, Inputs, Ints, chunks, unit
 from app.core.calibration import Calibration
-from app.core.matcher import Matcher
+from app.core.matcher import Fits, Matcher
 from app.core.model import Cohort, Model
 from app.core.recipes import Recipe
 from app.core.representations import DESCRIBED_AT_ONCE, descriptor_for
@@ -72,6 +72,8 @@ class Index:
             "subjects": np.stack([rows.labels, rows.starts, rows.counts]),
             "mean": space.mean,
             "weights": space.weights,
+            "standards": space.standards,
+            "planes": self.model.planes,
             "cohort_samples": cohort.samples if cohort else None,
             "cohort_labels": cohort.labels if cohort else None,
             **{f"row_{name}": column for name, column in rows.columns.items()},
@@ -87,9 +89,8 @@ class Index:
         size = header["recipe"]["size"]
         recipe = Recipe(**{**header["recipe"], "size": size and tuple(size)})
         cohort = Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None
-        model = Model(
-            recipe, descriptor_for(recipe), Space(arrays.get("mean"), arrays.get("weights")), cohort, header["crowding"]
-        )
+        space = Space(arrays.get("mean"), arrays.get("weights"), arrays.get("standards"))
+        model = Model(recipe, descriptor_for(recipe), space, cohort, header["crowding"], arrays.get("planes"))
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         return cls(Matcher(model, Rows(columns, *arrays["subjects"])), Calibration(**header["calibration"]))
 
@@ -112,14 +113,14 @@ class Index:
         groups, k = self._groups(inputs, combine), min(top_k, self.subjects)
         shape = (len(groups), k)
         matches = Matches(np.empty(shape, np.int64), np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
-        for part in chunks(len(groups) if k else 0, SCORES_AT_ONCE // max(self.subjects, 1)):
-            scores, distances = self._compare(groups[part])
-            probe = np.arange(len(scores))[:, None]
+        for part, places, fits in self._contenders(groups, k):
+            scores, probe = self.calibration.scores(fits), np.arange(len(fits.best))[:, None]
             best = np.argpartition(-scores, k - 1, axis=1)[:, :k]
             best = best[probe, np.lexsort((best, -scores[probe, best]))]
-            matches.labels[part], matches.scores[part] = self.labels[best], scores[probe, best]
-            matches.distances[part] = distances[probe, best]
-            matches.sample_ids[part] = self.matcher.nearest_samples(groups[part, :, 0].mean(1), best)
+            chosen = best if places is None else places[best]
+            matches.labels[part], matches.scores[part] = self.labels[chosen], scores[probe, best]
+            matches.distances[part] = self._distances(fits.best[probe, best], chosen)
+            matches.sample_ids[part] = self.matcher.nearest_samples(groups[part, :, 0].sum(1), chosen)
         return matches
 
     def verify(self, inputs: Inputs, label: int, combine: bool = False) -> Floats:
@@ -127,7 +128,10 @@ class Index:
         found = self.matcher.rows.find(np.array([label]))
         if not len(found):
             raise SubjectNotFound("The subject has no samples in this gallery. Enrol one first.")
-        return self._compare(self._groups(inputs, combine), int(found[0])).scores[:, found[0]]
+        groups = self._groups(inputs, combine)
+        if self.matcher.is_sketched:
+            return self.calibration.scores(self.matcher.against(groups, found))[:, 0]
+        return self.calibration.scores(self.matcher.compare(groups, int(found[0])))[:, found[0]]
 
     def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
         """The score that the share `rate` of strangers reach in the present gallery, or of false claims."""
@@ -142,7 +146,8 @@ class Index:
 
     def compare(self, probes: Floats) -> Comparison:
         """Projected probes against every subject. They may come from the index that this one was truncated from."""
-        return self._compare(unit(probes[:, None, ..., : self.matcher.table.templates.shape[2]]))
+        fits = self.matcher.compare(unit(probes[:, None, ..., : self.matcher.table.templates.shape[2]]))
+        return Comparison(self.calibration.scores(fits), self._distances(fits.best, np.arange(self.subjects)))
 
     def truncated(self, dims: int) -> "Index":
         """This index with only the leading dimensions of its projection, as if fitted so. The calibration stays."""
@@ -169,8 +174,14 @@ class Index:
         probes = self.project(inputs)
         return probes[None] if combine else probes[:, None]
 
-    def _compare(self, groups: Floats, claimed: int | None = None) -> Comparison:
-        fits = self.matcher.compare(groups, claimed)
-        return Comparison(
-            self.calibration.scores(fits), self.model.classifier.distances(fits.best + self.matcher.attractions)
-        )
+    def _contenders(self, groups: Floats, k: int) -> Iterator[tuple[slice, Ints | None, Fits]]:
+        """Some of the groups, the places of the subjects that may be their best k (None for all), and their fits."""
+        if self.matcher.is_sketched and k < self.subjects // 100:
+            for place, frames in enumerate(groups):
+                yield slice(place, place + 1), *self.matcher.shortlisted(frames, k)
+        elif k:
+            for part in chunks(len(groups), SCORES_AT_ONCE // self.subjects):
+                yield part, None, self.matcher.compare(groups[part])
+
+    def _distances(self, fits: Floats, places: Ints) -> Floats:
+        return self.model.classifier.distances(fits + self.matcher.attractions[places])

@@ -9,6 +9,12 @@ from app.core.arrays import Floats, Inputs, Ints, chunks, starts_of
 from app.core.classifiers import Table
 from app.core.model import PRODUCTS_AT_ONCE, Model
 from app.core.rows import Rows, with_room
+from app.core.sketches import FEWEST_SKETCHED, WORDS, near_rows, sketch
+
+SKETCH_COLUMNS = tuple(f"sketch{word}" for word in range(WORDS))
+# In a large gallery, so many subjects stand in for all when a probe's mean and spread are taken.
+BACKGROUND_SUBJECTS = 400
+ROWS_PER_CANDIDATE = 8
 
 
 class Fits(NamedTuple):
@@ -77,6 +83,33 @@ class Matcher:
             best[group, chosen] = self._mean_fit(self.table.of(chosen), probes[group, None]) - self.attractions[chosen]
         return Fits(coarse, best)
 
+    @property
+    def is_sketched(self) -> bool:
+        return self.model.planes is not None and self.rows.used >= FEWEST_SKETCHED // 2
+
+    def shortlisted(self, frames: Floats, subjects: int) -> tuple[Ints, Fits]:
+        """The places of the best subjects for frames (n, 1, 1, dims), at least so many, and their fits.
+
+        The coarse fits are those of the background, and of the best subject.
+        """
+        assert self.model.planes is not None
+        rows, sketches = self.rows, [self.rows[name] for name in SKETCH_COLUMNS]
+        wanted, places = ROWS_PER_CANDIDATE * subjects, np.empty(0, np.int64)
+        while len(places) < subjects:
+            near = [
+                near_rows(rows["samples"][:, 0], sketches, frame[0, 0], self.model.planes, wanted) for frame in frames
+            ]
+            places, wanted = rows.find(np.unique(rows["labels"][np.concatenate(near)])), 4 * wanted
+        return places, self.against(frames[None], places)
+
+    def against(self, probes: Floats, places: Ints) -> Fits:
+        """Like `compare`, for the subjects at these places alone."""
+        best = self._mean_fit(self.table.of(places), probes) - self.attractions[places]
+        background = self._mean_fit(self._background, probes) - self.attractions[:BACKGROUND_SUBJECTS]
+        # The best of all is left out of a probe's mean and spread, so it must be there, and only once.
+        others = best[:, places >= BACKGROUND_SUBJECTS]
+        return Fits(np.hstack([background, others.max(1, keepdims=True)]) if others.size else background, best)
+
     def nearest_samples(self, probes: Floats, subjects: Ints) -> Ints:
         """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
         counts = self.rows.counts[subjects]
@@ -102,6 +135,9 @@ class Matcher:
         rows = self.rows
         self._largest_id = int(rows["ids"].max(initial=0)) if largest_id is None else largest_id
         self.table = Table(rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts)
+        self._background = self.table.of(
+            np.arange(min(BACKGROUND_SUBJECTS, len(rows.labels)) if self.is_sketched else 0)
+        )
         self.attractions = rows["attractions"][rows.starts]
 
 
@@ -117,4 +153,7 @@ def _columns(model: Model, samples: Floats, ids: Ints, labels: Ints, counts: Int
         "attractions": np.repeat(attractions, counts),
     }
     columns = {name: np.pad(column, (0, len(samples) - len(ids))) for name, column in columns.items()}
+    if model.planes is not None:
+        words = sketch(samples[:, 0], model.planes)
+        columns |= {name: word.copy() for name, word in zip(SKETCH_COLUMNS, words.T, strict=True)}
     return {**columns, "samples": samples, **({"templates": templates} if model.classifier.uses_spans else {})}

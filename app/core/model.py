@@ -38,6 +38,7 @@ class Model:
     space: Space
     cohort: Cohort | None = None
     crowding: float = 0.0
+    planes: Floats | None = None  # that sketch the samples of a very large gallery
 
     @classmethod
     def learn(cls, recipe: Recipe, features: Floats, labels: Ints) -> Self:

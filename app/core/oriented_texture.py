@@ -62,7 +62,7 @@ class OrientedTexture(Descriptor):
             cosine, sine = (gabor_matrix(height, ys, sigma, frequency * np.sin(turn), p) for p in (0, np.pi / 2))
             down.append(np.stack([np.vstack([cosine, sine]), np.vstack([-sine, cosine])], 2).reshape(-1, 2 * height))
             across.append([gabor_matrix(width, xs, sigma, frequency * np.cos(turn), p).T for p in (0, np.pi / 2)])
-        # A complex product in real arithmetic: each row of a picture becomes a real and an imaginary row for each filter.
+        # A complex product in real arithmetic: for each filter, a picture's row becomes a real and an imaginary one.
         self._down, self._across = np.array(down), np.array(across).transpose(2, 1, 0, 3).reshape(width, -1)
         self._pool_down = _pooling(height, cell, stride, scale * np.array(layout.shifts_down))
         self._pool_across = _pooling(width, cell, stride, scale * np.array(layout.shifts_across))

@@ -48,6 +48,8 @@ def _prior(model: Model, study: Study) -> Prior:
     if learned:
         # A projection learned from so few makes everyone look like them: ask for as good a fit as their own.
         return Prior(0.0, 2 * spread, own_share=1.0)
+    if recipe.standardize:
+        return Prior(0.0, UNKNOWN_SPREAD, own_share=UNKNOWN_OWN_SHARE)
     if known:
         return Prior(known.mean, known.spread, own_share=UNKNOWN_OWN_SHARE)
     constant = math.atanh(min(float(np.median(np.abs(x.sum(2)))) / math.sqrt(x.shape[2]), 0.9999))

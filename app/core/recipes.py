@@ -70,6 +70,7 @@ class Recipe:
     rank: int | None = None
     false_match_rate: float = 0.01
     centre: bool = False  # whether the gallery's mean is subtracted first
+    standardize: bool = False  # whether vectors are compared by Euclidean distance, in standard deviations, not angle
     directions: int = FEWEST_DIRECTIONS  # the most that one subject's span may have
     cross_validated: bool = False  # whether training chooses the three stages
 
@@ -141,7 +142,7 @@ def _leaves_stages_open(choices: Choices) -> bool:
 def _usual_representation(method: Method, kind: Kind) -> Representation:
     if method == "nomr":
         return "nom"
-    return "texture" if method == "auto" and kind not in ("image", "vector") else "pixels"
+    return "texture" if method == "auto" and kind != "vector" else "pixels"
 
 
 def _preset(method: Method, kind: Kind, representation: Representation) -> Preset:
@@ -149,7 +150,7 @@ def _preset(method: Method, kind: Kind, representation: Representation) -> Prese
     if method == "auto" and is_face:
         preset = face_texture.PRESETS[kind]
     elif method == "auto":
-        preset = KNUCKLE_PRESET if is_knuckle else Preset(None, "none", "nn")
+        preset = KNUCKLE_PRESET if is_knuckle else Preset(None, "none", "nn", centre=kind == "image")
     elif is_knuckle:
         preset = Preset((110, 55), "mnsmc", "lrc", neighbors=10, equalize=True)
     else:

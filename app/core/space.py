@@ -10,17 +10,27 @@ from app.core.descriptor import Descriptor
 from app.core.projections import learn_projection
 from app.core.recipes import Recipe
 
+# Standardised vectors get one more value, of so many times their usual length. Seen from that far off, the angle
+# between two of them follows their Euclidean distance.
+LIFT = 2.0
+FARTHEST = 1e6  # standard deviations
+
 
 @dataclass(frozen=True)
 class Space:
-    """For each block: scale to unit length, subtract `mean`, multiply by `weights`, scale to unit length."""
+    """For each block: standardise, scale to unit length, subtract `mean`, multiply by `weights`, scale to unit length."""
 
     mean: Floats | None = None  # (blocks, length)
     weights: Floats | None = None  # (blocks, length, dims)
+    standards: Floats | None = None  # (2, blocks, length): each value's mean and standard deviation
 
     @classmethod
     def learn(cls, recipe: Recipe, features: Floats, labels: Ints, descriptor: Descriptor | None = None) -> Self:
         """Fit the recipe's projection to features (n, copies, blocks, length)."""
+        if recipe.standardize:
+            values = features[:, 0].astype(np.float64)
+            deviations = values.std(0)
+            return cls(standards=np.stack([values.mean(0), np.where(deviations > 0, deviations, 1)]))
         if not recipe.centre and recipe.projection == "none":
             return cls()
         n, copies, blocks, length = features.shape
@@ -40,11 +50,17 @@ class Space:
 
     @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in (self.mean, self.weights) if part is not None)
+        return sum(part.nbytes for part in (self.mean, self.weights, self.standards) if part is not None)
 
     def project(self, features: Floats) -> Floats:
         """(..., blocks, length) → (..., blocks, dims)."""
+        if self.standards is not None:
+            standard = ((features - self.standards[0]) / self.standards[1]).clip(-FARTHEST, FARTHEST)
+            lift = np.full((*features.shape[:-1], 1), LIFT * features.shape[-1] ** 0.5)
+            features = np.concatenate([standard, lift], -1, dtype=np.float32)
         x = unit(features)
+        if self.mean is None and self.weights is None:
+            return x
         if self.mean is not None:
             x -= self.mean
         if self.weights is not None:

@@ -1,13 +1,14 @@
 """The bounded, balanced part of a gallery that training learns from and measures on."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, Mask, equal_runs, places, starts_of, unit
-from app.core.recipes import FEWEST_DIRECTIONS
+from app.core.arrays import Floats, Inputs, Ints, Mask, equal_runs, places, starts_of, unit
+from app.core.recipes import FEWEST_DIRECTIONS, Recipe
+from app.core.representations import describe, descriptor_for
 
 MOST_SUBJECTS = 500
 MOST_SAMPLES = 2500
@@ -16,6 +17,7 @@ BALANCE = 2  # no subject teaches with more than so many times the median subjec
 NEAR_COPY_OF_PICTURE = 0.04
 NEAR_COPY_OF_VECTOR = 0.002
 RIVALS_MEASURED = 64
+FEWEST_VALUES = 4  # shorter vectors often point the same way by chance
 
 
 def bounded_subset(labels: Ints, ids: Ints) -> Ints:
@@ -43,6 +45,8 @@ class Study:
     @classmethod
     def of(cls, features: Floats, labels: Ints, are_pictures: bool) -> Self:
         """Find the near-copies among each subject's samples."""
+        if features.shape[-1] < FEWEST_VALUES:
+            return cls(features, labels, np.arange(len(labels)))
         x = unit(unit(features[:, 0]).reshape(len(features), -1))
         least = 1 - (NEAR_COPY_OF_PICTURE if are_pictures else NEAR_COPY_OF_VECTOR) * _rival_gap(x, labels)
         counts, originals = np.unique(labels, return_counts=True)[1], np.arange(len(labels))
@@ -53,6 +57,10 @@ class Study:
         while not np.array_equal(originals, originals[originals]):
             originals = originals[originals]
         return cls(features, labels, originals)
+
+    def described(self, recipe: Recipe, inputs: Inputs) -> Self:
+        """The same samples in another recipe's representation."""
+        return replace(self, features=describe(descriptor_for(recipe), inputs))
 
     @property
     def distinct(self) -> Mask:

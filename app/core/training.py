@@ -17,6 +17,8 @@ from app.core.quality import Quality, assess
 from app.core.recipes import FEWEST_DIRECTIONS, FEWEST_SUBJECTS_TO_LEARN, Recipe
 from app.core.representations import describe, descriptor_for
 from app.core.rows import with_room
+from app.core.selection import select
+from app.core.sketches import FEWEST_SKETCHED, hyperplanes
 from app.core.study import Study, bounded_subset
 from app.errors import NotEnoughSamples
 
@@ -46,9 +48,12 @@ def train(
     studied = bounded_subset(labels, ids)
     share = 0.95 * len(studied) / (len(studied) + len(labels) / 10)
     study = Study.of(features_of(recipe, inputs[studied]), labels[studied], recipe.size is not None)
-    recipe = _settled(recipe, study)
+    recipe, study = _settled(recipe, study, inputs[studied], len(labels), lambda done: report(0.5 * share * done))
+    start = 0.5 * share * recipe.cross_validated
     outside, inside = stranger_folds(study), member_folds(study)
-    trials = run_folds(recipe, study, inputs[studied], outside + inside, lambda done: report(share * done))
+    trials = run_folds(
+        recipe, study, inputs[studied], outside + inside, lambda done: report(start + (share - start) * done)
+    )
     strangers, members = trials[: len(outside)], trials[len(outside) :]
     model = learn(recipe, study, np.ones(len(studied), bool))
     if study.subjects >= FEWEST_SUBJECTS_TO_LEARN:
@@ -77,7 +82,7 @@ def fit(recipe: Recipe, features: Floats, labels: Ints, ids: Ints | None = None)
     labels, ids = _numbered(labels, ids)
     studied = bounded_subset(labels, ids)
     study = Study.of(features[studied], labels[studied], recipe.size is not None)
-    model = learn(_settled(recipe, study), study, np.ones(len(studied), bool))
+    model = learn(_without_bursts(recipe, study), study, np.ones(len(studied), bool))
     samples = model.space.project(features)
     matcher = Matcher.of(model, samples, labels, ids)
     if study.subjects < FEWEST_SUBJECTS_TO_LEARN:
@@ -92,8 +97,15 @@ def _numbered(labels: Ints, ids: Ints | None) -> tuple[Ints, Ints]:
     return np.asarray(labels, np.int64), np.arange(len(labels)) if ids is None else np.asarray(ids, np.int64)
 
 
-def _settled(recipe: Recipe, study: Study) -> Recipe:
+def _settled(
+    recipe: Recipe, study: Study, inputs: Inputs, samples: int, progress: Callable[[float], None]
+) -> tuple[Recipe, Study]:
     """The recipe, with what only the samples themselves can decide."""
+    recipe = _without_bursts(recipe, study)
+    return select(recipe, study, inputs, samples, progress) if recipe.cross_validated else (recipe, study)
+
+
+def _without_bursts(recipe: Recipe, study: Study) -> Recipe:
     if study.distinct.all():
         return recipe
     usual = math.ceil(np.median(study.distinct_counts))
@@ -104,6 +116,8 @@ def _index_all(model: Model, inputs: Inputs, labels: Ints, ids: Ints, progress: 
     """Embed batch by batch, straight into the index's rows: a large gallery's features would not fit in memory."""
     order = np.lexsort((ids, labels))
     copies, blocks, dims = model.embed(inputs[:1]).shape[1:]
+    if model.recipe.size is None and model.recipe.classifier == "nn" and len(order) >= FEWEST_SKETCHED:
+        model = replace(model, planes=hyperplanes(dims))
     rows = np.zeros((with_room(len(order) * copies), blocks, dims), np.float32)
     for part in chunks(len(order), FEATURES_AT_ONCE // model.descriptor.samples(inputs[:1]).size):
         rows[part.start * copies : part.stop * copies] = model.embed(inputs[order[part]]).reshape(-1, blocks, dims)
