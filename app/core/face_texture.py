@@ -1,30 +1,143 @@
-"""Faces as blocks of oriented texture, so that a scarf or a shadow spoils only its own blocks."""
+"""Faces as many small blocks of texture, so that a scarf or a shadow spoils only its own blocks."""
+
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from app.core.arrays import Floats, Inputs
 from app.core.descriptor import Descriptor, Preset, Prior
-from app.core.oriented_texture import OrientedTexture
+from app.core.face_maps import HEIGHT, WIDTH, Edges, Grain
+from app.core.filters import gabor_matrix
 from app.domain import Kind
 
-PRESETS: dict[Kind, Preset] = {
-    "face_crop": Preset((56, 68), "mnsmc_ratio", "lrc", pca_dims=200, dims=150, neighbors=3),
-    "face": Preset((56, 68), "mnsmc_ratio", "lrc", pca_dims=200, dims=150, neighbors=3),
+BLOCK_LENGTH = 144
+SHIFTS = (0, -1, 1)
+DARK = 2.0  # grey levels added before the logarithm, which would make much of the noise in a shadow
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One map of the face, pooled on a grid of cells and cut into overlapping blocks. Lengths are in pixels."""
+
+    source: Literal["edges", "grain"]
+    cell: int
+    pooling: float  # the sigma of a cell
+    blocks: tuple[int, int]  # down, across
+    block_cells: tuple[int, int]
+    shift: float  # how far a probe's block may move
+    weight: float
+    folded: bool = False  # whether the right half is mirrored onto the left, which cancels much of a turned head
+
+
+@dataclass(frozen=True)
+class Design:
+    """How one kind of gallery describes a face."""
+
+    layers: tuple[Layer, ...]
+    mirrored: bool  # whether a sample's mirror image counts as another sample
+    prior: Prior
+
+
+DESIGNS: dict[Kind, Design] = {
+    "face_crop": Design(
+        (
+            Layer("edges", 2, 0.6, (5, 3), (8, 9), shift=1.3, weight=1.0),
+            Layer("grain", 4, 1.5, (5, 3), (4, 3), shift=2.0, weight=0.4),
+            Layer("grain", 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.3, folded=True),
+        ),
+        mirrored=False,
+        prior=Prior(mean=0.6, spread=0.1),
+    ),
+    "face": Design(
+        (
+            Layer("edges", 2, 0.6, (5, 3), (8, 9), shift=1.3, weight=1.0),
+            Layer("grain", 6, 2.3, (4, 3), (4, 3), shift=2.0, weight=0.7),
+        ),
+        mirrored=True,
+        prior=Prior(mean=0.6, spread=0.1),
+    ),
 }
-BANDS = 4
+PRESETS: dict[Kind, Preset] = {
+    kind: Preset((WIDTH, HEIGHT), "mnsmc_ratio", "rrc", BLOCK_LENGTH, BLOCK_LENGTH, neighbors=3, ridge=0.5)
+    for kind in DESIGNS
+}
 
 
 class FaceTexture(Descriptor):
-    """Oriented texture of the picture's logarithm, one block to a horizontal band."""
+    """Edges and grain of the picture's logarithm. Each block of a probe is tried at small shifts."""
 
+    blocks_move_alone = True
     least_error = 1e-3
-    prior = Prior(mean=0.6, spread=0.15)
 
     def __init__(self, kind: Kind, width: int, height: int) -> None:
-        self._band = max(height // BANDS, 1)
-        self._texture = OrientedTexture(width, self._band)
+        design = DESIGNS[kind]
+        self.prior, self._mirrored = design.prior, design.mirrored
+        self._sources: dict[str, Edges | Grain] = {"edges": Edges(), "grain": Grain()}
+        self._cutters = [Cutter(layer, self._sources[layer.source]) for layer in design.layers]
+        weights = np.concatenate([np.full(cut.count, cut.layer.weight / cut.count) for cut in self._cutters])
+        self.weights = (weights / weights.sum()).astype(np.float32)
+        self._resampling = None
+        if (width, height) != (WIDTH, HEIGHT):
+            self._resampling = _resampling(height, HEIGHT), _resampling(width, WIDTH).T
 
     def samples(self, inputs: Inputs) -> Floats:
-        images = np.log(inputs[:, : BANDS * self._band].astype(np.float32) + 2)
-        bands = images.reshape(-1, self._band, inputs.shape[2])
-        return self._texture.samples(bands).reshape(len(inputs), 1, BANDS, -1)
+        maps = self._maps(inputs)
+        if not self._mirrored:
+            return self._blocks(maps, 1)
+        mirrored = {name: source.mirrored(maps[name]) for name, source in self._sources.items()}
+        return np.concatenate([self._blocks(maps, 1), self._blocks(mirrored, 1)], axis=1)
+
+    def probes(self, inputs: Inputs) -> Floats:
+        return self._blocks(self._maps(inputs), len(SHIFTS))
+
+    def _maps(self, inputs: Inputs) -> dict[str, Floats]:
+        pictures = inputs.astype(np.float32)
+        if self._resampling:
+            pictures = self._resampling[0] @ pictures @ self._resampling[1]
+        logs = np.log(pictures + DARK)
+        logs -= logs.mean((1, 2), keepdims=True)
+        return {name: source(logs) for name, source in self._sources.items()}
+
+    def _blocks(self, maps: dict[str, Floats], shifts: int) -> Floats:
+        return np.concatenate([cut(maps[cut.layer.source], shifts) for cut in self._cutters], axis=2)
+
+
+class Cutter:
+    """Makes one layer's blocks."""
+
+    def __init__(self, layer: Layer, source: Edges | Grain) -> None:
+        self.layer, self.count, self._source = layer, layer.blocks[0] * layer.blocks[1], source
+        self._down, self._across = self._pooling(HEIGHT), self._pooling(WIDTH)
+        rows, columns = self._down.shape[1], self._across.shape[1]
+        places = np.arange(source.channels * rows * columns).reshape(-1, rows, columns)
+        high, wide = layer.block_cells
+        tops = np.linspace(0, rows - high, layer.blocks[0]).round().astype(int)
+        lefts = np.linspace(0, ((columns + 1) // 2 if layer.folded else columns) - wide, layer.blocks[1])
+        self._places = np.array(
+            [places[:, y : y + high, x : x + wide].ravel() for y in tops for x in lefts.round().astype(int)]
+        )
+
+    def __call__(self, maps: Floats, shifts: int) -> Floats:
+        """Maps (n, channels, height, width) → (n, shifts², blocks, length), at the first `shifts` of SHIFTS."""
+        down, across = self._down[:shifts], self._across[:shifts]
+        n, channels, height, width = maps.shape
+        cells = down.reshape(-1, height) @ (maps @ across.reshape(-1, width).T)
+        cells = cells.reshape(n, channels, *down.shape[:2], *across.shape[:2]).transpose(0, 2, 4, 1, 3, 5)
+        cells = cells.reshape(n * shifts**2, channels, down.shape[1], across.shape[1])
+        if self.layer.folded:
+            cells = cells + self._source.mirrored(cells)
+        return cells.reshape(n, shifts**2, -1).take(self._places, axis=2)
+
+    def _pooling(self, size: int) -> Floats:
+        """(shifts, cells, map size). The cells lie evenly about the middle, so that a mirror maps them onto cells."""
+        layer, stride = self.layer, self._source.stride
+        cells = size // layer.cell
+        centres = size / 2 + (np.arange(cells) - (cells - 1) / 2) * layer.cell
+        moved = [(centres + shift * layer.shift) / stride - 0.5 for shift in SHIFTS]
+        return np.stack([gabor_matrix(size // stride, places, layer.pooling / stride) for places in moved])
+
+
+def _resampling(size: int, wanted: int) -> Floats:
+    step = size / wanted
+    return gabor_matrix(size, (np.arange(wanted) + 0.5) * step - 0.5, 0.45 * max(step, 1))
