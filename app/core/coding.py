@@ -5,13 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from app.core.arrays import Floats, Ints, starts_of
+from app.core.arrays import Floats, Ints, Mask, chunks, lengths, starts_of
 
 # Directions weaker than this share of the strongest one's energy are float32 rounding, not data.
 RANK_TOLERANCE = 1e-10
-# Measured on Yale B, knuckles and USPS against scipy's linprog: see docs/papers.md.
-ITERATIONS = 150
-SHRINKAGE = 0.8
+# These three were measured against scipy's linprog on Yale B, knuckles and USPS, at 9 to 100 dimensions.
+# A probe takes each stage's steps while its two best subjects are within that share of what the best one explains.
+STAGES = ((np.inf, 60), (0.2, 60), (0.08, 180), (0.03, 700))
+SHRINKAGE = 1.0
 RELAXATION = 1.8
 # Coefficients worked on at once: few enough that the iteration's arrays stay in the processor's cache.
 BATCH_COEFFICIENTS = 2**16
@@ -46,15 +47,24 @@ class Dictionary:
     def sparse_codes(self, probes: Floats) -> Floats:
         """The β of least L1 norm with Xᵀβ = z, for each probe z (Chen et al. 2012, eq. 3): (probes, n).
 
-        A probe outside the samples' span is projected onto it first.
+        A probe outside the samples' span is projected onto it first. The solver is iterative, and goes furthest
+        where the answer is a close call. No probe's code depends on the others in its batch.
         """
-        targets = _single(probes) @ self.right / self.strengths
-        if self.left.shape[0] == self.left.shape[1]:
+        probes = _single(probes)
+        targets, (samples, rank) = probes @ self.right / self.strengths, self.left.shape
+        if samples == rank:
             return targets @ self.left.T  # Independent samples leave only one solution.
-        batch = max(FEWEST_IN_BATCH, BATCH_COEFFICIENTS // len(self.left))
-        codes = np.empty((len(probes), len(self.left)), np.float32)
-        for start in range(0, len(probes), batch):
-            codes[start : start + batch] = _least_l1(self.left, targets[start : start + batch])
+        scale = lengths(targets) * (SHRINKAGE / max(rank, 1) ** 0.5)
+        targets /= scale
+        state, codes = targets @ self.left.T, np.zeros((len(probes), samples), np.float32)
+        undecided = np.arange(len(probes))
+        for margin, steps in STAGES:
+            if margin < np.inf:
+                undecided = undecided[self._is_close(probes[undecided], codes[undecided], margin)]
+            for part in chunks(len(undecided), max(FEWEST_IN_BATCH, BATCH_COEFFICIENTS // samples)):
+                rows = undecided[part]
+                state[rows] = now = _towards_least_l1(self.left, targets[rows], state[rows], steps)
+                codes[rows] = (now - now.clip(-1, 1)) * scale[rows]
         return codes
 
     def collaborative_codes(self, probes: Floats, ridge: float) -> Floats:
@@ -69,6 +79,12 @@ class Dictionary:
         """CRC: what each subject's part of the code misses, over that part's norm, squared: (probes, subjects)."""
         codes = self.collaborative_codes(probes, ridge)
         return self._residuals(probes, codes) / np.maximum(self._per_subject(codes**2), TINY)
+
+    def _is_close(self, probes: Floats, codes: Floats, margin: float) -> Mask:
+        if len(self.counts) < 2 or not len(probes):
+            return np.zeros(len(probes), bool)
+        best, second = np.partition(self._residuals(probes, codes), 1, axis=1)[:, :2].T
+        return second - best < margin * (np.vecdot(probes, probes) - best)
 
     def _residuals(self, probes: Floats, codes: Floats) -> Floats:
         """‖z − Xᵢᵀβᵢ‖² = ‖z‖² + βᵢ·(XᵢXᵢᵀβᵢ − 2Xᵢz), which never forms a reconstruction."""
@@ -87,19 +103,14 @@ class Dictionary:
         return np.add.reduceat(values, starts_of(self.counts), axis=1)
 
 
-def _least_l1(basis: Floats, targets: Floats) -> Floats:
-    """Minimise ‖β‖₁ subject to β @ basis = target, for each row, by over-relaxed ADMM in Douglas-Rachford form.
+def _towards_least_l1(basis: Floats, targets: Floats, state: Floats, steps: int) -> Floats:
+    """Advance over-relaxed ADMM, in Douglas-Rachford form, on min ‖β‖₁ subject to β @ basis = target for each row.
 
-    The basis is orthonormal, so a step is two matrix products. Every probe takes the same number of steps, which
-    makes its answer independent of the batch that it came in.
+    β is the state, soft-thresholded at 1. The basis is orthonormal, so a step is two matrix products.
     """
-    rank = max(basis.shape[1], 1)
-    scale = np.maximum(np.linalg.norm(targets, axis=1, keepdims=True), TINY) * (SHRINKAGE / rank**0.5)
-    targets = targets / scale
-    state = targets @ basis.T
     relaxed = np.ascontiguousarray(RELAXATION * basis.T)
     dual, work = np.empty_like(state), np.empty_like(state)
-    for _ in range(ITERATIONS):
+    for _ in range(steps):
         state.clip(-1, 1, out=dual)
         np.subtract(state, dual, out=work)
         work -= dual
@@ -107,7 +118,7 @@ def _least_l1(basis: Floats, targets: Floats) -> Floats:
         state += work
         dual *= RELAXATION
         state -= dual
-    return (state - state.clip(-1, 1)) * scale
+    return state
 
 
 def _single(values: Floats) -> Floats:
