@@ -3,6 +3,7 @@
 import ipaddress
 import os
 import random
+import re
 import ssl
 import tempfile
 import time
@@ -158,7 +159,7 @@ class Transport:
         return NearspanError({"status": response.status_code, "code": "unexpected_answer", "detail": detail})
 
     def _unreachable(self, error: httpx.RequestError) -> Unreachable:
-        reason = str(error).rstrip(".") or type(error).__name__
+        reason = re.sub(r"^\[Errno -?\d+\] ", "", str(error)).rstrip(".") or type(error).__name__
         if isinstance(error, NOT_SENT):
             return Unreachable({"code": "unreachable", "detail": f"Cannot reach {self.url}: {reason}."})
         return Unreachable({"code": "no_answer", "detail": f"{self.url} gave no whole answer: {reason}."})

@@ -1,6 +1,7 @@
 """Finding the server and its key."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
     from nearspan import Client, NearspanError
 
 KEY_FILE = "admin.key"
+SPELLINGS = {
+    r"POST /v1/galleries/([\w-]+)/train": r"run `nearspan train \1`",
+    r"POST /v1/galleries(?!/)": "`nearspan gallery create`",
+    r'"method": "(\w+)"': r"--method \1",
+    r'"merge": true': "--merge",
+    r"\?combine=true": "--combine",
+    r"subject_from": "--subject-from",
+    r"the field box": "--box",
+}
 
 
 @contextmanager
@@ -45,17 +55,12 @@ def _explained(error: "NearspanError", key_source: str | None) -> str:
         case "unauthorized":
             problem = f"The server refuses the key in {key_source}." if key_source else "No key was found."
             return f"{problem} Set NEARSPAN_API_KEY, or on the server's machine NEARSPAN_DATA_DIR."
-        case "gallery_not_found":
-            return "There is no such gallery. See `nearspan gallery list`, or make it with `nearspan gallery create`."
-        case "not_trained":
-            return "The gallery has no model to serve. Make one with `nearspan train GALLERY`."
         case _:
-            return as_options(error.detail)
+            return f"{as_options(error.detail)} ({error.code})"
 
 
 def as_options(detail: str) -> str:
     """The server's advice, in the command line's words."""
-    spellings = {"subject_from": "--subject-from", '"merge": true': "--merge", "?combine=true": "--combine"}
-    for field, option in {**spellings, "the field box": "--box"}.items():
-        detail = detail.replace(field, option)
+    for request, command in SPELLINGS.items():
+        detail = re.sub(request, command, detail)
     return detail

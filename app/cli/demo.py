@@ -97,7 +97,7 @@ def _play(client: "Client", scene: Scene) -> bool:
 
     say()
     say(f"New pictures of {PROBED} of them, and of a stranger:")
-    answer = client.classify(scene.gallery, [probe(subject) for subject in (*range(PROBED), STRANGER)], top_k=1)
+    answer = client.classify(scene.gallery, [probe(subject) for subject in (*range(PROBED), STRANGER)], top_k=2)
     show_results(answer)
     claims = [client.verify(scene.gallery, name, probe(0)) for name in NAMES[:2]]
     say()

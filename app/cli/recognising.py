@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
+CANDIDATES_IN_TABLE = 3
 # Nobody could be named, and yet nothing is wrong with the file.
 NOBODY_CODES = ("no_face_found", "face_too_small")
 BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_image", "invalid_request")
@@ -28,7 +29,7 @@ BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_
 def classify(
     gallery: options.Gallery,
     paths: Probes,
-    top_k: Annotated[int, typer.Option(min=1, help="Candidates for each probe.")] = 1,
+    top_k: Annotated[int | None, typer.Option(min=1, help="Candidates a probe. [default: 3; JSON: 5]")] = None,
     false_match_rate: options.Rate = None,
     combine: Combine = False,
     min_face: Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")] = None,
@@ -41,6 +42,7 @@ def classify(
 
     Exits with 0 if all were named, 1 if any is unknown, and 2 if any file is bad.
     """
+    top_k = top_k or (None if as_json else CANDIDATES_IN_TABLE)
     asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
     asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None}
     with connected(url) as client:
@@ -84,7 +86,7 @@ def show_results(answer: "Classification") -> None:
         score = f"{result.candidates[0].score:.2f}" if result.candidates else None
         others = ", ".join(f"{c.subject} {c.score:.2f}" for c in result.candidates[result.subject is not None :])
         rows.append((result.filename, *box, verdict, score, f"{answer.threshold:.2f}", others))
-    table(("probe", *["box"] * boxes, "subject", "score>", "threshold>", "not named"), rows)
+    table(("probe", *["box"] * boxes, "subject", "score>", "threshold>", "other candidates"), rows)
     for result in answer.results:
         if result.error and result.error.code not in NOBODY_CODES:
             warn(result.error.detail)

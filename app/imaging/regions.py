@@ -18,8 +18,8 @@ __all__ = ["Region", "check_shape", "decode_png", "encode_png", "probe_regions",
 LARGEST_SIDE = 384
 # Lossy coding leaves a flat picture a level uneven. The darkest face of Yale B spans three levels.
 BLANK_RANGE = 1
-# A square crop passes in a gallery of 3:4 faces, and not in one of 2:1 knuckles.
-MOST_STRETCH = 1.5
+# A square crop passes in a gallery of 3:4 faces, and a whole 4:3 photo does not in one of 2:1 knuckles.
+MOST_STRETCH = 1.4
 
 
 @dataclass(frozen=True)

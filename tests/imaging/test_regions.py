@@ -60,8 +60,9 @@ def test_a_box_outside_the_picture_is_told_the_size(kind, box):
 def test_a_very_different_shape_is_refused_and_a_near_one_is_not():
     check_shape((100, 100), (112, 92))
     check_shape((60, 100), (110, 220))
-    with pytest.raises(InvalidRequest, match=r"1:2 .* 2:1"):
-        check_shape((220, 110), (110, 220))
+    for shape, named in (((220, 110), "1:2"), ((240, 320), "1.33:1")):
+        with pytest.raises(InvalidRequest, match=f"{named} .* 2:1"):
+            check_shape(shape, (110, 220))
 
 
 def test_a_face_in_a_large_turned_jpeg_has_its_box_in_the_full_upright_photo():
