@@ -14,9 +14,10 @@ FEWEST_SKETCHED = 20_000  # samples; a scan of fewer takes under a millisecond
 BITS = 256
 WORDS = BITS // 64
 SURE = 3.9  # standard deviations: a nearer sample is overlooked less than once in 10,000 probes
-SEEDS = 64  # about so many samples with the fewest differing bits are always read
-SAMPLED = 61  # every so-many-th row stands in for all, to find that cut
-MOST_READ = 0.15  # beyond this share of the samples, one scan is quicker than picking them out
+SAMPLED = 61  # every so-many-th row stands in for all, to find a cut
+# The words to compare next, and the largest share of the samples that is then quicker to read than to go on. A good
+# match needs only half the bits. After the last stage comes a scan of everything, which is what strangers cost.
+STAGES = ((slice(0, 2), 0.005), (slice(2, 4), 0.2))
 ROWS_AT_ONCE = 2**15
 
 
@@ -40,32 +41,48 @@ def near_rows(samples: Floats, sketches: list[Inputs], probe: Floats, planes: Fl
 
     `sketches` are the samples' words, one array to a word.
     """
-    differing = _differing_bits(sketches, sketch(probe[None], planes)[0])
-    place = min(max(wanted, SEEDS) // SAMPLED, len(differing) // SAMPLED - 1)
-    cut = int(np.partition(differing[::SAMPLED], place)[place])
-    while len(rows := np.flatnonzero(differing <= cut)) < min(wanted, len(samples)):
-        cut += 2
-    cosines = _cosines(samples, rows, probe)
-    chance = math.acos(min(max(float(cosines.max()), -1), 1)) / math.pi
-    bound = int(BITS * chance + SURE * math.sqrt(BITS * chance * (1 - chance))) + 1
-    if bound > cut:
-        doubtful = differing <= bound
-        if np.count_nonzero(doubtful) > MOST_READ * len(samples):
-            rows, cosines = np.arange(len(samples)), samples @ probe
-        else:
+    words, differing = sketch(probe[None], planes)[0], np.zeros(len(samples), np.uint8)
+    for used, (stage, most_read) in enumerate(STAGES, 1):
+        _add_differing_bits(differing, sketches[stage], words[stage])
+        rows, cut = _fewest(differing, wanted)
+        cosines = _cosines(samples, rows, probe)
+        bound = _most_differing(float(cosines.max()), used * BITS // len(STAGES))
+        if bound <= cut:
+            break
+        if np.count_nonzero(doubtful := differing <= bound) <= most_read * len(samples):
             rows = np.flatnonzero(doubtful)
             cosines = _cosines(samples, rows, probe)
+            break
+    else:
+        cosines = samples @ probe
+        rows = _fewest(-cosines, wanted)[0]
+        cosines = cosines[rows]
     return rows[np.argpartition(cosines, -wanted)[-wanted:]] if len(rows) > wanted else rows
 
 
-def _differing_bits(sketches: list[Inputs], words: Inputs) -> Ints:
+def _add_differing_bits(total: Inputs, sketches: list[Inputs], words: Inputs) -> None:
     """In pieces that stay in the cache. Counts wrap at 256, which only makes an exact opposite a candidate."""
-    total = np.zeros(len(sketches[0]), np.uint8)
     scratch = np.empty(ROWS_AT_ONCE, np.uint64)
     for part in chunks(len(total), ROWS_AT_ONCE):
         for column, word in zip(sketches, words, strict=True):
             total[part] += np.bitwise_count(np.bitwise_xor(column[part], word, out=scratch[: part.stop - part.start]))
-    return total
+
+
+def _fewest(values: Inputs, wanted: int) -> tuple[Ints, float]:
+    """The places of all values up to a cut that admits at least `wanted`, and the cut. A sample finds it."""
+    sampled = np.sort(values[::SAMPLED], kind="stable")
+    place = 2 * wanted // SAMPLED + 1
+    while place < len(sampled):
+        if len(rows := np.flatnonzero(values <= sampled[place])) >= wanted:
+            return rows, float(sampled[place])
+        place *= 2
+    return np.arange(len(values)), math.inf
+
+
+def _most_differing(cosine: float, bits: int) -> int:
+    """The most bits in which a sample that is at least so near can plausibly differ."""
+    chance = math.acos(min(max(cosine, -1), 1)) / math.pi
+    return int(bits * chance + SURE * math.sqrt(bits * chance * (1 - chance))) + 1
 
 
 def _cosines(samples: Floats, rows: Ints, probe: Floats) -> Floats:

@@ -18,7 +18,7 @@ FARTHEST = 1e6  # standard deviations
 
 @dataclass(frozen=True)
 class Space:
-    """For each block: standardise, scale to unit length, subtract `mean`, multiply by `weights`, scale to unit length."""
+    """For each block: standardise, scale to unit length, subtract `mean`, multiply by `weights`, and scale again."""
 
     mean: Floats | None = None  # (blocks, length)
     weights: Floats | None = None  # (blocks, length, dims)
