@@ -10,7 +10,19 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Lifespan
 
-from app.api import enrolment, evaluation, galleries, health, jobs, keys, models, problems, recognition, subjects
+from app.api import (
+    console,
+    enrolment,
+    evaluation,
+    galleries,
+    health,
+    jobs,
+    keys,
+    models,
+    problems,
+    recognition,
+    subjects,
+)
 from app.api.guard import ROLE_FIELD, authenticate
 from app.api.observing import Observed
 from app.errors import Forbidden, NearspanError
@@ -42,6 +54,7 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
     for module in ROUTERS:
         application.include_router(module.router)
     application.include_router(health.open_router)
+    console.mount(application)
     problems.install(application)
     application.add_exception_handler(HTTPException, _unrouted)  # type: ignore[arg-type]
     application.add_middleware(Observed, request_log=settings.request_log)

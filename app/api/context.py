@@ -10,8 +10,6 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from starlette.concurrency import run_in_threadpool
-
 from app.api.metrics import Metrics
 from app.wiring import Services
 
@@ -47,12 +45,6 @@ class Context:
         """Any worker may be the one that is scraped, so each keeps its own share current."""
         while not stopping.wait(GAUGE_SECONDS):
             self.metrics.index_bytes.set(self.services.indexes.nbytes)
-
-    async def look_up(self, lookup: Callable[..., T], *arguments: object) -> T:
-        """Run one prepared query, on the event loop where that is cheaper than leaving it."""
-        if self.services.store.database.in_process:
-            return lookup(*arguments)
-        return await run_in_threadpool(lookup, *arguments)
 
 
 async def compute(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: object) -> T:

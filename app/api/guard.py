@@ -44,7 +44,7 @@ async def authenticate(request: Request, gallery: str = "") -> tuple[Key, Galler
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthorized("Send the header 'Authorization: Bearer KEY'. `nearspan key show` prints the admin key.")
     name = gallery if _GALLERY_NAME.fullmatch(gallery) else ""
-    key, found = await context.look_up(context.services.doorway.find, secret.strip(), name)
+    key, found = await context.services.doorway.find(secret.strip(), name)
     if key is None:
         raise Unauthorized("The key is wrong, or has been revoked. Ask an admin for another.")
     return key, found
@@ -55,7 +55,8 @@ async def _admit(request: Request, context: Context, role: Role) -> Call:
     key, gallery = await authenticate(request, name or "")
     request.scope["nearspan.key"] = key.id
     if not key.holds(role):
-        raise Forbidden(f"This needs a key with the role '{role}', and this one has '{key.role}'.")
+        detail = f"This needs a key with the role '{role}', and this one has '{key.role}'."
+        raise Forbidden(detail, role=key.role, galleries=key.galleries)
     if name is None:
         return Call(request, context, context.services, key)
     check_reach(key, name)

@@ -58,7 +58,7 @@ async def _wait_for(call: Call, job: Job) -> bool:
     context, started = call.context, time.monotonic()
     context.in_flight -= 1  # Waiting is no work, and the queue of jobs bounds how many do it.
     try:
-        while await context.look_up(call.services.tracking.status, job.id) in UNFINISHED:
+        while await call.services.tracking.status(job.id) in UNFINISHED:
             if await call.request.is_disconnected():
                 return False
             await asyncio.sleep(min(SHORTEST_POLL + POLL_SHARE * (time.monotonic() - started), LONGEST_POLL))

@@ -55,6 +55,12 @@ def list_keys(call: Admitted, paging: Paged) -> Response:
     return paging.answer(call.services.keys.page(call.key, paging.after, paging.fetch), lambda key: key.id)
 
 
+@router.get("/whoami", **operation("enroll", "Read this key", {200: json_answer(Key, EXAMPLE)}))
+async def read_own_key(call: Admitted) -> Response:
+    """Its role and its galleries. A `recognize` key finds them in the 403 that it gets."""
+    return answer(call.key)
+
+
 @router.delete("/keys/{key_id}", **operation("admin", "Revoke a key", NO_CONTENT, [KeyNotFound, *WRITING]))
 def revoke_key(call: Admitted, key_id: Annotated[str, Path(description="The key's id.", examples=[KEY_ID])]) -> None:
     """It stops working at once, on every worker and replica."""

@@ -13,18 +13,18 @@ THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_T
 START = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); from app.runner import main; main()"
 
 
-def launch_runner(settings: Settings, *arguments: str) -> subprocess.Popen[bytes]:
-    """With no argument it takes this machine's jobs; given a job's id and attempt, it runs that one.
-
-    It lives only while its standard input stays open. SIGTERM makes it hand its jobs back and leave.
-    """
-    # One core is left to the requests. BLAS threads that must share a core spin against each other.
+def blas_threads() -> dict[str, str]:
+    """The variables that leave one core to the requests. BLAS threads that share a core spin against each other."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    threads = dict.fromkeys(THREAD_VARIABLES, str(max(1, cores - 1)))
+    return dict.fromkeys(THREAD_VARIABLES, str(max(1, cores - 1)))
+
+
+def launch_runner(settings: Settings) -> subprocess.Popen[bytes]:
+    """It lives only while its standard input stays open. SIGTERM makes it hand its jobs back and leave."""
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", START, *arguments],
+        [sys.executable, "-P", "-c", START],
         stdin=subprocess.PIPE,
-        env={**threads, **os.environ, SETTINGS_VARIABLE: settings.to_json()},
+        env={**blas_threads(), **os.environ, SETTINGS_VARIABLE: settings.to_json()},
         bufsize=0,
         start_new_session=True,  # Ctrl-C reaches the server alone, which then stops it in good order.
     )

@@ -6,12 +6,13 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection
 
-from app.errors import Busy, JobInterrupted, NearspanError, NotCancellable
+from app.errors import Busy, JobInterrupted, NearspanError, NotCancellable, StorageUnavailable
 from app.storage import jobs
 from app.storage.records import UNFINISHED, Job, JobType, new_id
 
 MOST_WAITING = 256
 MOST_CRASHES = 3
+OUTAGE_ATTEMPTS = 6  # About a minute.
 LONGEST_RETRY_SECONDS = 30
 
 
@@ -87,8 +88,8 @@ class Queue:
             self.fail(connection, job, JobInterrupted(detail))
 
     def fail(self, connection: Connection, job: Job, error: NearspanError) -> None:
-        """An erasure never fails for good: it shows its last error, and is tried until it is done."""
-        if job.type == "erase":
+        """A job waits out a short outage of storage. An erasure shows its last error, and is tried until it is done."""
+        if job.type == "erase" or (type(error) is StorageUnavailable and job.attempt <= OUTAGE_ATTEMPTS):
             retry = time.time() + min(2.0 ** min(job.attempt, 10) / 2, LONGEST_RETRY_SECONDS)
             self.put_back(connection, job, error=error.problem(), not_before=retry)
         elif current := still_running(connection, job):

@@ -110,26 +110,27 @@ class Indexes:
             changed = subjects.names(connection, gallery_id, since)
             present = samples.of_subjects(connection, gallery_id, list(changed))
         if model:
-            if model.damaged:
-                raise ModelDamaged.of(model)
             try:
                 serving = Serving(gallery, model.version, read_index(self._store, model))
-            except ModelDamaged:
-                if self._report_damage(model):
+            except ModelDamaged as error:
+                if model.damaged or self._mark(model, error):
                     raise
                 return None
+            if model.damaged:  # Somebody has put the file back.
+                self._mark(model, None)
             serving.rename(everyone)
         assert serving
         serving.advance(self._store, gallery, changed, present)
         return serving
 
-    def _report_damage(self, model: Model) -> bool:
-        """False if the model has just been replaced, which is why its file has gone."""
+    def _mark(self, model: Model, damage: ModelDamaged | None) -> bool:
+        """Record whether a model is damaged. False if it has just been replaced, which is why its file has gone."""
         with self._store.changing(model.gallery_id) as (connection, gallery):
             if gallery.model != model.version:
                 return False
-            models.set_damaged(connection, model, True)
-        log.error("a model's file is damaged", extra={"file": model.file})
+            models.set_damaged(connection, model, damage is not None)
+        if damage:
+            log.error("a model's file is damaged", exc_info=damage.__cause__, extra={"file": model.file})
         return True
 
     def _hold(self, serving: Serving) -> None:

@@ -34,9 +34,9 @@ class Tracking:
         self.store, self.queue, self.presenters = store, queue, presenters
         self._status = store.database.prepare(jobs.STATUS)
 
-    def status(self, job_id: str) -> JobStatus | None:
+    async def status(self, job_id: str) -> JobStatus | None:
         """Cheap enough to poll."""
-        row = self._status(job=job_id)
+        row = await self._status(job=job_id)
         return row[0] if row else None
 
     def job(self, key: Key, job_id: str) -> Job:

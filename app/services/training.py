@@ -39,6 +39,7 @@ class Training:
     queue: Queue
 
     def submit(self, key: Key, seen: Gallery, choices: Choices, activate: bool) -> Job:
+        self.store.blobs.check()
         with self.store.reading(seen.id) as (connection, gallery):
             counts = np.array(subjects.sample_counts(connection, gallery.id), np.int64)
         resolve(choices, gallery.kind, gallery.shape, counts)  # What cannot work is refused before any job starts.

@@ -1,14 +1,14 @@
 """What the catalogue needs from a database, whichever it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Engine, Select
 
 T = TypeVar("T")
-Lookup = Callable[..., Sequence[Any] | None]
+Lookup = Callable[..., Awaitable[Sequence[Any] | None]]
 
 # SQLite takes 32,766 parameters in a statement, and PostgreSQL 65,535.
 LONGEST_IN_LIST = 10_000
@@ -18,7 +18,6 @@ class Database(ABC):
     """Its methods raise `StorageFull` and `StorageUnavailable` in place of the driver's errors."""
 
     engine: Engine
-    in_process: bool  # A lookup takes microseconds and never waits, so it may run on the event loop.
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:

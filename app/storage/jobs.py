@@ -73,7 +73,10 @@ def due(connection: Connection, job_id: str | None = None) -> list[Job]:
     A lane runs one job at a time, and an erasure waits for the jobs that may hold what it has to remove.
     """
     other = jobs.alias()
-    lane_busy = exists().where(other.c.status == "running", other.c.lane == jobs.c.lane)
+    ahead = (other.c.status == "queued") & ~other.c.automatic & (other.c.id < jobs.c.id)
+    lane_busy = exists().where(
+        other.c.status.in_(UNFINISHED), other.c.lane == jobs.c.lane, (other.c.status == "running") | ahead
+    )
     holding = exists().where(
         other.c.status.in_(UNFINISHED), other.c.tainted, other.c.type != "erase", _reading(jobs.c.gallery_id, other)
     )

@@ -26,8 +26,8 @@ class Doorway:
         query = select(*COLUMNS, galleries).select_from(both).where(keys.c.digest == bindparam("digest"))
         self._lookup = database.prepare(query)
 
-    def find(self, secret: str, gallery: str) -> tuple[Key | None, Gallery | None]:
-        row = self._lookup(digest=_digest(secret), gallery=gallery)
+    async def find(self, secret: str, gallery: str) -> tuple[Key | None, Gallery | None]:
+        row = await self._lookup(digest=_digest(secret), gallery=gallery)
         if row is None:
             return None, None
         key_id, name, role, reach, created, *state = row

@@ -24,8 +24,6 @@ class Sqlite(Database):
     another process, which can corrupt a WAL database before SQLite 3.51.3.
     """
 
-    in_process = True
-
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self.engine = create_engine(
@@ -80,7 +78,12 @@ class Sqlite(Database):
 
     def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
         sql = str(query.compile(self.engine))
-        return lambda **parameters: self._run(sql, **parameters)
+
+        async def lookup(**parameters: Any) -> Sequence[Any] | None:
+            # It takes microseconds and waits for no writer, so leaving the event loop would cost more than it does.
+            return self._run(sql, **parameters)
+
+        return lookup
 
     def scrub(self) -> None:
         # Deleted rows can outlive even secure_delete, in index pages.

@@ -53,9 +53,9 @@ class Api(httpx.Client):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         super().__init__(base_url=url, headers=headers, timeout=120, trust_env=False, **options)
 
-    def gallery(self, kind="face_crop", subjects=0, takes=4, train=None):
+    def gallery(self, kind="face_crop", subjects=0, takes=4, train=None, name=None):
         """A new gallery of synthetic subjects s0, s1, …, trained if a recipe is given."""
-        gallery = Gallery(self, f"g{uuid.uuid4().hex[:12]}", kind)
+        gallery = Gallery(self, name or f"g{uuid.uuid4().hex[:12]}", kind)
         ok(self.post("/v1/galleries", json={"name": gallery.name, "kind": kind}), 201)
         for subject in range(subjects):
             ok(gallery.enrol(f"s{subject}", subject, range(takes)), 201)
@@ -185,5 +185,5 @@ class Server:
         return self.start()
 
     def __exit__(self, *_):
-        self.stop()
         self.api.close()
+        self.stop()

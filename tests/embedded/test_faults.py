@@ -1,0 +1,80 @@
+"""A full disk, damaged files and storage that goes away."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support.folders import query, strays
+from tests.support.pictures import archive_of
+from tests.support.server import Server, ok, problem, wait_until
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", disk], capture_output=True).returncode:
+        pytest.skip("mounting a small disk needs root on Linux")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def fill(disk):
+    with pytest.raises(OSError, match="No space"), (disk / "filler").open("ab", buffering=0) as filler:
+        for _ in range(4096):
+            filler.write(bytes(4096))
+
+
+def test_a_full_disk_is_a_507_that_harms_nothing(tmp_path, small_disk):
+    with Server(tmp_path, env={"NEARSPAN_DATA_DIR": str(small_disk / "data")}) as server:
+        gallery = server.api.gallery("knuckle", 4, train={"method": "nomr"})
+        before = gallery.read()
+        fill(small_disk)
+        problem(gallery.enrol("new", 9), 507, "storage_full")
+        problem(gallery.load(archive_of("knuckle", range(5, 30))), 507, "storage_full")
+        problem(gallery.train({"method": "nomr"}), 507, "storage_full")
+        assert (gallery.read(), gallery.best(2), strays(small_disk / "data")) == (before, "s2", set())
+        ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
+
+        (small_disk / "filler").unlink()
+        ok(gallery.enrol("new", 9), 201)
+        wait_until(lambda: not gallery.read()["erasure_pending"])
+        assert gallery.best(9) == "new" and query(small_disk / "data", "PRAGMA integrity_check") == [("ok",)]
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
+
+
+def test_a_damaged_model_is_reported_and_retrained_while_other_galleries_serve(tmp_path):
+    damages = [flip_a_byte, lambda path: path.write_bytes(path.read_bytes()[:999]), lambda path: path.unlink()]
+    with Server(tmp_path) as server:
+        *hurt, whole = [server.api.gallery("knuckle", 3, train={}) for _ in range(len(damages) + 1)]
+        server.stop()
+        for damage, (file,) in zip(
+            damages, query(server.folder, "SELECT file FROM models ORDER BY created"), strict=False
+        ):
+            damage(server.folder / "galleries" / file)
+        server.start()
+        for gallery in hurt:
+            assert "damaged" in problem(gallery.classify(1), 409, "not_trained")
+            assert gallery.models()[0]["damaged"] and whole.best(1) == "s1"
+            ok(gallery.enrol("new", 5, [0]), 201)
+            ok(gallery.train())
+            problem(server.api.post(f"{gallery.path}/models/1/activate"), 409, "not_trained")
+            assert gallery.best(1) == "s1"
+
+
+def test_readiness_fails_while_the_folder_is_away(tmp_path):
+    with Server(tmp_path) as server:
+        gallery = server.api.gallery("vector", 2)
+        shutil.move(server.folder, tmp_path / "away")
+        problem(server.api.get("/readyz"), 503, "storage_unavailable")
+        problem(gallery.enrol("new", 5), 503, "storage_unavailable")
+        ok(server.api.get("/healthz"))
+        shutil.move(tmp_path / "away", server.folder)
+        ok(server.api.get("/readyz"))
+        ok(gallery.enrol("new", 5), 201)

@@ -1,0 +1,123 @@
+"""Starting, the admin key, TLS, CORS, logs and backups."""
+
+import json
+import shutil
+import ssl
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from tests.support.folders import contents, query, strays
+from tests.support.server import KEY, Api, Server, ok, problem, wait_until
+
+
+def test_the_first_key_is_private_shown_on_request_and_replaceable(tmp_path):
+    with Server(tmp_path, key=None) as server:
+        first = server.command("key", "show").stdout.strip()
+        gallery = Api(server.url, first).gallery("knuckle", 2, train={})
+        assert server.url in server.log.read_text() and "key show" in server.log.read_text()
+        assert first not in server.log.read_text()
+        assert not any(path.stat().st_mode & 0o077 for path in (server.folder, *server.folder.rglob("*")))
+
+        assert server.command("key", "reset").returncode == 0
+        second = server.command("key", "show").stdout.strip()
+        problem(gallery.classify(0), 401, "unauthorized")
+        server.stop()
+        server.start()
+        assert gallery.via(Api(server.url, second)).best(0) == "s0"
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [("NEARSPAN_API_KEY", "short"), ("NEARSPAN_QUEUE_SIZE", "many"), ("NEARSPAN_MAX_REQUEST_FILES", "0")],
+)
+def test_a_bad_setting_is_one_line_that_names_it(tmp_path, setting, value):
+    refused = Server(tmp_path, env={setting: value}).command("serve", timeout=60)
+    assert refused.returncode and setting in refused.stderr and "Traceback" not in refused.stderr
+
+
+def test_a_folder_from_a_newer_version_is_refused_untouched(tmp_path):
+    with Server(tmp_path) as server:
+        server.api.gallery("vector", 2)
+    query(server.folder, "UPDATE alembic_version SET version_num = '9999'")
+    before = contents(server.folder)
+    refused = server.command("serve", "--port", str(server.port), timeout=60)
+    assert refused.returncode and "newer" in refused.stderr
+    assert contents(server.folder) == before
+
+
+def test_under_plain_uvicorn_logs_are_json_with_a_request_id_and_no_names(tmp_path):
+    server = Server(tmp_path)
+    with server.log.open("wb") as log:
+        line = [sys.executable, "-m", "uvicorn", "app.main:app", "--port", str(server.port)]
+        server.process = subprocess.Popen(line, env=server.env, cwd=tmp_path, stdout=log, stderr=log)
+    try:
+        wait_until(server.ready)
+        gallery = server.api.gallery("vector")
+        ok(gallery.enrol("Quenby", 0), 201)
+        ok(gallery.train())
+        answer = server.api.get(f"{gallery.path}/subjects/Quenby", headers={"X-Request-Id": "mine-1"})
+        server.api.get("/v1/Quenby")
+    finally:
+        server.stop()
+    text = server.log.read_text()
+    [logged] = [json.loads(line) for line in text.splitlines() if "mine-1" in line]
+    assert (logged["route"], logged["status"]) == ("/v1/galleries/{gallery}/subjects/{subject}", 200)
+    assert answer.headers["X-Request-Id"] == "mine-1" and "Quenby" not in text and KEY not in text
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="making a certificate needs openssl")
+def test_tls_and_cors(tmp_path):
+    cert, key = str(tmp_path / "cert.pem"), str(tmp_path / "key.pem")
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", cert], check=True, capture_output=True)
+    server = Server(tmp_path, "--tls-cert", cert, "--tls-key", key, env={"NEARSPAN_CORS_ORIGINS": "https://a.test/"})
+    server.api = Api(server.url.replace("http", "https"), verify=ssl.create_default_context(cafile=cert))
+    with server:
+        asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization"}
+        allowed = server.api.options(
+            "/v1/galleries", headers={**asking, "Origin": "https://a.test", "Authorization": ""}
+        )
+        assert (allowed.status_code, allowed.headers["Access-Control-Allow-Origin"]) == (200, "https://a.test")
+        problem(server.api.options("/v1/galleries", headers={**asking, "Origin": "https://b.test"}), 403, "forbidden")
+        assert "Access-Control-Allow-Origin" in server.api.get("/v1/none", headers={"Origin": "https://a.test"}).headers
+
+
+def test_no_origin_is_allowed_by_default(api):
+    assert "Access-Control-Allow-Origin" not in api.get("/v1/galleries", headers={"Origin": "https://a.test"}).headers
+
+
+def test_a_backup_of_a_busy_server_restores(tmp_path):
+    with Server(tmp_path / "live") as live:
+        quiet, busy = live.api.gallery("knuckle", 3, train={}), live.api.gallery("vector", 12, train={})
+        done = threading.Event()
+
+        def churn():
+            for subject in range(100, 2000):
+                if done.wait(0.01):
+                    return
+                busy.enrol(f"s{subject}", subject)
+                live.api.delete(f"{busy.path}/subjects/s{subject - 1}")
+                if subject % 20 == 0:
+                    busy.train(wait=False)
+
+        (churning := threading.Thread(target=churn)).start()
+        piped = live.command("backup", "-", text=False)
+        done.set()
+        churning.join()
+        assert live.command("backup", "whole.tar").returncode == 0
+        assert (live.home / "whole.tar").stat().st_mode & 0o777 == 0o600
+        expected = ok(quiet.classify(1))
+        assert "holds data" in live.command("restore", "whole.tar").stderr
+
+    restored = Server(tmp_path)
+    assert restored.command("restore", "-", input=piped.stdout[: len(piped.stdout) // 2], text=False).returncode
+    assert restored.command("restore", "-", input=piped.stdout, text=False).returncode == 0
+    assert strays(restored.folder) == set()
+    with restored:
+        assert ok(quiet.via(restored.api).classify(1)) == expected
+        busy = busy.via(restored.api)
+        busy.settle()
+        assert set(busy.subjects().values()) == {4} and busy.best(3) == "s3"

@@ -1,0 +1,114 @@
+"""The catalogue and the blob store, through the `store` fixture: the same on one machine and in a cluster."""
+
+import io
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.errors import JobInterrupted
+from app.services.intake import Arrival, Intake
+from app.storage import galleries, models, packs, samples, tables
+from app.storage.blobs import BlobMissing
+from app.storage.records import gallery_prefix
+from app.storage.store import new_key
+
+
+@pytest.fixture
+def gallery(store):
+    with store.database.write() as connection:
+        return galleries.create(connection, uuid.uuid4().hex, "image")
+
+
+def region(seed, shape=(20, 16)):
+    return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
+
+
+def enrol(store, gallery, regions):
+    with store.changing(gallery.id) as (connection, locked):
+        Intake(connection, locked, [Arrival.of("a", None, values) for values in regions]).commit(store)
+        return samples.between(connection, gallery.id, 0, 10**9)
+
+
+def files(store, gallery):
+    return store.blobs.keys(gallery_prefix(gallery.id))
+
+
+def test_the_migrations_make_exactly_the_tables_that_the_code_uses(store):
+    def ours(name, kind, _):
+        return kind != "table" or name in tables.metadata.tables
+
+    with store.database.read() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": ours})
+        assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_blob_is_read_whole_in_part_and_as_a_file_until_it_is_deleted(store, gallery):
+    key = new_key(gallery.id, "pack")
+    store.blobs.put(key, lambda file: file.write(b"0123456789"))
+    with store.blobs.on_disk(key) as file:
+        assert (store.blobs.read(key), store.blobs.read(key, 2, 3), file.read()) == (
+            b"0123456789",
+            b"234",
+            b"0123456789",
+        )
+    store.blobs.delete([key, new_key(gallery.id, "pack")])
+    assert not store.blobs.exists(key)
+    with pytest.raises(BlobMissing):
+        store.blobs.read(key)
+
+
+def test_a_transaction_that_fails_leaves_neither_row_nor_blob(store, gallery):
+    blobs = {new_key(gallery.id, "npz"): lambda file: file.write(b"x")}
+    with pytest.raises(JobInterrupted), store.changing(gallery.id, blobs) as (connection, locked):
+        galleries.change(connection, locked, subjects=5)
+        raise JobInterrupted("stopped")
+    with store.reading(gallery.id) as (_, now):
+        assert (now, files(store, gallery)) == (gallery, [])
+
+
+def test_a_sweep_takes_orphans_only_even_beside_writers(store, gallery):
+    store.blobs.put(new_key(gallery.id, "pack"), lambda file: file.write(b"orphan"))
+    with ThreadPoolExecutor(4) as pool:
+        work = [pool.submit(enrol, store, gallery, [region(n)]) for n in range(12)]
+        while not all(future.done() for future in work):
+            store.sweep(gallery.id)
+    store.sweep(gallery.id)
+    rows = max((future.result() for future in work), key=len)
+    assert {values.tobytes() for _, values in packs.read(store, gallery.id, rows)} == {
+        region(n).tobytes() for n in range(12)
+    }
+    assert len(files(store, gallery)) == 12
+
+
+def test_a_reader_follows_samples_into_a_rewritten_pack(store, gallery):
+    regions = [region(0), region(1, (30, 24, 3)), region(2, (10, 8))]
+    rows = enrol(store, gallery, regions)
+    with store.changing(gallery.id) as (connection, _):
+        samples.remove(connection, gallery.id, [rows[0].id])
+        packs.taint(connection, gallery.id, rows[:1])
+        [pack] = packs.tainted(connection, gallery.id)
+    packs.rewrite(store, gallery.id, pack)
+    store.sweep(gallery.id)
+    assert [values.tolist() for _, values in packs.read(store, gallery.id, rows)] == [r.tolist() for r in regions[1:]]
+    assert [store.blobs.read(key) for key in files(store, gallery)] == [regions[1].tobytes() + regions[2].tobytes()]
+
+
+def test_a_snapshot_does_not_see_a_later_commit(store, gallery):
+    with store.reading(gallery.id) as (connection, _):
+        enrol(store, gallery, [region(0)])
+        assert samples.between(connection, gallery.id, 0, 9) == []
+
+
+def test_a_model_file_never_holds_or_loads_a_pickle():
+    hostile = {"header": np.array([print], dtype=object)}
+    with pytest.raises(ValueError, match="allow_pickle"):
+        models.write_file(io.BytesIO(), hostile)
+    file = io.BytesIO()
+    np.savez(file, **hostile, **{models.FORMAT_ARRAY: models.FILE_FORMAT})
+    file.seek(0)
+    with pytest.raises(ValueError, match="allow_pickle"):
+        models.read_file(file)["header"]
