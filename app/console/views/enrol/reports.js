@@ -1,0 +1,45 @@
+// The list of uploads. One goes on when its tab is left, and its report is there on coming back.
+
+import { iconButton } from "../../ui/controls.js";
+import { h, named } from "../../ui/dom.js";
+import { card, cardHeader } from "../../ui/layout.js";
+import { isAbort, notice, problemNotice } from "../../ui/states.js";
+import { toast } from "../../ui/toast.js";
+
+export function reportList(page) {
+  const { uploads } = page.workspace;
+  const { name } = page.gallery;
+  const earlier = [...uploads.keys()].filter((report) => uploads.get(report) === name);
+  const element = h("div.stack.roomy.slot", earlier.reverse());
+  for (const report of earlier) if (!report.ariaBusy) uploads.delete(report);
+
+  /** `work(body)` does the upload, and shows its progress and outcome in `body`. */
+  async function add(title, work) {
+    const body = h("div.stack");
+    const dismiss = iconButton("close", "Dismiss this report", () => report.remove());
+    const report = card(cardHeader(named(title), dismiss), body);
+    const guarding = new AbortController();
+    addEventListener("beforeunload", (event) => event.preventDefault(), { signal: guarding.signal });
+    report.classList.add("report");
+    report.ariaBusy = "true";
+    dismiss.hidden = true;
+    uploads.set(report, name);
+    element.prepend(report);
+    try {
+      const working = work(body);
+      if (!document.querySelector("video")) report.scrollIntoView({ block: "nearest" });
+      await working;
+    } catch (error) {
+      body.querySelector(".progress")?.remove();
+      body.prepend(isAbort(error) ? notice("info", null, "Cancelled.") : problemNotice(error));
+    }
+    guarding.abort();
+    report.ariaBusy = null;
+    dismiss.hidden = false;
+    if (report.isConnected) uploads.delete(report);
+    else toast(`An upload to ${name} has ended. Its report is on the Enrol tab.`);
+    await page.refresh();
+  }
+
+  return { element, add };
+}

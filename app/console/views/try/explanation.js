@@ -1,0 +1,29 @@
+// Why a probe got its answer.
+
+import { h, named } from "../../ui/dom.js";
+import { precise } from "../../ui/format.js";
+import { card } from "../../ui/layout.js";
+
+const SUBJECTS_SHOWN = 8;
+
+export function explanationCard({ explanation: { seen, reconstruction, reconstruction_kind: kind, errors } }) {
+  const shown = errors.slice(0, SUBJECTS_SHOWN);
+  const largest = Math.max(...shown.map(({ error }) => error)) || 1;
+  const picture = (src, ...caption) => src && h("figure", h("img", { src, alt: "" }), h("figcaption", caption));
+  const rebuilt =
+    kind === "nom" ? "Its nearest orthogonal matrix" : ["Rebuilt from the samples of ", named(errors[0]?.subject)];
+  const row = ({ subject, error }) =>
+    h("li", named(subject), h("div.bar", { "--share": error / largest }), precise(error));
+  return card(
+    "Explanation",
+    h(
+      "div.explanation",
+      seen && h("div.explained", picture(seen, "What the model saw"), picture(reconstruction, rebuilt)),
+      h(
+        "div.stack",
+        h("ol.errors", shown.map(row)),
+        h("p.hint", "The error that each subject leaves. One bar much shorter than the rest is a sure match."),
+      ),
+    ),
+  );
+}
