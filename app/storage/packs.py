@@ -101,7 +101,12 @@ def rewrite(store: Store, gallery_id: int, pack: Pack) -> None:
         if kept:
             left = len(samples.between(connection, gallery_id, pack.first_sample, pack.last_sample))
             add(connection, gallery_id, pack._replace(name=key), tainted=left < len(kept))
-            starts = accumulate(map(_size, kept), initial=0)
-            rows = [{"sample": sample.id, "start": start} for sample, start in zip(kept, starts, strict=False)]
-            which = (tables.samples.c.gallery_id == gallery_id) & (tables.samples.c.id == bindparam("sample"))
-            connection.execute(update(tables.samples).where(which).values(pack=key), rows)
+            relocate(connection, gallery_id, kept, key)
+
+
+def relocate(connection: Connection, gallery_id: int, moved: Sequence[Sample], key: str) -> None:
+    """Record that these samples now lie end to end in that pack."""
+    starts = accumulate(map(_size, moved), initial=0)
+    rows = [{"sample": sample.id, "start": start} for sample, start in zip(moved, starts, strict=False)]
+    which = (tables.samples.c.gallery_id == gallery_id) & (tables.samples.c.id == bindparam("sample"))
+    connection.execute(update(tables.samples).where(which).values(pack=key), rows)

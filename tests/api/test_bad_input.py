@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from tests.support.pictures import encoded, picture
-from tests.support.server import Server, ok, problem
+from tests.support.server import ok, problem
 
 GOOD = picture("face_crop", 0, 20)
 JPEG = encoded(Image.open(io.BytesIO(GOOD)), "JPEG")
@@ -131,9 +131,9 @@ def test_a_mangled_form_is_never_a_fault_of_the_server(server, faces, pieces):
     assert server.api.post(f"{faces.path}/enroll", content=b"".join(pieces), headers=headers).status_code in (415, 422)
 
 
-def test_limits_are_settable_and_hold_with_or_without_a_length(tmp_path):
+def test_limits_are_settable_and_hold_with_or_without_a_length(new_server):
     limits = {"PICTURE_BYTES": "50000", "REQUEST_FILES": "3", "ARCHIVE_BYTES": "1000", "JSON_BYTES": "1000"}
-    with Server(tmp_path, env={f"NEARSPAN_MAX_{name}": value for name, value in limits.items()}) as server:
+    with new_server(env={f"NEARSPAN_MAX_{name}": value for name, value in limits.items()}) as server:
         api, gallery = server.api, server.api.gallery("face_crop", 2, takes=3, train={})
         problem(gallery.classify(0, range(4)), 413, "too_large")
         problem(api.post(f"{gallery.path}/classify", content=bytes(50_001)), 413, "too_large")

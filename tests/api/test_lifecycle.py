@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from tests.support.pictures import archive_of, picture
-from tests.support.server import Server, ok, problem
+from tests.support.server import ok, problem
 
 CASES = [
     ("face_crop", "auto"),
@@ -154,8 +154,8 @@ def test_quality_names_the_sample_that_is_mislabelled(api):
     assert {"sample": wrong, "subject": "s1", "looks_like": "s2"}.items() <= quality["suspects"][0].items()
 
 
-def test_everything_survives_a_restart(tmp_path):
-    with Server(tmp_path) as server:
+def test_everything_survives_a_restart(new_server):
+    with new_server() as server:
         gallery = server.api.gallery("knuckle", 4, train={})
         ok(gallery.enrol("late", 7, [0]), 201)
         before = ok(gallery.classify(7)), gallery.read(), gallery.models()

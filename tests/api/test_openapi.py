@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.server import Server, ok
+from tests.support.server import ok
 
 
 def test_every_operation_has_a_summary_an_example_and_its_errors(api):
@@ -19,8 +19,8 @@ def test_every_operation_has_a_summary_an_example_and_its_errors(api):
                 assert described["security"] and {"401", "403"} <= described["responses"].keys(), path
 
 
-def test_schemathesis_finds_no_fault_and_no_answer_outside_the_schema(tmp_path):
-    with Server(tmp_path) as server:
+def test_schemathesis_finds_no_fault_and_no_answer_outside_the_schema(new_server, tmp_path):
+    with new_server() as server:
         # The document's examples name this gallery, so that requests reach past the 404s.
         gallery = server.api.gallery("vector", 3, train={}, name="staff")
         ok(gallery.enrol("Zoë", 9), 201)
