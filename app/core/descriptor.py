@@ -22,7 +22,10 @@ class Preset:
     neighbors: int = 2
     equalize: bool = False
     ridge: float | None = None
-    centre: bool = False  # whether to subtract the gallery's mean, once it has enough subjects
+    centre: bool = False  # whether to subtract the gallery's mean, and to correct each subject against a cohort
+    regulariser: float = 1.0  # what `mnsmc_ratio` adds to the within-subject scatter, in its mean eigenvalues
+    fewest_samples: int = 40  # below which the projection is skipped
+    whole_blocks: bool = False  # whether `dims` is the blocks' own length: `mnsmc_ratio` then only whitens them
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,17 @@ DESIGNS: dict[Kind, Design] = {
     ),
 }
 PRESETS: dict[Kind, Preset] = {
-    kind: Preset((WIDTH, HEIGHT), "mnsmc_ratio", "rrc", BLOCK_LENGTH, BLOCK_LENGTH, neighbors=3, ridge=0.5)
+    kind: Preset(
+        (WIDTH, HEIGHT),
+        "mnsmc_ratio",
+        "rrc",
+        BLOCK_LENGTH,
+        BLOCK_LENGTH,
+        neighbors=3,
+        ridge=0.5,
+        regulariser=0.3,
+        whole_blocks=True,
+    )
     for kind in DESIGNS
 }
 

@@ -1,7 +1,7 @@
 """Fit on part of a gallery and probe with the rest: unseen subjects as strangers, unseen samples as members."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -68,6 +68,9 @@ def run_folds(
     """Fit every fold, then send each probe through its folds as a request would: `inputs` are the study's own."""
     if not folds:
         return []
+    if recipe.projection == "mnsmc_ratio" and (recipe.dims or 0) >= study.features.shape[-1]:
+        # With every direction kept, rivals only put them in order, which changes no score.
+        recipe = replace(recipe, neighbors=0)
     matchers = []
     for done, fold in enumerate(folds):
         model, enrolled = learn(recipe, study, fold.enrolled), np.flatnonzero(fold.enrolled)

@@ -8,7 +8,7 @@ import numpy as np
 from app.core.arrays import Floats, Inputs, Ints, chunks, places, starts_of
 from app.core.classifiers import Classifier, Table
 from app.core.descriptor import Descriptor
-from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
+from app.core.recipes import Recipe
 from app.core.representations import describe, descriptor_for
 from app.core.space import Space
 
@@ -49,7 +49,7 @@ class Model:
             return model
         chosen = np.argsort(places(labels), kind="stable")[:COHORT_SAMPLES]
         cohort = Cohort(np.ascontiguousarray(model.space.project(features[chosen, 0])), labels[chosen])
-        if recipe.method == "auto" and recipe.size and len(np.unique(labels)) >= FEWEST_SUBJECTS_TO_LEARN:
+        if recipe.method == "auto" and recipe.size and recipe.centre:
             return replace(model, cohort=cohort)
         return replace(model, crowding=model._measured_crowding(cohort, features, labels))
 

@@ -32,14 +32,16 @@ class Layout:
 
 # Chosen on the PolyU knuckles, first visit against second. Regions slip along the finger by up to a fifth of their
 # width, and reaching that far halves the errors.
-KNUCKLE_PRESET = Preset((110, 55), "mnsmc_ratio", "lrc", pca_dims=360, dims=200, neighbors=10, centre=True)
+KNUCKLE_PRESET = Preset(
+    (110, 55), "mnsmc_ratio", "lrc", pca_dims=360, dims=200, neighbors=10, centre=True, fewest_samples=40
+)
 KNUCKLE_LAYOUT = Layout(
     area=110 * 55,
     wavelengths=(5, 10),
     cell=8,
     shifts_down=(0, -6, 6),
     shifts_across=(0, -5, 5, -10, 10, -15, 15, -20, 20),
-    prior=Prior(mean=0.85, spread=0.09, crowding=0.06, most_rise=0.1),
+    prior=Prior(mean=0.85, spread=0.09, crowding=0.06, most_rise=0.0),
 )
 IMAGE_LAYOUT = Layout(48 * 48, (5, 10), 6, (0, -3, 3), (0, -3, 3), Prior(mean=0.85, spread=0.12))
 SHORTEST_WAVELENGTH = 3.0

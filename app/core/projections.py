@@ -7,9 +7,7 @@ from app.core.recipes import NEIGHBORLY, Recipe
 from app.core.scatters import Scatters, class_scatters, subspace_scatters
 
 RANK_TOLERANCE = 1e-6  # of a float32 Gram matrix's eigenvalues
-# What is added to the within-subject scatter, as a share of its mean eigenvalue.
-LDA_REGULARISER = 1e-3
-RATIO_REGULARISER = 1.0
+LDA_REGULARISER = 1e-3  # of the within-subject scatter's mean eigenvalue: enough to make it invertible
 # A gallery of near-copies has almost no within-subject scatter, so the share is never of less than this much of the
 # between-subject one.
 LEAST_WITHIN = 0.05
@@ -30,11 +28,14 @@ def difference_directions(scatters: Scatters) -> Floats:
 
 def ratio_directions(scatters: Scatters, regulariser: float) -> Floats:
     """The generalised eigenvectors of between against within + floor · I. They whiten what varies within a subject."""
-    between, within = (scatter.astype(np.float64) for scatter in scatters)
-    floor = regulariser * max(np.trace(within), LEAST_WITHIN * np.trace(between), 1e-9) / len(within)
-    lower = np.linalg.cholesky(within + floor * np.eye(len(within)))
-    whitener = np.linalg.inv(lower)
-    return whitener.T @ np.linalg.eigh(whitener @ between @ whitener.T)[1][:, ::-1]
+    whitener = _whitener(scatters, regulariser)
+    return whitener @ np.linalg.eigh(whitener.T @ scatters.between @ whitener)[1][:, ::-1]
+
+
+def _whitener(scatters: Scatters, regulariser: float) -> Floats:
+    within = scatters.within.astype(np.float64)
+    floor = regulariser * max(np.trace(within), LEAST_WITHIN * np.trace(scatters.between), 1e-9) / len(within)
+    return np.linalg.inv(np.linalg.cholesky(within + floor * np.eye(len(within)))).T
 
 
 def learn_projection(
@@ -46,28 +47,31 @@ def learn_projection(
     nothing about the subject.
     """
     dims = recipe.dims or x.shape[1]
-    directions = principal_directions(x, recipe.pca_dims or dims)
-    if recipe.projection != "pca" and directions.size:
-        scatters = _scatters(recipe, x @ directions, labels, origins)
-        if drifts is not None:
-            drifts = drifts @ directions
-            scatters = Scatters(scatters.between, scatters.within + drifts.T @ drifts / len(drifts))
-        directions = directions @ _discriminants(recipe, scatters, labels)[:, :dims].astype(x.dtype)
+    if recipe.projection == "mnsmc_ratio" and (recipe.pca_dims or dims) >= x.shape[1]:
+        # Whitening needs no PCA, and so keeps the directions that only later subjects will use.
+        directions = _discriminants(recipe, x, labels, origins, drifts)
+    else:
+        directions = principal_directions(x, recipe.pca_dims or dims)
+        if recipe.projection != "pca" and directions.size:
+            reduced = None if drifts is None else drifts @ directions
+            directions = directions @ _discriminants(recipe, x @ directions, labels, origins, reduced).astype(x.dtype)
     weights = np.zeros((x.shape[1], dims), np.float32)
     weights[:, : directions.shape[1]] = directions[:, :dims]
     return weights
 
 
-def _scatters(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None) -> Scatters:
-    if recipe.projection not in NEIGHBORLY:
-        return class_scatters(x, labels)
-    ridge = 0.0 if recipe.classifier == "crc" else recipe.ridge or 0.0
-    return subspace_scatters(x, labels, recipe.neighbors or 1, ridge, origins)
-
-
-def _discriminants(recipe: Recipe, scatters: Scatters, labels: Ints) -> Floats:
+def _discriminants(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None, drifts: Floats | None) -> Floats:
+    if recipe.projection in NEIGHBORLY:
+        ridge = 0.0 if recipe.classifier == "crc" else recipe.ridge or 0.0
+        scatters = subspace_scatters(x, labels, recipe.neighbors or 0, ridge, origins)
+    else:
+        scatters = class_scatters(x, labels)
+    if drifts is not None:
+        scatters = Scatters(scatters.between, scatters.within + drifts.T @ drifts / len(drifts))
     if recipe.projection in ("mmc", "mnsmc"):
         return difference_directions(scatters)
     if recipe.projection == "lda":
         return ratio_directions(scatters, LDA_REGULARISER)[:, : max(len(np.unique(labels)) - 1, 1)]
-    return ratio_directions(scatters, RATIO_REGULARISER)
+    if not recipe.neighbors:
+        return _whitener(scatters, recipe.regulariser or 1.0)
+    return ratio_directions(scatters, recipe.regulariser or 1.0)

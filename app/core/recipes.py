@@ -26,7 +26,6 @@ MOST_NEIGHBORS = 1000
 MOST_RIDGE = 1000.0
 IMAGE_AREA = 48 * 48
 FEWEST_SUBJECTS_TO_LEARN = 10
-FEWEST_SAMPLES_TO_LEARN = 40
 FEWEST_DIRECTIONS = 5
 RRC_RIDGE = 0.3  # USPS, 200 a digit: 95.7%, against 91.4% at the paper's 0.01
 CRC_RIDGE = 0.01
@@ -69,6 +68,7 @@ class Recipe:
     ridge: float | None = None
     rank: int | None = None
     false_match_rate: float = 0.01
+    regulariser: float | None = None  # of `mnsmc_ratio`
     centre: bool = False  # whether the gallery's mean is subtracted first
     standardize: bool = False  # whether vectors are compared by Euclidean distance, in standard deviations, not angle
     directions: int = FEWEST_DIRECTIONS  # the most that one subject's span may have
@@ -89,6 +89,7 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
     size = None if kind == "vector" else _or(choices.size, preset.size or _size_like(shape))
     _check_representation(choices, kind, representation, size)
     projection = _projection(choices, preset, counts)
+    wants_centre = preset.centre or projection == "mnsmc_ratio" != preset.projection
     recipe = Recipe(
         kind=kind,
         method=choices.method,
@@ -99,7 +100,8 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
         equalize=_or(choices.equalize, preset.equalize),
         rank=choices.rank,
         false_match_rate=choices.false_match_rate,
-        centre=preset.centre and len(counts) >= FEWEST_SUBJECTS_TO_LEARN,
+        regulariser=preset.regulariser if projection == "mnsmc_ratio" else None,
+        centre=wants_centre and len(counts) >= FEWEST_SUBJECTS_TO_LEARN,
         directions=max(FEWEST_DIRECTIONS, math.ceil(np.median(counts))),
         cross_validated=kind in ("image", "vector") and _leaves_stages_open(choices),
     )
@@ -115,19 +117,14 @@ def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples
     Steps are geometric, so all the retraining of a growing gallery costs a constant multiple of the last one.
     """
     crossed = trained_subjects < FEWEST_SUBJECTS_TO_LEARN <= subjects
-    more_subjects = subjects >= max(1.25 * trained_subjects, trained_subjects + 2)
-    return crossed or more_subjects or samples >= max(1.5 * trained_samples, trained_samples + 4)
+    more_subjects = subjects >= max(1.2 * trained_subjects, trained_subjects + 2)
+    return crossed or more_subjects or samples >= max(1.4 * trained_samples, trained_samples + 4)
 
 
-def enough_to_learn(projection: Projection, counts: Ints) -> bool:
+def enough_to_learn(projection: Projection, counts: Ints, fewest_samples: int = Preset.fewest_samples) -> bool:
     """Whether a projection learned from these subjects would also serve those enrolled later."""
     teachers = counts[counts > 1] if projection in SUPERVISED else counts
-    return len(teachers) >= FEWEST_SUBJECTS_TO_LEARN and int(teachers.sum()) >= FEWEST_SAMPLES_TO_LEARN
-
-
-def unprojected(recipe: Recipe) -> Recipe:
-    """The same recipe with no projection."""
-    return replace(recipe, projection="none", pca_dims=None, dims=None, neighbors=None)
+    return len(teachers) >= FEWEST_SUBJECTS_TO_LEARN and int(teachers.sum()) >= fewest_samples
 
 
 def _or(choice: T | None, default: T) -> T:
@@ -181,11 +178,13 @@ def _projection(choices: Choices, preset: Preset, counts: Ints) -> Projection:
         )
     if projection == "none" and (choices.dims or choices.pca_dims):
         raise InvalidRequest("dims and pca_dims need a projection, and it is 'none'. Choose one, or leave them out.")
-    return projection if insisted or enough_to_learn(projection, counts) else "none"
+    return projection if insisted or enough_to_learn(projection, counts, preset.fewest_samples) else "none"
 
 
 def _with_dims(recipe: Recipe, choices: Choices, preset: Preset, counts: Ints, length: int) -> Recipe:
     most = min(int(counts.sum()), MOST_DIMS if recipe.representation == "texture" else length)
+    if preset.whole_blocks and recipe.representation == "texture":
+        most = preset.pca_dims if recipe.projection == "mnsmc_ratio" else min(most, preset.pca_dims)
     pca_dims = min(_or(choices.pca_dims, max(preset.pca_dims, choices.dims or 0)), most)
     dims = min(_or(choices.dims, preset.dims), pca_dims)
     if recipe.projection == "lda":

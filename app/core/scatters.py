@@ -30,7 +30,8 @@ def subspace_scatters(
     """The scatters of what a sample's nearest rivals, and the rest of its own subject, fail to rebuild.
 
     Chen et al. 2012, eq. 15 and 16, or 20 to 22 with a ridge. Rows that share one of `origins` are copies of one
-    sample, equally many for each, and never rebuild each other.
+    sample, equally many for each, and never rebuild each other. With no neighbours nothing is rebuilt, and the
+    between-subject scatter is that of the samples.
     """
     origins = np.arange(len(x)) if origins is None else origins
     order = np.lexsort((origins, labels))
@@ -39,16 +40,19 @@ def subspace_scatters(
     copies = len(origins) // len(np.unique(origins))
     templates, own = np.empty(x.shape, np.float32), np.zeros_like(x)
     for rows in equal_runs(starts, counts):
-        templates[rows] = span_templates(x[rows], ridge, rows.shape[1])
         if rows.shape[1] > copies:
             own[rows] = _left_out_residuals(x[rows], ridge, copies)
+    if not neighbors:
+        return Scatters(x.T @ x / len(x), own.T @ own / len(x))
+    for rows in equal_runs(starts, counts):
+        templates[rows] = span_templates(x[rows], ridge, rows.shape[1])
     products = x @ templates.T
     kept = np.add.reduceat(products**2, starts, axis=1)
     kept[np.arange(len(x)), subject] = -np.inf
     is_rival = np.zeros(kept.shape, bool)
-    np.put_along_axis(is_rival, np.argpartition(-kept, max(neighbors - 1, 0), axis=1)[:, :neighbors], True, axis=1)
+    np.put_along_axis(is_rival, np.argpartition(-kept, neighbors - 1, axis=1)[:, :neighbors], True, axis=1)
     between = _rival_scatter(x, templates, products * is_rival[:, subject], starts, counts, neighbors)
-    return Scatters(between / max(neighbors, 1) / len(x), own.T @ own / len(x))
+    return Scatters(between / neighbors / len(x), own.T @ own / len(x))
 
 
 def _left_out_residuals(samples: Floats, ridge: float, copies: int) -> Floats:

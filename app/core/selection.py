@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.core.arrays import Inputs
+from app.core.descriptor import Preset
 from app.core.folds import member_folds, run_folds
 from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe, enough_to_learn
 from app.core.sketches import FEWEST_SKETCHED
@@ -60,7 +61,9 @@ def _candidates(recipe: Recipe, study: Study, samples: int) -> Iterator[Recipe]:
             yield from (replace(plain, centre=True) for plain in classifiers if plain.ridge != RIDGES[-1])
     if enough_to_learn("mnsmc_ratio", counts):
         pca_dims = min(PCA_DIMS, length, int(counts.sum()))
-        learned = replace(recipe, centre=True, pca_dims=pca_dims, dims=min(DIMS, pca_dims))
+        learned = replace(
+            recipe, centre=True, regulariser=Preset.regulariser, pca_dims=pca_dims, dims=min(DIMS, pca_dims)
+        )
         if recipe.size or samples < FEWEST_SKETCHED:
             yield replace(learned, projection="mnsmc_ratio", neighbors=NEIGHBORS, classifier="rrc", ridge=0.3)
         yield replace(learned, projection="mnsmc_ratio", neighbors=NEIGHBORS, classifier="nn", ridge=RIDGES[0])
