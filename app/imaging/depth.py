@@ -36,11 +36,9 @@ def load_pixels(header: ImageFile.ImageFile, data: bytes, mode: str) -> Image.Im
     image.info.pop("transparency", None)
     if image.mode != mode:
         image = image.convert(mode)
-    if alpha is None:
-        return image
-    flat = Image.new(mode, image.size, BACKGROUND)
-    flat.paste(image, mask=alpha)
-    return flat
+    if alpha is not None:
+        image.paste(BACKGROUND, mask=ImageChops.invert(alpha))
+    return image
 
 
 def _layout(header: ImageFile.ImageFile) -> str:

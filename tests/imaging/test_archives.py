@@ -15,6 +15,7 @@ from app.domain import MIB, Limits
 from app.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from app.imaging.archives import open_archive
 from app.imaging.layouts import plan
+from app.imaging.tars import COUNT_AHEAD_FROM
 from tests.imaging.packing import tarred, zipped
 from tests.imaging.pictures import GREY, mutated, saved
 
@@ -141,6 +142,18 @@ def test_each_limit_is_enforced(packer):
     for limit in ({"archive_entries": 4}, {"archive_bytes": len(data) - 1}, {"archive_expanded_bytes": 44_999}):
         with pytest.raises(TooLarge), opened(data, Limits(**limit)):
             pass
+
+
+def test_a_long_tar_is_counted_ahead_and_still_read_whole():
+    count = COUNT_AHEAD_FROM + 9
+    blocks = [
+        tarred({name: data})[:length] for name, data, length in (("a/1.jpg", b"x", 1024), ("é/2.jpg", b"y", 2048))
+    ]
+    data = gzip.compress(blocks[0] * (count - 1) + blocks[1] + bytes(1024), 1)
+    with opened(data, Limits(archive_entries=count)) as archive:
+        assert gallery_of(archive) == [("a", b"x")] * (count - 1) + [("é", b"y")]
+    with pytest.raises(TooLarge), opened(data, Limits(archive_entries=count - 1)):
+        pass
 
 
 def peak_memory_of_refusal(opening, error):
