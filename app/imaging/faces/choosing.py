@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from app.errors import NoFaceFound, SeveralFaces
 from app.imaging.faces.face import Face
 
-CLEAR_LEAD = 1.3
+CLEAR_LEAD = 1.25
 
 
 def no_face_found() -> NoFaceFound:

@@ -1,9 +1,19 @@
 """Where a face is."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
 from app.domain import Box
+
+
+def turning(roll: float) -> NDArray[np.float64]:
+    """The matrix that turns (x, y) clockwise on the screen, by so many degrees."""
+    cos, sin = math.cos(math.radians(roll)), math.sin(math.radians(roll))
+    return np.array([[cos, -sin], [sin, cos]])
 
 
 @dataclass(frozen=True)
@@ -18,15 +28,26 @@ class Face:
     """Degrees by which the head leans clockwise."""
     confidence: float = 1.0
     """From 0 to 1."""
+    in_view: float = 1.0
+    """The share of the head that is inside the picture. Bystanders are often cut by its edge."""
 
     @property
     def prominence(self) -> float:
         """What orders the faces of one picture."""
-        return self.size * self.confidence
+        return self.size * math.sqrt(self.confidence) * self.in_view
 
     def moved(self, scale: float = 1.0, left: float = 0.0, top: float = 0.0) -> Self:
         """The same face in a picture `scale` times as large, where this picture's corner is at (left, top)."""
         return replace(self, x=self.x * scale + left, y=self.y * scale + top, size=self.size * scale)
+
+    def adjusted(self, x: float, y: float, size: float, roll: float) -> Self:
+        """Another face, given as seen from this one: level, with its centre at (0, 0) and a size of 1."""
+        across, down = (turning(self.roll) @ (x, y) * self.size).tolist()
+        return replace(self, x=self.x + across, y=self.y + down, size=self.size * size, roll=self.roll + roll)
+
+    def covers(self, other: "Face") -> bool:
+        """Whether the other's centre lies within this face."""
+        return math.hypot(other.x - self.x, other.y - self.y) < self.size / 2
 
     def box(self, width: int, height: int) -> Box:
         """The part of the square that lies inside a picture of this size."""

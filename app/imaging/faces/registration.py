@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from app.imaging.faces.face import Face
+from app.imaging.faces.face import Face, turning
 
 REGION_SIDE = 160
 FACE_SIDE = 96
@@ -29,19 +29,22 @@ def cut(picture: Image.Image, face: Face, face_side: float, side: int) -> NDArra
     import cv2
 
     step = face.size / face_side
-    cos, sin = math.cos(math.radians(face.roll)), math.sin(math.radians(face.roll))
-    reach = step * (side / 2 * (abs(cos) + abs(sin)) + 2)
-    left, top = max(math.floor(face.x - reach), 0), max(math.floor(face.y - reach), 0)
-    right, bottom = min(math.ceil(face.x + reach), picture.width), min(math.ceil(face.y + reach), picture.height)
+    reach = step * (side / 2 * float(np.abs(turning(face.roll)[0]).sum()) + 2)
+    (left, right), (top, bottom) = _within(face.x, reach, picture.width), _within(face.y, reach, picture.height)
     # Warping samples points, so a large face is first shrunk with a filter, or it would alias.
     shrink = max(step, 1.0)
     size = max(round((right - left) / shrink), 1), max(round((bottom - top) / shrink), 1)
     near = picture.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom), reducing_gap=2)
     scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
-    turn = scale[:, None] * step * np.array([[cos, -sin], [sin, cos]])
+    turn = scale[:, None] * step * turning(face.roll)
     origin = scale * (face.x - left, face.y - top) - 0.5 - turn @ np.full(2, (side - 1) / 2)
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(
         np.asarray(near), np.column_stack([turn, origin]), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
     return np.asarray(warped, np.uint8)
+
+
+def _within(centre: float, reach: float, size: int) -> tuple[int, int]:
+    start = min(max(math.floor(centre - reach), 0), size - 1)
+    return start, max(min(math.ceil(centre + reach), size), start + 1)
