@@ -1,0 +1,1 @@
+"""How often the service is right, measured over HTTP."""
