@@ -23,7 +23,9 @@ WIDEST_TAIL = 0.2
 # Beyond that it falls exponentially. Where little was measured its scale is drawn up to the usual one.
 USUAL_TAIL_SCALE, USUAL_TAIL_WEIGHT = 0.7, 10.0
 KNOTS = 12
-FRAMES_MARGIN = 1.0
+# Frames of one stranger are far from independent. With this much rarity for each unit of ln(frames), five frames name
+# under half as many strangers as one does, on Yale B, ORL and knuckles.
+FRAMES_MARGIN = 0.25
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Calibration:
         """The score that a stranger reaches, against any of so many subjects, with the chance `rate`."""
         if rate >= 1:
             return LOWEST_SCORE
-        rarity = math.log(max(subjects, 1)) - math.log(-math.log1p(-rate)) + FRAMES_MARGIN * (1 - 1 / max(frames, 1))
+        rarity = math.log(max(subjects, 1)) - math.log(-math.log1p(-rate)) + FRAMES_MARGIN * math.log(max(frames, 1))
         beyond = self.tail_scale * max(rarity - self.rarities[-1], 0)
         return float(np.interp(rarity, self.rarities, self.levels)) + beyond
 

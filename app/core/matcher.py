@@ -65,22 +65,24 @@ class Matcher:
         self._refresh(self._largest_id)
 
     def compare(self, probes: Floats, claimed: int | None = None) -> Fits:
-        """Fit groups of frames (groups, frames, views, blocks, dims) to every subject, averaging over the frames.
+        """Fit groups of frames (groups, frames, views, blocks, dims) to every subject, pooling the frames.
 
         The subject at the place `claimed` is always matched against all views.
         """
         descriptor, model = self.model.descriptor, self.model
         first = descriptor.coarse_views if model.classifier.judges_subjects_alone else 1
-        coarse = self._mean_fit(self.table, probes[:, :, :first]) - self.attractions
+        coarse = self._pooled_fit(self.table, probes[:, :, :first]) - self.attractions
         if first >= probes.shape[2] or not model.classifier.judges_subjects_alone:
             return Fits(coarse, coarse)
         if len(self.rows.labels) <= descriptor.shortlist:
-            return Fits(coarse, self._mean_fit(self.table, probes) - self.attractions)
+            return Fits(coarse, self._pooled_fit(self.table, probes) - self.attractions)
         best = coarse.copy()
         shortlists = np.argpartition(-coarse, descriptor.shortlist, axis=1)[:, : descriptor.shortlist]
         for group, shortlist in enumerate(shortlists):
             chosen = shortlist if claimed is None else np.append(shortlist, claimed)
-            best[group, chosen] = self._mean_fit(self.table.of(chosen), probes[group, None]) - self.attractions[chosen]
+            best[group, chosen] = (
+                self._pooled_fit(self.table.of(chosen), probes[group, None]) - self.attractions[chosen]
+            )
         return Fits(coarse, best)
 
     @property
@@ -104,8 +106,8 @@ class Matcher:
 
     def against(self, probes: Floats, places: Ints) -> Fits:
         """Like `compare`, for the subjects at these places alone."""
-        best = self._mean_fit(self.table.of(places), probes) - self.attractions[places]
-        background = self._mean_fit(self._background, probes) - self.attractions[:BACKGROUND_SUBJECTS]
+        best = self._pooled_fit(self.table.of(places), probes) - self.attractions[places]
+        background = self._pooled_fit(self._background, probes) - self.attractions[:BACKGROUND_SUBJECTS]
         # The best of all is left out of a probe's mean and spread, so it must be there, and only once.
         others = best[:, places >= BACKGROUND_SUBJECTS]
         return Fits(np.hstack([background, others.max(1, keepdims=True)]) if others.size else background, best)
@@ -124,9 +126,13 @@ class Matcher:
             nearest[part] = self.rows["ids"][np.take_along_axis(rows, closest, 2)[..., 0]]
         return nearest
 
-    def _mean_fit(self, table: Table, probes: Floats) -> Floats:
+    def _pooled_fit(self, table: Table, probes: Floats) -> Floats:
         fits = self.model.fit(table, probes.reshape(-1, *probes.shape[2:]))
-        return fits if probes.shape[1] == 1 else fits.reshape(*probes.shape[:2], -1).mean(1)
+        if probes.shape[1] == 1:
+            return fits
+        # The mean alone lets poor frames spoil a good one; the best alone gives a stranger every frame's chance.
+        fits = fits.reshape(*probes.shape[:2], -1)
+        return (fits.mean(1) + fits.max(1)) / 2
 
     def _copies(self, rows: Ints) -> int:
         return len(rows) // len(np.unique(self.rows["ids"][rows])) if len(rows) else 1
