@@ -17,15 +17,17 @@ def frame(pixels: NDArray[np.uint8], recipe: Recipe) -> NDArray[np.uint8]:
         image = Image.fromarray(pixels).convert("L")
     inner = faces.inner_box(*image.size) if recipe.kind == "face" else None
     if recipe.equalize:
-        image = image.point(_equalising_table(image.crop(inner) if inner else image))
+        table = _equalising_table(image.crop(inner) if inner else image)
+        grey = pixels.tobytes() if pixels.ndim == 2 else image.tobytes()
+        image = Image.frombuffer("L", image.size, grey.translate(table), "raw", "L", 0, 1)
     width, height = recipe.size
     framed = image.resize((width, height), Image.Resampling.BILINEAR, box=inner)
     return np.frombuffer(framed.tobytes(), np.uint8).reshape(height, width)
 
 
-def _equalising_table(image: Image.Image) -> list[int]:
+def _equalising_table(image: Image.Image) -> bytes:
     """The mapping of `ImageOps.equalize`, without its loop in Python."""
-    counts = np.array(image.histogram())
+    counts = np.fromiter(image.histogram(), np.int64, 256)
     darker = counts.cumsum() - counts
     step = darker[counts.nonzero()[0][-1]] // 255
-    return np.minimum((darker + step // 2) // step, 255).tolist() if step else list(range(256))
+    return np.minimum((darker + step // 2) // step, 255).astype(np.uint8).tobytes() if step else bytes(range(256))

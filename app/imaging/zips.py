@@ -29,6 +29,8 @@ class ZipArchive(Archive):
         guard.listing = False
         self._members = self._zip.infolist()
         bounds.check_expansion(sum(member.file_size for member in self._members))
+        if sum(member.compress_size for member in self._members) > bounds.packed_bytes:
+            raise zipfile.BadZipFile("Entries overlap, so the same bytes would be unpacked again and again.")
         self.entries = []
         for position, member in enumerate(self._members):
             name = _name(member)

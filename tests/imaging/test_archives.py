@@ -173,6 +173,14 @@ def test_a_huge_zip_directory_is_refused_unparsed_even_where_its_count_lies():
     assert peak_memory_of_refusal(opened(files + directory + end), TooLarge) < 4 * MIB
 
 
+def test_a_zip_whose_entries_share_their_bytes_is_refused():
+    files, record = zipped({"a/1.jpg": saved(GREY)})[:-22].split(b"PK\1\2")
+    directory = (b"PK\1\2" + record) * 9
+    end = struct.pack("<4s4H2IH", b"PK\5\6", 0, 0, 9, 9, len(directory), len(files), 0)
+    with pytest.raises(InvalidRequest, match="damaged"), opened(files + directory + end):
+        pass
+
+
 def test_a_zip_entry_that_understates_its_size_is_not_inflated():
     data = zipped({"a/1.jpg": bytes(30 * MIB)}).replace(struct.pack("<I", 30 * MIB), struct.pack("<I", 10))
     assert peak_memory_of_refusal(opened(data), InvalidRequest) < MIB
