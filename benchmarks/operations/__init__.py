@@ -1,0 +1,1 @@
+"""The time of every operation, on small galleries and large."""

@@ -1,0 +1,1 @@
+"""nearspan and its peers, side by side."""
