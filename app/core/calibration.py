@@ -18,9 +18,11 @@ MEAN_WEIGHT = 0.5
 LEAST_SPREAD = 1e-3
 
 # The tail is read from the strangers' scores while this many pairs of subjects, and of scores, lie beyond.
-TAIL_PAIRS, TAIL_SCORES = 10, 30
+TAIL_PAIRS, TAIL_SCORES = 8, 30
 WIDEST_TAIL = 0.2
-# Beyond that it falls exponentially. Where little was measured its scale is drawn up to the usual one.
+# Beyond that it falls exponentially: for so much rarity as measured, and then, where little was measured, at a scale
+# that is drawn up towards the usual one.
+TRUSTED, TRUSTED_SCORES = 2.5, 300
 USUAL_TAIL_SCALE, USUAL_TAIL_WEIGHT = 0.7, 10.0
 KNOTS = 12
 # Frames of one stranger are far from independent. With this much rarity for each unit of ln(frames), five frames name
@@ -59,6 +61,8 @@ class Calibration:
         levels = np.quantile(scores, 1 - np.exp(-rarities))
         scale = float(np.mean(scores[scores >= levels[-1]] - levels[-1]))
         usual = (share * pairs * scale + USUAL_TAIL_WEIGHT * USUAL_TAIL_SCALE) / (share * pairs + USUAL_TAIL_WEIGHT)
+        trusted = TRUSTED * min(len(scores) / TRUSTED_SCORES, 1)
+        rarities, levels = np.append(rarities, rarities[-1] + trusted), np.append(levels, levels[-1] + trusted * scale)
         return replace(moments, rarities=rarities.tolist(), levels=levels.tolist(), tail_scale=max(scale, usual))
 
     def scores(self, fits: Fits) -> Floats:

@@ -131,7 +131,7 @@ class Index:
         groups = self._groups(inputs, combine)
         if self.matcher.is_sketched:
             return self.calibration.scores(self.matcher.against(groups, found))[:, 0]
-        return self.calibration.scores(self.matcher.compare(groups, int(found[0])))[:, found[0]]
+        return self.calibration.scores(self.matcher.compare(groups))[:, found[0]]
 
     def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
         """The score that the share `rate` of strangers reach in the present gallery, or of false claims."""

@@ -64,11 +64,8 @@ class Matcher:
         self._largest_id = max(self._largest_id, int(ids.max(initial=0)))
         self._refresh(self._largest_id)
 
-    def compare(self, probes: Floats, claimed: int | None = None) -> Fits:
-        """Fit groups of frames (groups, frames, views, blocks, dims) to every subject, pooling the frames.
-
-        The subject at the place `claimed` is always matched against all views.
-        """
+    def compare(self, probes: Floats) -> Fits:
+        """Fit groups of frames (groups, frames, views, blocks, dims) to every subject, pooling the frames."""
         descriptor, model = self.model.descriptor, self.model
         first = descriptor.coarse_views if model.classifier.judges_subjects_alone else 1
         coarse = self._pooled_fit(self.table, probes[:, :, :first]) - self.attractions
@@ -78,8 +75,7 @@ class Matcher:
             return Fits(coarse, self._pooled_fit(self.table, probes) - self.attractions)
         best = coarse.copy()
         shortlists = np.argpartition(-coarse, descriptor.shortlist, axis=1)[:, : descriptor.shortlist]
-        for group, shortlist in enumerate(shortlists):
-            chosen = shortlist if claimed is None else np.append(shortlist, claimed)
+        for group, chosen in enumerate(shortlists):
             best[group, chosen] = (
                 self._pooled_fit(self.table.of(chosen), probes[group, None]) - self.attractions[chosen]
             )

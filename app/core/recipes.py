@@ -27,6 +27,8 @@ MOST_RIDGE = 1000.0
 IMAGE_AREA = 48 * 48
 FEWEST_SUBJECTS_TO_LEARN = 10
 FEWEST_DIRECTIONS = 5
+MOST_DIRECTIONS_OF_PRIOR = 10
+SMALL_SUBJECTS = 0.3  # the quantile of the subjects' sizes that limits every span
 RRC_RIDGE = 0.3  # USPS, 200 a digit: 95.7%, against 91.4% at the paper's 0.01
 CRC_RIDGE = 0.01
 SUPERVISED: tuple[Projection, ...] = ("lda", "mmc", "mnsmc", "mnsmc_ratio")
@@ -102,7 +104,7 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
         false_match_rate=choices.false_match_rate,
         regulariser=preset.regulariser if projection == "mnsmc_ratio" else None,
         centre=wants_centre and len(counts) >= FEWEST_SUBJECTS_TO_LEARN,
-        directions=max(FEWEST_DIRECTIONS, math.ceil(np.median(counts))),
+        directions=span_limit(kind, counts),
         cross_validated=kind in ("image", "vector") and _leaves_stages_open(choices),
     )
     length = size[0] * size[1] if size else shape[0]
@@ -125,6 +127,13 @@ def enough_to_learn(projection: Projection, counts: Ints, fewest_samples: int = 
     """Whether a projection learned from these subjects would also serve those enrolled later."""
     teachers = counts[counts > 1] if projection in SUPERVISED else counts
     return len(teachers) >= FEWEST_SUBJECTS_TO_LEARN and int(teachers.sum()) >= fewest_samples
+
+
+def span_limit(kind: Kind, counts: Ints) -> int:
+    """The most directions that a subject's span may have, so that a large subject does not swallow the small ones."""
+    limit = max(FEWEST_DIRECTIONS, int(np.quantile(counts, SMALL_SUBJECTS, method="lower")))
+    relies_on_prior = len(counts) < FEWEST_SUBJECTS_TO_LEARN and kind not in ("image", "vector")
+    return min(limit, MOST_DIRECTIONS_OF_PRIOR) if relies_on_prior else limit
 
 
 def _or(choice: T | None, default: T) -> T:

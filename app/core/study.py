@@ -67,6 +67,10 @@ class Study:
         return self.originals == np.arange(len(self.labels))
 
     @property
+    def has_bursts(self) -> bool:
+        return not self.distinct.all()
+
+    @property
     def distinct_counts(self) -> Ints:
         return np.unique(self.labels[self.distinct], return_counts=True)[1]
 

@@ -14,7 +14,7 @@ from app.core.matcher import Matcher
 from app.core.model import COHORT_SAMPLES, Model
 from app.core.priors import small_gallery_calibration
 from app.core.quality import Quality, assess
-from app.core.recipes import FEWEST_DIRECTIONS, FEWEST_SUBJECTS_TO_LEARN, Recipe
+from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe, span_limit
 from app.core.representations import describe, descriptor_for
 from app.core.rows import with_room
 from app.core.selection import select
@@ -106,10 +106,7 @@ def _settled(
 
 
 def _without_bursts(recipe: Recipe, study: Study) -> Recipe:
-    if study.distinct.all():
-        return recipe
-    usual = math.ceil(np.median(study.distinct_counts))
-    return replace(recipe, directions=min(recipe.directions, max(FEWEST_DIRECTIONS, usual)))
+    return replace(recipe, directions=span_limit(recipe.kind, study.distinct_counts)) if study.has_bursts else recipe
 
 
 def _index_all(model: Model, inputs: Inputs, labels: Ints, ids: Ints, progress: Callable[[float], None]) -> Matcher:
