@@ -10,7 +10,7 @@ from app.wiring import assemble, prepare_storage
 
 pytest.register_assert_rewrite("tests.support")
 
-from benchmarks.engines import own_engines  # noqa: E402
+from benchmarks.harness.engines import own_engines  # noqa: E402
 from tests.support.cluster import ReplicaWithWorker  # noqa: E402
 from tests.support.server import Server  # noqa: E402
 

@@ -140,6 +140,11 @@ class SeaweedServer(Engine):
             **self.credentials,
         )
 
+    def close(self) -> None:
+        super().close()
+        for name, port in self.ports.items():
+            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock").unlink(missing_ok=True)
+
     def client(self, prefix: str | None = None) -> S3Store:
         return S3Store(
             BUCKET,
@@ -152,10 +157,11 @@ class SeaweedServer(Engine):
         )
 
     def answers(self) -> bool:
-        """It takes connections well before it takes writes."""
+        """It takes connections, and even one write, about 15 s before it takes the next."""
         with suppress(httpx.TransportError, BaseError, OSError):
             httpx.post(f"http://{HOST}:{self.ports['filer.port']}/buckets/{BUCKET}/", trust_env=False)
-            self.client().put("started", b"yes")
+            for _ in range(2):
+                self.client().put("started", b"yes")
             return self.client().get("started").bytes() == b"yes"
         return False
 
