@@ -1,9 +1,7 @@
 """SRC and the evaluate job, timed beside what scikit-learn and scipy offer for the same work."""
 
-import io
 import statistics
 import time
-import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -24,8 +22,10 @@ from app.core.coding import Dictionary
 from app.core.protocols import random_splits
 from app.core.space import Space
 from app.core.training import features_of
+from benchmarks.harness.connection import as_json
+from benchmarks.harness.data import read
+from benchmarks.harness.server import serving
 from benchmarks.papers_data import Samples
-from benchmarks.server import own_server
 
 T = TypeVar("T")
 ROUNDS = 7
@@ -82,18 +82,13 @@ def src_against_peers(faces: Samples) -> None:
 
 def job_against_scikit_learn(folder: Path) -> None:
     """Wall-clock time from asking to having the rate. Each side reads and resizes its pictures in every round."""
-    paths, archive = sorted(folder.glob("*/*")), io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as zipped:
-        for path in paths:
-            zipped.write(path, path.relative_to(folder))
-    with own_server() as client:
-        client.post("/v1/galleries", json={"name": "yale", "kind": "face_crop"})
-        client.post("/v1/galleries/yale/import?wait=true", files={"archive": archive})
+    paths = sorted(folder.glob("*/*"))
+    with serving() as server:
+        gallery = server.gallery("face_crop", read(folder))
 
         def job(**recipe: str) -> float:
             body = {"recipes": [recipe], "protocol": {"type": "random", "train_per_subject": 10, "repeats": REPEATS}}
-            ended = client.post("/v1/galleries/yale/evaluate?wait=true", json=body).json()
-            return ended["result"]["results"][0]["rank1"]
+            return gallery.job("evaluate", as_json(body))["results"][0]["rank1"]
 
         sides: dict[str, Callable[[], float]] = {
             "nearspan's job, MNSMC + LRC": lambda: job(method="mnsmc"),
