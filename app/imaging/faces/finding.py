@@ -7,11 +7,11 @@ from PIL import Image
 from app.imaging.faces.cascades import FACE, SECOND_FACE
 from app.imaging.faces.face import Face
 from app.imaging.faces.scanning import Look, scan
-from app.imaging.faces.voting import by_the_eyes, confirmed
+from app.imaging.faces.voting import confirmed
 
 SMALLEST_FACE = 26
 # The most that a 12-megapixel JPEG can have, and still take less than twice the time of decoding it in full.
-FIRST_LOOK = Look(FACE, across=18)
+FIRST_LOOK = Look(FACE, across=20)
 # For a face that leans, is shaded by a cap, or falls between the windows of the first look.
 SECOND_LOOKS = (
     Look(FACE, across=6, size_step=1.04),
@@ -33,12 +33,11 @@ def find_faces(picture: Image.Image, min_face: float | None = None, max_faces: i
     grey, long_side = picture.convert("L"), max(picture.size)
     if min_face:
         faces = _search(grey, max(min_face / FIRST_LOOK.size_step, FACE.window, long_side / MOST_ACROSS), 0)
-        faces = [face for face in faces if face.size >= min_face]
     else:
         least = max(SMALLEST_FACE, long_side / CROWD_ACROSS)
         faces = _search(grey, max(least, long_side / FIRST_LOOK.across), least)
-    levelled = [by_the_eyes(grey, face) for face in _by_prominence(faces)[:max_faces]]
-    return _by_prominence([face for face in levelled if face.size >= (min_face or 0)])
+    wanted = [face for face in faces if face.size >= (min_face or 0)]
+    return sorted(wanted, key=lambda face: -face.prominence)[:max_faces]
 
 
 def _search(grey: Image.Image, smallest: float, least: float) -> list[Face]:
@@ -75,7 +74,3 @@ def _in_view(face: Face, picture: Image.Image) -> float:
     head = replace(face, size=HEAD * face.size)
     box = head.box(*picture.size)
     return min(box.width * box.height / head.size**2, 1.0)
-
-
-def _by_prominence(faces: list[Face]) -> list[Face]:
-    return sorted(faces, key=lambda face: -face.prominence)

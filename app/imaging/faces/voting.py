@@ -19,6 +19,7 @@ FACE_REACH = 4  # pixels of the cascade's window, each way
 FACE_PIXELS = 30
 # Measured on LFW and on ORL in scenes: ties, ears and lettering seldom get more, and a plain face gets 50.
 FEWEST_VOTES, VOTES_PER_HALVING, SURE_VOTES = 5, 3, 24
+WITHOUT_EYES, WITH_EYES = 0.45, 1.3  # what the votes are worth: clouds have no eyes, but sunglasses hide them too
 LEAST_SHARE = 0.15  # of the votes needed, from each cascade each time
 
 # In faces' sizes, from the face's centre: where the cascades' eye windows lie on average.
@@ -27,13 +28,14 @@ EYE_SIZES = (0.21, 0.235, 0.26, 0.29)
 EYE_REACH = 10
 EYE_PIXELS = 96
 EYE_SIGMAS = (0.08, 0.05, 0.04)
+SURE_EYE_VOTES = 3
 EYE_DOUBT = 0.3  # votes for an eye being where it is expected
 # A turned head has its eyes closer together without being smaller, so they only partly decide the size.
 EYES_SHARE_OF_SIZE = 0.5
 
 
 def confirmed(grey: Image.Image, guess: Face) -> Face | None:
-    """The face near a guess, if two cascades agree that there is one."""
+    """The face near a guess, levelled by its eyes, if two cascades agree that there is one."""
     # A picture has room for many more small faces than large ones, and so for more small mistakes.
     needed = FEWEST_VOTES + VOTES_PER_HALVING * math.log2(max(max(grey.size) / guess.size / 2, 1))
     face, counts = guess, []
@@ -48,19 +50,23 @@ def confirmed(grey: Image.Image, guess: Face) -> Face | None:
         face = face.adjusted(x, y, 1 + growth, roll)
         if len(counts) == 2 and sum(counts) >= SURE_VOTES:
             break
-    mean = 2 * sum(counts) / len(counts)
-    return replace(face, confidence=min(mean / SURE_VOTES, 1.0)) if mean >= needed else None
+    evidence = 2 * sum(counts) / len(counts)
+    if evidence * WITH_EYES < needed:
+        return None
+    face, eyes_seen = _by_the_eyes(grey, face)
+    evidence *= WITHOUT_EYES + (WITH_EYES - WITHOUT_EYES) * eyes_seen
+    return replace(face, confidence=min(evidence / SURE_VOTES, 1.0)) if evidence >= needed else None
 
 
-def by_the_eyes(grey: Image.Image, face: Face) -> Face:
-    """The same face, moved so that its eyes are level and in their usual places. Hidden eyes move it little."""
+def _by_the_eyes(grey: Image.Image, face: Face) -> tuple[Face, float]:
+    """The face moved so that its eyes are level and in their usual places, and how well they were seen, up to 1."""
     patch = Patch(grey, face, EYE_PIXELS, margin=1.1)
-    left, right = (_eye(patch, np.array([side * EYE_ACROSS, EYE_DOWN])) for side in (-1, 1))
+    (left, left_seen), (right, right_seen) = (_eye(patch, np.array([side * EYE_ACROSS, EYE_DOWN])) for side in (-1, 1))
     across, down = right - left
     roll = math.degrees(math.atan2(down, across))
     size = (math.hypot(across, down) / (2 * EYE_ACROSS)) ** EYES_SHARE_OF_SIZE
     x, y = ((left + right) / 2 - turning(roll) @ (0, EYE_DOWN * size)).tolist()
-    return face.adjusted(x, y, size, roll)
+    return face.adjusted(x, y, size, roll), (left_seen + right_seen) / 2
 
 
 class Patch:
@@ -87,12 +93,12 @@ class Patch:
         return np.concatenate(votes)
 
 
-def _eye(patch: Patch, expected: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The densest cluster of votes near where an eye is expected, by mean shift."""
+def _eye(patch: Patch, expected: NDArray[np.float64]) -> tuple[NDArray[np.float64], float]:
+    """The densest cluster of votes near where an eye is expected, by mean shift. A hidden eye stays where expected."""
     poses = [(size, 0.0) for size in EYE_SIZES]
     votes = [patch.votes(cascade, expected, poses, EYE_REACH)[:, :2] for cascade in (LEFT_EYE, RIGHT_EYE)]
     offsets, centre = np.concatenate(votes) - expected, np.zeros(2)
     for sigma in EYE_SIGMAS:
         weights = np.exp(-0.5 * np.square((offsets - centre) / sigma).sum(1))
         centre = weights @ offsets / (weights.sum() + EYE_DOUBT)
-    return expected + centre
+    return expected + centre, min(float(weights.sum()) / SURE_EYE_VOTES, 1.0)
