@@ -33,7 +33,7 @@ def small(run: Run) -> None:
         f"({len(run.repeats(LARGER_SPLITS))} for half of a set). With `auto`, one person must mostly be named."
     )
     table("Small galleries", note, "Set", "Gallery", "Method", *TALLY_COLUMNS)
-    cases = [(n, SAMPLES, f"{n} subject{'s' * (n > 1)}") for n in (1, 2, 3, 10)]
+    cases: list[tuple[int | None, int, str]] = [(n, SAMPLES, f"{n} subject{'s' * (n > 1)}") for n in (1, 2, 3, 10)]
     cases += [(1, 1, "1 subject, one sample"), (None, 1, "Half the set, one sample each")]
     with serving() as server:
         for split in crop_sets(run.sets):

@@ -111,5 +111,5 @@ class Gallery:
 
 
 def _answer(probe: Sample, result: Any) -> Answer:
-    best = result["candidates"][0] if result["candidates"] else {"subject": None, "score": -float("inf")}
+    best: Any = result["candidates"][0] if result["candidates"] else {"subject": None, "score": -float("inf")}
     return Answer(probe.subject, best["subject"], best["score"], result["subject"])

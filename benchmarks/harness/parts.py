@@ -2,6 +2,8 @@
 
 import argparse
 import inspect
+import signal
+import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -53,6 +55,7 @@ def run_parts(description: str | None, usual: Sequence[Part], optional: Sequence
     if arguments.scale <= 0 or (arguments.repeats is not None and arguments.repeats < 1):
         parser.error("--repeats and --scale must be above zero")
     run = Run(Sets(arguments.data.resolve()), arguments.repeats, arguments.scale)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So that the server is stopped too.
     print(hardware())
     if run.most_repeats or run.scale != 1:
         print("\nThis run is not of the usual size, so its verdicts are only a guide.")

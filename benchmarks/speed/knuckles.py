@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -104,7 +105,8 @@ def training(run: Run) -> None:
             galleries[method].train(method)
             galleries[method].classify(split.probes[:1])
 
-        works = [*(partial(make_ready, method) for method in goals), *(peer.train for peer in peers)]
+        works: list[Callable[[], None]] = [partial(make_ready, method) for method in goals]
+        works += [peer.train for peer in peers]
         *times, plain, equalised = timing.interleaved(rounds, *(partial(timing.seconds, work) for work in works))
         default, tuned = (Timed(p.title, t, p.rank1()) for p, t in zip(peers, (plain, equalised), strict=True))
         for (method, goal), taken in zip(goals.items(), times, strict=True):

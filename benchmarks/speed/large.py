@@ -34,7 +34,7 @@ class Faiss:
         self.flat.add(samples)
         self.exact = self.answers(self.flat)
         lists = max(len(samples) // SAMPLES_A_LIST, 1)
-        self.inverted: Any = faiss.index_factory(length, f"IVF{lists},Flat", faiss.METRIC_INNER_PRODUCT)
+        self.inverted = faiss.IndexIVFFlat(faiss.IndexFlatIP(length), length, lists, faiss.METRIC_INNER_PRODUCT)
         self.inverted.train(np.random.default_rng(0).permutation(samples)[: lists * TEACHERS_A_LIST])
         self.inverted.add(samples)
         while self.inverted.nprobe < lists and percent(self.answers(self.inverted) == self.exact) < AGREEMENT:
