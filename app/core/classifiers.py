@@ -18,8 +18,9 @@ def span_templates(samples: Floats, ridge: float, directions: int) -> Floats:
     """Rows T for each stack of samples X (..., count, dims), with ‖z‖² − ‖Tz‖² the error of rebuilding z from X.
 
     With no ridge they are an orthonormal basis (LRC; Chen et al. 2012, eq. 5-7). With one, each direction of energy e
-    leaves a share ridge / (e + ridge) of itself in the residual (RRC, eq. 20-22). Only the leading `directions` count.
-    The result has the shape of `samples`, with zeros in the rows left over.
+    leaves a share ridge / (e + ridge) of itself in the residual (RRC, eq. 20-22). Only the leading `directions` count,
+    and more samples than that have only the energy of so many. The result has the shape of `samples`, with
+    zeros in the rows left over.
     """
     x = samples.astype(np.float64)
     count, dims = x.shape[-2:]
@@ -27,6 +28,7 @@ def span_templates(samples: Floats, ridge: float, directions: int) -> Floats:
     energy, vectors = energy[..., ::-1][..., :directions], vectors.mT[..., ::-1, :][..., :directions, :]
     keep = energy > RANK_TOLERANCE * energy[..., :1]
     energy = np.where(keep, energy, 1)
+    ridge *= max(count / directions, 1)
     gain = keep * np.sqrt(1 - (ridge / (energy + ridge)) ** 2)
     leading = (vectors * (gain / np.sqrt(energy))[..., None]) @ x if count <= dims else vectors * gain[..., None]
     templates = np.zeros(samples.shape, np.float32)

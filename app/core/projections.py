@@ -51,7 +51,9 @@ def learn_projection(
         # Whitening needs no PCA, and so keeps the directions that only later subjects will use.
         directions = _discriminants(recipe, x, labels, origins, drifts)
     else:
-        directions = principal_directions(x, recipe.pca_dims or dims)
+        # Past the rank of the within-subject scatter, LDA finds directions in which every subject is a point.
+        most = max(len(x) - len(np.unique(labels)), dims) if recipe.projection == "lda" else x.shape[1]
+        directions = principal_directions(x, min(recipe.pca_dims or dims, most))
         if recipe.projection != "pca" and directions.size:
             reduced = None if drifts is None else drifts @ directions
             directions = directions @ _discriminants(recipe, x @ directions, labels, origins, reduced).astype(x.dtype)

@@ -198,6 +198,7 @@ def _with_dims(recipe: Recipe, choices: Choices, preset: Preset, counts: Ints, l
     dims = min(_or(choices.dims, preset.dims), pca_dims)
     if recipe.projection == "lda":
         dims = min(dims, len(counts) - 1)
+        pca_dims = min(pca_dims, max(int(counts.sum()) - len(counts), dims))
     neighbors = min(_or(choices.neighbors, preset.neighbors), len(counts) - 1)
     return replace(
         recipe, pca_dims=pca_dims, dims=dims, neighbors=neighbors if recipe.projection in NEIGHBORLY else None

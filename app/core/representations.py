@@ -56,7 +56,7 @@ class NearestOrthogonal(Descriptor):
         # Measured at 84 × 96 on Yale B, ORL, sketches and knuckles. The few directions that all faces share count
         # for more, the fewer there are in all.
         scale = 84 / min(width, height, rank or width)
-        self.prior = Prior(mean=0.05 * scale, spread=0.018 * scale, crowding=0.012 * scale, own_share=0.25)
+        self.prior = Prior(mean=0.05 * scale, spread=0.018 * scale, crowding=0.012 * scale, own_share=0.5)
 
     def samples(self, inputs: Inputs) -> Floats:
         return nearest_orthogonal(inputs, self._rank).reshape(len(inputs), 1, 1, -1)

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from app.core.arrays import Inputs
-from app.core.descriptor import Preset
 from app.core.folds import member_folds, run_folds
-from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe, enough_to_learn
+from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN, RRC_RIDGE, Recipe, enough_to_learn
 from app.core.sketches import FEWEST_SKETCHED
 from app.core.study import Study
 
 RIDGES = (1.0, 0.1)
+REGULARISERS = (1.0, 0.03)
 MANY_SAMPLES = 30  # from so many a subject, a ridge span is the better first guess: 96.2% on USPS, against 95.2%
 PCA_DIMS, DIMS, NEIGHBORS = 256, 200, 5
 FEWEST_GAINED = 2  # held-out samples
@@ -62,8 +62,13 @@ def _candidates(recipe: Recipe, study: Study, samples: int) -> Iterator[Recipe]:
     if enough_to_learn("mnsmc_ratio", counts):
         pca_dims = min(PCA_DIMS, length, int(counts.sum()))
         learned = replace(
-            recipe, centre=True, regulariser=Preset.regulariser, pca_dims=pca_dims, dims=min(DIMS, pca_dims)
+            recipe,
+            projection="mnsmc_ratio",
+            centre=True,
+            pca_dims=pca_dims,
+            dims=min(DIMS, pca_dims),
+            neighbors=NEIGHBORS,
         )
         if recipe.size or samples < FEWEST_SKETCHED:
-            yield replace(learned, projection="mnsmc_ratio", neighbors=NEIGHBORS, classifier="rrc", ridge=0.3)
-        yield replace(learned, projection="mnsmc_ratio", neighbors=NEIGHBORS, classifier="nn", ridge=RIDGES[0])
+            yield replace(learned, classifier="rrc", ridge=RRC_RIDGE, regulariser=REGULARISERS[0])
+        yield from (replace(learned, classifier="nn", ridge=RIDGES[0], regulariser=value) for value in REGULARISERS)
