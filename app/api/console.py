@@ -23,7 +23,6 @@ HEADERS = {
     "Content-Security-Policy": "; ".join(POLICY),
     "Cache-Control": "no-cache",  # After an upgrade, old modules must not meet new ones.
     "Referrer-Policy": "no-referrer",
-    "Cross-Origin-Opener-Policy": "same-origin",
     "Permissions-Policy": "camera=(self), microphone=(), geolocation=()",
 }
 

@@ -6,14 +6,14 @@ import { icon } from "../ui/icons.js";
 
 export const PICTURES = "image/*,.pgm,.ppm,.heic,.heif";
 
-export function picker(label, take, { symbol, look, ...properties }) {
+export function picker(label, take, { symbol, ...properties }) {
   const chooser = h("input", { type: "file", hidden: true, ...properties });
   chooser.addEventListener("change", () => {
     const picked = [...chooser.files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
     chooser.value = ""; // Or choosing the same file again would be no change.
     take(picked);
   });
-  return [button(label, () => chooser.click(), { symbol, look }), chooser];
+  return [button(label, () => chooser.click(), { symbol }), chooser];
 }
 
 export function dropZone(title, line, ...pickers) {

@@ -7,7 +7,6 @@ const CORNERS = "M3 8V5a2 2 0 0 1 2-2h3M16 3h3a2 2 0 0 1 2 2v3M21 16v3a2 2 0 0 1
 const SMILE = "M9.5 9.5v1M14.5 9.5v1M9 14.5c1.6 1.6 4.4 1.6 6 0";
 const PATHS = {
   alert: "M12 4 2.5 20h19zM12 10v4.5M12 17.3v.2",
-  archive: "M3 5h18v4H3zM5 9v10h14V9M10 13h4",
   book: "M5 19V6a2 2 0 0 1 2-2h12v13H7a2 2 0 0 0 0 4h12M9 8h6",
   camera: `M3 8h4l2-3h6l2 3h4v11H3z${ring(12, 13, 3.2)}`,
   chart: "M4 4v16h16M8 15l4-5 3 2 5-6",
@@ -18,7 +17,6 @@ const PATHS = {
   download: "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M4 20h16",
   face: CORNERS + SMILE,
   face_crop: FRAME + SMILE,
-  folder: "M3 5h6l2 3h10v11H3z",
   grid: "M4 4h6.5v6.5H4zM13.5 4H20v6.5h-6.5zM4 13.5h6.5V20H4zM13.5 13.5H20V20h-6.5z",
   image: `${FRAME}${ring(9, 9.5, 1.3)}M5 19l9-7 6 5`,
   info: `${ring(12, 12, 9)}M12 11v5.5M12 7.7v.2`,

@@ -47,9 +47,9 @@ export function enrolPage(page) {
   const zone = dropZone(
     `Drop ${files}, a folder or an archive`,
     `Loose ${files} go to one subject. A folder, zip or tar holds one folder for each subject.`,
-    picker(`Choose ${files}`, take, { multiple: true, accept: isVector ? ".npy" : PICTURES, symbol: "image" }),
-    picker("Choose a folder", take, { webkitdirectory: true, symbol: "folder" }),
-    picker("Choose an archive", take, { accept: ".zip,.tar,.tgz,.gz", symbol: "archive" }),
+    picker(`Choose ${files}`, take, { multiple: true, accept: isVector ? ".npy" : PICTURES }),
+    picker("Choose a folder", take, { webkitdirectory: true }),
+    picker("Choose an archive", take, { accept: ".zip,.tar,.tgz,.gz" }),
   );
   const one = isVector
     ? card("Type or paste", vectorForm(page, name))

@@ -41,12 +41,12 @@ export function posingForm(page, name, reports) {
     }
   }
 
-  async function submit() {
+  async function submit(data) {
     if (!webcam.running) return webcam.start();
-    const subject = name.take();
+    const subject = data.get("subject");
     await reports.add(subject, async (body) => {
       const kept = await enrolPictures(page, body, { subject, files: frames(), total: poses.length });
-      if (!kept) name.offer(subject);
+      if (kept) name.take();
     });
   }
 

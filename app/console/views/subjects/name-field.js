@@ -38,8 +38,5 @@ export function subjectNameField(page, label, value) {
       control.value = "";
       return name;
     },
-    offer(name) {
-      control.value ||= name;
-    },
   };
 }

@@ -85,7 +85,7 @@ export class AnswerPanel {
   }
 
   #outcome({ threshold, model }, result, action) {
-    const [tone, symbol, title, line] = verdictOf(result, threshold);
+    const [tone, symbol, title, line] = verdictOf(result);
     return [
       h(`div.verdict.${tone}`, h("span.emblem", icon(symbol)), h("div", h("h2", title), h("p", line)), action),
       result.candidates.length && this.#candidates(result, threshold, model),
@@ -128,14 +128,9 @@ export class AnswerPanel {
 
 const thresholdText = (threshold, low) => (threshold < low ? "threshold below all" : `threshold ${score(threshold)}`);
 
-function verdictOf({ subject, candidates: [best], error }, threshold) {
+function verdictOf({ subject, candidates: [best], error }) {
   if (error) return ["neutral", "search", ...(UNANSWERED[error.code] ?? [error.title, error.detail])];
   if (!best) return ["neutral", "question", "Unknown", "The gallery has nobody to compare with. Enrol somebody."];
-  if (subject !== null) return ["good", "check", named(subject), `Recognised, with a score of ${score(best.score)}.`];
-  return [
-    "warn",
-    "question",
-    "Unknown",
-    `The best score, ${score(best.score)}, is under the threshold of ${score(threshold)}.`,
-  ];
+  if (subject !== null) return ["good", "check", named(subject), `Recognised · score ${score(best.score)}`];
+  return ["warn", "question", "Unknown", "No score reaches the threshold"];
 }

@@ -77,6 +77,7 @@ export function tryPage(page) {
 
   async function watchWebcam(signal) {
     again = null;
+    panel.wait();
     for (let wait = 0; ; await pause(wait, signal)) {
       wait = BETWEEN_FRAMES_MS;
       if (document.hidden) continue;

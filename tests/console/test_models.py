@@ -1,0 +1,73 @@
+from playwright.sync_api import expect
+
+from tests.console.driving import HOSTILE
+from tests.support.pictures import archive_of
+from tests.support.server import ok
+
+
+def test_training_reports_a_misfiled_sample_and_an_earlier_model_can_be_served_again(console, api):
+    gallery = api.gallery("knuckle")
+    ok(gallery.load(archive_of("knuckle", range(11), takes=5)))
+    ok(gallery.enrol(HOSTILE, 20, range(5)), 201)
+    ok(gallery.enrol(HOSTILE, 3, [7]), 201)
+    page = console.page
+    console.open(gallery, "models")
+    console.press("Train")
+    console.sees("Quality of model 1")
+    rank1 = gallery.models()[0]["quality"]["rank1"]
+    expect(page.locator(".figures b").first).to_have_text(f"{round(100 * rank1, 1):g}%")
+    console.sees(f"Filed under {HOSTILE}, but looks like s3")
+
+    page.get_by_label("A learned projection").check()
+    page.get_by_text("Settings", exact=True).click()
+    console.type("Size", "40 x 20")
+    console.type("Dimensions", "30")
+    console.type("PCA dimensions", "20")
+    console.press("Train")
+    console.sees("cannot exceed pca_dims")
+    console.type("Dimensions", "12")
+    console.press("Train")
+    console.sees("Quality of model 2")
+    recipe = gallery.models()[1]["recipe"]
+    assert (recipe["method"], recipe["size"], recipe["dims"]) == ("mnsmc", [40, 20], 12)
+
+    console.press("Serve model 1")
+    console.sees("suspends automatic retraining")
+    console.press("Serve it")
+    console.sees("Quality of model 1")
+    assert gallery.read()["model"] == 1
+    console.press("Delete model 2")
+    console.press("Delete the model")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    assert [model["version"] for model in gallery.models()] == [1]
+
+
+def test_methods_are_compared_with_their_plots_and_scores(console, api):
+    gallery, later = api.gallery(), api.gallery()
+    ok(gallery.load(archive_of("face_crop", range(11), takes=6)))
+    for subject in (0, 1, 30):
+        ok(later.enrol(f"s{subject}", subject, (8, 9)), 201)
+    page = console.page
+    console.open(gallery, "compare")
+    page.get_by_label("Automatic").uncheck()
+    page.get_by_label("Eigenfaces").check()
+    page.get_by_text("More", exact=True).click()
+    console.type("Dimensions to sweep", "5, 10")
+    console.press("Compare")
+    console.sees_pictures(".plot img", 4)
+    results = gallery.jobs()[0]["result"]["results"]
+    expect(page.locator("tbody strong")).to_have_text([result["label"] for result in results])
+    expect(page.locator("tbody b")).to_have_text([f"{round(100 * result['rank1'], 1):g}%" for result in results])
+    with page.expect_download() as download:
+        console.press("scores.csv")
+    assert len(download.value.path().read_text().splitlines()) == 1 + 3 * 3 * 33
+
+    page.get_by_label("Test on").select_option(later.name)
+    console.press("Compare")
+    console.sees("Strangers named")
+    page.reload()
+    console.sees("Strangers named")
+    ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
+    gallery.settle()
+    page.reload()
+    console.sees("These results went with an erasure")
