@@ -92,6 +92,10 @@ class InvalidRequest(NearspanError):
     status, code, title = 422, "invalid_request", "Invalid request"
 
 
+class WrongShape(InvalidRequest):
+    """A good picture that would have to be squashed to fit its gallery."""
+
+
 class UnreadableImage(NearspanError):
     status, code, title = 422, "unreadable_image", "The picture cannot be read"
 

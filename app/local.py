@@ -6,24 +6,10 @@ from typing import BinaryIO
 from app.errors import CannotStart, NearspanError
 from app.settings import Settings
 from app.storage import backup as backups
-from app.storage.folder import Folder, disk_errors
+from app.storage.folder import Folder
 from app.storage.migrating import refuse_newer
 from app.storage.sqlite import Sqlite
 from app.wiring import Services, assemble
-
-
-def admin_key() -> str:
-    settings = Settings.from_environment()
-    if settings.api_key:
-        return settings.api_key
-    path = Folder(settings.folder).admin_key
-    with disk_errors():
-        if not path.exists():
-            raise CannotStart(
-                f"There is no admin key in {settings.folder}. Start the server once, or set NEARSPAN_DATA_DIR to its "
-                "folder. A server that was given NEARSPAN_API_KEY keeps none."
-            )
-        return path.read_text().strip()
 
 
 def replace_admin_key() -> str:

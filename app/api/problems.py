@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
 
+from app.domain import GALLERY_NAME
 from app.errors import InvalidRequest, NearspanError
 
 MEDIA_TYPE = "application/problem+json"
@@ -41,6 +42,8 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidRequest:
     for fault in faults[:MOST_FAULTS_NAMED]:
         place = ".".join(str(part)[:64] for part in fault["loc"] if part not in ("body", "query", "path"))
         message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+        if fault.get("ctx", {}).get("pattern") == GALLERY_NAME:
+            message = "A gallery's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -"
         if fault["type"] == "json_invalid":
             place, message = "", f"It is no valid JSON ({fault.get('ctx', {}).get('error', 'unreadable')})"
         lines.append(f"{place or 'The body'}: {message}.")

@@ -50,7 +50,9 @@ async def classify(
 
     `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
     result, or in a `face` gallery one per face. With one upload, a bad file is an error response; with several, it is
-    that result's `error`. A `recognize` key gets at most five candidates, no explanation, and no looser rate.
+    that result's `error`. A photo with no face, or a crop of quite another shape than the gallery's, is no bad file: it
+    is unknown, with the reason in `error`. A `recognize` key gets at most five candidates, no explanation, and no
+    looser rate.
     """
     question = Question(top_k, false_match_rate, combine, explain, min_face, max_faces)
     ask = (call.context.recognising, call.services.recognition.classify, call.key, call.gallery)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from app.cli.exits import Failure
 from app.settings import Settings
+from app.storage.folder import Folder
 
 if TYPE_CHECKING:
     from nearspan import Client, NearspanError
 
-KEY_FILE = "admin.key"
 SPELLINGS = {
     r"POST /v1/galleries/([\w-]+)/train": r"run `nearspan train \1`",
     r"POST /v1/galleries(?!/)": "`nearspan gallery create`",
@@ -24,6 +24,15 @@ SPELLINGS = {
 }
 
 
+def local_key(*, from_folder: bool = True) -> tuple[str, str]:
+    """The key in the environment or else in the data folder, empty if there is none, and where it was looked for."""
+    key = os.environ.get("NEARSPAN_API_KEY", "").strip()
+    if key or not from_folder:
+        return key, "NEARSPAN_API_KEY"
+    path = Folder(Settings(os.environ.get("NEARSPAN_DATA_DIR", "").strip() or Settings.data_dir).folder).admin_key
+    return path.read_text().strip() if os.access(path, os.R_OK) else "", str(path)
+
+
 @contextmanager
 def connected(url: str | None) -> Iterator["Client"]:
     """A client whose errors end the command with one line."""
@@ -32,12 +41,8 @@ def connected(url: str | None) -> Iterator["Client"]:
 
     try:
         url = server_url(url)
-        key = os.environ.get("NEARSPAN_API_KEY", "").strip()
-        source = "NEARSPAN_API_KEY"
         # The data folder's key is for this machine's server, and never goes to another.
-        if not key and is_this_machine(url):
-            path = Settings(os.environ.get("NEARSPAN_DATA_DIR", "").strip() or Settings.data_dir).folder / KEY_FILE
-            key, source = path.read_text().strip() if os.access(path, os.R_OK) else "", str(path)
+        key, source = local_key(from_folder=is_this_machine(url))
         with Client(url, key) as client:
             yield client
     except ValueError as error:

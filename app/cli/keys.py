@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from app.cli import options
-from app.cli.connection import connected
+from app.cli.connection import connected, local_key
+from app.cli.exits import Failure
 from app.cli.output import local_time, show, show_json, table, warn
 from app.domain import Role
 
@@ -16,9 +17,12 @@ key = typer.Typer(name="key", help="Show the admin key; make and revoke others."
 @key.command("show")
 def show_key(as_json: options.Json = False) -> None:
     """Print the admin key, on the server's machine."""
-    from app.local import admin_key
-
-    secret = admin_key()
+    secret, source = local_key()
+    if not secret:
+        raise Failure(
+            f"There is no admin key at {source}. Start the server once, or set NEARSPAN_DATA_DIR to its folder. "
+            "A server that was given NEARSPAN_API_KEY keeps none."
+        )
     show({"key": secret}, as_json, secret)
 
 

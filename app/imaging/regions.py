@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from app.domain import Box, Kind, Limits
-from app.errors import BlankImage, InvalidRequest
+from app.errors import BlankImage, InvalidRequest, WrongShape
 from app.imaging import faces
 from app.imaging.decoding import Picture, open_picture
 from app.imaging.photos import Photo
@@ -70,7 +70,7 @@ def check_shape(shape: tuple[int, ...], gallery_shape: tuple[int, ...]) -> None:
     """Refuse a region that would be squashed to fit its gallery. Shapes start (height, width)."""
     stretch = (shape[1] * gallery_shape[0]) / (shape[0] * gallery_shape[1])
     if max(stretch, 1 / stretch) > MOST_STRETCH:
-        raise InvalidRequest(
+        raise WrongShape(
             f"The picture's shape, {_aspect(shape)} (width to height), is very different from the gallery's, "
             f"{_aspect(gallery_shape)}. Crop or turn it to match the gallery's samples."
         )

@@ -9,14 +9,14 @@ from sqlalchemy import Connection
 
 from app.domain import Box, Limits, subject_name
 from app.errors import InvalidRequest, NearspanError, NotTrained
-from app.imaging.regions import sample_region
+from app.imaging.regions import Region, sample_region
 from app.services.indexes import Indexes
 from app.services.intake import Admitted, Arrival, Intake, digest
 from app.services.loading import as_inputs
 from app.services.training import Training
 from app.services.uploads import Upload, as_vector, check_fits, label
-from app.storage import audit, samples, subjects
-from app.storage.records import Gallery, Key
+from app.storage import audit, packs, samples, subjects
+from app.storage.records import Gallery, Key, Sample
 from app.storage.store import Store
 
 MOST_TWINS_NAMED = 3
@@ -45,13 +45,17 @@ class Enrolment:
 
     def pictures(self, key: Key, gallery: Gallery, name: str, uploads: Sequence[Upload], box: Box | None) -> Enrolled:
         subject, arrivals, warnings = subject_name(name), [], []
+        faces = self._faces_of(gallery, subject)
         for index, upload in enumerate(uploads):
             data = upload.read()
+            fingerprint = digest(data, box)
             try:
-                region = sample_region(data, gallery.kind, self.limits, box)
+                region = self._kept(gallery, faces.get(fingerprint)) or sample_region(
+                    data, gallery.kind, self.limits, box
+                )
             except NearspanError as error:
                 raise error.about(label(upload.filename, index)) from None
-            arrivals.append(Arrival.of(subject, upload.filename, region.pixels, digest(data, box)))
+            arrivals.append(Arrival.of(subject, upload.filename, region.pixels, fingerprint))
             warnings.append(list(region.warnings))
         return self._enrol(key, gallery, arrivals, warnings)
 
@@ -63,6 +67,19 @@ class Enrolment:
             except NearspanError as error:
                 raise error.about(label(None, index)) from None
         return self._enrol(key, gallery, arrivals, [[] for _ in arrivals])
+
+    def _faces_of(self, gallery: Gallery, name: str) -> dict[bytes, Sample]:
+        """A subject's samples by their uploads, so that a resumed enrolment need not find their faces again."""
+        if gallery.kind != "face":
+            return {}
+        with self.store.database.read() as connection:
+            known = [subject.id for subject in subjects.by_names(connection, gallery.id, [name]).values()]
+            return {sample.upload_digest: sample for sample in samples.of_subjects(connection, gallery.id, known)}
+
+    def _kept(self, gallery: Gallery, sample: Sample | None) -> Region | None:
+        return next(
+            (Region(pixels) for _, pixels in packs.read(self.store, gallery.id, [sample] if sample else [])), None
+        )
 
     def _enrol(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], warnings: list[list[str]]) -> Enrolled:
         lookalikes = self._lookalikes(seen, arrivals)

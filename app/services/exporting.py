@@ -4,7 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import numpy as np
 import orjson
@@ -46,7 +46,8 @@ class Exporting:
         with self.store.reading(seen.id) as (connection, gallery):
             names = subjects.names(connection, gallery.id)
             rows = samples.between(connection, gallery.id, 0, gallery.last_sample)
-        return self._zipped(gallery, rows, {subject: name for subject, name in names.items() if name})
+        chunks = self._zipped(gallery, rows, {subject: name for subject, name in names.items() if name})
+        return chain([next(chunks)], chunks)
 
     def _zipped(self, gallery: Gallery, rows: list[Sample], names: dict[int, str]) -> Iterator[bytes]:
         outlet, files = _Outlet(), []

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from app.domain import Limits, subject_name
-from app.errors import FaceTooSmall, Forbidden, InvalidRequest, NearspanError, NoFaceFound
+from app.errors import FaceTooSmall, Forbidden, InvalidRequest, NearspanError, NoFaceFound, WrongShape
 from app.imaging.regions import probe_regions
 from app.services.explanation import Explanation, explain
 from app.services.indexes import Indexes
@@ -22,6 +22,8 @@ from app.storage.store import Store
 
 KIOSK_CANDIDATES = 5
 MOST_EXPLAINED = 32
+# A camera sends these in its ordinary work. Their answer is unknown, with the reason.
+NO_BAD_FILE = (NoFaceFound, FaceTooSmall, WrongShape)
 Sent = Sequence[Upload | Sequence[float]]
 
 
@@ -105,7 +107,7 @@ class Recognition:
     def classify(self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch) -> Classified:
         probes = self._probes(key, gallery, sent, question, watch)
         first = probes[0].found
-        if len(sent) == 1 and isinstance(first, NearspanError) and not isinstance(first, NoFaceFound | FaceTooSmall):
+        if len(sent) == 1 and isinstance(first, NearspanError) and not isinstance(first, NO_BAD_FILE):
             raise first
         results = [probe.unanswered() for probe in probes]
         usable = [(p.found, r) for p, r in zip(probes, results, strict=True) if not isinstance(p.found, NearspanError)]

@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, insert, or_, select, update
 
 from app.errors import JobNotFound
 from app.storage.records import UNFINISHED, Job, JobStatus, JobType, Key
@@ -67,26 +67,24 @@ def unfinished(connection: Connection, gallery_id: int) -> list[Job]:
     return _where(connection, jobs.c.status.in_(UNFINISHED), _reading(gallery_id))
 
 
-def due(connection: Connection, job_id: str | None = None) -> list[Job]:
-    """The queued jobs that may start now, oldest first.
-
-    A lane runs one job at a time, and an erasure waits for the jobs that may hold what it has to remove.
-    """
+def _due() -> Select[*tuple[Any, ...]]:
+    """A lane runs one job at a time, in order, and an erasure waits for the jobs that may hold what it removes."""
     other = jobs.alias()
-    ahead = (other.c.status == "queued") & ~other.c.automatic & (other.c.id < jobs.c.id)
-    lane_busy = exists().where(
-        other.c.status.in_(UNFINISHED), other.c.lane == jobs.c.lane, (other.c.status == "running") | ahead
-    )
-    holding = exists().where(
-        other.c.status.in_(UNFINISHED), other.c.tainted, other.c.type != "erase", _reading(jobs.c.gallery_id, other)
-    )
-    ready = [
-        jobs.c.status == "queued",
-        jobs.c.not_before <= time.time(),
-        ~lane_busy,
-        (jobs.c.type != "erase") | ~holding,
-    ]
-    return _where(connection, *ready, *([] if job_id is None else [jobs.c.id == job_id]))
+    unfinished = or_(other.c.status == "queued", other.c.status == "running")
+    ahead = (other.c.status == "running") | (~other.c.automatic & (other.c.id < jobs.c.id))
+    lane_busy = exists().where(unfinished, other.c.lane == jobs.c.lane, ahead)
+    holding = exists().where(unfinished, other.c.tainted, other.c.type != "erase", _reading(jobs.c.gallery_id, other))
+    waiting = (jobs.c.status == "queued") & (jobs.c.not_before <= bindparam("now"))
+    return select(jobs).where(waiting, ~lane_busy, (jobs.c.type != "erase") | ~holding).order_by(jobs.c.id)
+
+
+DUE = _due()  # Built once, since an idle runner asks ten times a second.
+
+
+def due(connection: Connection, job_id: str | None = None) -> list[Job]:
+    """The queued jobs that may start now, oldest first."""
+    query = DUE if job_id is None else DUE.where(jobs.c.id == job_id)
+    return [Job(*row) for row in connection.execute(query, {"now": time.time()})]
 
 
 def count_waiting(connection: Connection) -> int:

@@ -14,7 +14,6 @@ BAD_FILES = [
     (b"not a picture", 415, "unsupported_format"),
     (JPEG[: len(JPEG) // 2], 422, "unreadable_image"),
     (encoded(Image.new("L", (96, 112), 128)), 422, "blank_image"),
-    (picture("knuckle", 0, 0), 422, "invalid_request"),
 ]
 
 
@@ -48,6 +47,15 @@ def test_a_bad_vector_is_refused(api, vectors, row):
     )
     problem(api.post(f"{vectors.path}/classify", content=f'{{"vectors": [{row}]}}'), 422, "invalid_request")
     assert vectors.read()["samples"] == 12
+
+
+def test_a_crop_of_another_shape_is_not_enrolled_and_is_unknown_with_the_reason(api, faces):
+    knuckle = {"files": picture("knuckle", 0, 0)}
+    assert "shape" in problem(
+        api.post(f"{faces.path}/enroll", data={"subject": "a"}, files=knuckle), 422, "invalid_request"
+    )
+    [result] = ok(api.post(f"{faces.path}/classify", files=knuckle))["results"]
+    assert (result["subject"], result["candidates"]) == (None, []) and "shape" in result["error"]["detail"]
 
 
 def test_each_kind_of_gallery_refuses_the_others_input(api, faces, vectors):

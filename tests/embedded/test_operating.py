@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from tests.support.folders import contents, query, strays
-from tests.support.server import KEY, Api, Server, ok, problem, wait_until
+from tests.support.server import KEY, Api, Server, ok, problem
 
 
 def test_the_first_key_is_private_shown_on_request_and_replaceable(tmp_path):
@@ -50,18 +50,13 @@ def test_a_folder_from_a_newer_version_is_refused_untouched(tmp_path):
 
 def test_under_plain_uvicorn_logs_are_json_with_a_request_id_and_no_names(tmp_path):
     server = Server(tmp_path)
-    with server.log.open("wb") as log:
-        line = [sys.executable, "-m", "uvicorn", "app.main:app", "--port", str(server.port)]
-        server.process = subprocess.Popen(line, env=server.env, cwd=tmp_path, stdout=log, stderr=log)
-    try:
-        wait_until(server.ready)
+    server.program = (sys.executable, "-m", "uvicorn", "app.main:app")
+    with server:
         gallery = server.api.gallery("vector")
         ok(gallery.enrol("Quenby", 0), 201)
         ok(gallery.train())
         answer = server.api.get(f"{gallery.path}/subjects/Quenby", headers={"X-Request-Id": "mine-1"})
         server.api.get("/v1/Quenby")
-    finally:
-        server.stop()
     text = server.log.read_text()
     [logged] = [json.loads(line) for line in text.splitlines() if "mine-1" in line]
     assert (logged["route"], logged["status"]) == ("/v1/galleries/{gallery}/subjects/{subject}", 200)

@@ -131,6 +131,8 @@ class Gallery:
 class Server:
     """`nearspan serve` on a folder of its own. `home` also holds its log."""
 
+    program = (sys.executable, "-m", "app.cli", "serve")
+
     def __init__(self, home, *arguments, env=None, key=KEY):
         self.home, self.arguments, self.key = Path(home), arguments, key
         self.folder, self.log, self.port = self.home / "data", self.home / "server.log", free_port()
@@ -148,7 +150,7 @@ class Server:
 
     def launch(self):
         self.home.mkdir(parents=True, exist_ok=True)
-        line = [sys.executable, "-m", "app.cli", "serve", "--port", str(self.port), *self.arguments]
+        line = [*self.program, "--port", str(self.port), *self.arguments]
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(line, env=self.env, cwd=self.home, stdout=log, stderr=log)
         return self
