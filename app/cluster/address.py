@@ -12,7 +12,7 @@ from sqlalchemy import exc
 from app.errors import CannotStart, InvalidRequest, NearspanError, StorageFull, StorageUnavailable
 
 # A machine that vanishes sends no goodbye. Both ends give it up after about ten seconds, which also frees its locks.
-CONNECTION_DEFAULTS = {
+CONNECTION_DEFAULTS: dict[str, str | int] = {
     "application_name": "nearspan",
     "connect_timeout": 3,
     "keepalives_idle": 4,
@@ -24,6 +24,12 @@ SESSION_SETTINGS = """
     SET tcp_keepalives_idle = 4; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
     SET idle_in_transaction_session_timeout = '120s'; SET lock_timeout = '20s'; SET jit = off
 """
+PASSING = (
+    psycopg.OperationalError,  # A deadlock and a lock's timeout are among these.
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,  # The primary has become a standby.
+    psycopg.errors.UndefinedTable,  # The database is being restored.
+)
 log = logging.getLogger("nearspan.postgres")
 
 
@@ -59,15 +65,11 @@ def database_errors() -> Iterator[None]:
 
 
 def _meaning(error: BaseException | None) -> NearspanError | None:
-    errors = psycopg.errors
-    if isinstance(error, errors.DiskFull):
+    if isinstance(error, psycopg.errors.DiskFull):
         return StorageFull("PostgreSQL's disk is full, so nothing was changed. Free some space, then try again.")
     if isinstance(error, psycopg.DataError):
         return InvalidRequest("The request holds a NUL character, or a number that is too large. Remove it.")
-    # The last two are what a session meets after a long stall, and on a primary that has become a standby.
-    if isinstance(
-        error, psycopg.OperationalError | errors.IdleInTransactionSessionTimeout | errors.ReadOnlySqlTransaction
-    ):
+    if isinstance(error, PASSING):
         log.warning("PostgreSQL cannot be used", extra={"reason": reason(error)})
         return StorageUnavailable("The catalogue in PostgreSQL cannot be used just now. Try again in a moment.")
     return None

@@ -73,7 +73,9 @@ class BucketBlobs:
     def read(self, key: str, start: int = 0, length: int | None = None) -> bytes:
         with self._fetching(key):
             try:
-                return bytes(self._client.get(key, options={"range": _span(start, length)}).bytes())
+                if length is None:
+                    return bytes(self._client.get(key, options={"range": {"offset": start}}).bytes())
+                return bytes(self._client.get_range(key, start=start, length=length))
             except BaseError:
                 if self._client.head(key)["size"] <= start:  # S3 refuses a range that starts past the end.
                     return b""
@@ -117,10 +119,6 @@ class BucketBlobs:
                 if key in self.keys(key.partition("/")[0]):
                     raise
                 raise BlobMissing.of(key) from None
-
-
-def _span(start: int, length: int | None) -> tuple[int, int] | dict[str, int]:
-    return {"offset": start} if length is None else (start, start + length)
 
 
 @contextmanager

@@ -96,7 +96,7 @@ def _copy_blob(source: Blobs, target: Blobs, key: str) -> bool:
 
 def _file_digest(blobs: Blobs, key: str) -> bytes:
     with blobs.on_disk(key) as file:
-        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
 
 
 def _copy_catalogue(old: Connection, new: Connection, report: Report) -> None:

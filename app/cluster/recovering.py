@@ -40,9 +40,9 @@ def _unfinished(database: Database) -> tuple[list[Job], list[Job]]:
 
 
 def _requeue(database: Database, queue: Queue, abandoned: Sequence[Job], overlooked: Sequence[Job]) -> None:
-    for job in abandoned:
-        with database.write() as connection:
-            queue.crashed(connection, job, "its worker stopped or lost PostgreSQL")
     for job in overlooked:
         with database.write() as connection:
             queue.handout.offer(connection, job)
+    for job in abandoned:
+        with database.write() as connection:
+            queue.crashed(connection, job, "its worker stopped or lost PostgreSQL")

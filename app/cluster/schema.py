@@ -14,6 +14,9 @@ UNSAMPLED = (
     *samples.c["filename", "upload_digest", "content_digest"],
     *jobs.c["params", "checkpoint", "result", "error"],
 )
+IS_SAMPLED = text(
+    "SELECT attstattarget IS DISTINCT FROM 0 FROM pg_attribute WHERE attrelid = to_regclass(:of) AND attname = :name"
+)
 
 
 def require_fit(connection: Connection) -> None:
@@ -26,11 +29,8 @@ def require_fit(connection: Connection) -> None:
 def complete(connection: Connection) -> None:
     """A start that finds nothing to do locks no table."""
     _migrate_queue(connection)
-    sampled = text(
-        "SELECT attstattarget IS DISTINCT FROM 0 FROM pg_attribute WHERE attrelid = to_regclass(:of) AND attname = :name"
-    )
     for column in UNSAMPLED:
-        if connection.scalar(sampled, {"of": column.table.name, "name": column.name}):
+        if connection.scalar(IS_SAMPLED, {"of": column.table.name, "name": column.name}):
             connection.execute(text(f"ALTER TABLE {column.table.name} ALTER COLUMN {column.name} SET STATISTICS 0"))
 
 

@@ -37,16 +37,11 @@ class TicketHandout:
 
 
 def redeem(connection: Connection, queue: Queue, job_id: str) -> Job | None:
-    """Claim a ticket's job, if it may start. One that waits for another job gets a new ticket when that ends."""
+    """Claim a ticket's job, if it may start. One that has to wait gets a new ticket when its turn has come."""
     if (seen := jobs.find(connection, job_id)) is None or seen.status != "queued":
         return None
     # A deletion in these galleries then either comes before the job reads them, or finds it started and marks it.
     for gallery_id in sorted({seen.gallery_id, seen.probe_gallery_id or seen.gallery_id}):
         galleries.by_id(connection, gallery_id, lock=True)
     job = jobs.find(connection, job_id, lock=True)
-    if job is None or job.status != "queued":
-        return None
-    if job.not_before > time.time():
-        queue.handout.offer(connection, job)
-        return None
-    return queue.claim(connection, job) if jobs.due(connection, job_id) else None
+    return queue.claim(connection, job) if job and jobs.due(connection, job_id) else None

@@ -48,7 +48,7 @@ def merge_small_packs(store: Store) -> None:
 
 def _runs(connection: Connection, gallery_id: int) -> list[list[Pack]]:
     """Small packs that follow one another, since a pack holds a range of samples."""
-    query = select(*(tables.packs.c[name] for name in Pack._fields), _SMALL)
+    query = select(tables.packs.c.name, tables.packs.c.first_sample, tables.packs.c.last_sample, _SMALL)
     query = query.where(tables.packs.c.gallery_id == gallery_id).order_by(tables.packs.c.first_sample)
     runs: list[list[Pack]] = [[]]
     for name, first, last, small in connection.execute(query):

@@ -1,13 +1,20 @@
 """Replicas and workers on one database and one prefix of a bucket."""
 
+import io
 import subprocess
 import sys
+import zipfile
 from contextlib import ExitStack
 from itertools import count
 
 import psycopg
 
 from tests.support.server import Server, wait_until
+
+
+def unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 class Worker(Server):

@@ -1,0 +1,45 @@
+"""The compose files, as Docker Compose reads them. No engine is needed."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SECRETS = {"NEARSPAN_API_KEY": "the-key-of-this-test", "POSTGRES_PASSWORD": "one", "STORE_SECRET": "another"}
+pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="docker-compose is not installed")
+
+
+def configure(file, variables):
+    line = ["docker-compose", "--env-file", os.devnull, "--file", file, "config", "--format", "json"]
+    return subprocess.run(line, cwd=CHECKOUT, env={"PATH": os.environ["PATH"], **variables}, capture_output=True)
+
+
+def services(file, variables):
+    configured = configure(file, variables)
+    assert configured.returncode == 0, configured.stderr
+    return json.loads(configured.stdout)["services"]
+
+
+def test_the_single_server_needs_no_setting_and_writes_only_to_its_volume():
+    [server] = services("docker-compose.yml", {}).values()
+    assert server["read_only"] and server["tmpfs"] and server["restart"] == "unless-stopped"
+    assert [(volume["type"], volume["target"]) for volume in server["volumes"]] == [("volume", "/data")]
+    assert [port["host_ip"] for port in server["ports"]] == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_the_cluster_has_no_default_password(secret):
+    refused = configure("docker-compose.cluster.yml", SECRETS | {secret: ""})
+    assert refused.returncode and secret.encode() in refused.stderr
+
+
+def test_only_the_clusters_proxy_can_be_reached():
+    cluster = services("docker-compose.cluster.yml", SECRETS)
+    assert [name for name, service in cluster.items() if "ports" in service] == ["proxy"]
+    assert cluster["proxy"]["environment"]["NEARSPAN_SITE"] == ":8000"
+    assert all(Path(volume["source"]).is_file() for volume in cluster["proxy"]["volumes"] if volume["type"] == "bind")
+    assert cluster["replica"]["environment"] == cluster["worker"]["environment"]

@@ -1,0 +1,74 @@
+"""Erasure, judged by the bucket's objects, PostgreSQL's files and the replicas' indexes."""
+
+import re
+
+import numpy as np
+import psycopg
+
+from tests.support.folders import holding
+from tests.support.pictures import archive_of, npy, picture, zipped
+from tests.support.server import ok, wait_until
+
+NAME, FILENAME = "Quenby Xylander", "xylander-at-the-door"
+WORDS = [text.encode() for text in (NAME, NAME.lower(), FILENAME)]
+TRACES = [np.float32(picture("vector", 77, take)).tobytes() for take in range(4)]
+
+
+def filled(cluster):
+    gallery = cluster.replicas[0].api.gallery("vector")
+    ok(gallery.load(archive_of("vector", range(12))))
+    own = {f"{NAME}/{FILENAME}.npy": npy([picture("vector", 77, t) for t in range(3)]), f"{NAME}/torn.npy": b"torn"}
+    ok(gallery.load(zipped(own), subject_from="top"))
+    ok(gallery.enrol(NAME, 77, [3]), 201)
+    ok(gallery.train())
+    ok(gallery.api.post(f"{gallery.path}/evaluate?wait=true", json={}))
+    cluster.query("ANALYZE")
+    return gallery
+
+
+def in_postgresql(cluster, engines):
+    """The files of the database's tables and indexes that hold the subject. The WAL is elsewhere."""
+    with psycopg.connect(engines.postgres.url()) as admin:
+        admin.execute("CHECKPOINT")
+    [(database,)] = cluster.query("SELECT oid FROM pg_database WHERE datname = current_database()")
+    return holding(engines.postgres.data / "base" / str(database), *WORDS)
+
+
+def index_bytes(replica):
+    return float(re.search(r"^nearspan_index\w*bytes\S* (\S+)", replica.api.get("/metrics").text, re.M)[1])
+
+
+def test_a_deleted_subject_leaves_the_bucket_and_the_tables_files(cluster, engines):
+    gallery = filled(cluster)
+    learned = {key for key in cluster.keys() if not key.endswith(".pack")}
+    assert len(learned) == 2 and all(map(cluster.holding, TRACES)) and in_postgresql(cluster, engines)
+
+    ok(cluster.replicas[1].api.delete(f"{gallery.path}/subjects/{NAME}"), 204)
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert cluster.holding(*WORDS, *TRACES) == [] and not learned & cluster.keys()
+    assert in_postgresql(cluster, engines) == []
+    assert (gallery.best(5), gallery.read()["samples"], cluster.strays()) == ("s5", 48, set())
+    for process in (*cluster.replicas, *cluster.workers):
+        assert holding(process.home, *WORDS, *TRACES) == []
+    ok(gallery.api.delete(gallery.path), 204)
+
+
+def test_an_idle_replica_lets_go_of_a_deleted_gallery_and_keeps_no_file(cluster):
+    gallery, idle = filled(cluster), cluster.replicas[1]
+    assert gallery.via(idle.api).best(77) == NAME and index_bytes(idle) > 0
+    assert [file.path for file in idle.family()[0].open_files() if "(deleted)" in file.path] == []
+    ok(gallery.api.delete(gallery.path), 204)
+    wait_until(lambda: index_bytes(idle) == 0, 20, "the replica to drop its index")
+    wait_until(lambda: not cluster.keys() and not cluster.query("SELECT 1 FROM galleries"), what="the erasure")
+
+
+def test_an_erasure_waits_for_a_backup_that_can_still_see_the_rows(cluster, engines):
+    gallery = filled(cluster)
+    with psycopg.connect(cluster.env["NEARSPAN_DATABASE_URL"]) as backup:
+        backup.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        backup.execute("SELECT count(*) FROM subjects")
+        ok(gallery.api.delete(f"{gallery.path}/subjects/{NAME}"), 204)
+        assert "long transaction" in wait_until(lambda: gallery.jobs()[0]["error"])["detail"]
+        assert gallery.read()["erasure_pending"] and gallery.best(77) != NAME
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert in_postgresql(cluster, engines) == []
