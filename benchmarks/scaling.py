@@ -14,7 +14,7 @@ PICTURE_SUBJECTS = (330, 3300, 33_000)
 VECTOR_SUBJECTS = (1000, 10_000, 100_000)
 PROBES = 100
 MOST_MEGABYTES = 4000
-SAMPLING_SECONDS = 0.02
+SAMPLING_SECONDS = 0.05
 
 
 def knuckles(run: Run) -> None:
@@ -39,7 +39,7 @@ def vectors(run: Run) -> None:
 def _heading(title: str) -> None:
     note = (
         "Each gallery is on a new server. The peak is of all its processes together, from the request to train until "
-        f"the new model has answered, sampled every {duration(SAMPLING_SECONDS)}. "
+        f"the new model has answered, sampled every {SAMPLING_SECONDS:g} s. "
         "On synthetic data, rank-1 shows only that the model works."
     )
     sizes, times = ("Data", "Subjects", "Samples", "Method"), ("Import", "Training", "A sample", "One probe")

@@ -48,6 +48,8 @@ class Contest:
 
 
 LBPH = Peer("OpenCV LBPH, defaults", cv2.face.LBPHFaceRecognizer.create)
-TUNED_LBPH = Peer("OpenCV LBPH, tuned", partial(cv2.face.LBPHFaceRecognizer.create, 3, 8, 8, 4))
+# Radius 3, 6 neighbours, a grid of 8×4. Of four settings on 150 second-visit probes of the right index knuckles, it
+# was the quicker of the two most accurate.
+TUNED_LBPH = Peer("OpenCV LBPH, tuned", partial(cv2.face.LBPHFaceRecognizer.create, 3, 6, 8, 4))
 FISHERFACES = Peer("OpenCV Fisherfaces, defaults", cv2.face.FisherFaceRecognizer.create)
 TUNED_FISHERFACES = Peer("OpenCV Fisherfaces, equalised", cv2.face.FisherFaceRecognizer.create, equalize=True)
