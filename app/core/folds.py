@@ -10,12 +10,13 @@ from app.core.arrays import Floats, Inputs, Ints, Mask, chunks, places
 from app.core.matcher import Fits, Matcher
 from app.core.model import Model
 from app.core.recipes import SUPERVISED, Recipe, enough_to_learn
-from app.core.representations import DESCRIBED_AT_ONCE, descriptor_for
+from app.core.representations import describe_probes, descriptor_for
 from app.core.study import Study
 
 # Folds of a small gallery are cheap, and more of them leave each more like the whole.
 MANY_FOLDS, FEW_FOLDS = 5, 3
 SMALL_GALLERY = 400  # samples
+PROBES_AT_ONCE = 48
 
 
 class Fold(NamedTuple):
@@ -71,6 +72,10 @@ def run_folds(
     if recipe.projection == "mnsmc_ratio" and (recipe.dims or 0) >= study.features.shape[-1]:
         # With every direction kept, rivals only put them in order, which changes no score.
         recipe = replace(recipe, neighbors=0)
+    descriptor = descriptor_for(recipe)
+    has_views = recipe.representation == "texture"
+    if recipe.projection != "none" and not has_views:
+        study = study.within_span()
     matchers = []
     for done, fold in enumerate(folds):
         model, enrolled = learn(recipe, study, fold.enrolled), np.flatnonzero(fold.enrolled)
@@ -78,14 +83,12 @@ def run_folds(
             Matcher.of(model, model.space.project(study.features)[enrolled], study.labels[enrolled], enrolled)
         )
         progress(0.6 * (done + 1) / len(folds))
-    descriptor = descriptor_for(recipe)
-    has_views = descriptor.probes(inputs[:1]).shape[1] > 1
     results: list[list[Fits]] = [[] for _ in folds]
     probed = np.flatnonzero(np.any([fold.probes for fold in folds], axis=0))
     # Views are too large to keep for all probes and too slow to make for each fold, so the folds share each batch.
-    for part in chunks(len(probed), 2 * DESCRIBED_AT_ONCE if has_views else len(probed)):
+    for part in chunks(len(probed), PROBES_AT_ONCE if has_views else len(probed)):
         batch = probed[part]
-        views = descriptor.probes(inputs[batch]) if has_views else study.features[batch, :1]
+        views = describe_probes(descriptor, inputs[batch]) if has_views else study.features[batch, :1]
         for fold, matcher, result in zip(folds, matchers, results, strict=True):
             if fold.probes[batch].any():
                 result.append(matcher.compare(_project(matcher, views[fold.probes[batch]])))

@@ -15,6 +15,7 @@ SKETCH_COLUMNS = tuple(f"sketch{word}" for word in range(WORDS))
 # In a large gallery, so many subjects stand in for all when a probe's mean and spread are taken.
 BACKGROUND_SUBJECTS = 400
 ROWS_PER_CANDIDATE = 8
+FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 
 
 class Fits(NamedTuple):
@@ -29,6 +30,7 @@ class Matcher:
 
     def __init__(self, model: Model, rows: Rows) -> None:
         self.model, self.rows = model, rows
+        self._largest_id: int = int(rows["ids"].max(initial=0))  # so that a new id needs no search
         self._refresh()
 
     @classmethod
@@ -62,7 +64,7 @@ class Matcher:
         values = np.concatenate([rows["samples"][kept], added])[order]
         rows.replace(touched, _columns(self.model, values, row_ids[order], subjects, counts, copies), subjects, counts)
         self._largest_id = max(self._largest_id, int(ids.max(initial=0)))
-        self._refresh(self._largest_id)
+        self._refresh()
 
     def compare(self, probes: Floats) -> Fits:
         """Fit groups of frames (groups, frames, views, blocks, dims) to every subject, pooling the frames."""
@@ -71,14 +73,15 @@ class Matcher:
         coarse = self._pooled_fit(self.table, probes[:, :, :first]) - self.attractions
         if first >= probes.shape[2] or not model.classifier.judges_subjects_alone:
             return Fits(coarse, coarse)
-        if len(self.rows.labels) <= descriptor.shortlist:
-            return Fits(coarse, self._pooled_fit(self.table, probes) - self.attractions)
-        best = coarse.copy()
-        shortlists = np.argpartition(-coarse, descriptor.shortlist, axis=1)[:, : descriptor.shortlist]
+        best, most = coarse.copy(), min(descriptor.shortlist, len(self.rows.labels))
+        shortlists = np.argpartition(-coarse, most - 1, axis=1)[:, :most]
+        if most == len(self.rows.labels) or probes.shape[2] * self.table.templates.size < FEW_PRODUCTS:
+            refined = self._pooled_fit(self.table, probes) - self.attractions
+            np.put_along_axis(best, shortlists, np.take_along_axis(refined, shortlists, 1), 1)
+            return Fits(coarse, best)
         for group, chosen in enumerate(shortlists):
-            best[group, chosen] = (
-                self._pooled_fit(self.table.of(chosen), probes[group, None]) - self.attractions[chosen]
-            )
+            refined = self._pooled_fit(self.table.of(chosen), probes[group, None])
+            best[group, chosen] = refined - self.attractions[chosen]
         return Fits(coarse, best)
 
     @property
@@ -92,7 +95,8 @@ class Matcher:
         """
         assert self.model.planes is not None
         rows, sketches = self.rows, [self.rows[name] for name in SKETCH_COLUMNS]
-        wanted, places = ROWS_PER_CANDIDATE * subjects, np.empty(0, np.int64)
+        wanted = ROWS_PER_CANDIDATE * subjects
+        places: Ints = np.empty(0, np.int64)
         while len(places) < subjects:
             near = [
                 near_rows(rows["samples"][:, 0], sketches, frame[0, 0], self.model.planes, wanted) for frame in frames
@@ -114,9 +118,8 @@ class Matcher:
         nearest = np.empty(subjects.shape, np.int64)
         for part in chunks(len(probes), PRODUCTS_AT_ONCE // (probes[0].size * counts.shape[1] * counts.max())):
             # Shorter runs repeat their last row, which changes no maximum.
-            rows = self.rows.starts[subjects[part], None] + np.minimum(
-                np.arange(counts.max()), counts[part, :, None] - 1
-            )
+            steps = np.minimum(np.arange(counts.max()), counts[part, :, None] - 1)
+            rows = self.rows.starts[subjects[part], None] + steps
             samples = self.rows["samples"][rows].reshape(*rows.shape, -1)
             closest = np.vecdot(samples, probes[part].reshape(len(rows), 1, 1, -1)).argmax(2, keepdims=True)
             nearest[part] = self.rows["ids"][np.take_along_axis(rows, closest, 2)[..., 0]]
@@ -133,13 +136,11 @@ class Matcher:
     def _copies(self, rows: Ints) -> int:
         return len(rows) // len(np.unique(self.rows["ids"][rows])) if len(rows) else 1
 
-    def _refresh(self, largest_id: int | None = None) -> None:
+    def _refresh(self) -> None:
         rows = self.rows
-        self._largest_id = int(rows["ids"].max(initial=0)) if largest_id is None else largest_id
         self.table = Table(rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts)
-        self._background = self.table.of(
-            np.arange(min(BACKGROUND_SUBJECTS, len(rows.labels)) if self.is_sketched else 0)
-        )
+        background = min(BACKGROUND_SUBJECTS, len(rows.labels)) if self.is_sketched else 0
+        self._background = self.table.of(np.arange(background))
         self.attractions = rows["attractions"][rows.starts]
 
 

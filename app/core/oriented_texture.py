@@ -31,9 +31,9 @@ class Layout:
 
 
 # Chosen on the PolyU knuckles, first visit against second. Regions slip along the finger by up to a fifth of their
-# width, and reaching that far halves the errors.
+# width, and reaching that far halves the errors. A projection from fewer samples spans too little of later fingers.
 KNUCKLE_PRESET = Preset(
-    (110, 55), "mnsmc_ratio", "lrc", pca_dims=360, dims=200, neighbors=10, centre=True, fewest_samples=40
+    (110, 55), "mnsmc_ratio", "lrc", pca_dims=360, dims=200, neighbors=10, centre=True, fewest_samples=150
 )
 KNUCKLE_LAYOUT = Layout(
     area=110 * 55,

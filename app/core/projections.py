@@ -7,18 +7,34 @@ from app.core.recipes import NEIGHBORLY, Recipe
 from app.core.scatters import Scatters, class_scatters, subspace_scatters
 
 RANK_TOLERANCE = 1e-6  # of a float32 Gram matrix's eigenvalues
+FEW_OF_MANY = 4
+POWER_STEPS = 2
 LDA_REGULARISER = 1e-3  # of the within-subject scatter's mean eigenvalue: enough to make it invertible
 # A gallery of near-copies has almost no within-subject scatter, so the share is never of less than this much of the
 # between-subject one.
 LEAST_WITHIN = 0.05
 
 
-def principal_directions(x: Floats, dims: int) -> Floats:
-    """(length, at most dims): the leading right singular vectors of the rows as given. Centre them first, or not."""
+def principal_directions(x: Floats, dims: int, exact: bool = True) -> Floats:
+    """(length, at most dims): the leading right singular vectors of the rows as given. Centre them first, or not.
+
+    Unless `exact`, the weakest of them may be mixed with those that come next, for a fraction of the time.
+    """
     wide = len(x) < x.shape[1]
-    energy, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
+    gram = x @ x.T if wide else x.T @ x
+    energy, vectors = np.linalg.eigh(gram) if exact or len(gram) < FEW_OF_MANY * dims else _leading(gram, dims)
     keep = np.flatnonzero(energy > RANK_TOLERANCE * energy[-1])[::-1][:dims]
     return x.T @ (vectors[:, keep] / np.sqrt(energy[keep])) if wide else vectors[:, keep]
+
+
+def _leading(gram: Floats, dims: int) -> tuple[Floats, Floats]:
+    """Subspace iteration (Halko et al. 2011): about the largest eigenvalues, ascending, and their vectors."""
+    basis = np.random.default_rng(0).standard_normal((len(gram), dims + dims // 2))
+    exact = gram.astype(np.float64)
+    for _ in range(POWER_STEPS):
+        basis = np.linalg.qr(exact @ basis)[0]
+    energy, vectors = np.linalg.eigh(basis.T @ exact @ basis)
+    return energy.astype(gram.dtype), (basis @ vectors).astype(gram.dtype)
 
 
 def difference_directions(scatters: Scatters) -> Floats:
@@ -53,7 +69,7 @@ def learn_projection(
     else:
         # Past the rank of the within-subject scatter, LDA finds directions in which every subject is a point.
         most = max(len(x) - len(np.unique(labels)), dims) if recipe.projection == "lda" else x.shape[1]
-        directions = principal_directions(x, min(recipe.pca_dims or dims, most))
+        directions = principal_directions(x, min(recipe.pca_dims or dims, most), exact=recipe.projection == "pca")
         if recipe.projection != "pca" and directions.size:
             reduced = None if drifts is None else drifts @ directions
             directions = directions @ _discriminants(recipe, x @ directions, labels, origins, reduced).astype(x.dtype)

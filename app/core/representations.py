@@ -75,6 +75,11 @@ def descriptor_for(recipe: Recipe) -> Descriptor:
     return OrientedTexture(KNUCKLE_LAYOUT if recipe.kind == "knuckle" else IMAGE_LAYOUT, *recipe.size)
 
 
+def describe_probes(descriptor: Descriptor, inputs: Inputs) -> Floats:
+    """The features of probes: float32 (n, views, blocks, length)."""
+    return np.concatenate([descriptor.probes(inputs[part]) for part in chunks(len(inputs), DESCRIBED_AT_ONCE)])
+
+
 def describe(descriptor: Descriptor, inputs: Inputs) -> Floats:
     """The features of any number of samples: float32 (n, copies, blocks, length)."""
     if isinstance(descriptor, Pixels):

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from app.core.arrays import Floats, Inputs, Ints, Mask, equal_runs, places, starts_of, unit
+from app.core.arrays import Floats, Inputs, Ints, Mask, chunks, equal_runs, places, starts_of, unit
 from app.core.recipes import FEWEST_DIRECTIONS, Recipe
 from app.core.representations import describe, descriptor_for
 
@@ -17,6 +17,8 @@ BALANCE = 2  # no subject teaches with more than so many times the median subjec
 NEAR_COPY_OF_PICTURE = 0.04
 NEAR_COPY_OF_VECTOR = 0.002
 RIVALS_MEASURED = 64
+VALUES_AT_ONCE = 2048
+LEAST_ENERGY = 1e-10  # lets exact copies be factorised
 FEWEST_VALUES = 4  # shorter vectors often point the same way by chance
 
 
@@ -61,6 +63,17 @@ class Study:
     def described(self, recipe: Recipe, inputs: Inputs) -> Self:
         """The same samples in another recipe's representation."""
         return replace(self, features=describe(descriptor_for(recipe), inputs))
+
+    def within_span(self) -> Self:
+        """Long single features in coordinates of their own span: as many values as samples, and the same angles."""
+        n, copies, blocks, length = self.features.shape
+        if copies * blocks > 1 or length < 2 * n:
+            return self
+        x, gram = unit(self.features[:, 0, 0]), LEAST_ENERGY * np.eye(n)
+        for part in chunks(length, VALUES_AT_ONCE):
+            exact = x[:, part].astype(np.float64)
+            gram += exact @ exact.T
+        return replace(self, features=np.linalg.cholesky(gram).astype(np.float32)[:, None, None])
 
     @property
     def distinct(self) -> Mask:
