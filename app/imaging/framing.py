@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from app.core.impulses import without_impulses
 from app.core.recipes import Recipe
 from app.imaging import faces
 
@@ -11,15 +12,15 @@ from app.imaging import faces
 def frame(pixels: NDArray[np.uint8], recipe: Recipe) -> NDArray[np.uint8]:
     """Grey, equalised if the recipe says so, then resized with the bilinear filter that the published figures need."""
     assert recipe.size is not None, "vectors are not framed"
-    if pixels.ndim == 2:
-        image = Image.frombuffer("L", pixels.shape[::-1], np.ascontiguousarray(pixels), "raw", "L", 0, 1)
-    else:
-        image = Image.fromarray(pixels).convert("L")
+    grey = pixels if pixels.ndim == 2 else np.asarray(Image.fromarray(pixels).convert("L"))
+    # The published methods are left to meet noise as they did in their papers.
+    if recipe.representation == "texture":
+        grey = without_impulses(grey)
+    image = Image.frombuffer("L", grey.shape[::-1], np.ascontiguousarray(grey), "raw", "L", 0, 1)
     inner = faces.inner_box(*image.size) if recipe.kind == "face" else None
     if recipe.equalize:
         table = _equalising_table(image.crop(inner) if inner else image)
-        grey = pixels.tobytes() if pixels.ndim == 2 else image.tobytes()
-        image = Image.frombuffer("L", image.size, grey.translate(table), "raw", "L", 0, 1)
+        image = Image.frombuffer("L", image.size, grey.tobytes().translate(table), "raw", "L", 0, 1)
     width, height = recipe.size
     framed = image.resize((width, height), Image.Resampling.BILINEAR, box=inner)
     return np.frombuffer(framed.tobytes(), np.uint8).reshape(height, width)

@@ -10,6 +10,7 @@ from app.imaging.faces import Face
 
 SEARCHED_SIDE = 1000
 SMALLEST_FINDABLE_FACE = 20
+LARGE_PHOTO = 6_000_000  # pixels
 # The detector needs some of what surrounds a face, and callers pass back the tight boxes that we gave them.
 BOX_MARGIN = 0.25
 
@@ -24,7 +25,8 @@ class Photo:
         if min_face:
             self._refine(SMALLEST_FINDABLE_FACE / min_face)
         scale = self.picture.scale
-        found = faces.find_faces(self.picture.image, max(1, round(min_face * scale)) if min_face else None, max_faces)
+        hurried = self.picture.size[0] * self.picture.size[1] >= LARGE_PHOTO
+        found = faces.find_faces(self.picture.image, min_face and min_face * scale, max_faces, hurried)
         return [face.moved(1 / scale) for face in found]
 
     def find_in(self, box: Box) -> list[Face]:

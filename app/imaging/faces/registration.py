@@ -10,8 +10,10 @@ from app.imaging.faces.face import Face, turning
 
 REGION_SIDE = 160
 FACE_SIDE = 96
-DETAILED_FACE = 64
-"""A face with this many pixels across has all the detail that matching uses."""
+# Forehead to chin, without the background: on LFW each wider cut named fewer people.
+INNER = 0.24, 0.17, 0.76, 0.8
+DETAILED_FACE = 44
+"""A face with this many pixels across has nearly all the detail that matching uses."""
 
 
 def register(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
@@ -21,7 +23,7 @@ def register(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
 
 def inner_box(width: int, height: int) -> tuple[float, float, float, float]:
     """The part of a kept region that is matched, as Pillow's (left, top, right, bottom)."""
-    return 0.22 * width, 0.16 * height, 0.78 * width, 0.84 * height
+    return INNER[0] * width, INNER[1] * height, INNER[2] * width, INNER[3] * height
 
 
 def cut(picture: Image.Image, face: Face, face_side: float, side: int) -> NDArray[np.uint8]:

@@ -22,6 +22,7 @@ class Look:
     across: float  # how many of its smallest faces fit along the picture; a scan costs the square of this
     size_step: float = 1.2
     roll: float = 0.0
+    overhang: int = 0  # pixels of the cascade's window that may lie beyond the picture's edge
 
 
 def scan(grey: Image.Image, look: Look, smallest: float, largest: float = math.inf) -> list[Face]:
@@ -29,7 +30,7 @@ def scan(grey: Image.Image, look: Look, smallest: float, largest: float = math.i
     import cv2
 
     cascade, roll = look.cascade, look.roll
-    largest = min(largest, *grey.size)
+    largest = min(largest, min(grey.size) * cascade.window / (cascade.window - 2 * look.overhang))
     if smallest > largest:
         return []
     shrink = smallest / cascade.window
@@ -40,7 +41,8 @@ def scan(grey: Image.Image, look: Look, smallest: float, largest: float = math.i
     for step in range(int(math.log(largest / smallest, look.size_step)) + 1):
         shape = (extent / look.size_step**step).round().astype(int)
         level = cv2.resize(level, shape.tolist(), interpolation=cv2.INTER_LINEAR)
-        offsets = (cascade.hits(level) / shape - 0.5) * extent * shrink
+        padded = np.pad(level, look.overhang, "edge") if look.overhang else level
+        offsets = ((cascade.hits(padded) - look.overhang) / shape - 0.5) * extent * shrink
         centres = offsets @ turning(roll).T + np.divide(grey.size, 2)
         hits.append(np.column_stack([centres, np.full(len(centres), smallest * look.size_step**step)]))
     return [Face(x, y, side, roll) for x, y, side in _merged(np.concatenate(hits))]
