@@ -25,6 +25,8 @@ WIDEST_TAIL = 0.2
 TRUSTED, TRUSTED_SCORES = 2.5, 300
 USUAL_TAIL_SCALE, USUAL_TAIL_WEIGHT = 0.7, 10.0
 KNOTS = 12
+# All comparisons, a half, a tenth and a hundredth, and the scores that they reach.
+LONG_TAIL_RARITIES, LONG_TAIL_LEVELS = (0.0, 0.7, 2.3, 4.6), (-3.0, 0.0, 1.7, 4.0)
 # Frames of one stranger are far from independent. With this much rarity for each unit of ln(frames), five frames name
 # under half as many strangers as one does, on Yale B, ORL and knuckles.
 FRAMES_MARGIN = 0.25
@@ -37,8 +39,8 @@ class Calibration:
     mean: float
     spread: float
     mean_weight: float = MEAN_WEIGHT
-    rarities: Sequence[float] = (0.0, 0.7, 2.3, 4.6)  # −ln of a share of comparisons
-    levels: Sequence[float] = (-3.0, 0.0, 1.7, 4.0)  # the score that that share reaches
+    rarities: Sequence[float] = LONG_TAIL_RARITIES  # −ln of a share of comparisons
+    levels: Sequence[float] = LONG_TAIL_LEVELS  # the score that that share reaches
     tail_scale: float = 1.0  # what each further unit of rarity adds
 
     @classmethod

@@ -33,7 +33,7 @@ class Prior:
     """How strangers fit where a gallery is too small to show it: features neither centred nor projected.
 
     A fit is atanh of the cosine between a probe and a subject's span. One subject's threshold at 1% is
-    `mean + 4 * spread + crowding * ln(samples)`, raised towards `own_share` of the way from `mean` to how well the
+    `mean + 4 * tail * spread + crowding * ln(samples)`, raised towards `own_share` of the way from `mean` to how well the
     subject's own samples fit each other, but by no more than `most_rise`.
     """
 
@@ -42,6 +42,7 @@ class Prior:
     crowding: float = 0.05
     own_share: float = 0.5
     most_rise: float = math.inf
+    tail: float = 1.0  # how far strangers' scores reach, as a share of the longest tail seen on any set
 
 
 class Descriptor:

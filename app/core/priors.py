@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from app.core.arrays import Floats, unit
-from app.core.calibration import Calibration
+from app.core.calibration import LONG_TAIL_LEVELS, Calibration
 from app.core.descriptor import Prior
 from app.core.folds import Trial
 from app.core.model import Model
 from app.core.study import Study
 
 MEAN_WEIGHT = 2.0
-ONE_PERCENT = 4.0  # spreads, in the default tail
 # For inputs of unknown origin. Measured on the pixels of ORL, Yale B, sketches, knuckles and USPS: one stranger in a
 # hundred fits a sample 0.35 to 0.6 better than a constant does.
 UNKNOWN_SPREAD = 0.12
@@ -31,10 +30,13 @@ def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial]
         spread = max(spread, Calibration.from_moments([trial.fits for trial in strangers]).spread)
     if members:
         own = float(np.median(np.concatenate([_own_fits(trial, study) for trial in members])))
-        mean += min(max(prior.own_share * (own - mean) - ONE_PERCENT * spread, 0), prior.most_rise)
+        mean += min(
+            max(prior.own_share * (own - mean) - LONG_TAIL_LEVELS[-1] * prior.tail * spread, 0), prior.most_rise
+        )
     elif not strangers and model.descriptor.prior is None:
         mean += BLIND_RISE
-    return Calibration(mean, spread, MEAN_WEIGHT)
+    levels = [prior.tail * level for level in LONG_TAIL_LEVELS]
+    return Calibration(mean, spread, MEAN_WEIGHT, levels=levels, tail_scale=prior.tail)
 
 
 def _prior(model: Model, study: Study) -> Prior:
