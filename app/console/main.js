@@ -1,7 +1,7 @@
 // Starts the console: the key first, then one page for each address.
 
 import { currentRoute, HOME } from "./routes.js";
-import { connection } from "./server/api.js";
+import { connection, Problem } from "./server/api.js";
 import { forgetSecret, storedSecret } from "./server/secret.js";
 import { readKey, Workspace } from "./server/workspace.js";
 import { linkButton } from "./ui/controls.js";
@@ -77,9 +77,9 @@ connection.addEventListener("refused", () => {
 });
 // An action with no place of its own for a failure ends here.
 addEventListener("unhandledrejection", (event) => {
-  if (isAbort(event.reason) || event.reason.status === 401) event.preventDefault();
-  else toast(event.reason.message, "bad");
-  if (event.reason.code) event.preventDefault();
+  const { reason } = event;
+  if (isAbort(reason) || reason instanceof Problem) event.preventDefault();
+  if (!isAbort(reason) && reason.status !== 401) toast(reason.message, "bad");
 });
 // A file dropped beside its target would otherwise replace the console.
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());

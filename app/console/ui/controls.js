@@ -62,12 +62,12 @@ export function checkbox(name, label, properties = {}) {
   return h("label.check", h("input", { name, type: "checkbox", ...properties }), label);
 }
 
-/** Radio buttons as cards, each `{ value, title, line, symbol }`. The first is chosen. */
-export function choices(name, legend, options) {
-  const card = ({ value, title, line, symbol }, place) =>
+/** Radio buttons as cards, each `{ value, title, line, symbol }`. The one with the value `chosen` starts checked. */
+export function choices(name, legend, options, chosen) {
+  const card = ({ value, title, line, symbol }) =>
     h(
       "label.choice",
-      h("input", { type: "radio", name, value, checked: place === 0 }),
+      h("input", { type: "radio", name, value, required: true, checked: value === chosen }),
       symbol && icon(symbol),
       h("span", h("strong", title), h("span.hint", line)),
     );

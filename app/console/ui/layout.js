@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 
 export function pageHeader(title, line, ...buttons) {
-  return h("header.page-header", h("div", h("h1", title), h("p.muted", line)), h("div.actions", buttons));
+  return h("header.page-header", h("h1", title), h("p.muted", line), h("div.actions", buttons));
 }
 
 export function card(title, ...children) {

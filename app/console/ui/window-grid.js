@@ -24,7 +24,7 @@ export function windowGrid({ tile, onReach, signal }) {
     const above = -element.getBoundingClientRect().top;
     const firstRow = Math.max(Math.floor(above / pitch) - SPARE_ROWS, 0);
     const wanted = (Math.ceil((above + innerHeight) / pitch) + SPARE_ROWS) * columns;
-    rows.style.translate = `0 ${firstRow * pitch}px`;
+    rows.style.paddingTop = `${firstRow * pitch}px`;
     place(firstRow * columns, Math.min(wanted, count));
     onReach(wanted);
   }
@@ -43,12 +43,14 @@ export function windowGrid({ tile, onReach, signal }) {
     }
   }
 
+  const focus = (index) => shown.get(index)?.focus();
+
   rows.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
     if (!step || event.altKey) return;
     event.preventDefault();
     const [index] = [...shown].find(([, node]) => node === event.target);
-    shown.get(index + step)?.focus();
+    focus(index + step);
     render();
   });
   const resizing = new ResizeObserver(() => requestAnimationFrame(render));
@@ -58,6 +60,7 @@ export function windowGrid({ tile, onReach, signal }) {
 
   return {
     element,
+    focus,
     resize(newCount) {
       count = newCount;
       render();

@@ -6,6 +6,7 @@ import { linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { counted } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { pageHeader } from "../ui/layout.js";
 import { badge, emptyState, loadInto } from "../ui/states.js";
 import { comparePage } from "./compare/page.js";
 import { enrolPage } from "./enrol/page.js";
@@ -62,7 +63,7 @@ export async function galleryPage({ workspace, route, signal }) {
 }
 
 function heading(page) {
-  const facts = h("p.muted");
+  const facts = h("span");
   const badges = h("div.actions");
   let polling = false;
 
@@ -80,5 +81,5 @@ function heading(page) {
     fill(badges, erasing && badge("Erasing…", "warn"), modelBadge(page.gallery));
     if (erasing && !polling) awaitErasure();
   }, page.signal);
-  return h("header.page-header", h("div", h("h1", page.gallery.name), facts), badges);
+  return pageHeader(page.gallery.name, facts, badges);
 }

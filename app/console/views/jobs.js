@@ -2,7 +2,7 @@
 
 import { galleryLink } from "../routes.js";
 import { isUnfinished } from "../server/jobs.js";
-import { button, linkButton } from "../ui/controls.js";
+import { button, disclosure, linkButton } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { moment } from "../ui/format.js";
@@ -30,7 +30,11 @@ function row(page, job) {
   const state = h("div");
   const outcome = h("div.actions");
   const show = (ended) => {
-    fill(state, badge(ended.status, TONES[ended.status]), ended.error && h("p.hint", ended.error.detail));
+    fill(
+      state,
+      badge(ended.status, TONES[ended.status]),
+      ended.error && disclosure(ended.error.title, h("p.hint", ended.error.detail)),
+    );
     fill(outcome, resultLink(ended));
   };
   if (isUnfinished(job)) watchJob(state, job, TITLES[job.type], page.signal).then(show).then(page.refresh);

@@ -51,7 +51,7 @@ async function newKey(workspace) {
   const made = await askDialog(
     { title: "New key", verb: "Make the key", submit: (data) => post("keys", { json: keyRequest(data) }) },
     field("What is it for?", input("name", { required: true, maxLength: 200, placeholder: "front door" })),
-    choices("role", "Role", ROLES),
+    choices("role", "Role", ROLES, "recognize"),
     h(
       "fieldset.checks",
       h("legend.label", "Galleries"),

@@ -15,7 +15,7 @@ export function galleryNameField(label) {
 
 export function galleryFields() {
   const kinds = Object.entries(KINDS).map(([value, kind]) => ({ value, symbol: value, ...kind }));
-  return [galleryNameField("Gallery name"), choices("kind", "What will it hold?", kinds)];
+  return [galleryNameField("Gallery name"), choices("kind", "What will it hold?", kinds, "face")];
 }
 
 export async function makeGallery(data) {

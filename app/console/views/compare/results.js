@@ -53,7 +53,7 @@ function ratesTable(results, swept) {
   const hasWinner = results.some((result) => result.rank1 < best);
   const open = results.some((result) => result.open_set);
   const columns = [
-    ["Method", (result) => [h("strong", result.label), h("p.hint", result.recipe.method)]],
+    ["Method", (result) => [h("strong", result.label), h("p.hint", methodLine(result.recipe))]],
     [
       "Rank-1",
       (result) => [
@@ -71,6 +71,12 @@ function ratesTable(results, swept) {
     columns.map(([heading]) => heading),
     results.map((result) => columns.map(([, cell]) => cell(result))),
   );
+}
+
+function methodLine({ method, projection }) {
+  return method === "mnsmc" && projection === "none"
+    ? "mnsmc, without its projection: that needs enough samples"
+    : method;
 }
 
 function confusions(result) {

@@ -17,6 +17,7 @@ import { posingForm } from "./posing.js";
 import { reportList } from "./reports.js";
 
 const ARCHIVE = /\.(zip|tar|tgz|gz)$/i;
+const NO_FOLDER_NAME = /^\.|[\\/]/;
 const BY_FILENAME = Symbol("each file names its own subject");
 
 export function enrolPage(page) {
@@ -36,11 +37,16 @@ export function enrolPage(page) {
     const subject = name.take() || (await askSubject(page, loose.length));
     if (subject === BY_FILENAME) return load(counted(loose.length, "file"), tarOf(loose), "filename");
     if (!subject) return;
-    // Only an import reads .npy files.
-    if (isVector)
-      return load(subject, tarOf(loose.map(({ path, file }) => ({ path: `${subject}/${path}`, file }))), "top");
     const files = loose.map(({ file }) => file);
+    if (isVector) return importVectors(subject, files);
     return reports.add(subject, (body) => enrolPictures(page, body, { subject, files, total: files.length }));
+  }
+
+  /** Only an import reads .npy files, so the name must do as a folder's. */
+  function importVectors(subject, files) {
+    if (NO_FOLDER_NAME.test(subject))
+      return toast("Use a name without \\, / or a leading dot. Rename it afterwards.", "bad");
+    return load(subject, tarOf(files.map((file) => ({ path: `${subject}/${file.name}`, file }))), "top");
   }
 
   const files = isVector ? ".npy files" : "pictures";

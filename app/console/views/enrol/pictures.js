@@ -67,9 +67,9 @@ export async function enrolPictures(page, body, { subject, files, total }) {
 function summary({ enrolled, duplicate }, sent, total) {
   const failed = sent - enrolled - duplicate;
   const parts = [
-    `Enrolled ${counted(enrolled, "picture")}.`,
+    enrolled && `Enrolled ${counted(enrolled, "picture")}.`,
     duplicate && `Already there: ${duplicate}.`,
-    failed && `Not enrolled: ${failed}, for the reasons below.`,
+    failed && `Not enrolled: ${failed}, as explained below.`,
     sent < total && `Stopped before the other ${total - sent}.`,
   ];
   return notice(failed || sent < total ? "warn" : "good", null, parts.filter(Boolean).join(" "));

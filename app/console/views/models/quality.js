@@ -38,7 +38,11 @@ export function qualityReport(page, { version, recipe, threshold, subjects, samp
         `of ${whole(quality.probes)} held-out samples had the right subject first`,
       ],
       measured && ["Called unknown", percent(quality.rejected), "of them scored under the threshold"],
-      ["Threshold", score(threshold), `set so that about ${percent(recipe.false_match_rate)} of strangers get a name`],
+      [
+        "Threshold",
+        score(threshold),
+        `${quality.calibrated ? "calibrated" : "estimated"} so that at most about ${percent(recipe.false_match_rate)} of strangers get a name`,
+      ],
     ),
     quality.note && notice("info", null, quality.note),
     copies && notice("info", null, `Near-copies, counted once: ${whole(copies)}. Samples from another day teach more.`),

@@ -28,6 +28,7 @@ export function methodChoices(kind) {
     "method",
     "Method",
     METHODS.filter(({ value }) => kind !== "vector" || value !== "nomr"),
+    "auto",
   );
 }
 

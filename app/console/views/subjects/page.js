@@ -33,17 +33,17 @@ export async function subjectsPage(page) {
     if (!subject) return null;
     return h(
       "button.tile",
-      { title: subject.name, onclick: () => open(subject.name) },
+      { title: subject.name, onclick: () => open(index) },
       thumbnail(page.gallery, subject.first_sample_id),
       named(subject.name),
       h("small", counted(subject.sample_count, "sample")),
     );
   }
 
-  async function open(name) {
-    if (!(await openSubject(page, name))) return;
+  async function open(index) {
+    if (!(await openSubject(page, feed.items[index].name))) return;
     await load(feed.items.length);
-    search.focus({ preventScroll: true });
+    grid.focus(Math.min(index, feed.length - 1));
   }
 
   async function onReach(count) {

@@ -10,8 +10,7 @@ export function explanationCard({ explanation: { seen, reconstruction, reconstru
   const shown = errors.slice(0, SUBJECTS_SHOWN);
   const largest = Math.max(...shown.map(({ error }) => error)) || 1;
   const picture = (src, ...caption) => src && h("figure", h("img", { src, alt: "" }), h("figcaption", caption));
-  const rebuilt =
-    kind === "nom" ? "Its nearest orthogonal matrix" : ["Rebuilt from the samples of ", named(errors[0]?.subject)];
+  const rebuilt = kind === "nom" ? "Its nearest orthogonal matrix" : ["Rebuilt as ", named(errors[0]?.subject)];
   const row = ({ subject, error }) =>
     h("li", named(subject), h("div.bar", { "--share": error / largest }), precise(error));
   return card(

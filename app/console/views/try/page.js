@@ -69,14 +69,18 @@ export function tryPage(page) {
     const signal = supersede();
     const picture = await boxedPicture(picked.file);
     signal.throwIfAborted();
-    const resume = button("Use the webcam", () => (showSources(), webcam.start()), { symbol: "camera" });
+    const resume = button("Use the webcam", startWebcam, { symbol: "camera" });
     fill(source, picture.element, actions(choosePicture("Choose another picture"), resume));
     source.querySelector(".actions button").focus({ preventScroll: true });
     await ask({ file: picked.file }, picture);
   }
 
+  function startWebcam() {
+    showSources();
+    return webcam.start();
+  }
+
   async function watchWebcam(signal) {
-    again = null;
     panel.wait();
     for (let wait = 0; ; await pause(wait, signal)) {
       wait = BETWEEN_FRAMES_MS;
@@ -111,6 +115,7 @@ export function tryPage(page) {
 
   webcam.addEventListener("change", () => {
     const signal = supersede();
+    again = null;
     showSources();
     if (webcam.running) watchWebcam(signal);
     else panel.invite();
