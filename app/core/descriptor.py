@@ -33,7 +33,7 @@ class Prior:
     """How strangers fit where a gallery is too small to show it: features neither centred nor projected.
 
     A fit is atanh of the cosine between a probe and a subject's span. One subject's threshold at 1% is
-    `mean + 4 * tail * spread + crowding * ln(samples)`, raised towards `own_share` of the way from `mean` to how well the
+    `mean + 4 * tail * spread + crowding * ln(samples)`, raised to `own_share` of the way from `mean` to how well the
     subject's own samples fit each other, but by no more than `most_rise`.
     """
 

@@ -36,7 +36,8 @@ class Trial:
 def learn(recipe: Recipe, study: Study, among: Mask) -> Model:
     """A model of these samples, in which neither a burst of near-copies nor a large subject outweighs the rest."""
     teachers = among & study.distinct
-    if recipe.projection in SUPERVISED and not enough_to_learn(recipe.projection, study.distinct_counts):
+    needs_pairs = recipe.projection in SUPERVISED and not recipe.whitens(study.features.shape[-1])
+    if needs_pairs and not enough_to_learn(recipe.projection, study.distinct_counts):
         teachers = among
     teachers = study.balanced(teachers)
     if teachers.all():

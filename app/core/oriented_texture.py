@@ -43,7 +43,7 @@ KNUCKLE_LAYOUT = Layout(
     shifts_across=(0, -5, 5, -10, 10, -15, 15, -20, 20),
     prior=Prior(mean=0.85, spread=0.09, crowding=0.05, most_rise=0.0, tail=0.7),
 )
-IMAGE_LAYOUT = Layout(48 * 48, (5, 10), 6, (0, -3, 3), (0, -3, 3), Prior(mean=0.85, spread=0.12))
+IMAGE_LAYOUT = Layout(48 * 48, (5, 10), 6, (0, -3, 3), (0, -3, 3), Prior(mean=0.85, spread=0.15, tail=0.7))
 SHORTEST_WAVELENGTH = 3.0
 
 

@@ -1,6 +1,7 @@
 """A cautious calibration for a gallery with too few subjects to measure one on."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from app.core.study import Study
 MEAN_WEIGHT = 2.0
 # For inputs of unknown origin. Measured on the pixels of ORL, Yale B, sketches, knuckles and USPS: one stranger in a
 # hundred fits a sample 0.35 to 0.6 better than a constant does.
-UNKNOWN_SPREAD = 0.12
+UNKNOWN_SPREAD, UNKNOWN_TAIL = 0.16, 0.7
 UNKNOWN_OWN_SHARE = 0.8
 BLIND_RISE = 0.35  # more, where the gallery is one sample and shows nothing at all
 LEAST_FIT_OF_FACE_PIXELS = 1.8  # faces under the same lamp are alike, however unlike a constant the lamp makes them
@@ -46,17 +47,17 @@ def _prior(model: Model, study: Study) -> Prior:
         return known
     x = unit(study.features[:, 0])
     # Random directions in few dimensions often agree.
-    spread = max(UNKNOWN_SPREAD, 0.75 / math.sqrt(recipe.dims or x.shape[2]))
+    spread = max(UNKNOWN_SPREAD, 1 / math.sqrt(recipe.dims or x.shape[2]))
     if learned:
         # A projection learned from so few makes everyone look like them: ask for as good a fit as their own.
         return Prior(0.0, 2 * spread, own_share=1.0)
     if recipe.standardize:
-        return Prior(0.0, UNKNOWN_SPREAD, own_share=UNKNOWN_OWN_SHARE)
+        return Prior(0.0, UNKNOWN_SPREAD, own_share=UNKNOWN_OWN_SHARE, tail=UNKNOWN_TAIL)
     if known:
-        return Prior(known.mean, known.spread, own_share=UNKNOWN_OWN_SHARE)
+        return replace(known, own_share=UNKNOWN_OWN_SHARE, most_rise=math.inf)
     constant = math.atanh(min(float(np.median(np.abs(x.sum(2)))) / math.sqrt(x.shape[2]), 0.9999))
     least = LEAST_FIT_OF_FACE_PIXELS if recipe.kind in ("face", "face_crop") else 0.0
-    return Prior(max(constant, least), spread, own_share=UNKNOWN_OWN_SHARE)
+    return Prior(max(constant, least), spread, own_share=UNKNOWN_OWN_SHARE, tail=UNKNOWN_TAIL)
 
 
 def _own_fits(trial: Trial, study: Study) -> Floats:

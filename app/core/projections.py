@@ -1,5 +1,7 @@
 """Linear maps that are learned from a gallery. Columns come strongest first, so fewer dimensions are a slice."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from app.core.arrays import Floats, Ints
@@ -13,6 +15,10 @@ LDA_REGULARISER = 1e-3  # of the within-subject scatter's mean eigenvalue: enoug
 # A gallery of near-copies has almost no within-subject scatter, so the share is never of less than this much of the
 # between-subject one.
 LEAST_WITHIN = 0.05
+# Lone samples weigh as their share of the gallery to this power, so that they give way as soon as others show real
+# variation. They hold what tells subjects apart too, so they are whitened more gently.
+ALONE_POWER = 5
+ALONE_REGULARISER = 1.5
 
 
 def principal_directions(x: Floats, dims: int, exact: bool = True) -> Floats:
@@ -63,9 +69,9 @@ def learn_projection(
     nothing about the subject.
     """
     dims = recipe.dims or x.shape[1]
-    if recipe.projection == "mnsmc_ratio" and (recipe.pca_dims or dims) >= x.shape[1]:
+    if recipe.whitens(x.shape[1]):
         # Whitening needs no PCA, and so keeps the directions that only later subjects will use.
-        directions = _discriminants(recipe, x, labels, origins, drifts)
+        directions = _whitening(recipe, x, labels, origins, drifts)
     else:
         # Past the rank of the within-subject scatter, LDA finds directions in which every subject is a point.
         most = max(len(x) - len(np.unique(labels)), dims) if recipe.projection == "lda" else x.shape[1]
@@ -76,6 +82,17 @@ def learn_projection(
     weights = np.zeros((x.shape[1], dims), np.float32)
     weights[:, : directions.shape[1]] = directions[:, :dims]
     return weights
+
+
+def _whitening(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None, drifts: Floats | None) -> Floats:
+    """Where most samples are their subject's only one, they teach too: nothing rebuilds any part of them."""
+    _, subject, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    alone = counts[subject] == (1 if origins is None else len(origins) // len(np.unique(origins)))
+    if drifts is None and alone.any():
+        weight = float(alone.mean()) ** ALONE_POWER
+        drifts = x[alone] * weight**0.5
+        recipe = replace(recipe, regulariser=(recipe.regulariser or 1.0) + weight * ALONE_REGULARISER)
+    return _discriminants(recipe, x, labels, origins, drifts)
 
 
 def _discriminants(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None, drifts: Floats | None) -> Floats:

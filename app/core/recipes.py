@@ -76,6 +76,10 @@ class Recipe:
     directions: int = FEWEST_DIRECTIONS  # the most that one subject's span may have
     cross_validated: bool = False  # whether training chooses the three stages
 
+    def whitens(self, length: int) -> bool:
+        """Whether the projection takes blocks of this length whole, with no PCA."""
+        return self.projection == "mnsmc_ratio" and (self.pca_dims or 0) >= length
+
 
 def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) -> Recipe:
     """Complete `choices` for a gallery of regions of this (height, width), or of vectors of this (length,).
@@ -187,6 +191,9 @@ def _projection(choices: Choices, preset: Preset, counts: Ints) -> Projection:
         )
     if projection == "none" and (choices.dims or choices.pca_dims):
         raise InvalidRequest("dims and pca_dims need a projection, and it is 'none'. Choose one, or leave them out.")
+    if projection == "mnsmc_ratio" and preset.whole_blocks and choices.representation in (None, "texture"):
+        # Whitening keeps every direction and learns from lone samples too.
+        return projection if insisted or len(counts) >= FEWEST_SUBJECTS_TO_LEARN else "none"
     return projection if insisted or enough_to_learn(projection, counts, preset.fewest_samples) else "none"
 
 
