@@ -17,7 +17,7 @@ MEAN_WEIGHT = 2.0
 # hundred fits a sample 0.35 to 0.6 better than a constant does.
 UNKNOWN_SPREAD, UNKNOWN_TAIL = 0.16, 0.7
 UNKNOWN_OWN_SHARE = 0.8
-BLIND_RISE = 0.35  # more, where the gallery is one sample and shows nothing at all
+BLIND_SPREADS = 2.0  # more, where the gallery is one sample or one burst, and shows nothing at all
 LEAST_FIT_OF_FACE_PIXELS = 1.8  # faces under the same lamp are alike, however unlike a constant the lamp makes them
 
 
@@ -34,8 +34,8 @@ def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial]
         mean += min(
             max(prior.own_share * (own - mean) - LONG_TAIL_LEVELS[-1] * prior.tail * spread, 0), prior.most_rise
         )
-    elif not strangers and model.descriptor.prior is None:
-        mean += BLIND_RISE
+    elif not strangers:
+        mean += prior.most_rise if math.isfinite(prior.most_rise) else BLIND_SPREADS * prior.spread
     levels = [prior.tail * level for level in LONG_TAIL_LEVELS]
     return Calibration(mean, spread, MEAN_WEIGHT, levels=levels, tail_scale=prior.tail)
 
