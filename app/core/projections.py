@@ -15,10 +15,9 @@ LDA_REGULARISER = 1e-3  # of the within-subject scatter's mean eigenvalue: enoug
 # A gallery of near-copies has almost no within-subject scatter, so the share is never of less than this much of the
 # between-subject one.
 LEAST_WITHIN = 0.05
-# Lone samples weigh as their share of the gallery to this power, so that they give way as soon as others show real
-# variation. They hold what tells subjects apart too, so they are whitened more gently.
+# A subject's only sample teaches whitening too: nothing rebuilds any part of it. Such samples weigh as their share of
+# the gallery to this power, so that they give way as soon as others show real variation.
 ALONE_POWER = 5
-ALONE_REGULARISER = 1.5
 
 
 def principal_directions(x: Floats, dims: int, exact: bool = True) -> Floats:
@@ -85,13 +84,13 @@ def learn_projection(
 
 
 def _whitening(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None, drifts: Floats | None) -> Floats:
-    """Where most samples are their subject's only one, they teach too: nothing rebuilds any part of them."""
+    # Few samples would have their own directions whitened away, and those enrolled later would attract everyone: on
+    # ten ORL subjects, strangers fitted a newcomer four standard deviations better than the rest.
+    recipe = replace(recipe, regulariser=max(recipe.regulariser or 1.0, x.shape[1] / len(x)))
     _, subject, counts = np.unique(labels, return_inverse=True, return_counts=True)
     alone = counts[subject] == (1 if origins is None else len(origins) // len(np.unique(origins)))
     if drifts is None and alone.any():
-        weight = float(alone.mean()) ** ALONE_POWER
-        drifts = x[alone] * weight**0.5
-        recipe = replace(recipe, regulariser=(recipe.regulariser or 1.0) + weight * ALONE_REGULARISER)
+        drifts = x[alone] * float(alone.mean()) ** (ALONE_POWER / 2)
     return _discriminants(recipe, x, labels, origins, drifts)
 
 
