@@ -11,7 +11,7 @@ BLACK, WHITE = 0, 255
 FEWEST_CLASHES = 4e-4
 # Each sigma counts only where the one before it reaches no good pixel.
 REACHES = ((0.6, 1.0), (1.5, 0.02), (4.0, 1e-3))
-SATURATION_SIGMA = 2.0
+SATURATION_SIGMA = 3.5
 SATURATION_LEAD = 0.25  # black and white noise are equally common, so a larger lead of either is the picture's own
 
 
