@@ -44,6 +44,7 @@ def serve(host: str, port: int, workers: int, tls_cert: File | None, tls_key: Fi
             log_config=None,
             access_log=False,
             server_header=False,
+            proxy_headers=False,  # Nothing here depends on the caller's address or scheme.
             ws="none",
             timeout_keep_alive=KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=DRAIN_SECONDS,

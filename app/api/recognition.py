@@ -1,7 +1,9 @@
 """Routes that recognise."""
 
 from collections import Counter
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, TypeVar
 
 from fastapi import Query, Response
 
@@ -11,8 +13,9 @@ from app.api.context import compute
 from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, answer, json_answer, operation
 from app.api.subjects import SAMPLE_ID
-from app.services.recognition import Classified, Question, Stopwatch, Verified
+from app.services.recognition import Classified, Question, Sent, Stopwatch, Verified
 
+T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
 ERRORS = [errors.GalleryNotFound, errors.NotTrained, *PICTURE_ERRORS]
 CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
@@ -55,17 +58,15 @@ async def classify(
     looser rate.
     """
     question = Question(top_k, false_match_rate, combine, explain, min_face, max_faces)
-    ask = (call.context.recognising, call.services.recognition.classify, call.key, call.gallery)
+    work = partial(call.services.recognition.classify, call.key, call.gallery)
     if probes.sends_vectors(call):
-        vectors = (await probes.read_vectors(call, probes.Vectors)).vectors
-        classified = await compute(*ask, vectors, question, watch := Stopwatch())
+        classified = await _ask(call, work, (await probes.read_vectors(call, probes.Vectors)).vectors, question)
     else:
         async with probes.read_pictures(call) as form:
-            classified = await compute(*ask, form.uploads, question, watch := Stopwatch())
+            classified = await _ask(call, work, form.uploads, question)
     outcomes = Counter("error" if r.error else "named" if r.subject else "unknown" for r in classified.results)
     for outcome, count in outcomes.items():
         call.context.metrics.probes.labels(outcome).inc(count)
-    _record(call, watch)
     return answer(classified)
 
 
@@ -82,17 +83,20 @@ async def classify(
 async def verify(call: InGallery, false_match_rate: Rate = None, combine: Combine = False) -> Response:
     """Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face."""
     question = Question(false_match_rate=false_match_rate, combine=combine)
-    ask = (call.context.recognising, call.services.recognition.verify, call.key, call.gallery)
+    work = partial(call.services.recognition.verify, call.key, call.gallery)
     if probes.sends_vectors(call):
         body = await probes.read_vectors(call, probes.SubjectVectors)
-        verified = await compute(*ask, body.subject, body.vectors, question, watch := Stopwatch())
+        return answer(await _ask(call, partial(work, body.subject), body.vectors, question))
+    async with probes.read_pictures(call, "subject") as form:
+        return answer(await _ask(call, partial(work, probes.subject_of(form)), form.uploads, question))
+
+
+async def _ask(call: GalleryCall, work: Callable[[Sent, Question, Stopwatch], T], sent: Sent, question: Question) -> T:
+    watch = Stopwatch()
+    if call.services.recognition.is_light(call.gallery, sent, question):
+        result = work(sent, question, watch)
     else:
-        async with probes.read_pictures(call, "subject") as form:
-            verified = await compute(*ask, probes.subject_of(form), form.uploads, question, watch := Stopwatch())
-    _record(call, watch)
-    return answer(verified)
-
-
-def _record(call: GalleryCall, watch: Stopwatch) -> None:
+        result = await compute(call.context.recognising, work, sent, question, watch)
     for stage, seconds in watch.laps.items():
         call.context.metrics.stages.labels(stage).observe(seconds)
+    return result

@@ -36,14 +36,18 @@ class Indexes:
         """The gallery's index, at its given revision or a later one."""
         if gallery.model is None:
             raise _untrained(gallery)
-        with self._guard:
-            serving = self._held.get(gallery.id)
-            if serving:
-                self._held.move_to_end(gallery.id)
-        if serving is None or serving.gallery.revision < gallery.revision:
-            serving = self._refresh(gallery)
+        serving = self.current(gallery) or self._refresh(gallery)
         with serving.lock:
             yield serving
+
+    def current(self, gallery: Gallery) -> Serving | None:
+        """The gallery's index, if it is held and has nothing to catch up on."""
+        with self._guard:
+            serving = self._held.get(gallery.id)
+            if serving is None or serving.gallery.revision < gallery.revision:
+                return None
+            self._held.move_to_end(gallery.id)
+            return serving
 
     def catch_up(self, gallery: Gallery) -> None:
         """Apply a change now, if the index is held, so that the next probe need not. That probe reports any error."""

@@ -22,6 +22,7 @@ from app.storage.store import Store
 
 KIOSK_CANDIDATES = 5
 MOST_EXPLAINED = 32
+LIGHT_BYTES, LIGHT_SECONDS = 64 * 1024, 0.003
 # A camera sends these in its ordinary work. Their answer is unknown, with the reason.
 NO_BAD_FILE = (NoFaceFound, FaceTooSmall, WrongShape)
 Sent = Sequence[Upload | Sequence[float]]
@@ -78,10 +79,20 @@ class Stopwatch:
 
     laps: dict[str, float] = field(default_factory=dict)
     _last: float = field(default_factory=time.perf_counter)
+    _cpu: float = 0.0
 
     def lap(self, stage: str) -> None:
         now = time.perf_counter()
         self.laps[stage], self._last = now - self._last, now
+
+    def start(self) -> None:
+        self.lap("queue")
+        self._cpu = time.thread_time()
+
+    def stop(self, serving: Serving, probes: int) -> None:
+        self.lap("match")
+        if probes:
+            serving.seconds = (time.thread_time() - self._cpu) / probes
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +114,13 @@ class Recognition:
     store: Store
     indexes: Indexes
     limits: Limits
+
+    def is_light(self, gallery: Gallery, sent: Sent, question: Question) -> bool:
+        """Whether an answer will take so little time that handing it to a thread would be a large part of it."""
+        if len(sent) > 1 or question.explain or gallery.kind == "face":
+            return False
+        serving, small = self.indexes.current(gallery), not isinstance(sent[0], Upload) or sent[0].size <= LIGHT_BYTES
+        return small and serving is not None and serving.seconds <= LIGHT_SECONDS
 
     def classify(self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch) -> Classified:
         probes = self._probes(key, gallery, sent, question, watch)
@@ -135,7 +153,7 @@ class Recognition:
                         usable, explain(self.store, serving, inputs, question.combine), strict=False
                     ):
                         result.explanation = why
-            watch.lap("match")
+            watch.stop(serving, len(usable))
             return Classified(serving.version, float(threshold), results)
 
     def verify(
@@ -156,12 +174,12 @@ class Recognition:
             inputs = as_inputs([_fitting(values, serving) for values, _ in usable], index.recipe)
             score = float(index.verify(inputs, claimed, question.combine)[0])
             threshold = float(index.threshold(question.false_match_rate, len(usable), verify=True))
-            watch.lap("match")
+            watch.stop(serving, len(usable))
             return Verified(score >= threshold, score, threshold, serving.version, usable[0][1])
 
     def _probes(self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch) -> list[Probe]:
         """Decode what was sent, once it is clear that the question may be asked and can be answered."""
-        watch.lap("queue")
+        watch.start()
         if not key.holds("enroll") and (question.top_k > KIOSK_CANDIDATES or question.explain):
             raise Forbidden(f"A recognize key gets at most {KIOSK_CANDIDATES} candidates, and no explanation.")
         with self.indexes.reading(gallery) as serving:

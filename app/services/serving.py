@@ -1,5 +1,6 @@
 """A serving index: a stored model, brought up to the gallery's present samples."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -49,6 +50,7 @@ class Serving:
     names: dict[int, str] = field(default_factory=dict)
     labels: dict[str, int] = field(default_factory=dict)
     lock: SharedLock = field(default_factory=SharedLock)
+    seconds: float = math.inf  # The CPU time that the last probe took.
 
     @property
     def nbytes(self) -> int:
