@@ -57,7 +57,8 @@ class Gallery:
         return Body(samples[0].data) if len(samples) == 1 and not texts else as_form("files", samples, **texts)
 
     def packed(self, samples: Iterable[Sample]) -> Body:
-        return as_form("archive", [Sample("", "gallery.zip", archive(self.kind, samples))])
+        # Unless the layout is named, a lone subject's folder could be taken for a wrapper.
+        return as_form("archive", [Sample("", "gallery.zip", archive(self.kind, samples))], subject_from="leaf")
 
     def post(self, action: str, body: Body, **query: object) -> Any:
         return self.http.post(f"{self.path}/{action}", body, **query)
