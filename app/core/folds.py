@@ -1,5 +1,6 @@
 """Fit on part of a gallery and probe with the rest: unseen subjects as strangers, unseen samples as members."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from app.core.study import Study
 MANY_FOLDS, FEW_FOLDS = 5, 3
 SMALL_GALLERY = 400  # samples
 PROBES_AT_ONCE = 48
+NOVELTY_PROBES = 64
 
 
 class Fold(NamedTuple):
@@ -31,6 +33,7 @@ class Trial:
     probes: Ints  # places in the study
     labels: Ints  # the subjects, one to a column of `fits`
     fits: Fits
+    advantages: Floats  # for each stranger: how much better it fits the other strangers, enrolled, than the subjects
 
 
 def learn(recipe: Recipe, study: Study, among: Mask) -> Model:
@@ -77,12 +80,12 @@ def run_folds(
     has_views = recipe.representation == "texture"
     if recipe.projection != "none" and not has_views:
         study = study.within_span()
-    matchers = []
+    matchers, advantages = [], []
     for done, fold in enumerate(folds):
         model, enrolled = learn(recipe, study, fold.enrolled), np.flatnonzero(fold.enrolled)
-        matchers.append(
-            Matcher.of(model, model.space.project(study.features)[enrolled], study.labels[enrolled], enrolled)
-        )
+        samples = model.space.project(study.features)
+        matchers.append(Matcher.of(model, samples[enrolled], study.labels[enrolled], enrolled))
+        advantages.append(_advantages(matchers[-1], samples, study.labels))
         progress(0.6 * (done + 1) / len(folds))
     results: list[list[Fits]] = [[] for _ in folds]
     probed = np.flatnonzero(np.any([fold.probes for fold in folds], axis=0))
@@ -92,16 +95,24 @@ def run_folds(
         views = describe_probes(descriptor, inputs[batch]) if has_views else study.features[batch, :1]
         for fold, matcher, result in zip(folds, matchers, results, strict=True):
             if fold.probes[batch].any():
-                result.append(matcher.compare(_project(matcher, views[fold.probes[batch]])))
+                result.append(matcher.compare(matcher.model.space.project(views[fold.probes[batch], None])))
         progress(0.6 + 0.4 * part.stop / len(probed))
+    fits = [Fits(*map(np.concatenate, zip(*result, strict=True))) for result in results]
     return [
-        Trial(np.flatnonzero(fold.probes), matcher.rows.labels, Fits(*map(np.concatenate, zip(*result, strict=True))))
-        for fold, matcher, result in zip(folds, matchers, results, strict=True)
+        Trial(np.flatnonzero(fold.probes), matchers[f].rows.labels, fits[f], advantages[f])
+        for f, fold in enumerate(folds)
     ]
 
 
-def _project(matcher: Matcher, views: Floats) -> Floats:
-    return matcher.model.space.project(views)[:, None]
+def _advantages(seen: Matcher, samples: Floats, labels: Ints) -> Floats:
+    strangers = np.flatnonzero(~np.isin(labels, seen.rows.labels))
+    learned = seen.model.recipe.projection != "none" and seen.model.classifier.judges_subjects_alone
+    if not learned or len(np.unique(labels[strangers])) < 2:
+        return np.empty(0)
+    unseen = Matcher.of(seen.model, samples[strangers], labels[strangers], strangers)
+    chosen = strangers[:: math.ceil(len(strangers) / NOVELTY_PROBES)]
+    probes, others = samples[chosen, None, :1], labels[chosen, None] != unseen.rows.labels
+    return unseen.compare(probes).coarse.mean(1, where=others) - seen.compare(probes).coarse.mean(1)
 
 
 def _fold_count(study: Study) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from app.core.arrays import Floats, Inputs, Ints, chunks, unit
 from app.core.calibration import Calibration
 from app.core.matcher import Fits, Matcher
-from app.core.model import Cohort, Model
+from app.core.model import Cohort, Model, Novelty
 from app.core.recipes import Recipe
 from app.core.representations import DESCRIBED_AT_ONCE, descriptor_for
 from app.core.rows import Rows
@@ -60,7 +60,7 @@ class Index:
 
     def to_arrays(self) -> dict[str, Inputs]:
         """All that `from_arrays` needs. The large arrays are the index's own, not copies."""
-        rows, space, cohort = self.matcher.rows, self.model.space, self.model.cohort
+        rows, space, cohort, novelty = self.matcher.rows, self.model.space, self.model.cohort, self.model.novelty
         header = {
             "format": FORMAT,
             "recipe": asdict(self.recipe),
@@ -73,6 +73,8 @@ class Index:
             "mean": space.mean,
             "weights": space.weights,
             "standards": space.standards,
+            "seen": novelty.seen if novelty else None,
+            "advantage": np.array(novelty.advantage) if novelty else None,
             "planes": self.model.planes,
             "cohort_samples": cohort.samples if cohort else None,
             "cohort_labels": cohort.labels if cohort else None,
@@ -90,7 +92,8 @@ class Index:
         recipe = Recipe(**{**header["recipe"], "size": size and tuple(size)})
         cohort = Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None
         space = Space(arrays.get("mean"), arrays.get("weights"), arrays.get("standards"))
-        model = Model(recipe, descriptor_for(recipe), space, cohort, header["crowding"], arrays.get("planes"))
+        novelty = Novelty(arrays["seen"], float(arrays["advantage"])) if "seen" in arrays else None
+        model = Model(recipe, descriptor_for(recipe), space, cohort, header["crowding"], arrays.get("planes"), novelty)
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         return cls(Matcher(model, Rows(columns, *arrays["subjects"])), Calibration(**header["calibration"]))
 
@@ -154,12 +157,12 @@ class Index:
         if self.recipe.dims is None or dims >= self.recipe.dims:
             return self
         rows, cohort = self.matcher.rows, self.model.cohort
-        model = Model(
-            replace(self.recipe, dims=dims),
-            self.model.descriptor,
-            self.model.space.truncated(dims),
-            cohort and Cohort(unit(cohort.samples[..., :dims]), cohort.labels),
-            self.model.crowding,
+        model = replace(
+            self.model,
+            recipe=replace(self.recipe, dims=dims),
+            space=self.model.space.truncated(dims),
+            cohort=cohort and Cohort(unit(cohort.samples[..., :dims]), cohort.labels),
+            planes=None,
         )
         live = rows.of(np.arange(self.subjects))
         copies = len(live) // len(np.unique(rows["ids"][live]))

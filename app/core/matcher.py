@@ -147,9 +147,10 @@ class Matcher:
 def _columns(model: Model, samples: Floats, ids: Ints, labels: Ints, counts: Ints, copies: int) -> Mapping[str, Inputs]:
     """All that is kept of packed subjects, each column as long as `samples`."""
     templates = model.classifier.templates(samples, counts, copies)
-    attractions = model.attractions(
-        Table(templates[: len(ids)], starts_of(counts), counts), labels, counts // copies
-    ).astype(np.float32)
+    table = Table(templates[: len(ids)], starts_of(counts), counts)
+    attractions = model.attractions(table, labels, counts // copies).astype(np.float32)
+    if model.novelty:
+        attractions += model.novelty.of(ids, counts)
     columns: dict[str, Inputs] = {
         "ids": ids,
         "labels": np.repeat(labels, counts),

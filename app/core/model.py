@@ -24,6 +24,18 @@ class Cohort(NamedTuple):
     labels: Ints
 
 
+class Novelty(NamedTuple):
+    """A projection pushes strangers away from the samples that it has seen, and not from those enrolled later."""
+
+    seen: Ints  # ids
+    advantage: float  # how much better a stranger fits a subject of unseen samples
+
+    def of(self, ids: Ints, counts: Ints) -> Floats:
+        """The advantage of each subject, given their rows' ids. The first unseen sample brings the most."""
+        unseen = np.bincount(np.repeat(np.arange(len(counts)), counts), ~np.isin(ids, self.seen), len(counts))
+        return self.advantage * np.sqrt(unseen / counts)
+
+
 @dataclass(frozen=True)
 class Model:
     """A recipe with what was learned for it.
@@ -39,6 +51,7 @@ class Model:
     cohort: Cohort | None = None
     crowding: float = 0.0
     planes: Floats | None = None  # that sketch the samples of a very large gallery
+    novelty: Novelty | None = None
 
     @classmethod
     def learn(cls, recipe: Recipe, features: Floats, labels: Ints) -> Self:

@@ -8,10 +8,10 @@ import numpy as np
 
 from app.core.arrays import Floats, Inputs, Ints, chunks
 from app.core.calibration import Calibration
-from app.core.folds import learn, member_folds, run_folds, stranger_folds
+from app.core.folds import Trial, learn, member_folds, run_folds, stranger_folds
 from app.core.index import Index
 from app.core.matcher import Matcher
-from app.core.model import COHORT_SAMPLES, Model
+from app.core.model import COHORT_SAMPLES, Model, Novelty
 from app.core.priors import small_gallery_calibration
 from app.core.quality import Quality, assess
 from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe, span_limit
@@ -56,6 +56,7 @@ def train(
     )
     strangers, members = trials[: len(outside)], trials[len(outside) :]
     model = learn(recipe, study, np.ones(len(studied), bool))
+    model = replace(model, novelty=_novelty(strangers, ids[studied]))
     if study.subjects >= FEWEST_SUBJECTS_TO_LEARN:
         calibration = Calibration.from_strangers([trial.fits for trial in strangers], study.subjects)
     else:
@@ -107,6 +108,11 @@ def _settled(
 
 def _without_bursts(recipe: Recipe, study: Study) -> Recipe:
     return replace(recipe, directions=span_limit(recipe.kind, study.distinct_counts)) if study.has_bursts else recipe
+
+
+def _novelty(strangers: list[Trial], seen: Ints) -> Novelty | None:
+    advantages = [advantage for trial in strangers for advantage in trial.advantages]
+    return Novelty(seen, float(np.mean(advantages))) if sum(advantages) > 0 else None
 
 
 def _index_all(model: Model, inputs: Inputs, labels: Ints, ids: Ints, progress: Callable[[float], None]) -> Matcher:

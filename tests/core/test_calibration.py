@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from app.core.calibration import Calibration
 from app.core.matcher import Fits
-from tests.core.galleries import enrol, labels_of, named, rank1, trained_on, vectors
+from app.core.training import train
+from tests.core.galleries import enrol, labels_of, named, pictures, rank1, recipe_for, stored, trained_on, vectors
 
 STRANGERS = np.arange(10_000, 12_000)
 
@@ -82,3 +83,12 @@ def test_scores_keep_the_order_of_fits_and_all_pass_at_a_rate_of_one(values):
     scores = calibration.scores(Fits(fits, fits))[0]
     assert (np.diff(scores) >= 0).all()
     assert (scores >= calibration.threshold(1, len(values))).all()
+
+
+def test_subjects_enrolled_after_training_attract_no_more_strangers_than_the_rest():
+    first, later = labels_of(range(10), 4), labels_of(range(10, 20), 4)
+    recipe = recipe_for(first, "face_crop")
+    index = train(recipe, pictures(first, recipe.size), first).index
+    enrol(index, pictures(later, recipe.size, 1), later, 100)
+    answers = stored(index).search(pictures(STRANGERS[:100], recipe.size, 2), 1).labels
+    assert np.mean(answers >= 10) < 0.7
