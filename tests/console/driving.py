@@ -55,6 +55,8 @@ class Console:
         page.on("dialog", self._alerted)
         page.on("console", self._logged)
         page.on("request", self._requested)
+        # Playwright intercepts pickers only some time after the first listener, and a key press can outrun that.
+        page.on("filechooser", lambda _: None)
 
     def _alerted(self, dialog):
         self.faults.append(f"a {dialog.type} dialog opened")

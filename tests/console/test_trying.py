@@ -63,7 +63,7 @@ def test_one_face_of_a_picture_is_enrolled_under_a_name_and_recognised_at_once(c
 
 def test_no_face_a_bad_file_and_a_format_that_browsers_lack_are_each_explained(console, gallery):
     console.open(gallery, "try")
-    console.choose("Choose a picture", upload("hand.png", encoded(synthetic.knuckle(0, 0))))
+    console.choose("Choose a picture", upload("wall.png", encoded(Image.linear_gradient("L"))))
     console.sees_verdict("No face found")
     console.choose("Choose another picture", upload("notes.png", b"not a picture"))
     expect(console.page.get_by_role("alert")).to_contain_text("notes.png")

@@ -22,7 +22,7 @@ export function windowGrid({ tile, onReach, signal }) {
     columns = style.gridTemplateColumns.split(" ").length;
     element.style.height = `${Math.ceil(count / columns) * pitch}px`;
     const above = -element.getBoundingClientRect().top;
-    const firstRow = Math.max(Math.floor(above / pitch) - SPARE_ROWS, 0);
+    const firstRow = Math.max(Math.floor(Math.min(above / pitch, count / columns)) - SPARE_ROWS, 0);
     const wanted = (Math.ceil((above + innerHeight) / pitch) + SPARE_ROWS) * columns;
     rows.style.paddingTop = `${firstRow * pitch}px`;
     place(firstRow * columns, Math.min(wanted, count));
