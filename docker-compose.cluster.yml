@@ -31,15 +31,15 @@ x-nearspan: &nearspan
 
 services:
   proxy:
-    image: caddy:2
+    image: haproxy:lts
     restart: unless-stopped
     ports:
       - ${NEARSPAN_PUBLISH:-127.0.0.1:8000:8000}
     environment:
-      NEARSPAN_SITE: ${NEARSPAN_SITE:-:8000}
+      NEARSPAN_CERTIFICATE: ${NEARSPAN_CERTIFICATE:-}
     volumes:
-      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
-      - certificates:/data
+      - ./deploy/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
+      - ${NEARSPAN_CERTIFICATE:-/dev/null}:/run/certificate.pem:ro
     networks: [outside, inside]
     depends_on:
       replica: {condition: service_healthy}
@@ -115,4 +115,3 @@ networks:
 volumes:
   catalogue:
   objects:
-  certificates:

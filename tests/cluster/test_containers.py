@@ -40,6 +40,5 @@ def test_the_cluster_has_no_default_password(secret):
 def test_only_the_clusters_proxy_can_be_reached():
     cluster = services("docker-compose.cluster.yml", SECRETS)
     assert [name for name, service in cluster.items() if "ports" in service] == ["proxy"]
-    assert cluster["proxy"]["environment"]["NEARSPAN_SITE"] == ":8000"
-    assert all(Path(volume["source"]).is_file() for volume in cluster["proxy"]["volumes"] if volume["type"] == "bind")
+    assert all(Path(volume["source"]).exists() for volume in cluster["proxy"]["volumes"] if volume["type"] == "bind")
     assert cluster["replica"]["environment"] == cluster["worker"]["environment"]

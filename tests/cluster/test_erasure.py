@@ -40,12 +40,12 @@ def index_bytes(replica):
 
 def test_a_deleted_subject_leaves_the_bucket_and_the_tables_files(cluster, engines):
     gallery = filled(cluster)
-    learned = {key for key in cluster.keys() if not key.endswith(".pack")}
+    learned = {key for key in cluster.objects() if not key.endswith(".pack")}
     assert len(learned) == 2 and all(map(cluster.holding, TRACES)) and in_postgresql(cluster, engines)
 
     ok(cluster.replicas[1].api.delete(f"{gallery.path}/subjects/{NAME}"), 204)
     wait_until(lambda: not gallery.read()["erasure_pending"])
-    assert cluster.holding(*WORDS, *TRACES) == [] and not learned & cluster.keys()
+    assert cluster.holding(*WORDS, *TRACES) == [] and not learned & cluster.objects()
     assert in_postgresql(cluster, engines) == []
     assert (gallery.best(5), gallery.read()["samples"], cluster.strays()) == ("s5", 48, set())
     for process in (*cluster.replicas, *cluster.workers):
@@ -59,7 +59,7 @@ def test_an_idle_replica_lets_go_of_a_deleted_gallery_and_keeps_no_file(cluster)
     assert [file.path for file in idle.family()[0].open_files() if "(deleted)" in file.path] == []
     ok(gallery.api.delete(gallery.path), 204)
     wait_until(lambda: index_bytes(idle) == 0, 20, "the replica to drop its index")
-    wait_until(lambda: not cluster.keys() and not cluster.query("SELECT 1 FROM galleries"), what="the erasure")
+    wait_until(lambda: not cluster.objects() and not cluster.query("SELECT 1 FROM galleries"), what="the erasure")
 
 
 def test_an_erasure_waits_for_a_backup_that_can_still_see_the_rows(cluster, engines):

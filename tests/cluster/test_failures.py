@@ -12,7 +12,7 @@ from tests.support.pictures import archive_of
 from tests.support.relay import Relay
 from tests.support.server import alive, ok, problem, wait_until
 
-SLOW = {"representation": "nom", "size": [256, 256]}
+SLOW = {"representation": "nom", "size": [320, 320]}
 
 
 @pytest.fixture(scope="module")

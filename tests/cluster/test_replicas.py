@@ -129,5 +129,5 @@ def test_orphans_are_swept_but_never_those_of_a_gallery_that_the_catalogue_does_
     for key in (orphan, foreign):
         cluster.bucket.put(key, b"left")
     sweep_known(store_of(cluster.replicas[0]))
-    assert cluster.keys() & {orphan, foreign} == {foreign}
+    assert cluster.objects() & {orphan, foreign} == {foreign}
     cluster.bucket.delete(foreign)

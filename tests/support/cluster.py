@@ -80,13 +80,13 @@ class Cluster(ExitStack):
             cursor = connection.execute(sql, parameters or None)
             return cursor.fetchall() if cursor.description else None
 
-    def keys(self):
+    def objects(self):
         return {found["path"] for found in self.bucket.list().collect()}
 
     def holding(self, *needles):
         """The objects in which any of these byte strings is found."""
-        objects = {key: bytes(self.bucket.get(key).bytes()) for key in self.keys()}
-        return sorted(key for key, data in objects.items() if any(needle in data for needle in needles))
+        stored = {key: bytes(self.bucket.get(key).bytes()) for key in self.objects()}
+        return sorted(key for key, data in stored.items() if any(needle in data for needle in needles))
 
     def strays(self):
         """Objects that no row names, and rows' objects that are not there."""
@@ -94,4 +94,4 @@ class Cluster(ExitStack):
             "SELECT name FROM packs UNION SELECT file FROM models "
             "UNION SELECT value FROM jobs, json_each_text(files::json)"
         )
-        return {key for (key,) in named} ^ self.keys()
+        return {key for (key,) in named} ^ self.objects()
