@@ -34,8 +34,11 @@ def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial]
         mean += min(
             max(prior.own_share * (own - mean) - LONG_TAIL_LEVELS[-1] * prior.tail * spread, 0), prior.most_rise
         )
+    elif math.isfinite(prior.most_rise):
+        # Nothing shows how tightly this gallery is framed, except the few pairs of subjects.
+        mean = max(mean, prior.mean + prior.most_rise * min(2 / study.subjects, 1))
     elif not strangers:
-        mean += prior.most_rise if math.isfinite(prior.most_rise) else BLIND_SPREADS * prior.spread
+        mean += BLIND_SPREADS * prior.spread
     levels = [prior.tail * level for level in LONG_TAIL_LEVELS]
     return Calibration(mean, spread, MEAN_WEIGHT, levels=levels, tail_scale=prior.tail)
 

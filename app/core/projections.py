@@ -86,7 +86,8 @@ def learn_projection(
 def _whitening(recipe: Recipe, x: Floats, labels: Ints, origins: Ints | None, drifts: Floats | None) -> Floats:
     # Few samples would have their own directions whitened away, and those enrolled later would attract everyone: on
     # ten ORL subjects, strangers fitted a newcomer four standard deviations better than the rest.
-    recipe = replace(recipe, regulariser=max(recipe.regulariser or 1.0, x.shape[1] / len(x)))
+    if recipe.representation == "texture":
+        recipe = replace(recipe, regulariser=max(recipe.regulariser or 1.0, x.shape[1] / len(x)))
     _, subject, counts = np.unique(labels, return_inverse=True, return_counts=True)
     alone = counts[subject] == (1 if origins is None else len(origins) // len(np.unique(origins)))
     if drifts is None and alone.any():
