@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from typing import Annotated, get_args
+from typing import Annotated
 
 from fastapi import Query, Response
 from pydantic import BaseModel, ValidationError
@@ -27,11 +27,8 @@ ENROLLED = {"subject": "Zoë", "samples": [{"id": SAMPLE_ID, "filename": "a.jpg"
 FAILURE = {"path": "ann/3.jpg", "code": "unreadable_image", "detail": "The picture is truncated. Send all of it."}
 IMPORTED = {"enrolled": 1978, "duplicates": 2, "skipped": 5, "failed": [FAILURE], "failed_count": 1}
 BOX_FIELD = {"type": "string", "description": "`x,y,width,height`: the part of the picture to use.", "example": ""}
-IMPORT_FIELDS = {
-    "archive": {**probes.FILE, "description": "A zip, tar or tar.gz."},
-    "subject_from": {"type": "string", "enum": get_args(SubjectFrom)},
-    "dry_run": {"type": "boolean"},
-}
+# The options are described as query parameters only: in a form, the /docs page would fill them in unasked.
+IMPORT_FIELDS = {"archive": {**probes.FILE, "description": "A zip, tar or tar.gz."}}
 
 
 class ImportOptions(BaseModel):
