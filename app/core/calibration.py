@@ -42,6 +42,7 @@ class Calibration:
     rarities: Sequence[float] = LONG_TAIL_RARITIES  # −ln of a share of comparisons
     levels: Sequence[float] = LONG_TAIL_LEVELS  # the score that that share reaches
     tail_scale: float = 1.0  # what each further unit of rarity adds
+    centres_on_best: bool = False  # a measured tail knows what further views add to a stranger, and a prior does not
 
     @classmethod
     def from_moments(cls, fits: Sequence[Fits]) -> Self:
@@ -69,7 +70,7 @@ class Calibration:
 
     def scores(self, fits: Fits) -> Floats:
         """Each fit, in spreads above the probe's mean fit to the subjects other than its best."""
-        deviations = fits.coarse.astype(np.float64) - self.mean
+        deviations = (fits.best if self.centres_on_best else fits.coarse).astype(np.float64) - self.mean
         top, others = deviations.max(1, keepdims=True), deviations.shape[1] - 1
         total = deviations.sum(1, keepdims=True) - top
         squares = np.vecdot(deviations, deviations)[:, None] - top**2 - total**2 / max(others, 1)

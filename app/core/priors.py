@@ -26,7 +26,7 @@ def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial]
     prior = _prior(model, study)
     mean, spread = prior.mean, prior.spread
     if strangers:
-        mean = max(mean, float(np.median(np.concatenate([trial.fits.coarse.ravel() for trial in strangers]))))
+        mean = max(mean, float(np.median(np.concatenate([trial.fits.best.ravel() for trial in strangers]))))
     if strangers and min(len(trial.labels) for trial in strangers) > 2:
         spread = max(spread, Calibration.from_moments([trial.fits for trial in strangers]).spread)
     if members:
@@ -40,7 +40,7 @@ def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial]
     elif not strangers:
         mean += BLIND_SPREADS * prior.spread
     levels = [prior.tail * level for level in LONG_TAIL_LEVELS]
-    return Calibration(mean, spread, MEAN_WEIGHT, levels=levels, tail_scale=prior.tail)
+    return Calibration(mean, spread, MEAN_WEIGHT, levels=levels, tail_scale=prior.tail, centres_on_best=True)
 
 
 def _prior(model: Model, study: Study) -> Prior:
