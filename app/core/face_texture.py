@@ -56,7 +56,7 @@ CROPS = Design(
     ),
     mirrored=False,
     # One stranger in 100 fits a sample by 0.59 on ORL and 0.69 on Yale B, but by 0.86 on CUHK's studio photos.
-    prior=Prior(mean=0.47, spread=0.085, tail=0.7, crowding=0.11, own_share=0.55, most_rise=0.17),
+    prior=Prior(mean=0.47, spread=0.085, tail=0.7, crowding=0.11, own_share=0.55, most_rise=0.21),
 )
 # Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
 PHOTOS = Design(
@@ -66,7 +66,7 @@ PHOTOS = Design(
     ),
     mirrored=True,
     # The same is 0.65 on LFW, 0.74 on ORL in scenes and 0.98 on CUHK.
-    prior=Prior(mean=0.5, spread=0.1, tail=0.65, crowding=0.11, own_share=0.55, most_rise=0.23),
+    prior=Prior(mean=0.5, spread=0.1, tail=0.65, crowding=0.11, own_share=0.55, most_rise=0.26),
 )
 DESIGNS: dict[Kind, Design] = {"face_crop": CROPS, "face": PHOTOS}
 PRESETS: dict[Kind, Preset] = {
@@ -113,10 +113,10 @@ class FaceTexture(Descriptor):
         return self._blocks(self._maps(inputs), len(SHIFTS))
 
     def _maps(self, inputs: Inputs) -> Maps:
-        pictures = inputs.astype(np.float32)
+        pictures: Floats = inputs.astype(np.float32)
         if self._resampling:
             pictures = self._resampling[0] @ pictures @ self._resampling[1]
-        logs = np.log(pictures + DARK)
+        logs = np.log(pictures + np.float32(DARK))
         logs -= logs.mean((1, 2), keepdims=True)
         return {source: make(logs) for source, make in self._makers.items()}
 
