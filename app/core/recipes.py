@@ -24,6 +24,8 @@ SHORTEST_TEXTURE_SIDE = 16
 MOST_DIMS = 2048
 MOST_NEIGHBORS = 1000
 MOST_RIDGE = 1000.0
+# Samples × dims for each block of a face, which holds the index near 2 GB up to 150,000 samples.
+BLOCK_BUDGET, FEWEST_BLOCK_DIMS = 5_000_000, 32
 IMAGE_AREA = 48 * 48
 FEWEST_SUBJECTS_TO_LEARN = 10
 FEWEST_DIRECTIONS = 5
@@ -201,6 +203,7 @@ def _with_dims(recipe: Recipe, choices: Choices, preset: Preset, counts: Ints, l
     most = min(int(counts.sum()), MOST_DIMS if recipe.representation == "texture" else length)
     if preset.whole_blocks and recipe.representation == "texture":
         most = preset.pca_dims if recipe.projection == "mnsmc_ratio" else min(most, preset.pca_dims)
+        preset = replace(preset, dims=min(preset.dims, max(BLOCK_BUDGET // int(counts.sum()), FEWEST_BLOCK_DIMS)))
     pca_dims = min(_or(choices.pca_dims, max(preset.pca_dims, choices.dims or 0)), most)
     dims = min(_or(choices.dims, preset.dims), pca_dims)
     if recipe.projection == "lda":

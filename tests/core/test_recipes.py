@@ -96,3 +96,9 @@ def test_a_gallery_that_shrinks_or_stands_still_has_not_outgrown_its_model():
     assert not outgrown(1, 1, 1, 1)
     assert not outgrown(40, 200, 30, 150)
     assert not outgrown(40, 200, 41, 205)
+
+
+def test_a_very_large_face_gallery_keeps_fewer_dimensions_unless_told_otherwise():
+    counts = (5,) * 33_000
+    assert resolved(counts=counts).dims == 32 < resolved().dims
+    assert resolved(counts=counts, dims=100).dims == 100
