@@ -86,10 +86,8 @@ def assemble(settings: Settings) -> Services:
 
 def _backing(settings: Settings) -> tuple[Store, Handout]:
     if settings.database_url:
-        try:
-            from app.cluster.connecting import connect
-        except ImportError as error:
-            raise CannotStart("NEARSPAN_DATABASE_URL needs the extra `cluster`: pip install '.[cluster]'.") from error
+        from app.cluster.connecting import connect
+
         return connect(settings)
     folder = Folder(settings.folder)
     return Store(Sqlite(folder), FolderBlobs(folder), folder), LocalHandout(settings, folder)
@@ -107,3 +105,7 @@ def prepare_storage(store: Store) -> None:
                 "Make it this user's, or set NEARSPAN_DATA_DIR."
             ) from error
     migrate(store.database)
+    if store.folder is None:
+        from app.cluster.connecting import require_own_bucket
+
+        require_own_bucket(store)
