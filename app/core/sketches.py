@@ -11,13 +11,13 @@ import numpy as np
 from app.core.arrays import Floats, Inputs, Ints, chunks
 
 FEWEST_SKETCHED = 20_000  # samples; a scan of fewer takes under a millisecond
-BITS = 256
+BITS = 1024
 WORDS = BITS // 64
 SURE = 3.9  # standard deviations: a nearer sample is overlooked less than once in 10,000 probes
 SAMPLED = 61  # every so-many-th row stands in for all, to find a cut
 # The words to compare next, and the largest share of the samples that is then quicker to read than to go on. A good
-# match needs only half the bits. After the last stage comes a scan of everything, which is what strangers cost.
-STAGES = ((slice(0, 2), 0.005), (slice(2, 4), 0.2))
+# match needs only the first stage and a stranger all four. After the last comes a scan of everything.
+STAGES = ((slice(0, 2), 0.005), (slice(2, 4), 0.015), (slice(4, 8), 0.03), (slice(8, 16), 0.2))
 ROWS_AT_ONCE = 2**15
 
 
@@ -31,7 +31,7 @@ def hyperplanes(dims: int) -> Floats:
 def sketch(x: Floats, planes: Floats) -> Inputs:
     """uint64 (n, WORDS): the side of each plane that each row of x lies on."""
     words = np.empty((len(x), WORDS), np.uint64)
-    for part in chunks(len(x), ROWS_AT_ONCE):
+    for part in chunks(len(x), ROWS_AT_ONCE // WORDS):
         words[part] = np.packbits(x[part] @ planes > 0, axis=1).view(np.uint64)
     return words
 
@@ -41,12 +41,12 @@ def near_rows(samples: Floats, sketches: list[Inputs], probe: Floats, planes: Fl
 
     `sketches` are the samples' words, one array to a word.
     """
-    words, differing = sketch(probe[None], planes)[0], np.zeros(len(samples), np.uint8)
-    for used, (stage, most_read) in enumerate(STAGES, 1):
+    words, differing = sketch(probe[None], planes)[0], np.zeros(len(samples), np.uint16)
+    for stage, most_read in STAGES:
         _add_differing_bits(differing, sketches[stage], words[stage])
         rows, cut = _fewest(differing, wanted)
         cosines = _cosines(samples, rows, probe)
-        bound = _most_differing(float(cosines.max()), used * BITS // len(STAGES))
+        bound = _most_differing(float(cosines.max()), 64 * stage.stop)
         if bound <= cut:
             break
         if np.count_nonzero(doubtful := differing <= bound) <= most_read * len(samples):
@@ -61,11 +61,15 @@ def near_rows(samples: Floats, sketches: list[Inputs], probe: Floats, planes: Fl
 
 
 def _add_differing_bits(total: Inputs, sketches: list[Inputs], words: Inputs) -> None:
-    """In pieces that stay in the cache. Counts wrap at 256, which only makes an exact opposite a candidate."""
-    scratch = np.empty(ROWS_AT_ONCE, np.uint64)
+    """In pieces that stay in the cache, and two words at a time, whose count still fits a byte."""
+    scratch = np.empty((2, ROWS_AT_ONCE), np.uint64)
     for part in chunks(len(total), ROWS_AT_ONCE):
-        for column, word in zip(sketches, words, strict=True):
-            total[part] += np.bitwise_count(np.bitwise_xor(column[part], word, out=scratch[: part.stop - part.start]))
+        pair = scratch[:, : part.stop - part.start]
+        for first in range(0, len(words), 2):
+            np.bitwise_xor(sketches[first][part], words[first], out=pair[0])
+            np.bitwise_xor(sketches[first + 1][part], words[first + 1], out=pair[1])
+            counts = np.bitwise_count(pair)
+            total[part] += counts[0] + counts[1]
 
 
 def _fewest(values: Inputs, wanted: int) -> tuple[Ints, float]:
