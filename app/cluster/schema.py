@@ -8,8 +8,11 @@ from sqlalchemy import Connection, text
 from app.errors import CannotStart
 from app.storage.tables import jobs, samples, subjects
 
-# ANALYZE keeps examples of a column's values, where no erasure would reach them.
 UNSAMPLED = (
+    # The planner takes a gallery that is newer than its statistics for one row, and so scans all of it for a lookup.
+    subjects.c.gallery_id,
+    samples.c.gallery_id,
+    # ANALYZE keeps examples of a column's values, where no erasure would reach them.
     *subjects.c["name", "folded"],
     *samples.c["filename", "upload_digest", "content_digest"],
     *jobs.c["params", "checkpoint", "result", "error"],

@@ -8,6 +8,7 @@ from procrastinate.schema import SchemaManager
 
 from app.cluster.bucket import BucketBlobs
 from app.errors import CannotStart
+from app.wiring import prepare_storage
 from tests.support.server import Server, free_port, ok, problem
 
 
@@ -67,3 +68,17 @@ def test_an_older_queue_is_brought_up_to_date(empty):
         connection.execute(f"COMMENT ON TABLE procrastinate_jobs IS '{older[-1].name}'")
     replica, _ = empty.start(replicas=1, workers=1)
     ok(replica.api.gallery("vector", 3).train())
+
+
+def test_a_gallery_that_is_newer_than_the_statistics_is_not_scanned_for_one_sample(empty, store_of, tmp_path):
+    prepare_storage(store_of(Server(tmp_path, env=empty.env)))
+    fill = (
+        "INSERT INTO samples SELECT %s, i, i / 5, NULL, int4send(i), int4send(i), 'pack', 0, 0, 8, 1 "
+        "FROM generate_series(1, 5000) AS i"
+    )
+    empty.query(fill, 1)
+    empty.query("ANALYZE")
+    empty.query(fill, 2)
+    for condition in ("subject_id = 7", "content_digest = int4send(7)", "id IN (7, 8, 9)"):
+        plan = empty.query(f"EXPLAIN ANALYZE SELECT id FROM samples WHERE gallery_id = 2 AND {condition}")
+        assert "Rows Removed" not in str(plan)
