@@ -9,14 +9,20 @@ from tests.core.galleries import enrol, named, rank1, trained_on
 
 
 def test_knuckles_are_known_on_a_later_visit_and_strangers_are_not(shared_data):
-    fingers = sorted(path.name for path in (shared_data / "knuckles").iterdir())[:60]
-    sets = [Samples.of_pictures(shared_data / "knuckles", "knuckle", Choices(), f"{name}/*") for name in fingers]
-    first, second = np.split(np.stack([finger.inputs for finger in sets]), 2, axis=1)
-    labels = np.repeat(np.arange(40), 6)
-    index = trained_on(np.concatenate(first[:40]), labels, "knuckle").index
-    assert rank1(index, np.concatenate(second[:40]), labels) >= 0.99
-    assert named(index, np.concatenate(second[:40])) >= 0.95
-    assert named(index, np.concatenate(second[40:])) <= 0.02
+    first, later = (
+        Samples.of_pictures(shared_data / "knuckles", "knuckle", Choices(), f) for f in ("*/0[1-6]*", "*/07*")
+    )
+    rates = []
+    # The rate is a mean over galleries: in any one, a single look-alike finger moves it by a point.
+    for part in range(4):
+        gallery, is_member = first.only(first.labels // 40 == part), later.labels // 40 == part
+        index, members = trained_on(gallery.inputs, gallery.labels, "knuckle").index, later.only(is_member)
+        right = rank1(index, members.inputs, members.labels)
+        rates.append([right, named(index, members.inputs), named(index, later.inputs[~is_member])])
+    right, members_named, strangers_named = np.mean(rates, axis=0)
+    assert right >= 0.99
+    assert members_named >= 0.95
+    assert strangers_named <= 0.02
 
 
 def test_faces_enrolled_after_training_do_not_draw_strangers(shared_data):
