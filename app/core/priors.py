@@ -12,7 +12,7 @@ from app.core.folds import Trial
 from app.core.model import Model
 from app.core.study import Study
 
-MEAN_WEIGHT = 2.0
+MEAN_WEIGHT, FIXED_MEAN_WEIGHT = 2.0, 1e9
 # For inputs of unknown origin. Measured on the pixels of ORL, Yale B, sketches, knuckles and USPS: one stranger in a
 # hundred fits a sample 0.35 to 0.6 better than a constant does.
 UNKNOWN_SPREAD, UNKNOWN_TAIL = 0.16, 0.7
@@ -31,16 +31,17 @@ def small_gallery_calibration(model: Model, study: Study, strangers: list[Trial]
         spread = max(spread, Calibration.from_moments([trial.fits for trial in strangers]).spread)
     if members:
         own = float(np.median(np.concatenate([_own_fits(trial, study) for trial in members])))
-        mean += min(
-            max(prior.own_share * (own - mean) - LONG_TAIL_LEVELS[-1] * prior.tail * spread, 0), prior.most_rise
-        )
+        short = prior.own_share * (own - mean) - LONG_TAIL_LEVELS[-1] * prior.tail * spread
+        mean += min(max(short, 0), prior.most_rise)
     elif math.isfinite(prior.most_rise):
         # Nothing shows how tightly this gallery is framed, except the few pairs of subjects.
         mean = max(mean, prior.mean + prior.most_rise * min(2 / study.subjects, 1))
     elif not strangers:
         mean += BLIND_SPREADS * prior.spread
     levels = [prior.tail * level for level in LONG_TAIL_LEVELS]
-    return Calibration(mean, spread, MEAN_WEIGHT, levels=levels, tail_scale=prior.tail, centres_on_best=True)
+    # Where subjects compete for one code, the losers' poor fits say nothing about the winner's.
+    weight = MEAN_WEIGHT if model.classifier.judges_subjects_alone else FIXED_MEAN_WEIGHT
+    return Calibration(mean, spread, weight, levels=levels, tail_scale=prior.tail, centres_on_best=True)
 
 
 def _prior(model: Model, study: Study) -> Prior:
@@ -52,8 +53,9 @@ def _prior(model: Model, study: Study) -> Prior:
     # Random directions in few dimensions often agree.
     spread = max(UNKNOWN_SPREAD, 1 / math.sqrt(recipe.dims or x.shape[2]))
     if learned:
-        # A projection learned from so few makes everyone look like them: ask for as good a fit as their own.
-        return Prior(0.0, 2 * spread, own_share=1.0)
+        # A projection learned from so few makes everyone look like them: ask for as good a fit as their own. One
+        # learned from a single subject tells nobody apart.
+        return Prior(0.0, 2 * spread, own_share=1.0 if study.subjects > 1 else 2.0)
     if recipe.standardize:
         return Prior(0.0, UNKNOWN_SPREAD, own_share=UNKNOWN_OWN_SHARE, tail=UNKNOWN_TAIL)
     if known:

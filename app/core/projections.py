@@ -9,8 +9,9 @@ from app.core.recipes import NEIGHBORLY, Recipe
 from app.core.scatters import Scatters, class_scatters, subspace_scatters
 
 RANK_TOLERANCE = 1e-6  # of a float32 Gram matrix's eigenvalues
-FEW_OF_MANY = 4
-POWER_STEPS = 2
+# With so many times more samples than dimensions, so many steps of iteration are quicker than a full decomposition,
+# and move rank-1 on knuckles by under 0.3 points.
+FEW_OF_MANY, POWER_STEPS = 4, 2
 LDA_REGULARISER = 1e-3  # of the within-subject scatter's mean eigenvalue: enough to make it invertible
 # A gallery of near-copies has almost no within-subject scatter, so the share is never of less than this much of the
 # between-subject one.

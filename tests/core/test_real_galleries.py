@@ -1,6 +1,7 @@
 """The core on small parts of the public sets. benchmarks/accuracy measures them whole."""
 
 import numpy as np
+import pytest
 
 from app.core.arrays import places
 from app.core.recipes import Choices
@@ -46,3 +47,13 @@ def test_auto_reads_digits_given_as_vectors(shared_data):
     digits = Samples.of_vectors(shared_data / "usps.npz", Choices())
     x, labels, enrolled = digits.inputs, digits.labels, places(digits.labels) < 200
     assert rank1(trained_on(x[enrolled], labels[enrolled]).index, x[~enrolled], labels[~enrolled]) >= 0.955
+
+
+@pytest.mark.parametrize("choices", [{"classifier": "src"}, {"classifier": "crc"}, {"projection": "pca"}])
+@pytest.mark.parametrize("subjects", [1, 3])
+def test_any_recipe_keeps_the_rate_on_a_tiny_gallery(shared_data, choices, subjects):
+    faces = Samples.of_pictures(shared_data / "orl", "face_crop", Choices(method="mnsmc"), "*/0[1-5]*")
+    galleries = [faces.only(faces.labels // subjects == part) for part in range(6)]
+    indexes = [trained_on(g.inputs, g.labels, "face_crop", method="mnsmc", **choices).index for g in galleries]
+    for rate in (0.1, 0.01):
+        assert np.mean([named(index, faces.inputs[faces.labels >= 20], rate) for index in indexes]) <= 2 * rate
