@@ -10,6 +10,8 @@ from functools import partial
 from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
+from app.cluster.address import connection_info
+from app.cluster.working import Worker
 from app.errors import CannotStart
 from app.jobs.launch import blas_threads
 from app.jobs.local import STOP_SECONDS
@@ -32,10 +34,7 @@ def work() -> None:
             "A worker needs NEARSPAN_DATABASE_URL. On one machine, `nearspan serve` runs the jobs itself."
         )
     _configure_logs()
-    services = assemble(settings)  # It says so if the extra that the next import needs is missing.
-    from app.cluster.address import connection_info
-    from app.cluster.working import Worker
-
+    services = assemble(settings)
     prepare_storage(services.store)
     # PYTHONSAFEPATH keeps the working folder off the path, since users have an `app` of their own.
     os.environ.update({**blas_threads(), **os.environ, "PYTHONSAFEPATH": "1"})
