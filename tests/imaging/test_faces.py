@@ -14,7 +14,7 @@ from app.errors import NoFaceFound, SeveralFaces
 from app.imaging.faces import Face, choose_subject, find_faces, judgeable, quality_warnings, register
 from app.imaging.faces.registration import FACE_SIDE, REGION_SIDE
 from app.imaging.framing import frame
-from benchmarks.pasted import backdrop, paste
+from benchmarks.pasted import backdrop, paste, pasted_faces
 
 
 def scene(*heads, size=(480, 360)):
@@ -158,9 +158,12 @@ def test_pasted_scenes_depend_on_the_seed_alone():
 
 
 def test_real_faces_pasted_into_scenes_are_recognised(shared_data):
-    rng, labels, enrolled = np.random.default_rng(1), np.arange(100) // 10, np.arange(100) % 10 < 5
-    scenes = [paste(Image.open(path), rng) for path in sorted((shared_data / "orl").glob("*/*"))[:100]]
-    recipe = resolve(Choices(), "face", (REGION_SIDE, REGION_SIDE), np.full(10, 5))
-    inputs = np.stack([frame(register(picture, find_faces(picture)[0]), recipe) for picture in scenes])
+    labels, enrolled = np.arange(400) // 10, np.arange(400) % 10 < 5
+    recipe = resolve(Choices(), "face", (REGION_SIDE, REGION_SIDE), np.full(40, 5))
+    # A missed face keeps a blank input, and so counts as wrong.
+    inputs = np.zeros((400, *recipe.size[::-1]), np.uint8)
+    for row, (_, picture) in enumerate(pasted_faces(shared_data / "orl", seed=1)):
+        for face in find_faces(picture, max_faces=1):
+            inputs[row] = frame(register(picture, face), recipe)
     index = train(recipe, inputs[enrolled], labels[enrolled]).index
-    assert np.mean(index.search(inputs[~enrolled], 1).labels[:, 0] == labels[~enrolled]) >= 0.96
+    assert np.mean(index.search(inputs[~enrolled], 1).labels[:, 0] == labels[~enrolled]) >= 0.97
