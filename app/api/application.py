@@ -23,12 +23,12 @@ from app.api import (
     recognition,
     subjects,
 )
-from app.api.guard import ROLE_FIELD, authenticate
+from app.api.express import Express
+from app.api.guard import ROLE_FIELD, GuardedRoute, authenticate
 from app.api.observing import Observed
 from app.errors import Forbidden, NearspanError
 from app.settings import Settings
 
-# Routes are tried in this order, so the hot path comes first.
 ROUTERS = (recognition, galleries, enrolment, subjects, models, evaluation, jobs, keys, health)
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
@@ -57,6 +57,8 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
     console.mount(application)
     problems.install(application)
     application.add_exception_handler(HTTPException, _unrouted)  # type: ignore[arg-type]
+    classifying = next(r for r in recognition.router.routes if isinstance(r, GuardedRoute) and r.name == "classify")
+    application.add_middleware(Express, route=classifying, handle=recognition.classify_directly)
     application.add_middleware(Observed, request_log=settings.request_log)
     if settings.origins:
         application.add_middleware(

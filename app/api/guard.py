@@ -1,8 +1,9 @@
 """The key check. It comes before the body is read, and a route that names no role is for admins."""
 
 import re
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Request, Response
@@ -65,25 +66,35 @@ async def _admit(request: Request, context: Context, role: Role) -> Call:
     return GalleryCall(request, context, context.services, key, gallery)
 
 
-class GuardedRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-        role: Role = (self.openapi_extra or {}).get(ROLE_FIELD, "admin")
-        takes_json = self.body_field is not None
+async def guarded(request: Request, role: Role, handle: Callable[[Any], Awaitable[Response]]) -> Response:
+    """Hand an admitted request's `Call` or `GalleryCall` to `handle`."""
+    context: Context = request.app.state.context
+    context.in_flight += 1
+    try:
+        if context.in_flight > context.services.settings.queue_size:
+            raise Busy("The server has too many requests in hand. Try again in a moment.")
+        return await handle(await _admit(request, context, role))
+    finally:
+        context.in_flight -= 1
 
-        async def guarded(request: Request) -> Response:
-            context: Context = request.app.state.context
-            context.in_flight += 1
+
+class GuardedRoute(APIRoute):
+    @property
+    def role(self) -> Role:
+        return (self.openapi_extra or {}).get(ROLE_FIELD, "admin")
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, takes_json = super().get_route_handler(), self.body_field is not None
+
+        async def through_fastapi(call: Call) -> Response:
+            request = call.request
+            request.scope["nearspan.call"] = call
             try:
-                if context.in_flight > context.services.settings.queue_size:
-                    raise Busy("The server has too many requests in hand. Try again in a moment.")
-                request.scope["nearspan.call"] = await _admit(request, context, role)
                 return await handle(await _as_json(request) if takes_json else request)
             finally:
-                context.in_flight -= 1
-                request.scope.pop("nearspan.call", None)  # It refers to the request, and would keep its body alive.
+                del request.scope["nearspan.call"]  # It refers to the request, and would keep its body alive.
 
-        return guarded
+        return partial(guarded, role=self.role, handle=through_fastapi)
 
 
 async def _as_json(request: Request) -> Request:

@@ -4,7 +4,8 @@ import multiprocessing
 import os
 import stat
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,19 +43,33 @@ class Metrics:
         from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
         own = self._registry = CollectorRegistry()
-        self.requests = Counter("nearspan_requests", "Requests answered.", ("method", "route", "status"), registry=own)
-        self.durations = Histogram(
+        requests = Counter("nearspan_requests", "Requests answered.", ("method", "route", "status"), registry=own)
+        durations = Histogram(
             "nearspan_request_seconds", "Time to answer a request.", ("route",), buckets=SECONDS, registry=own
         )
-        self.stages = Histogram(
+        stages = Histogram(
             "nearspan_stage_seconds", "Time in each stage of recognition.", ("stage",), buckets=SECONDS, registry=own
         )
-        self.probes = Counter("nearspan_probes", "Probes, as named, unknown or error.", ("outcome",), registry=own)
+        probes = Counter("nearspan_probes", "Probes, as named, unknown or error.", ("outcome",), registry=own)
         self.index_bytes = Gauge(
             "nearspan_index_bytes", "Memory that serving indexes hold.", registry=own, multiprocess_mode="livesum"
         )
-        for outcome in ("named", "unknown", "error"):
-            self.probes.labels(outcome)
+        # Finding a series by its labels costs more than counting in it.
+        self._requests = cache(requests.labels)
+        self._durations, self._stages = cache(durations.labels), cache(stages.labels)
+        self._probes = {outcome: probes.labels(outcome) for outcome in ("named", "unknown", "error")}
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests(method, route, status).inc()
+        self._durations(route).observe(seconds)
+
+    def count_probes(self, outcomes: Sequence[str]) -> None:
+        for outcome in set(outcomes):
+            self._probes[outcome].inc(outcomes.count(outcome))
+
+    def time_stages(self, laps: Mapping[str, float]) -> None:
+        for stage, seconds in laps.items():
+            self._stages(stage).observe(seconds)
 
     def exposition(self, jobs: Mapping[tuple[JobType, JobStatus], int]) -> bytes:
         from prometheus_client import CollectorRegistry, generate_latest, multiprocess

@@ -1,8 +1,8 @@
 """The outermost layer: a request's id, its log line, its metrics, and the answer to a fault of our own."""
 
 import logging
+import random
 import re
-import secrets
 import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -28,7 +28,7 @@ class Observed:
             return
         started, status = time.perf_counter(), 0
         given = next((value for name, value in scope["headers"] if name == b"x-request-id"), b"")
-        request_id = given.decode() if USABLE_ID.fullmatch(given) else secrets.token_hex(8)
+        request_id = given.decode() if USABLE_ID.fullmatch(given) else f"{random.getrandbits(64):016x}"
         added = [(b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")]
         if scope["path"].startswith("/v1/"):
             added.append((b"cache-control", b"no-store"))  # No cache may outlive an erasure.
@@ -38,7 +38,9 @@ class Observed:
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [*message.get("headers", ()), *added]
-                self._count(scope, status, time.perf_counter() - started)
+                # Before the answer leaves, so that a scrape which follows it sees it.
+                metrics = scope["app"].state.context.metrics
+                metrics.count_request(_method(scope), _route(scope), status, time.perf_counter() - started)
             await send(message)
 
         token = logs.request_id.set(request_id)
@@ -53,14 +55,8 @@ class Observed:
             route = _route(scope)
             if status >= 500 or (self._request_log and route not in UNLOGGED):
                 facts = {"method": _method(scope), "route": route, "status": status, "key": scope.get("nearspan.key")}
-                log.info("request", extra={**facts, "ms": round(1000 * (time.perf_counter() - started), 2)})
+                logs.write("info", "request", {**facts, "ms": round(1000 * (time.perf_counter() - started), 2)})
             logs.request_id.reset(token)
-
-    def _count(self, scope: Scope, status: int, seconds: float) -> None:
-        """Before the answer leaves, so that a scrape which follows it sees it."""
-        metrics, route = scope["app"].state.context.metrics, _route(scope)
-        metrics.requests.labels(_method(scope), route, status).inc()
-        metrics.durations.labels(route).observe(seconds)
 
 
 def _route(scope: Scope) -> str:

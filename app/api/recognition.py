@@ -1,17 +1,19 @@
 """Routes that recognise."""
 
-from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, TypeVar
+from urllib.parse import parse_qsl
 
 from fastapi import Query, Response
+from pydantic import BaseModel, Field, ValidationError
 
 from app import errors
 from app.api import probes
 from app.api.context import compute
 from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, answer, json_answer, operation
+from app.api.problems import invalid
 from app.api.subjects import SAMPLE_ID
 from app.services.recognition import Classified, Question, Sent, Stopwatch, Verified
 
@@ -23,11 +25,19 @@ RESULT = {"index": 0, "filename": "door.jpg", "box": None, "subject": "Zoë", "c
 CLASSIFIED = {"model": 3, "threshold": 4.1, "results": [RESULT]}
 VERIFIED = {"match": True, "score": 9.3, "threshold": 3.2, "model": 3, "box": None}
 
-Rate = Annotated[
-    float | None,
-    Query(gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."),
-]
-Combine = Annotated[bool, Query(description="Take the uploads as frames of one subject, and give one answer.")]
+
+class VerifyOptions(BaseModel):
+    false_match_rate: float | None = Field(
+        None, gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."
+    )
+    combine: bool = Field(False, description="Take the uploads as frames of one subject, and give one answer.")
+
+
+class ClassifyOptions(VerifyOptions):
+    top_k: int = Field(5, ge=1, le=1000, description="Candidates for each result.")
+    explain: bool = Field(False, description="Add what the service saw, and the error for each subject.")
+    min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
+    max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
 
 
 @router.post(
@@ -40,15 +50,7 @@ Combine = Annotated[bool, Query(description="Take the uploads as frames of one s
         probes.described_body(probes.Vectors),
     ),
 )
-async def classify(
-    call: InGallery,
-    top_k: Annotated[int, Query(ge=1, le=1000, description="Candidates for each result.")] = 5,
-    false_match_rate: Rate = None,
-    combine: Combine = False,
-    explain: Annotated[bool, Query(description="Add what the service saw, and the error for each subject.")] = False,
-    min_face: Annotated[int | None, Query(ge=1, le=100_000, description="The smallest face, in pixels.")] = None,
-    max_faces: Annotated[int | None, Query(ge=1, le=1000, description="The most faces in a photo.")] = None,
-) -> Response:
+async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]) -> Response:
     """Send multipart `files`, one picture's raw bytes, or JSON `vectors`.
 
     `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
@@ -57,17 +59,29 @@ async def classify(
     is unknown, with the reason in `error`. A `recognize` key gets at most five candidates, no explanation, and no
     looser rate.
     """
-    question = Question(top_k, false_match_rate, combine, explain, min_face, max_faces)
+    question = Question(**vars(options))
     work = partial(call.services.recognition.classify, call.key, call.gallery)
     if probes.sends_vectors(call):
         classified = await _ask(call, work, (await probes.read_vectors(call, probes.Vectors)).vectors, question)
     else:
         async with probes.read_pictures(call) as form:
             classified = await _ask(call, work, form.uploads, question)
-    outcomes = Counter("error" if r.error else "named" if r.subject else "unknown" for r in classified.results)
-    for outcome, count in outcomes.items():
-        call.context.metrics.probes.labels(outcome).inc(count)
+    call.context.metrics.count_probes(
+        ["error" if r.error else "named" if r.subject else "unknown" for r in classified.results]
+    )
     return answer(classified)
+
+
+async def classify_directly(call: GalleryCall) -> Response:
+    return await classify(call, _options(call.request.scope["query_string"]))
+
+
+@lru_cache(maxsize=64)  # A caller sends the same few queries again and again.
+def _options(query: bytes) -> ClassifyOptions:
+    try:
+        return ClassifyOptions.model_validate(dict(parse_qsl(query.decode("latin-1"))))
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
 
 
 @router.post(
@@ -80,9 +94,9 @@ async def classify(
         probes.described_body(probes.SubjectVectors),
     ),
 )
-async def verify(call: InGallery, false_match_rate: Rate = None, combine: Combine = False) -> Response:
+async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) -> Response:
     """Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face."""
-    question = Question(false_match_rate=false_match_rate, combine=combine)
+    question = Question(**vars(options))
     work = partial(call.services.recognition.verify, call.key, call.gallery)
     if probes.sends_vectors(call):
         body = await probes.read_vectors(call, probes.SubjectVectors)
@@ -97,6 +111,5 @@ async def _ask(call: GalleryCall, work: Callable[[Sent, Question, Stopwatch], T]
         result = work(sent, question, watch)
     else:
         result = await compute(call.context.recognising, work, sent, question, watch)
-    for stage, seconds in watch.laps.items():
-        call.context.metrics.stages.labels(stage).observe(seconds)
+    call.context.metrics.time_stages(watch.laps)
     return result

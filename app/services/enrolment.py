@@ -108,7 +108,7 @@ class Enrolment:
     def _lookalikes(self, gallery: Gallery, arrivals: Sequence[Arrival]) -> list[list[str]]:
         """For each arrival, a warning if the active model takes it for another subject."""
         # A misfit is refused with its name later on, and an untrained gallery has no opinion.
-        with suppress(NotTrained, InvalidRequest), self.indexes.reading(gallery) as serving:
+        with suppress(NotTrained, InvalidRequest), self.indexes.of(gallery) as serving:
             if serving.index.subjects:
                 for arrival in arrivals:
                     check_fits(arrival.values.shape, serving.gallery.shape)

@@ -3,8 +3,7 @@
 import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from app.errors import GalleryNotFound, NearspanError, NotTrained
@@ -31,14 +30,11 @@ class Indexes:
         with self._guard:
             return sum(serving.nbytes for serving in self._held.values())
 
-    @contextmanager
-    def reading(self, gallery: Gallery) -> Iterator[Serving]:
-        """The gallery's index, at its given revision or a later one."""
+    def of(self, gallery: Gallery) -> Serving:
+        """The gallery's index, at its given revision or a later one. Search it inside `with`."""
         if gallery.model is None:
             raise _untrained(gallery)
-        serving = self.current(gallery) or self._refresh(gallery)
-        with serving.lock:
-            yield serving
+        return self.current(gallery) or self._refresh(gallery)
 
     def current(self, gallery: Gallery) -> Serving | None:
         """The gallery's index, if it is held and has nothing to catch up on."""

@@ -22,7 +22,7 @@ from app.storage.store import Store
 
 KIOSK_CANDIDATES = 5
 MOST_EXPLAINED = 32
-LIGHT_BYTES, LIGHT_SECONDS = 64 * 1024, 0.003
+LIGHT_BYTES, LIGHT_SECONDS = 64 * 1024, 0.01
 # A camera sends these in its ordinary work. Their answer is unknown, with the reason.
 NO_BAD_FILE = (NoFaceFound, FaceTooSmall, WrongShape)
 Sent = Sequence[Upload | Sequence[float]]
@@ -79,20 +79,15 @@ class Stopwatch:
 
     laps: dict[str, float] = field(default_factory=dict)
     _last: float = field(default_factory=time.perf_counter)
-    _cpu: float = 0.0
 
     def lap(self, stage: str) -> None:
         now = time.perf_counter()
         self.laps[stage], self._last = now - self._last, now
 
-    def start(self) -> None:
-        self.lap("queue")
-        self._cpu = time.thread_time()
-
     def stop(self, serving: Serving, probes: int) -> None:
         self.lap("match")
         if probes:
-            serving.seconds = (time.thread_time() - self._cpu) / probes
+            serving.seconds = (self.laps["decode"] + self.laps["match"]) / probes
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +128,7 @@ class Recognition:
             raise InvalidRequest(f"explain takes at most {MOST_EXPLAINED} probes. Send fewer at a time.")
         if question.combine:
             results = [usable[0][1]] if usable else results[:1]
-        with self.indexes.reading(gallery) as serving:
+        with self.indexes.of(gallery) as serving:
             watch.lap("index")
             index = serving.index
             threshold = index.threshold(question.false_match_rate, max(len(usable), 1) if question.combine else 1)
@@ -166,7 +161,7 @@ class Recognition:
         usable = [(probe.found, probe.box) for probe in probes if not isinstance(probe.found, NearspanError)]
         if not usable:
             raise next(probe.found for probe in probes if isinstance(probe.found, NearspanError))
-        with self.indexes.reading(gallery) as serving:
+        with self.indexes.of(gallery) as serving:
             watch.lap("index")
             index, claimed = serving.index, serving.labels.get(subject)
             if claimed is None or not len(index.samples_of(claimed)):
@@ -179,11 +174,10 @@ class Recognition:
 
     def _probes(self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch) -> list[Probe]:
         """Decode what was sent, once it is clear that the question may be asked and can be answered."""
-        watch.start()
+        watch.lap("queue")
         if not key.holds("enroll") and (question.top_k > KIOSK_CANDIDATES or question.explain):
             raise Forbidden(f"A recognize key gets at most {KIOSK_CANDIDATES} candidates, and no explanation.")
-        with self.indexes.reading(gallery) as serving:
-            loosest = serving.index.recipe.false_match_rate
+        loosest = self.indexes.of(gallery).index.recipe.false_match_rate
         if not key.holds("enroll") and (question.false_match_rate or 0) > loosest:
             raise Forbidden(f"A recognize key may not ask for a false_match_rate above the model's, {loosest}.")
         if question.combine:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def read_index(store: Store, model: Model) -> Index:
 
 @dataclass
 class Serving:
-    """Read it inside `with serving.lock`."""
+    """Inside `with`, nothing changes it."""
 
     gallery: Gallery  # As it was when the index last caught up.
     version: int
@@ -50,7 +51,14 @@ class Serving:
     names: dict[int, str] = field(default_factory=dict)
     labels: dict[str, int] = field(default_factory=dict)
     lock: SharedLock = field(default_factory=SharedLock)
-    seconds: float = math.inf  # The CPU time that the last probe took.
+    seconds: float = math.inf  # What the last probe took, from its decoding on.
+
+    def __enter__(self) -> Self:
+        self.lock.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.lock.__exit__()
 
     @property
     def nbytes(self) -> int:

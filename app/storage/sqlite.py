@@ -26,6 +26,7 @@ class Sqlite(Database):
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
+        self._for_lookups: sqlite3.Connection | None = None
         self.engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -80,8 +81,14 @@ class Sqlite(Database):
         sql = str(query.compile(self.engine))
 
         async def lookup(**parameters: Any) -> Sequence[Any] | None:
-            # It takes microseconds and waits for no writer, so leaving the event loop would cost more than it does.
-            return self._run(sql, **parameters)
+            # It takes microseconds and waits for no writer, so a thread, or even the pool, would cost more than it does.
+            try:
+                self._for_lookups = self._for_lookups or self._connect()
+                rows = self._for_lookups.execute(sql, parameters).fetchall()
+            except sqlite3.DatabaseError:
+                with self._errors():
+                    raise
+            return rows[0] if rows else None
 
         return lookup
 
@@ -98,6 +105,12 @@ class Sqlite(Database):
         # A pooled connection would go on reading a file that has been removed.
         with self._errors(), closing(self._connect()) as driver:
             driver.execute("SELECT version_num FROM alembic_version")
+
+    def close(self) -> None:
+        if self._for_lookups:
+            self._for_lookups.close()
+            self._for_lookups = None
+        super().close()
 
     def copy_to(self, path: str) -> None:
         """Write a snapshot of the live rows, and of nothing that was deleted."""

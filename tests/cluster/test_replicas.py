@@ -22,7 +22,7 @@ def test_processes_that_start_together_migrate_once(cluster):
     assert len(cluster.query("SELECT * FROM alembic_version")) == 1
     assert cluster.query("SELECT id FROM keys") == [("admin",)]
     assert cluster.query("SELECT action FROM audit") == []
-    assert not any('"level": "error"' in one.log.read_text() for one in (*cluster.replicas, *cluster.workers))
+    assert not any('"level":"error"' in one.log.read_text() for one in (*cluster.replicas, *cluster.workers))
     assert not any(replica.folder.exists() for replica in cluster.replicas)
 
 

@@ -42,7 +42,7 @@ def test_every_answer_reflects_each_change_acknowledged_before_it(server):
     gallery.settle()
     assert {"subjects": 12 + CLIENTS * ROUNDS // 2, "erasure_pending": False}.items() <= gallery.read().items()
     assert {job["status"] for job in gallery.jobs()} == {"succeeded"}
-    assert '"level": "error"' not in server.log.read_text()
+    assert '"level":"error"' not in server.log.read_text()
     wait_until(lambda: not strays(server.folder), 10)
 
 

@@ -1,0 +1,53 @@
+"""What a release stored opens, whole, in every later one. The fixtures are synthetic, and are never made again."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.server import Api, Gallery, Server, ok
+
+FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
+
+
+@pytest.fixture(scope="module", params=FIXTURES, ids=lambda folder: folder.name)
+def opened(request, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("stored"))
+    assert server.command("restore", request.param / "backup.tar.gz").returncode == 0
+    with server:
+        yield request.param, server, json.loads((request.param / "answers.json").read_text())
+
+
+def test_every_stored_model_gives_the_answer_that_it_gave(opened):
+    folder, server, stored = opened
+    for kind, was in stored["galleries"].items():
+        gallery = Gallery(server.api, kind, kind)
+        assert gallery.subjects() == was["subjects"]
+        for version, answer in was["models"].items():
+            ok(server.api.post(f"{gallery.path}/models/{version}/activate"))
+            now = ok(server.api.post(f"{gallery.path}/classify", content=(folder / f"{kind}.probe").read_bytes()))
+            best, best_then = (one["results"][0]["candidates"][0] for one in (now, answer))
+            assert now["threshold"] == pytest.approx(answer["threshold"])
+            assert best == pytest.approx(best_then, rel=0.02)
+        assert ok(gallery.train())["result"]["samples"] == sum(was["subjects"].values())
+
+
+def test_keys_jobs_and_the_audit_trail_are_kept(opened):
+    folder, server, stored = opened
+    ok(
+        Api(server.url, stored["key"]).post(
+            "/v1/galleries/vector/classify", content=(folder / "vector.probe").read_bytes()
+        )
+    )
+    [job] = [job for job in server.api.everything("/v1/jobs") if job["type"] == "evaluate"]
+    assert "s1" in server.api.get(f"/v1/jobs/{job['id']}/scores.csv").text
+    assert "<svg" in server.api.get(job["result"]["plots"]["cmc"]).text
+    assert server.api.everything("/v1/audit")[-1]["action"] == "create_gallery"
+
+
+def test_its_exports_import(opened):
+    folder, server, stored = opened
+    for kind in ("face", "vector"):
+        gallery = server.api.gallery(kind)
+        ok(gallery.load((folder / f"{kind}-export.zip").read_bytes()))
+        assert gallery.subjects() == stored["galleries"][kind]["subjects"]

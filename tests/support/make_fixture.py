@@ -1,0 +1,54 @@
+"""Write a new stored-format fixture: `python -m tests.support.make_fixture tests/fixtures/format-NNNN`."""
+
+import gzip
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from app.cli import synthetic
+from tests.support.pictures import archive_of, encoded, picture, zipped
+from tests.support.server import Server, ok
+
+SMALL = {"size": [24, 24], "pca_dims": 24, "dims": 16}
+
+
+def make(folder, server):
+    api, answers = server.api, {}
+    photos = {f"s{s}/{t}.jpg": encoded(synthetic.photo(s, t), "JPEG") for s in range(2) for t in range(2)}
+
+    def small(kind, subject, take):
+        image = (synthetic.knuckle if kind == "knuckle" else synthetic.face)(subject, take)
+        return encoded(image.reduce(3))
+
+    plans = [
+        ("vector", archive_of("vector", range(12)), [{"method": "mnsmc"}, {}]),
+        ("face", zipped(photos), [{}]),
+        ("face_crop", None, [{"method": "mnsmc", **SMALL}, {"method": "nomr", "size": [16, 20]}]),
+        ("knuckle", None, [{"projection": "mnsmc_ratio", "pca_dims": 24, "dims": 16}]),
+    ]
+    for kind, archive, recipes in plans:
+        gallery = api.gallery(kind, name=kind)
+        ok(gallery.load(archive or zipped({f"s{s}/{t}.png": small(kind, s, t) for s in range(10) for t in range(4)})))
+        probe = json.dumps({"vectors": [picture(kind, 1, 9)]}).encode() if kind == "vector" else small(kind, 1, 9)
+        probe = encoded(synthetic.photo(1, 9), "JPEG") if kind == "face" else probe
+        (folder / f"{kind}.probe").write_bytes(probe)
+        for recipe in recipes:
+            ok(gallery.train(recipe))
+        if kind == "vector":
+            ok(gallery.enrol("Zoë, enrolled after training", 50, [0]), 201)
+            ok(api.post(f"{gallery.path}/evaluate?wait=true", json={}))
+        answers[kind] = {"subjects": gallery.subjects(), "models": {}}
+        for version in range(1, len(recipes) + 1):
+            ok(api.post(f"{gallery.path}/models/{version}/activate"))
+            answers[kind]["models"][version] = ok(api.post(f"{gallery.path}/classify", content=probe))
+    key = ok(api.post("/v1/keys", json={"name": "a fixture's", "role": "recognize", "galleries": ["vector"]}), 201)
+    (folder / "answers.json").write_text(json.dumps({"key": key["key"], "galleries": answers}, indent=1) + "\n")
+    (folder / "backup.tar.gz").write_bytes(gzip.compress(server.command("backup", "-", text=False).stdout, mtime=0))
+    for kind in ("face", "vector"):
+        (folder / f"{kind}-export.zip").write_bytes(api.get(f"/v1/galleries/{kind}/export").content)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home, Server(home) as running:
+        make(Path(sys.argv[1]), running)
