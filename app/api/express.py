@@ -18,7 +18,7 @@ class Express:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = self._route
-        found = scope.get("method") in route.methods and route.path_regex.fullmatch(scope["path"])
+        found = scope.get("method") in (route.methods or ()) and route.path_regex.fullmatch(scope["path"])
         if not found:
             await self._app(scope, receive, send)
             return

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from app.core.arrays import Floats
 from app.core.filters import gabor_matrix
 
 BLACK, WHITE = 0, 255
@@ -23,10 +24,10 @@ def without_impulses(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     sign = (picture == WHITE).astype(np.float32) - (picture == BLACK)
     good = (sign == 0) | (sign * _blurred(sign, SATURATION_SIGMA) > SATURATION_LEAD)
     layers = np.stack([good * picture, good], dtype=np.float32)
-    total, weight = sum(share * _blurred(layers, sigma) for sigma, share in REACHES)
+    total, weight = np.add.reduce([share * _blurred(layers, sigma) for sigma, share in REACHES])
     return np.where(good | (weight < 1e-12), picture, total / np.maximum(weight, 1e-12) + 0.5).astype(np.uint8)
 
 
-def _blurred(planes: NDArray[np.float32], sigma: float) -> NDArray[np.float32]:
+def _blurred(planes: Floats, sigma: float) -> Floats:
     down, across = (gabor_matrix(size, np.arange(size, dtype=float), sigma) for size in planes.shape[-2:])
     return down @ planes @ across.T

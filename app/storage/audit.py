@@ -30,7 +30,7 @@ def page(connection: Connection, only: list[str] | None, before: str, limit: int
         & (subjects.c.id == audit.c.subject_id)
         & galleries.c.name.is_not(None),
     )
-    who = audit.c["id", "time", "key_id", "key_name", "action"]
+    who = audit.c.id, audit.c.time, audit.c.key_id, audit.c.key_name, audit.c.action
     query = select(*who, galleries.c.name, subjects.c.name, audit.c.subject_id, audit.c.details).select_from(named)
     if only is not None:
         query = query.where(galleries.c.name.in_(only))

@@ -81,7 +81,7 @@ class Sqlite(Database):
         sql = str(query.compile(self.engine))
 
         async def lookup(**parameters: Any) -> Sequence[Any] | None:
-            # It takes microseconds and waits for no writer, so a thread, or even the pool, would cost more than it does.
+            # It takes microseconds and waits for no writer, so a thread or the pool would cost more than it does.
             try:
                 self._for_lookups = self._for_lookups or self._connect()
                 rows = self._for_lookups.execute(sql, parameters).fetchall()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from cv2 import CascadeClassifier
+    from cv2.typing import MatLike
 
 
 class Cascade:
@@ -21,7 +22,7 @@ class Cascade:
         self.window = window
         self._idle: SimpleQueue[CascadeClassifier] = SimpleQueue()
 
-    def hits(self, grey: NDArray[np.uint8]) -> NDArray[np.float64]:
+    def hits(self, grey: "MatLike") -> NDArray[np.float64]:
         """The centres (x, y) of the windows that pass, shaped (hits, 2). Windows are two pixels apart."""
         size = self.window, self.window
         with self._borrowed() as classifier:
