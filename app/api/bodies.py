@@ -1,5 +1,6 @@
 """Reading request bodies as they stream in, refusing one as soon as it passes a limit."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import IO, TypeVar
@@ -7,7 +8,6 @@ from typing import IO, TypeVar
 from fastapi import Request
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 from pydantic import BaseModel, ValidationError
-from starlette.requests import ClientDisconnect
 
 from app.api.problems import invalid
 from app.domain import MIB
@@ -16,6 +16,7 @@ from app.services.uploads import Upload, clean_filename, label
 from app.storage.folder import disk_errors
 
 LARGEST_FIELD = 4096
+SILENT_SECONDS = 60
 UTF8_MARK = b"\xef\xbb\xbf"  # Windows' editors and PowerShell start JSON files with it.
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -48,16 +49,22 @@ def too_large(what: str, limit: int) -> TooLarge:
 async def _chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large("The body", limit)
-    received = 0
-    try:
-        async for chunk in request.stream():
-            received += len(chunk)
-            if received > limit:
-                raise too_large("The body", limit)
-            if chunk:
-                yield chunk
-    except ClientDisconnect:
-        raise InvalidRequest("The connection closed before the body was whole. Send it again.") from None
+    received, more = 0, True
+    while more:
+        try:
+            # A caller who has lost their network would otherwise hold a place in the queue for ever.
+            async with asyncio.timeout(SILENT_SECONDS):
+                message = await request.receive()
+        except TimeoutError:
+            raise InvalidRequest(f"No part of the body came for {SILENT_SECONDS} s. Send it again.") from None
+        if message["type"] == "http.disconnect":
+            raise InvalidRequest("The connection closed before the body was whole. Send it again.")
+        chunk, more = message.get("body", b""), message.get("more_body", False)
+        received += len(chunk)
+        if received > limit:
+            raise too_large("The body", limit)
+        if chunk:
+            yield chunk
 
 
 async def read_all(request: Request, limit: int) -> bytes:

@@ -1,6 +1,7 @@
 """Routes that recognise."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Annotated, TypeVar
 from urllib.parse import parse_qsl
@@ -15,7 +16,7 @@ from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, answer, json_answer, operation
 from app.api.problems import invalid
 from app.api.subjects import SAMPLE_ID
-from app.services.recognition import Classified, Question, Sent, Stopwatch, Verified
+from app.services.recognition import Classified, Question, Recognition, Sent, Stopwatch, Verified
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
@@ -60,12 +61,13 @@ async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]
     looser rate.
     """
     question = Question(**vars(options))
-    work = partial(call.services.recognition.classify, call.key, call.gallery)
     if probes.sends_vectors(call):
-        classified = await _ask(call, work, (await probes.read_vectors(call, probes.Vectors)).vectors, question)
+        classified = await _ask(
+            call, Recognition.classify, (await probes.read_vectors(call, probes.Vectors)).vectors, question
+        )
     else:
         async with probes.read_pictures(call) as form:
-            classified = await _ask(call, work, form.uploads, question)
+            classified = await _ask(call, Recognition.classify, form.uploads, question)
     call.context.metrics.count_probes(
         ["error" if r.error else "named" if r.subject else "unknown" for r in classified.results]
     )
@@ -97,19 +99,22 @@ def _options(query: bytes) -> ClassifyOptions:
 async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) -> Response:
     """Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face."""
     question = Question(**vars(options))
-    work = partial(call.services.recognition.verify, call.key, call.gallery)
     if probes.sends_vectors(call):
         body = await probes.read_vectors(call, probes.SubjectVectors)
-        return answer(await _ask(call, partial(work, body.subject), body.vectors, question))
+        return answer(await _ask(call, partial(Recognition.verify, name=body.subject), body.vectors, question))
     async with probes.read_pictures(call, "subject") as form:
-        return answer(await _ask(call, partial(work, probes.subject_of(form)), form.uploads, question))
+        return answer(
+            await _ask(call, partial(Recognition.verify, name=probes.subject_of(form)), form.uploads, question)
+        )
 
 
-async def _ask(call: GalleryCall, work: Callable[[Sent, Question, Stopwatch], T], sent: Sent, question: Question) -> T:
-    watch = Stopwatch()
-    if call.services.recognition.is_light(call.gallery, sent, question):
-        result = work(sent, question, watch)
-    else:
-        result = await compute(call.context.recognising, work, sent, question, watch)
+async def _ask(call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question) -> T:
+    recognition, watch, result = call.services.recognition, Stopwatch(), None
+    asked = (call.key, call.gallery, sent, question, watch)
+    if recognition.is_light(call.gallery, sent, question):
+        with suppress(errors.TooLarge):
+            result = work(recognition.light, *asked)
+    if result is None:
+        result = await compute(call.context.recognising, work, recognition, *asked)
     call.context.metrics.time_stages(watch.laps)
     return result

@@ -95,14 +95,13 @@ class Enrolment:
                 audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
                 self.training.retrain_if_outgrown(connection, gallery)
         self.indexes.catch_up(gallery)
-        answers = []
         with self.store.database.read() as connection:
-            for arrival, entry, own, lookalike in zip(arrivals, admitted, warnings, lookalikes, strict=True):
-                others = _twin_warnings(connection, gallery, arrival, entry) or lookalike
-                status: Literal["enrolled", "duplicate"] = "duplicate" if entry.duplicate else "enrolled"
-                answers.append(
-                    EnrolledSample(gallery.sample_id(entry.sample_id), arrival.filename, status, own + others)
-                )
+            twins = _twin_warnings(connection, gallery, arrivals, admitted[0].subject_id)
+        answers = []
+        for arrival, entry, own, twin, lookalike in zip(arrivals, admitted, warnings, twins, lookalikes, strict=True):
+            status: Literal["enrolled", "duplicate"] = "duplicate" if entry.duplicate else "enrolled"
+            sample_id = gallery.sample_id(entry.sample_id)
+            answers.append(EnrolledSample(sample_id, arrival.filename, status, own + (twin or lookalike)))
         return Enrolled(arrivals[0].subject, answers)
 
     def _lookalikes(self, gallery: Gallery, arrivals: Sequence[Arrival]) -> list[list[str]]:
@@ -124,9 +123,10 @@ class Enrolment:
         return [[] for _ in arrivals]
 
 
-def _twin_warnings(connection: Connection, gallery: Gallery, arrival: Arrival, admitted: Admitted) -> list[str]:
-    owners = {twin.subject_id for twin in samples.with_content(connection, gallery.id, arrival.content_digest)}
-    twins = subjects.by_ids(connection, gallery.id, sorted(owners - {admitted.subject_id})[:MOST_TWINS_NAMED])
-    return [
-        f"The same sample is enrolled for the subject '{twin.name}'. Check which is right." for twin in twins.values()
-    ]
+def _twin_warnings(connection: Connection, gallery: Gallery, arrivals: Sequence[Arrival], own: int) -> list[list[str]]:
+    """For each arrival, a warning for each other subject who has the very same sample."""
+    owners = samples.owners(connection, gallery.id, [arrival.content_digest for arrival in arrivals])
+    others = [sorted(owners[arrival.content_digest] - {own})[:MOST_TWINS_NAMED] for arrival in arrivals]
+    known = subjects.by_ids(connection, gallery.id, list({other for some in others for other in some}))
+    warning = "The same sample is enrolled for the subject '{}'. Check which is right."
+    return [[warning.format(known[other].name) for other in some] for some in others]

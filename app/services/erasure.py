@@ -41,6 +41,10 @@ class Erasure:
         with self.store.changing(seen.id) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             self._remove(connection, gallery, samples.of_subjects(connection, gallery.id, [subject.id]), 0)
+            for job in jobs.unfinished(connection, gallery.id):
+                if job.type == "import":  # Its archive is older than this deletion, and must not undo it.
+                    erased = [*job.params.get("erased", ()), name]
+                    jobs.change(connection, job, params={**job.params, "erased": erased})
             audit.record(connection, key, "delete_subject", gallery.id, subject.id, samples=subject.samples)
 
     def delete_gallery(self, key: Key, seen: Gallery) -> None:
@@ -90,12 +94,14 @@ class Erasure:
             live = gallery if gallery and gallery.name else None
             if live is None:
                 galleries.purge(connection, gallery_id)
-        if live:
-            self._replace_tainted(run)
-        # An evaluation keeps its files with the gallery that it trained on, which may be another.
-        for owner in {gallery_id, *neighbours}:
-            self.store.sweep(owner, wait=True)
-        self.store.database.scrub()
+        try:
+            if live:
+                self._replace_tainted(run)
+        finally:  # Even while no successor can be trained, the pixels and the names go.
+            # An evaluation keeps its files with the gallery that it trained on, which may be another.
+            for owner in {gallery_id, *neighbours}:
+                self.store.sweep(owner, wait=True)
+            self.store.database.scrub()
         with self.store.database.write() as connection:
             gallery = galleries.by_id(connection, gallery_id, lock=True)
             run.finish(connection, {})
@@ -106,14 +112,12 @@ class Erasure:
                     galleries.change(connection, gallery, erasure_pending=False)
 
     def _replace_tainted(self, run: Run) -> None:
-        """Packs go first, so that the pixels leave even if no new model can be trained just now."""
         gallery_id = run.job.gallery_id
         with self.store.changing(gallery_id) as (connection, gallery):
             models.remove_tainted(connection, gallery)
             old_packs, active = packs.tainted(connection, gallery_id), models.active(connection, gallery)
         for pack in old_packs:
             packs.rewrite(self.store, gallery_id, pack)
-        self.store.sweep(gallery_id)
         if active and active.tainted:
             with self.training.succeeding(run, active) as (connection, gallery, _):
                 models.remove_tainted(connection, gallery)

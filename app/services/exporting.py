@@ -11,6 +11,7 @@ import orjson
 
 from app.domain import MIB
 from app.imaging.regions import encode_png
+from app.services.intake import digest
 from app.services.manifest import FORMAT, MANIFEST, ExportedFile, ExportedSample, Manifest
 from app.storage import audit, packs, samples, subjects
 from app.storage.records import Gallery, Key, Sample
@@ -46,7 +47,7 @@ class Exporting:
         with self.store.reading(seen.id) as (connection, gallery):
             names = subjects.names(connection, gallery.id)
             rows = samples.between(connection, gallery.id, 0, gallery.last_sample)
-        chunks = self._zipped(gallery, rows, {subject: name for subject, name in names.items() if name})
+        chunks = self._zipped(gallery, _told_apart(rows), {subject: name for subject, name in names.items() if name})
         return chain([next(chunks)], chunks)
 
     def _zipped(self, gallery: Gallery, rows: list[Sample], names: dict[int, str]) -> Iterator[bytes]:
@@ -58,7 +59,7 @@ class Exporting:
                 files.append(ExportedFile(path, listed))
                 if len(outlet.waiting) >= CHUNK_BYTES:
                     yield outlet.drain()
-            archive.writestr(MANIFEST, orjson.dumps(Manifest(FORMAT, 1, gallery.kind, files)))
+            archive.writestr(MANIFEST, orjson.dumps(Manifest(FORMAT, 1, gallery.kind, gallery.shape, files)))
         yield outlet.drain()
 
     def _files(self, gallery: Gallery, rows: list[Sample]) -> Iterator[tuple[str, bytes, list[Sample]]]:
@@ -74,3 +75,13 @@ class Exporting:
             file = io.BytesIO()
             np.save(file, np.stack([vector for _, vector in batch]), allow_pickle=False)
             yield f"vectors/{number:05d}.npy", file.getvalue(), [row for row, _ in batch]
+
+
+def _told_apart(rows: list[Sample]) -> list[Sample]:
+    """After a merge a subject may have one upload twice, and an import would take the second for a retry."""
+    seen: set[tuple[int, bytes]] = set()
+    for place, row in enumerate(rows):
+        while (row.subject_id, row.upload_digest) in seen:
+            rows[place] = row = row._replace(upload_digest=digest(row.upload_digest))
+        seen.add((row.subject_id, row.upload_digest))
+    return rows

@@ -15,7 +15,7 @@ from app.jobs.run import Run
 from app.services import unpacking
 from app.services.intake import Admitted, Arrival, Intake
 from app.services.training import Training
-from app.services.unpacking import Item
+from app.services.unpacking import Contents, Item
 from app.storage import audit
 from app.storage.records import Gallery, Job, Key
 from app.storage.store import Store, new_key
@@ -60,6 +60,13 @@ class Batch:
     size: int = 0
     started: float = field(default_factory=time.monotonic)
 
+    def drop(self, subjects: set[str]) -> int:
+        """Leave out these subjects' samples, and say how many there were."""
+        kept = [pair for pair in zip(self.paths, self.arrivals, strict=True) if pair[1].subject not in subjects]
+        dropped = len(self.paths) - len(kept)
+        self.paths, self.arrivals = [path for path, _ in kept], [arrival for _, arrival in kept]
+        return dropped
+
     @property
     def full(self) -> bool:
         large = self.size >= BATCH_BYTES or len(self.arrivals) >= BATCH_SAMPLES
@@ -100,25 +107,24 @@ class Importing:
                 for path, error in contents.failed:
                     tally.fail(path, error)
             batches = self._batches(archive, contents.items, done, kind)
-            extras = (self._rehearse if run.job.params["dry_run"] else self._enrol)(
-                run, batches, tally, len(contents.items)
-            )
+            extras = (self._rehearse if run.job.params["dry_run"] else self._enrol)(run, batches, tally, contents)
         with self.store.changing(gallery.id) as (connection, _):
             run.finish(connection, asdict(tally) | extras)
 
-    def _enrol(self, run: Run, batches: Iterator[Batch], tally: Tally, total: int) -> dict[str, Any]:
+    def _enrol(self, run: Run, batches: Iterator[Batch], tally: Tally, contents: Contents) -> dict[str, Any]:
         for batch in batches:
             with self.store.changing(run.job.gallery_id) as (connection, gallery):
-                intake = Intake(connection, gallery, batch.arrivals)
+                tally.skipped += batch.drop(set(run.fence(connection).params.get("erased", ())))
+                intake = Intake(connection, gallery, batch.arrivals, contents.shape)
                 tally.count(batch, intake.outcomes)
-                run.save(connection, {"result": asdict(tally), "done": batch.done}, batch.done / total)
+                run.save(connection, {"result": asdict(tally), "done": batch.done}, batch.done / len(contents.items))
                 self.training.retrain_if_outgrown(connection, intake.commit(self.store))
         return {}
 
-    def _rehearse(self, run: Run, batches: Iterator[Batch], tally: Tally, total: int) -> dict[str, Any]:
+    def _rehearse(self, run: Run, batches: Iterator[Batch], tally: Tally, contents: Contents) -> dict[str, Any]:
         """Count what `_enrol` would, remembering between batches what the gallery would hold."""
         seen: set[tuple[str, bytes]] = set()
-        shape: tuple[int, ...] = ()
+        shape = contents.shape
         for batch in batches:
             with self.store.reading(run.job.gallery_id) as (connection, gallery):
                 intake = Intake(connection, gallery, batch.arrivals, shape)
@@ -129,7 +135,7 @@ class Importing:
                         outcomes[place] = Admitted(outcome.sample_id, outcome.subject_id, duplicate=True)
                     seen.add((arrival.subject, arrival.upload_digest))
             tally.count(batch, outcomes)
-            run.progress(batch.done / total)
+            run.progress(batch.done / len(contents.items))
         names = Counter(subject for subject, _ in seen)
         listed = [{"name": name, "sample_count": names[name]} for name in sorted(names)[:MOST_LISTED]]
         return {"dry_run": True, "subject_count": len(names), "subjects": listed}

@@ -25,7 +25,7 @@ def _new_secret() -> str:
 
 def _covers(key: Key, other: Key) -> bool:
     """An admin of some galleries manages only the keys that stay within them."""
-    return key.galleries is None or (other.galleries is not None and set(other.galleries) <= set(key.galleries))
+    return key.galleries is None or (bool(other.galleries) and all(map(key.reaches, other.galleries or ())))
 
 
 @dataclass(frozen=True)

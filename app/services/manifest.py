@@ -29,4 +29,5 @@ class Manifest:
     format: Literal["nearspan-export"]
     version: Literal[1]
     kind: Kind
+    shape: tuple[int, ...]  # What the gallery holds its samples to: (height, width), (length,), or nothing yet.
     files: list[ExportedFile]

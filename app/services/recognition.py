@@ -3,7 +3,8 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from app.storage.store import Store
 
 KIOSK_CANDIDATES = 5
 MOST_EXPLAINED = 32
-LIGHT_BYTES, LIGHT_SECONDS = 64 * 1024, 0.01
+LIGHT_BYTES, LIGHT_PIXELS, LIGHT_SECONDS = 64 * 1024, 2**20, 0.01
 # A camera sends these in its ordinary work. Their answer is unknown, with the reason.
 NO_BAD_FILE = (NoFaceFound, FaceTooSmall, WrongShape)
 Sent = Sequence[Upload | Sequence[float]]
@@ -110,6 +111,11 @@ class Recognition:
     indexes: Indexes
     limits: Limits
 
+    @cached_property
+    def light(self) -> Self:
+        """The same, but it raises `TooLarge` rather than decode the many pixels that a small file can hold."""
+        return replace(self, limits=replace(self.limits, picture_pixels=min(self.limits.picture_pixels, LIGHT_PIXELS)))
+
     def is_light(self, gallery: Gallery, sent: Sent, question: Question) -> bool:
         """Whether an answer will take so little time that handing it to a thread would be a large part of it."""
         if len(sent) > 1 or question.explain or gallery.kind == "face":
@@ -152,7 +158,7 @@ class Recognition:
             return Classified(serving.version, float(threshold), results)
 
     def verify(
-        self, key: Key, gallery: Gallery, name: str, sent: Sent, question: Question, watch: Stopwatch
+        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, name: str
     ) -> Verified:
         subject = subject_name(name)
         if len(sent) > 1 and not question.combine:

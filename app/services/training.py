@@ -63,8 +63,8 @@ class Training:
             self._retrain(run)
             return
         with self._trained(run, choices_from(run.job.params["choices"])) as (connection, gallery, model):
-            serving = model.version if run.job.params["activate"] else gallery.model
-            gallery = galleries.change(connection, gallery, model=serving, pinned=False)
+            if run.job.params["activate"]:
+                gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
             self._finish(run, connection, gallery, model)
 
     def _retrain(self, run: Run) -> None:

@@ -31,6 +31,7 @@ class Contents:
     items: list[Item]
     skipped: int
     failed: list[tuple[str, NearspanError]]
+    shape: tuple[int, ...] = ()
 
 
 def survey(archive: Archive, kind: Kind, subject_from: SubjectFrom | None) -> Contents:
@@ -53,6 +54,8 @@ def _manifest(data: bytes, kind: Kind) -> Manifest:
         raise InvalidRequest(f"The export's {MANIFEST} is damaged, or from a newer nearspan. Export again.") from None
     if manifest.kind != kind:
         raise InvalidRequest(f"This is an export of a {manifest.kind} gallery. Import it into one of that kind.")
+    if len(manifest.shape) not in (0, 1 if kind == "vector" else 2) or not all(0 < n < 2**31 for n in manifest.shape):
+        raise InvalidRequest(f"The shape in the export's {MANIFEST} is damaged. Export again.")
     return manifest
 
 
@@ -60,7 +63,7 @@ def _exported(archive: Archive, folder: str, manifest: Manifest) -> Contents:
     listed = {folder + file.path: file.samples for file in manifest.files}
     items = [Item(entry, listed.pop(entry.path)) for entry in archive.entries if entry.path in listed]
     lost = InvalidRequest("The manifest lists this file, and the archive lacks it. Export again.")
-    return Contents(items, len(archive.entries) - len(items) - 1, [(path, lost) for path in listed])
+    return Contents(items, len(archive.entries) - len(items) - 1, [(path, lost) for path in listed], manifest.shape)
 
 
 def read(archive: Archive, item: Item, kind: Kind, limits: Limits) -> bytes:

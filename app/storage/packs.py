@@ -5,6 +5,7 @@ vectors little-endian float32; a sample's row holds its shape.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app.storage import samples, tables
 from app.storage.blobs import BlobMissing
-from app.storage.records import Sample
+from app.storage.records import Sample, gallery_prefix
 from app.storage.store import Store, new_key
 from app.storage.tables import packs
 
@@ -56,7 +57,11 @@ def read(store: Store, gallery_id: int, wanted: Sequence[Sample]) -> Iterator[tu
             with store.database.read() as connection:
                 moved = samples.by_ids(connection, gallery_id, [sample.id for sample in group])
             if any(sample.pack == pack for sample in moved):
-                raise
+                first, last = (f"{gallery_prefix(gallery_id)}-{sample.id}" for sample in (moved[0], moved[-1]))
+                raise BlobMissing(
+                    f"The stored file {pack} is missing or cut short, with some of the samples {first} to {last}. "
+                    "Restore a backup, or delete those whose picture cannot be read."
+                ) from None
             yield from read(store, gallery_id, moved)
 
 
@@ -88,10 +93,10 @@ def rewrite(store: Store, gallery_id: int, pack: Pack) -> None:
     """Replace a pack by one that holds only its remaining samples. The old file is left for the sweep."""
     with store.database.read() as connection:
         kept = samples.between(connection, gallery_id, pack.first_sample, pack.last_sample)
-    try:
-        data = b"".join(values.tobytes() for _, values in _read_pack(store, pack.name, kept)) if kept else b""
-    except BlobMissing:
-        data = b""  # A damaged pack cannot be read for its other samples either, and must not hold up an erasure.
+    old = b""
+    with suppress(BlobMissing):  # A damaged pack must neither hold up an erasure nor lose more than it has lost.
+        old = store.blobs.read(pack.name) if kept else b""
+    data = b"".join(old[sample.start : sample.start + _size(sample)] for sample in kept)
     key = new_key(gallery_id, "pack")
     with store.changing(gallery_id, {key: lambda file: file.write(data)} if kept else {}) as (connection, _):
         if not connection.execute(

@@ -31,8 +31,14 @@ def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[i
     return by_ids(connection, gallery_id, _ids_with(connection, gallery_id, samples.c.subject_id, subject_ids))
 
 
-def with_content(connection: Connection, gallery_id: int, digest: bytes) -> list[Sample]:
-    return by_ids(connection, gallery_id, _ids_with(connection, gallery_id, samples.c.content_digest, [digest]))
+def owners(connection: Connection, gallery_id: int, digests: Sequence[bytes]) -> dict[bytes, set[int]]:
+    """The subjects who have a sample with each of these contents."""
+    found: dict[bytes, set[int]] = {digest: set() for digest in digests}
+    for part in in_lists(_ids_with(connection, gallery_id, samples.c.content_digest, list(found))):
+        which = (samples.c.gallery_id == gallery_id) & samples.c.id.in_(part)
+        for digest, subject in connection.execute(select(samples.c.content_digest, samples.c.subject_id).where(which)):
+            found[digest].add(subject)
+    return found
 
 
 def _ids_with(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[int]:

@@ -84,3 +84,16 @@ def test_a_cancelled_import_keeps_what_it_enrolled(api):
     assert cancelled["status"] == "cancelled"
     assert 0 < cancelled["result"]["enrolled"] == gallery.read()["samples"] < 1500
     ok(api.delete(gallery.path), 204)
+
+
+def test_an_export_is_equal_after_a_merge_of_twins_and_with_samples_of_mixed_shapes(api):
+    first, second = api.gallery("image"), api.gallery("image")
+    for name, sizes in (("a", [(40, 40)]), ("b", [(40, 40)] + [(52, 40)] * 3 + [(40, 52)])):
+        for take, size in enumerate(sizes):
+            file = encoded(synthetic.face(0, take).resize(size))
+            ok(api.post(f"{first.path}/enroll", data={"subject": name}, files={"files": file}), 201)
+    ok(api.patch(f"{first.path}/subjects/a", json={"name": "b", "merge": True}))
+    export = api.get(f"{first.path}/export").content
+    ok(second.load(export))
+    assert second.subjects() == first.subjects() == {"b": 6}
+    assert ok(second.load(export))["result"]["duplicates"] == 6

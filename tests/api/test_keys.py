@@ -58,6 +58,7 @@ def test_a_gallerys_key_sees_nothing_of_another(server, api):
         ok(api.post(f"{other.path}/evaluate?wait=true", json={})),
         ok(api.post(f"{own.path}/evaluate?wait=true", json=probing)),
     ]
+    key_for(server, "recognize", [])
     made, holder = key_for(server, "admin", [own.name])
     for name in (other.name, "absent"):
         for _, method, path in operations(api, name):

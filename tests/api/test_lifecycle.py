@@ -3,7 +3,7 @@ import io
 import pytest
 from PIL import Image
 
-from tests.support.pictures import archive_of, picture
+from tests.support.pictures import archive_of, encoded, picture
 from tests.support.server import ok, problem
 
 CASES = [
@@ -50,6 +50,14 @@ def test_a_raw_body_is_a_probe_whatever_its_content_type(api):
     for kind in ("image/png", "application/octet-stream", "application/x-www-form-urlencoded"):
         sent = api.post(f"{gallery.path}/classify", content=picture("knuckle", 1, 0), headers={"Content-Type": kind})
         assert ok(sent)["results"][0]["subject"] == "s1"
+
+
+def test_a_small_file_of_many_pixels_is_answered_like_any_other(api):
+    gallery = api.gallery("knuckle", 3, train={})
+    coarse = Image.open(io.BytesIO(picture("knuckle", 1, 0))).resize((110, 55)).resize((1760, 880), Image.NEAREST)
+    data = encoded(coarse, "WEBP")
+    assert gallery.best(1) == "s1" and len(data) < 2**16
+    assert ok(api.post(f"{gallery.path}/classify", content=data))["results"][0]["subject"] == "s1"
 
 
 def test_enrolling_again_is_a_duplicate_with_the_first_id(api):
@@ -111,12 +119,13 @@ def test_an_earlier_model_can_be_gone_back_to_and_serves_later_subjects(api):
     assert ok(api.post(f"{gallery.path}/models/1/activate"))["active"] is True
 
     ok(gallery.load(archive_of("face_crop", range(3, 12))))
+    ok(gallery.train({"method": "nomr", "activate": False}))
     gallery.settle()
     answer = ok(gallery.classify(11, [0]))
     assert (answer["model"], answer["results"][0]["subject"]) == (1, "s11")
 
     ok(api.delete(f"{gallery.path}/models/2"), 204)
-    assert [(model["version"], model["active"]) for model in gallery.models()] == [(1, True), (3, False)]
+    assert [(model["version"], model["active"]) for model in gallery.models()] == [(1, True), (3, False), (4, False)]
     ok(api.delete(f"{gallery.path}/models/1"), 204)
     problem(gallery.classify(0), 409, "not_trained")
 

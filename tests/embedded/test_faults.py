@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.folders import query, strays
+from tests.support.folders import holding, query, strays
 from tests.support.pictures import archive_of
 from tests.support.server import Server, ok, problem, wait_until
 
@@ -78,3 +78,19 @@ def test_readiness_fails_while_the_folder_is_away(tmp_path):
         shutil.move(tmp_path / "away", server.folder)
         ok(server.api.get("/readyz"))
         ok(gallery.enrol("new", 5), 201)
+
+
+def test_an_erasure_in_a_damaged_pack_loses_no_more_than_was_lost(server):
+    gallery = server.api.gallery("knuckle")
+    ok(gallery.load(archive_of("knuckle", range(3), prefix="Quenby")))
+    ok(gallery.train())
+    ids = [sample["id"] for sample in ok(server.api.get(f"{gallery.path}/subjects/Quenby2"))["samples"]]
+    [pack] = server.folder.glob(f"galleries/{ids[0].partition('-')[0]}/*.pack")
+    pack.write_bytes(pack.read_bytes()[:-1])
+    ok(server.api.delete(f"{gallery.path}/subjects/Quenby0"), 204)
+    assert ids[-1] in wait_until(lambda: gallery.jobs()[0]["error"])["detail"]
+    assert gallery.read()["erasure_pending"] and not holding(server.folder, b"Quenby0")
+    assert [server.api.get(f"{gallery.path}/samples/{one}/image").status_code for one in ids] == [200, 200, 200, 503]
+    ok(server.api.delete(f"{gallery.path}/samples/{ids[-1]}"), 204)
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert gallery.best(2) == "Quenby2"

@@ -28,7 +28,8 @@ def test_every_stored_model_gives_the_answer_that_it_gave(opened):
             now = ok(server.api.post(f"{gallery.path}/classify", content=(folder / f"{kind}.probe").read_bytes()))
             best, best_then = (one["results"][0]["candidates"][0] for one in (now, answer))
             assert now["threshold"] == pytest.approx(answer["threshold"])
-            assert best == pytest.approx(best_then, rel=0.02)
+            assert (best["subject"], best["sample_id"]) == (best_then["subject"], best_then["sample_id"])
+            assert best["score"] == pytest.approx(best_then["score"], rel=0.02)
         assert ok(gallery.train())["result"]["samples"] == sum(was["subjects"].values())
 
 

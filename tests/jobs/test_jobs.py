@@ -80,3 +80,14 @@ def test_the_successor_is_auto_where_the_recipe_no_longer_fits_and_none_when_nob
     assert {"model": None, "samples": 0, "erasure_pending": False}.items() <= gallery.read().items()
     assert gallery.models() == []
     ok(api.post(f"{gallery.path}/enroll", json={"subject": "new", "vectors": [[1, 2]]}), 201)
+
+
+def test_an_import_that_was_sent_earlier_does_not_bring_back_a_deleted_subject(api):
+    gallery = api.gallery("face")
+    ahead = slow_import(gallery)
+    photos = {f"{name}/1.png": encoded(synthetic.photo(1, 1)) for name in ("s0", "other")}
+    behind = ok(gallery.load(zipped(photos), wait=False), 202)
+    ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
+    ok(api.post(f"/v1/jobs/{ahead['id']}/cancel"))
+    assert {"enrolled": 1, "skipped": 1}.items() <= api.wait_for(behind)["result"].items()
+    assert "other" in gallery.subjects() and "s0" not in gallery.subjects()
