@@ -66,6 +66,7 @@ class Index:
             "recipe": asdict(self.recipe),
             "calibration": asdict(self.calibration),
             "crowding": self.model.crowding,
+            "usual_size": self.model.usual_size,
         }
         arrays = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
@@ -93,7 +94,8 @@ class Index:
         cohort = Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None
         space = Space(arrays.get("mean"), arrays.get("weights"), arrays.get("standards"))
         novelty = Novelty(arrays["seen"], float(arrays["advantage"])) if "seen" in arrays else None
-        model = Model(recipe, descriptor_for(recipe), space, cohort, header["crowding"], arrays.get("planes"), novelty)
+        learned = (space, cohort, header["crowding"], arrays.get("planes"), novelty, header["usual_size"])
+        model = Model(recipe, descriptor_for(recipe), *learned)
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         return cls(Matcher(model, Rows(columns, *arrays["subjects"])), Calibration(**header["calibration"]))
 

@@ -52,6 +52,10 @@ class Model:
     crowding: float = 0.0
     planes: Floats | None = None  # that sketch the samples of a very large gallery
     novelty: Novelty | None = None
+    # Beyond so many samples, crowding counts twice. Whitened blocks flatter a larger subject more than the gallery can
+    # show: among subjects of two samples, one of seven took 3 points from the others on ORL, and one of twenty 5 on
+    # Yale B. Counted twice, neither takes half a point, or loses any of its own.
+    usual_size: float | None = None
 
     @classmethod
     def learn(cls, recipe: Recipe, features: Floats, labels: Ints) -> Self:
@@ -64,7 +68,10 @@ class Model:
         cohort = Cohort(np.ascontiguousarray(model.space.project(features[chosen, 0])), labels[chosen])
         if recipe.method == "auto" and recipe.size and recipe.centre:
             return replace(model, cohort=cohort)
-        return replace(model, crowding=model._measured_crowding(cohort, features, labels))
+        usual = float(np.median(np.unique(labels, return_counts=True)[1]))
+        flattered = usual > 1 and features.shape[2] > 1 and recipe.whitens(features.shape[3])
+        crowding = model._measured_crowding(cohort, features, labels)
+        return replace(model, crowding=crowding, usual_size=usual if flattered else None)
 
     @property
     def classifier(self) -> Classifier:
@@ -96,7 +103,8 @@ class Model:
     def attractions(self, table: Table, labels: Ints, samples: Ints) -> Floats:
         """What to take off every fit to each of these subjects, who have so many samples."""
         if self.cohort is None or not len(labels):
-            return self.crowding * self._log_size(samples)
+            size = self._log_size(samples)
+            return self.crowding * (size + np.maximum(size - np.log(self.usual_size or np.inf), 0))
         others = self.cohort.labels[:, None] != labels
         return (self.fit(table, self.cohort.samples[:, None]) * others).sum(0) / np.maximum(others.sum(0), 1)
 

@@ -8,6 +8,9 @@ from app.cli import synthetic
 from app.core.arrays import unit
 from app.core.face_maps import HEIGHT, WIDTH, Edges, Grain
 from app.core.face_texture import DESIGNS, PRESETS, FaceTexture
+from app.core.recipes import Choices, resolve
+from app.core.training import features_of, fit
+from app.imaging.framing import frame
 from tests.core.galleries import labels_of, named, trained_on
 
 KINDS = list(DESIGNS)
@@ -83,3 +86,19 @@ def test_a_face_that_is_lit_from_one_side_and_off_by_two_pixels_is_still_named(i
     probes = (np.roll(crops(SUBJECTS, [9]), (1, -2), (1, 2)) * np.linspace(0.15, 1, WIDTH)).astype(np.uint8)
     assert index.search(probes, 1).labels[:, 0].tolist() == list(SUBJECTS)
     assert named(index, probes) >= 0.9
+
+
+def test_a_subject_of_many_faces_takes_no_probes_from_subjects_of_two(shared_data):
+    paths = sorted((shared_data / "orl").glob("*/*"))
+    labels, take = np.divmod(np.arange(len(paths)), 10)
+    recipe = resolve(Choices(), "face_crop", (112, 92), np.full(20, 2))
+    inputs = np.stack([frame(np.asarray(Image.open(path)), recipe) for path in paths])
+    features, rates = features_of(recipe, inputs), []
+    for large in range(0, 20, 4):
+        members = (labels >= large) & (labels < large + 20)
+        probes = members & (take >= 5) & (labels != large)
+        for enrolled in (members & (take < 2), members & ((take < 2) | (labels == large))):
+            best = fit(recipe, features[enrolled], labels[enrolled]).search(inputs[probes], 1).labels[:, 0]
+            rates.append(np.mean(best == labels[probes]))
+    even, uneven = np.reshape(rates, (-1, 2)).mean(0)
+    assert uneven >= even - 0.02
