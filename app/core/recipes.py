@@ -28,6 +28,9 @@ MOST_RIDGE = 1000.0
 BLOCK_BUDGET, FEWEST_BLOCK_DIMS = 5_000_000, 32
 IMAGE_AREA = 48 * 48
 FEWEST_SUBJECTS_TO_LEARN = 10
+# Centred on the mean of 10 to 20 knuckles, a 1% threshold named 1.6% of strangers on average and 8% at worst, against
+# 0.3% on average uncentred.
+FEWEST_SUBJECTS_TO_CENTRE = 40
 FEWEST_DIRECTIONS = 5
 MOST_DIRECTIONS_OF_PRIOR = 10
 SMALL_SUBJECTS = 0.3  # the quantile of the subjects' sizes that limits every span
@@ -98,6 +101,7 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
     _check_representation(choices, kind, representation, size)
     projection = _projection(choices, preset, counts)
     wants_centre = preset.centre or projection == "mnsmc_ratio" != preset.projection
+    fewest_to_centre = FEWEST_SUBJECTS_TO_CENTRE if projection == "none" else FEWEST_SUBJECTS_TO_LEARN
     recipe = Recipe(
         kind=kind,
         method=choices.method,
@@ -109,7 +113,7 @@ def resolve(choices: Choices, kind: Kind, shape: tuple[int, ...], counts: Ints) 
         rank=choices.rank,
         false_match_rate=choices.false_match_rate,
         regulariser=preset.regulariser if projection == "mnsmc_ratio" else None,
-        centre=wants_centre and len(counts) >= FEWEST_SUBJECTS_TO_LEARN,
+        centre=wants_centre and len(counts) >= fewest_to_centre,
         directions=span_limit(kind, counts),
         cross_validated=kind in ("image", "vector") and _leaves_stages_open(choices),
     )
