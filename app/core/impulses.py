@@ -18,8 +18,10 @@ SATURATION_LEAD = 0.25  # black and white noise are equally common, so a larger 
 
 def without_impulses(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """A grey picture with its specks filled in from their neighbours. One without specks comes back as it is."""
-    clashes = np.count_nonzero((picture[:, 1:] ^ picture[:, :-1] == WHITE) & (picture[:, 1:] + np.uint8(1) <= 1))
-    if clashes < max(FEWEST_CLASHES * picture.size, 2):
+    fewest = max(FEWEST_CLASHES * picture.size, 2)
+    if 2 * np.count_nonzero(picture == BLACK) < fewest:  # The quick way out for nearly every picture.
+        return picture
+    if np.count_nonzero((picture[:, 1:] ^ picture[:, :-1] == WHITE) & (picture[:, 1:] + np.uint8(1) <= 1)) < fewest:
         return picture
     sign = (picture == WHITE).astype(np.float32) - (picture == BLACK)
     good = (sign == 0) | (sign * _blurred(sign, SATURATION_SIGMA) > SATURATION_LEAD)
