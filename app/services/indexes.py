@@ -1,5 +1,6 @@
 """The serving indexes that one process holds, kept current and within a budget of memory."""
 
+import ctypes
 import logging
 import threading
 from collections import OrderedDict
@@ -24,6 +25,7 @@ class Indexes:
         self._held: OrderedDict[int, Serving] = OrderedDict()  # Least recently used first.
         self._builders: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
         self._guard = threading.Lock()
+        self._freed = False
 
     @property
     def nbytes(self) -> int:
@@ -64,6 +66,9 @@ class Indexes:
         while not stopping.wait(POLL_SECONDS):
             try:
                 self._poll()
+                if self._freed:
+                    self._freed = False
+                    _return_freed_memory()
             except NearspanError:
                 pass  # Storage is down, which requests and /readyz report.
             except Exception:
@@ -135,6 +140,7 @@ class Indexes:
 
     def _hold(self, serving: Serving) -> None:
         with self._guard:
+            self._freed |= self._held.get(serving.gallery.id) is not serving
             self._held[serving.gallery.id] = serving
             excess = sum(held.nbytes for held in self._held.values()) - self._budget
             for gallery_id in list(self._held):
@@ -143,7 +149,13 @@ class Indexes:
 
     def _drop(self, gallery_id: int) -> None:
         with self._guard:
-            self._held.pop(gallery_id, None)
+            self._freed |= self._held.pop(gallery_id, None) is not None
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps a replaced index's memory for the thread that loaded it, and the next may be loaded by another."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _untrained(gallery: Gallery) -> NotTrained:

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,9 @@ from urllib.parse import quote
 
 import numpy as np
 
+from app.domain import Limits
+from app.errors import NearspanError
+from app.imaging.regions import sample_region
 from benchmarks.harness import synthetic, timing
 from benchmarks.harness.connection import as_json
 from benchmarks.harness.data import Sample, Split, archive, by_subject
@@ -42,8 +46,17 @@ def crops(run: Run) -> None:
 
 
 def photos(run: Run) -> None:
-    """News photos."""
-    _life(run, run.sets.photos())
+    """News photos, less the few in which no face is clearly the subject."""
+    split = run.sets.photos()
+    _life(run, replace(split, enrolled=[sample for sample in split.enrolled if _enrols(sample)]))
+
+
+def _enrols(sample: Sample) -> bool:
+    try:
+        sample_region(sample.data, "face", Limits())
+    except NearspanError:
+        return False
+    return True
 
 
 def large(run: Run) -> None:
