@@ -1,5 +1,7 @@
 """Pixels, the nearest orthogonal matrix, and the choice between them and the textures."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from app.core import face_texture
@@ -7,6 +9,7 @@ from app.core.arrays import Floats, Inputs, chunks
 from app.core.descriptor import Descriptor, Prior
 from app.core.oriented_texture import IMAGE_LAYOUT, KNUCKLE_LAYOUT, OrientedTexture
 from app.core.recipes import Recipe
+from app.domain import Kind
 
 RANK_TOLERANCE = 1e-6
 SAFE_MAGNITUDES = (1e-10, 1e15)
@@ -70,9 +73,15 @@ def descriptor_for(recipe: Recipe) -> Descriptor:
         return Pixels()
     if recipe.representation == "nom":
         return NearestOrthogonal(*recipe.size, recipe.rank)
-    if recipe.kind in face_texture.PRESETS:
-        return face_texture.FaceTexture(recipe.kind, *recipe.size)
-    return OrientedTexture(KNUCKLE_LAYOUT if recipe.kind == "knuckle" else IMAGE_LAYOUT, *recipe.size)
+    return _texture(recipe.kind, *recipe.size)
+
+
+@lru_cache(maxsize=16)
+def _texture(kind: Kind, width: int, height: int) -> Descriptor:
+    """Shared between models, since a filter bank is larger than a small gallery's index and never changes."""
+    if kind in face_texture.PRESETS:
+        return face_texture.FaceTexture(kind, width, height)
+    return OrientedTexture(KNUCKLE_LAYOUT if kind == "knuckle" else IMAGE_LAYOUT, width, height)
 
 
 def describe_probes(descriptor: Descriptor, inputs: Inputs) -> Floats:
