@@ -8,18 +8,12 @@ import numpy as np
 from app.core.arrays import Ints
 from app.core.folds import Trial
 from app.core.index import Index
+from app.core.metrics import Confusion
 from app.core.recipes import FEWEST_SUBJECTS_TO_LEARN
 from app.core.study import Study
 
 MOST_CONFUSIONS = 10
 MOST_SUSPECTS = 50
-
-
-@dataclass(frozen=True)
-class Confusion:
-    subject: int
-    confused_with: int
-    count: int
 
 
 @dataclass(frozen=True)

@@ -51,10 +51,6 @@ class Picture:
         """A box in the file's pixels, in those of `image`."""
         return _scaled(box, self.scale, self.image.size)
 
-    def to_file(self, box: Box) -> Box:
-        """A box in the pixels of `image`, in those of the file."""
-        return _scaled(box, 1 / self.scale, self.size)
-
 
 def open_picture(data: bytes, limits: Limits, colour: bool = False, shrink_to: int | None = None) -> Picture:
     """Decode a picture. With `shrink_to`, a JPEG may come reduced, with a longer side of at least that many pixels."""
