@@ -3,13 +3,14 @@
 from contextlib import suppress
 from typing import BinaryIO
 
-from app.errors import CannotStart, NearspanError
+from app.errors import CannotStart
 from app.settings import Settings
 from app.storage import backup as backups
 from app.storage.folder import Folder
 from app.storage.migrating import refuse_newer
 from app.storage.sqlite import Sqlite
 from app.wiring import Services, assemble
+from nearspan.errors import NearspanError
 
 
 def replace_admin_key() -> str:

@@ -14,11 +14,11 @@ from threadpoolctl import threadpool_limits
 
 from app.api.application import build_application
 from app.api.context import Context
-from app.errors import NearspanError
-from app.jobs.local import LocalHandout
+from app.jobs.local import LocalDispatcher
 from app.logs import configure_logs
 from app.settings import Settings
 from app.wiring import Services, assemble, prepare_storage
+from nearspan.errors import NearspanError
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -43,9 +43,9 @@ def _running(services: Services) -> Iterator[Services]:
     _leave_with_parent()
     with ExitStack() as stack:
         stack.callback(services.store.database.close)
-        if isinstance(handout := services.queue.handout, LocalHandout):
-            handout.start()
-            stack.callback(handout.stop)
+        if isinstance(dispatcher := services.queue.dispatcher, LocalDispatcher):
+            dispatcher.start()
+            stack.callback(dispatcher.stop)
             with suppress(NearspanError):
                 services.store.sweep()
         stopping = threading.Event()

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from app.domain import Limits
 from app.errors import CannotStart
+from nearspan.domain import Limits
 
 PREFIX = "NEARSPAN_"
 LIMIT_PREFIX = "NEARSPAN_MAX_"

@@ -4,32 +4,32 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from app.domain import MIB
 from app.errors import CannotStart
-from app.jobs.local import LocalHandout
-from app.jobs.queue import Handout, Queue
+from app.jobs.local import LocalDispatcher
+from app.jobs.queue import Dispatcher, Queue
 from app.jobs.run import Handler
-from app.services.catalogue import Catalogue
-from app.services.enrolment import Enrolment
-from app.services.erasure import Erasure
-from app.services.evaluation import Evaluations
-from app.services.evaluation_report import present as present_evaluated
-from app.services.exporting import Exporting
-from app.services.importing import Importing
-from app.services.indexes import Indexes
+from app.services.evaluation.evaluating import Evaluations
+from app.services.evaluation.report import present as present_evaluated
+from app.services.galleries.catalogue import Catalogue
+from app.services.galleries.enrolment import Enrolment
+from app.services.galleries.erasure import Erasure
+from app.services.job_service import JobService
 from app.services.keys import Keys
-from app.services.recognition import Recognition
-from app.services.tracking import Tracking
-from app.services.training import Training
-from app.services.versions import Versions, present_trained
+from app.services.models.indexes import Indexes
+from app.services.models.training import Training
+from app.services.models.versions import Versions, present_trained
+from app.services.recognition.recognising import Recognition
+from app.services.transfer.exporting import Exporting
+from app.services.transfer.importing import Importing
 from app.settings import Settings
 from app.storage.blobs import FolderBlobs
 from app.storage.folder import Folder
-from app.storage.keys import Doorway
+from app.storage.keys import KeyLookup
 from app.storage.migrating import migrate, refuse_newer
 from app.storage.records import JobType
 from app.storage.sqlite import Sqlite
 from app.storage.store import Store
+from nearspan.domain import MIB
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Services:
     settings: Settings
     store: Store
     queue: Queue
-    doorway: Doorway
+    key_lookup: KeyLookup
     indexes: Indexes
     catalogue: Catalogue
     enrolment: Enrolment
@@ -48,7 +48,7 @@ class Services:
     recognition: Recognition
     evaluations: Evaluations
     erasure: Erasure
-    tracking: Tracking
+    jobs: JobService
     keys: Keys
     handlers: Mapping[JobType, Handler]
 
@@ -56,8 +56,8 @@ class Services:
 def assemble(settings: Settings) -> Services:
     """Build the services. Nothing is read or written yet."""
     os.umask(0o077)
-    store, handout = _backing(settings)
-    queue = Queue(handout)
+    store, dispatcher = _backing(settings)
+    queue = Queue(dispatcher)
     indexes = Indexes(store, settings.index_memory_mb * MIB)
     training = Training(store, queue)
     importing = Importing(store, queue, training, settings.limits)
@@ -67,7 +67,7 @@ def assemble(settings: Settings) -> Services:
         settings=settings,
         store=store,
         queue=queue,
-        doorway=Doorway(store.database),
+        key_lookup=KeyLookup(store.database),
         indexes=indexes,
         catalogue=Catalogue(store),
         enrolment=Enrolment(store, indexes, training, settings.limits),
@@ -78,19 +78,19 @@ def assemble(settings: Settings) -> Services:
         recognition=Recognition(store, indexes, settings.limits),
         evaluations=evaluations,
         erasure=erasure,
-        tracking=Tracking(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
+        jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
         keys=Keys(store),
         handlers={"import": importing.run, "train": training.run, "evaluate": evaluations.run, "erase": erasure.run},
     )
 
 
-def _backing(settings: Settings) -> tuple[Store, Handout]:
+def _backing(settings: Settings) -> tuple[Store, Dispatcher]:
     if settings.database_url:
         from app.cluster.connecting import connect
 
         return connect(settings)
     folder = Folder(settings.folder)
-    return Store(Sqlite(folder), FolderBlobs(folder), folder), LocalHandout(settings, folder)
+    return Store(Sqlite(folder), FolderBlobs(folder), folder), LocalDispatcher(settings, folder)
 
 
 def prepare_storage(store: Store) -> None:

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from app.core.arrays import Mask
-from app.core.evaluation import Experiment, evaluate
-from app.core.protocols import random_splits
-from app.core.recipes import Choices, Classifier, Projection
-from app.core.tally import Evaluation
 from benchmarks import papers_published as published
 from benchmarks import papers_speed
 from benchmarks.papers_data import Samples, yale_subsets
+from nearspan.arrays import Mask
+from nearspan.evaluation.experiments import Experiment, evaluate
+from nearspan.evaluation.protocols import random_splits
+from nearspan.evaluation.tally import Evaluation
+from nearspan.recipes import Choices, Classifier, Projection
 
 PROJECTIONS: tuple[Projection, ...] = ("none", "pca", "lda", "mmc", "mnsmc")
 DIMS = (20, 40, 60, 80, 100, 120, 150)

@@ -8,12 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from app.core.arrays import Inputs, Ints, Mask
-from app.core.protocols import salt_and_pepper
-from app.core.recipes import Choices, Recipe, resolve
-from app.domain import Kind, Limits
-from app.imaging.framing import frame
-from app.imaging.regions import sample_region
+from nearspan.arrays import Inputs, Ints, Mask
+from nearspan.domain import Kind, Limits
+from nearspan.evaluation.protocols import salt_and_pepper
+from nearspan.features.framing import frame
+from nearspan.recipes import Choices, Recipe, resolve
+from nearspan.regions import sample_region
 
 # The angles between lamp and camera, in degrees, that part Yale B's five subsets.
 SUBSET_ANGLES = (12.5, 25.5, 52, 77.5)

@@ -17,15 +17,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
-from app.core.arrays import Floats, Ints
-from app.core.coding import Dictionary
-from app.core.protocols import random_splits
-from app.core.space import Space
-from app.core.training import features_of
 from benchmarks.harness.connection import as_json
 from benchmarks.harness.data import read
 from benchmarks.harness.server import serving
 from benchmarks.papers_data import Samples
+from nearspan.arrays import Floats, Ints
+from nearspan.classifiers.coding import Dictionary
+from nearspan.evaluation.protocols import random_splits
+from nearspan.projections.space import Space
+from nearspan.training.training import features_of
 
 T = TypeVar("T")
 ROUNDS = 7

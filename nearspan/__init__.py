@@ -1,8 +1,8 @@
 """The Python client for a nearspan server."""
 
-from nearspan.client import Client
-from nearspan.errors import NearspanError, Unreachable
-from nearspan.records import (
+from nearspan.client.errors import Unreachable
+from nearspan.client.operations import Client
+from nearspan.client.records import (
     AuditEntry,
     Candidate,
     Classification,
@@ -25,7 +25,8 @@ from nearspan.records import (
     SubjectSummary,
     Verification,
 )
-from nearspan.requests import EvaluationOptions, Recipe
+from nearspan.client.requests import EvaluationOptions, Recipe
+from nearspan.errors import NearspanError
 
 __all__ = [
     "AuditEntry",

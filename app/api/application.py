@@ -10,24 +10,14 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import Lifespan
 
-from app.api import (
-    console,
-    enrolment,
-    evaluation,
-    galleries,
-    health,
-    jobs,
-    keys,
-    models,
-    problems,
-    recognition,
-    subjects,
-)
+from app.api import console, health, problems
 from app.api.express import Express
 from app.api.guard import ROLE_FIELD, GuardedRoute, authenticate
 from app.api.observing import Observed
-from app.errors import Forbidden, NearspanError
+from app.api.v1 import enrolment, evaluation, galleries, jobs, keys, models, recognition, subjects
+from app.errors import Forbidden
 from app.settings import Settings
+from nearspan.errors import NearspanError
 
 ROUTERS = (recognition, galleries, enrolment, subjects, models, evaluation, jobs, keys, health)
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
@@ -77,7 +67,7 @@ async def _unrouted(request: Request, error: HTTPException) -> Response:
     try:
         await authenticate(request)
     except NearspanError as refusal:
-        return problems.respond(refusal.problem())
+        return problems.respond(refusal.problem)
     return problems.from_framework(error)
 
 
@@ -87,7 +77,7 @@ class _Cors(CORSMiddleware):
         if response.status_code < 400:
             return response
         return problems.respond(
-            Forbidden("This origin, method or header is not allowed. See NEARSPAN_CORS_ORIGINS.").problem()
+            Forbidden("This origin, method or header is not allowed. See NEARSPAN_CORS_ORIGINS.").problem
         )
 
 

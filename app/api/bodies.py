@@ -10,10 +10,10 @@ from multipart import MultipartError, MultipartSegment, PushMultipartParser, par
 from pydantic import BaseModel, ValidationError
 
 from app.api.problems import invalid
-from app.domain import MIB
-from app.errors import InvalidRequest, TooLarge
-from app.services.uploads import Upload, clean_filename, label
+from app.services.galleries.uploads import Upload, clean_filename, label
 from app.storage.folder import disk_errors
+from nearspan.domain import MIB
+from nearspan.errors import InvalidRequest, TooLarge
 
 LARGEST_FIELD = 4096
 SILENT_SECONDS = 60

@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import problems
 from app.api.guard import GalleryCall, GuardedRoute, guarded
-from app.errors import NearspanError
+from nearspan.errors import NearspanError
 
 
 class Express:
@@ -26,5 +26,5 @@ class Express:
         try:
             response = await guarded(Request(scope, receive), route.role, self._handle)
         except NearspanError as error:
-            response = problems.respond(error.problem())
+            response = problems.respond(error.problem)
         await response(scope, receive, send)

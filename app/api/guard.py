@@ -12,12 +12,13 @@ from starlette.types import Message
 
 from app.api.bodies import read_all
 from app.api.context import Context
-from app.domain import GALLERY_NAME, MIB, Role
+from app.domain import GALLERY_NAME, Role
 from app.errors import Busy, Forbidden, Unauthorized
-from app.services.catalogue import check_reach
+from app.services.galleries.catalogue import check_reach
 from app.storage import galleries
 from app.storage.records import Gallery, Key
 from app.wiring import Services
+from nearspan.domain import MIB
 
 ROLE_FIELD = "x-role"
 LARGEST_SMALL_BODY = MIB
@@ -45,7 +46,7 @@ async def authenticate(request: Request, gallery: str = "") -> tuple[Key, Galler
     if scheme.lower() != "bearer" or not secret.strip():
         raise Unauthorized("Send the header 'Authorization: Bearer KEY'. `nearspan key show` prints the admin key.")
     name = gallery if _GALLERY_NAME.fullmatch(gallery) else ""
-    key, found = await context.services.doorway.find(secret.strip(), name)
+    key, found = await context.services.key_lookup.find(secret.strip(), name)
     if key is None:
         raise Unauthorized("The key is wrong, or has been revoked. Ask an admin for another.")
     return key, found

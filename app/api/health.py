@@ -46,4 +46,4 @@ def metrics(call: Admitted) -> Response:
     if call.key.galleries is not None:
         raise Forbidden("The metrics cover every gallery, and this key is limited to some.")
     call.context.metrics.index_bytes.set(call.services.indexes.nbytes)
-    return Response(call.context.metrics.exposition(call.services.tracking.counts()), media_type=TEXT)
+    return Response(call.context.metrics.exposition(call.services.jobs.counts()), media_type=TEXT)

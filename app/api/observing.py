@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app import logs
 from app.api import problems
-from app.errors import NearspanError
+from nearspan.errors import NearspanError
 
 USABLE_ID = re.compile(rb"[A-Za-z0-9_.-]{1,64}")
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -50,7 +50,7 @@ class Observed:
             log.exception("request failed")
             if not status:
                 fault = NearspanError(f"The server failed unexpectedly. Its log has more, under the id {request_id}.")
-                await problems.respond(fault.problem())(scope, receive, sending)
+                await problems.respond(fault.problem)(scope, receive, sending)
         finally:
             route = _route(scope)
             if status >= 500 or (self._request_log and route not in UNLOGGED):

@@ -6,15 +6,16 @@ from typing import Any
 import orjson
 from fastapi import Response
 
-from app import errors
 from app.api.guard import ROLE_FIELD
 from app.api.problems import MEDIA_TYPE
 from app.domain import Role
+from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, Unauthorized
+from nearspan.errors import BlankImage, InvalidRequest, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
 
-USUAL_ERRORS = (errors.Unauthorized, errors.Forbidden, errors.InvalidRequest, errors.Busy, errors.StorageUnavailable)
-WRITING = (errors.TooLarge, errors.StorageFull)
-PICTURE_ERRORS = (errors.TooLarge, errors.UnsupportedFormat, errors.UnreadableImage, errors.BlankImage)
-Errors = Sequence[type[errors.NearspanError]]
+USUAL_ERRORS = (Unauthorized, Forbidden, InvalidRequest, Busy, StorageUnavailable)
+WRITING = (TooLarge, StorageFull)
+PICTURE_ERRORS = (TooLarge, UnsupportedFormat, UnreadableImage, BlankImage)
+Errors = Sequence[type[NearspanError]]
 
 
 def answer(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -27,7 +28,7 @@ def problems(raised: Errors) -> dict[int | str, dict[str, Any]]:
     described: dict[int | str, dict[str, Any]] = {}
     for status in sorted({error.status for error in raised}):
         group = list(dict.fromkeys(error for error in raised if error.status == status))
-        example = group[0]("The file or field, the cause, and the way out.").problem()
+        example = group[0]("The file or field, the cause, and the way out.").problem
         described[status] = {
             "description": "; ".join(f"`{error.code}`: {error.title}" for error in group),
             "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}, "example": example}},

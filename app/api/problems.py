@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 from starlette.exceptions import HTTPException
 
 from app.domain import GALLERY_NAME
-from app.errors import InvalidRequest, NearspanError
+from nearspan.errors import InvalidRequest, NearspanError
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 1
@@ -52,7 +52,7 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidRequest:
 
 def from_framework(error: HTTPException) -> Response:
     if error.status_code == HTTPStatus.BAD_REQUEST:
-        return respond(InvalidRequest("The body cannot be read. Send JSON in UTF-8.").problem())
+        return respond(InvalidRequest("The body cannot be read. Send JSON in UTF-8.").problem)
     status = HTTPStatus(error.status_code)
     detail = f"{status.description}. /docs lists the operations."
     return respond(
@@ -63,8 +63,8 @@ def from_framework(error: HTTPException) -> Response:
 def install(application: FastAPI) -> None:
     @application.exception_handler(NearspanError)
     async def own(_: Request, error: NearspanError) -> Response:
-        return respond(error.problem())
+        return respond(error.problem)
 
     @application.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:
-        return respond(invalid(error.errors()).problem())
+        return respond(invalid(error.errors()).problem)

@@ -9,7 +9,7 @@ from app.cli import options
 from app.cli.connection import connected
 from app.cli.exits import confirm
 from app.cli.output import counted, printable, say, show, show_json, table
-from app.domain import Kind
+from nearspan.domain import Kind
 
 if TYPE_CHECKING:
     from nearspan import Gallery
@@ -138,7 +138,7 @@ def save(
     url: options.Url = None,
 ) -> None:
     """Save the region that was kept of a sample."""
-    from nearspan.transport import writing
+    from nearspan.client.transport import writing
 
     with connected(url) as client, writing(file) as png:
         png.write(client.sample_image(gallery, sample_id))

@@ -37,7 +37,7 @@ def local_key(*, from_folder: bool = True) -> tuple[str, str]:
 def connected(url: str | None) -> Iterator["Client"]:
     """A client whose errors end the command with one line."""
     from nearspan import Client, NearspanError
-    from nearspan.transport import is_this_machine, server_url
+    from nearspan.client.transport import is_this_machine, server_url
 
     try:
         url = server_url(url)

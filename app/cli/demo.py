@@ -15,7 +15,7 @@ from app.cli.output import progress, say
 from app.cli.recognising import show_results
 from app.cli.training import describe
 from app.cli.transfer import destination
-from app.domain import Kind
+from nearspan.domain import Kind
 
 if TYPE_CHECKING:
     from PIL import Image

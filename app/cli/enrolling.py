@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app import errors
 from app.cli import files, options, transfer
 from app.cli.connection import as_options, connected
 from app.cli.exits import Failure
 from app.cli.output import progress, show_json, warn
-from app.domain import Kind, SubjectFrom, subject_name
+from nearspan import errors
+from nearspan.domain import Kind, SubjectFrom, subject_name
 
 if TYPE_CHECKING:
     from nearspan import Client, FailedFile, Imported
@@ -150,8 +150,8 @@ def _all(found: list[files.Found], kind: Kind, subject: str) -> Work:
 
 
 def _by_layout(found: list[files.Found], kind: Kind, subject_from: SubjectFrom | None) -> Work:
-    from app.imaging.entries import Entry
-    from app.imaging.layouts import plan
+    from nearspan.files.entries import Entry
+    from nearspan.files.layouts import plan
 
     try:
         planned = plan([Entry(f.name, 0, f.content, place) for place, f in enumerate(found)], kind, subject_from)

@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from app.cli.output import warn
-from app.errors import NearspanError
+from nearspan.errors import NearspanError
 
 SUCCESS, UNKNOWN, FAILURE = 0, 1, 2
 BROKEN_PIPE = 141  # What a shell reports for any other command whose reader has gone.

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.cli.exits import Failure
-from app.domain import MIB, Limits
+from nearspan.domain import MIB, Limits
 
 if TYPE_CHECKING:
-    from app.imaging.entries import Content
+    from nearspan.files.entries import Content
 
 # Small enough for a bar to move and for little to be lost to Ctrl-C, and large enough that requests cost little.
 BATCH_FILES, BATCH_BYTES, BATCH_VALUES = 32, 24 * MIB, 1_000_000
@@ -31,7 +31,7 @@ class Found:
 
 def find(paths: Iterable[Path]) -> list[Found]:
     """The files given, and those in the folders given, in order of name."""
-    from app.imaging.entries import clean_path, content_of
+    from nearspan.files.entries import clean_path, content_of
 
     found = []
     for path in paths:
@@ -70,7 +70,7 @@ def batches(paths: Sequence[Path]) -> Iterator[list[Path]]:
 
 def vector_batches(path: Path) -> list[Any]:
     """A `.npy` file's rows, a request's worth at a time."""
-    from app.imaging.npy import read_vectors
+    from nearspan.files.npy import read_vectors
 
     vectors = read_vectors(path.read_bytes(), Limits(vector_length=BATCH_VALUES))
     rows = min(BATCH_VECTORS, BATCH_VALUES // vectors.shape[1])

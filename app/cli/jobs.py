@@ -19,7 +19,7 @@ job = typer.Typer(name="job", help="List, follow and cancel jobs.")
 
 def follow(client: "Client", started: "Job", label: str, shape: type[Record]) -> Record:
     """Wait for a job that this command started. Ctrl-C cancels it."""
-    from nearspan.client import outcome
+    from nearspan.client.operations import outcome
 
     try:
         return outcome(shape, _watched(client, started.id, label))

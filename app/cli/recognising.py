@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app import errors
 from app.cli import files, options
 from app.cli.connection import connected
 from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
 from app.cli.output import progress, show, show_json, table, warn
+from nearspan import errors
 
 if TYPE_CHECKING:
     from nearspan import Classification, Client, Result
-    from nearspan.requests import ClassifyOptions
+    from nearspan.client.requests import ClassifyOptions
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
@@ -121,7 +121,7 @@ def _classified(
     client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: "ClassifyOptions"
 ) -> "Classification":
     from nearspan import NearspanError, Problem, Result
-    from nearspan.parsing import parse
+    from nearspan.client.parsing import parse
 
     results: list[Result] = []
     answer, refusal, done = None, None, 0
@@ -150,7 +150,7 @@ def _exit_code(result: "Result") -> int:
 
 
 def _save_explanations(results: Sequence["Result"], folder: Path) -> None:
-    from nearspan.transport import writing
+    from nearspan.client.transport import writing
 
     folder.mkdir(parents=True, exist_ok=True)
     for number, result in enumerate(results, 1):

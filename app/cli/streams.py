@@ -16,7 +16,7 @@ STANDARD = "-"
 @contextmanager
 def output_to(file: str, label: str) -> Iterator[IO[bytes]]:
     """Standard output, or a private file that appears only once it is whole."""
-    from nearspan.transport import writing
+    from nearspan.client.transport import writing
 
     if file == STANDARD and sys.stdout.isatty():
         raise Failure("This is binary, and standard output is a terminal. Name a file, or pipe it.")

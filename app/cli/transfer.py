@@ -14,7 +14,7 @@ from app.cli.streams import STANDARD, input_from, output_to
 
 if TYPE_CHECKING:
     from nearspan import Client, Gallery, Imported, SubjectSummary
-    from nearspan.requests import Kind
+    from nearspan.client.requests import Kind
 
 
 def import_archive(

@@ -9,7 +9,8 @@ from procrastinate.exceptions import ConnectorException
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy import exc
 
-from app.errors import CannotStart, InvalidRequest, NearspanError, StorageFull, StorageUnavailable
+from app.errors import CannotStart, StorageFull, StorageUnavailable
+from nearspan.errors import InvalidRequest, NearspanError
 
 # A machine that vanishes sends no goodbye. Both ends give it up after about ten seconds, which also frees its locks.
 CONNECTION_DEFAULTS: dict[str, str | int] = {

@@ -13,10 +13,10 @@ from typing import BinaryIO, cast
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from app.domain import MIB
 from app.errors import CannotStart, StorageUnavailable
 from app.storage.blobs import BlobMissing, Writer
 from app.storage.folder import disk_errors
+from nearspan.domain import MIB
 
 ADDRESS = re.compile(r"s3://(?P<bucket>[\w.-]+)(?P<prefix>(/[^/]+)*)/?")
 ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "AWS_ENDPOINT")

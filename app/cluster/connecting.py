@@ -1,4 +1,4 @@
-"""A cluster's storage and hand-out, from the settings."""
+"""A cluster's storage and dispatcher, from the settings."""
 
 from contextlib import suppress
 
@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from app.cluster.bucket import BucketBlobs
 from app.cluster.postgres import Postgres
-from app.cluster.tickets import TicketHandout
+from app.cluster.queue_entries import QueueDispatcher
 from app.errors import CannotStart, StorageUnavailable
-from app.jobs.queue import Handout
+from app.jobs.queue import Dispatcher
 from app.settings import Settings
 from app.storage.store import Store
 from app.storage.tables import packs
@@ -16,10 +16,10 @@ from app.storage.tables import packs
 PACKS_TRIED = 16
 
 
-def connect(settings: Settings) -> tuple[Store, Handout]:
+def connect(settings: Settings) -> tuple[Store, Dispatcher]:
     """No connection is opened yet."""
     store = Store(Postgres(settings.database_url or ""), BucketBlobs(settings.store_url or ""), folder=None)
-    return store, TicketHandout()
+    return store, QueueDispatcher()
 
 
 def require_own_bucket(store: Store) -> None:

@@ -100,7 +100,7 @@ def _file_digest(blobs: Blobs, key: str) -> bytes:
 
 
 def _copy_catalogue(old: Connection, new: Connection, report: Report) -> None:
-    """Unfinished jobs come along, and the workers find them as they find any that has lost its ticket."""
+    """Unfinished jobs come along, and the workers find them as they find any that has lost its entry."""
     for table in tables.metadata.sorted_tables:
         before, original, count = _rows_digest(new, table), 0, 0
         for rows in _rows(old, table):

@@ -1,4 +1,4 @@
-"""Bringing tickets and jobs' rows back in step. Every worker does it, since any of them may be the last one alive."""
+"""Bringing entries and jobs' rows back in step. Every worker does it, since any of them may be the last one alive."""
 
 import asyncio
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Status
 from procrastinate.manager import JobManager
 
-from app.cluster.tickets import TASK
+from app.cluster.queue_entries import TASK
 from app.jobs.queue import Queue
 from app.storage import jobs
 from app.storage.database import Database
@@ -19,16 +19,16 @@ SILENT_SECONDS = 10.0  # A worker is taken for dead after this long. If it is no
 
 
 async def recover(database: Database, queue: Queue, manager: JobManager) -> None:
-    """Queue again the jobs whose workers have gone, and give a ticket to each job whose turn has come."""
-    # Rows are read before tickets: a ticket is there before its job starts, and until after it has ended.
+    """Queue again the jobs whose workers have gone, and give an entry to each job whose turn has come."""
+    # Rows are read before entries: an entry is there before its job starts, and until after it has ended.
     running, due = await asyncio.to_thread(_unfinished, database)
-    for ticket in await manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_SECONDS):
+    for entry in await manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_SECONDS):
         with suppress(ConnectorException):  # Another worker was quicker.
-            await manager.finish_job(ticket, Status.FAILED, delete_job=True)
+            await manager.finish_job(entry, Status.FAILED, delete_job=True)
     if running or due:
-        tickets = list(await manager.list_jobs_async(task=TASK))
-        held = {ticket.task_kwargs["job"] for ticket in tickets if ticket.status == Status.DOING.value}
-        issued = {ticket.task_kwargs["job"] for ticket in tickets}
+        entries = list(await manager.list_jobs_async(task=TASK))
+        held = {entry.task_kwargs["job"] for entry in entries if entry.status == Status.DOING.value}
+        issued = {entry.task_kwargs["job"] for entry in entries}
         abandoned = [job for job in running if job.id not in held]
         overlooked = [job for job in due if job.id not in issued]
         await asyncio.to_thread(_requeue, database, queue, abandoned, overlooked)
@@ -42,7 +42,7 @@ def _unfinished(database: Database) -> tuple[list[Job], list[Job]]:
 def _requeue(database: Database, queue: Queue, abandoned: Sequence[Job], overlooked: Sequence[Job]) -> None:
     for job in overlooked:
         with database.write() as connection:
-            queue.handout.offer(connection, job)
+            queue.dispatcher.offer(connection, job)
     for job in abandoned:
         with database.write() as connection:
             queue.crashed(connection, job, "its worker stopped or lost PostgreSQL")

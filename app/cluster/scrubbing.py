@@ -5,9 +5,9 @@ import time
 import psycopg
 from psycopg.sql import SQL, Identifier
 
-from app.domain import MIB
 from app.errors import StorageUnavailable
 from app.storage.tables import jobs, samples, subjects
+from nearspan.domain import MIB
 
 # A classification reads none of these unless its gallery has changed.
 PERSONAL = (subjects, samples, jobs)

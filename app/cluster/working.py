@@ -1,4 +1,4 @@
-"""A worker: it takes tickets from procrastinate, and has each job's attempt run in a process of its own."""
+"""A worker: it takes entries from procrastinate, and has each job's attempt run in a process of its own."""
 
 import asyncio
 import logging
@@ -12,14 +12,14 @@ from procrastinate.exceptions import ProcrastinateException
 
 from app.cluster import tidying
 from app.cluster.address import reason
+from app.cluster.queue_entries import TASK, redeem
 from app.cluster.recovering import HEARTBEAT_SECONDS, SILENT_SECONDS, recover
-from app.cluster.tickets import TASK, redeem
-from app.errors import NearspanError
 from app.jobs.queue import Queue
 from app.storage.records import Job
 from app.storage.store import Store
+from nearspan.errors import NearspanError
 
-POLL_SECONDS = 0.5  # Only a delayed ticket waits for it. The others are announced.
+POLL_SECONDS = 0.5  # Only a delayed entry waits for it. The others are announced.
 RECOVERY_SECONDS = 1.0
 CONNECT_SECONDS = 3.0
 CHORES = {"* * * * *": tidying.merge_small_packs, "*/10 * * * *": tidying.sweep_known}

@@ -7,17 +7,17 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from app.errors import NearspanError
 from app.jobs.launch import launch_runner
 from app.settings import Settings
 from app.storage.folder import Folder
 from app.storage.records import Job
+from nearspan.errors import NearspanError
 
 RETRY_SECONDS = 0.2
 STOP_SECONDS = 10
 
 
-class LocalHandout:
+class LocalDispatcher:
     def __init__(self, settings: Settings, folder: Folder) -> None:
         self._settings = settings
         self._folder = folder

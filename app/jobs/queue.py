@@ -6,9 +6,10 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection
 
-from app.errors import Busy, JobInterrupted, NearspanError, NotCancellable, StorageUnavailable
+from app.errors import Busy, JobInterrupted, NotCancellable, StorageUnavailable
 from app.storage import jobs
 from app.storage.records import UNFINISHED, Job, JobType, new_id
+from nearspan.errors import NearspanError
 
 MOST_WAITING = 256
 MOST_CRASHES = 3
@@ -16,7 +17,7 @@ OUTAGE_ATTEMPTS = 6  # About a minute.
 LONGEST_RETRY_SECONDS = 30
 
 
-class Handout(Protocol):
+class Dispatcher(Protocol):
     """How a queued job reaches a runner."""
 
     def offer(self, connection: Connection, job: Job) -> None:
@@ -38,7 +39,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Queue:
-    handout: Handout
+    dispatcher: Dispatcher
 
     def submit(self, connection: Connection, order: Order) -> Job:
         if not order.automatic and jobs.count_waiting(connection) >= MOST_WAITING:
@@ -67,7 +68,7 @@ class Queue:
             finished=None,
         )
         jobs.add(connection, job)
-        self.handout.offer(connection, job)
+        self.dispatcher.offer(connection, job)
         return job
 
     def claim(self, connection: Connection, job: Job) -> Job:
@@ -77,7 +78,7 @@ class Queue:
     def put_back(self, connection: Connection, job: Job, **values: Any) -> None:
         """Queue an attempt's job again, unless it has ended or another attempt has begun."""
         if current := still_running(connection, job):
-            self.handout.offer(connection, jobs.change(connection, current, status="queued", **values))
+            self.dispatcher.offer(connection, jobs.change(connection, current, status="queued", **values))
 
     def crashed(self, connection: Connection, job: Job, cause: str) -> None:
         """An attempt's process has gone without a word."""
@@ -91,9 +92,9 @@ class Queue:
         """A job waits out a short outage of storage. An erasure shows its last error, and is tried until it is done."""
         if job.type == "erase" or (type(error) is StorageUnavailable and job.attempt <= OUTAGE_ATTEMPTS):
             retry = time.time() + min(2.0 ** min(job.attempt, 10) / 2, LONGEST_RETRY_SECONDS)
-            self.put_back(connection, job, error=error.problem(), not_before=retry)
+            self.put_back(connection, job, error=error.problem, not_before=retry)
         elif current := still_running(connection, job):
-            jobs.end(connection, current, "failed", error=error.problem(), result=_so_far(current))
+            jobs.end(connection, current, "failed", error=error.problem, result=_so_far(current))
 
     def cancel(self, connection: Connection, job: Job) -> Job:
         """Takes effect at once, since the job can commit nothing more. Its runner then ends its process."""

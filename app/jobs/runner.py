@@ -19,13 +19,14 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from app.domain import MIB
-from app.errors import NearspanError, OutOfMemory, StorageFull, StorageUnavailable
+from app.errors import OutOfMemory, StorageFull, StorageUnavailable
 from app.jobs.queue import Queue
 from app.jobs.run import Handler, Run, Superseded
 from app.storage import jobs
 from app.storage.records import Job, JobType
 from app.storage.store import Store
+from nearspan.domain import MIB
+from nearspan.errors import NearspanError
 
 POLL_SECONDS = 0.1
 NICENESS = 15

@@ -10,10 +10,11 @@ from typing import BinaryIO
 
 from sqlalchemy import URL, NullPool, create_engine
 
-from app.errors import CannotStart, InvalidRequest
+from app.errors import CannotStart
 from app.storage.folder import Folder, disk_errors, sync
 from app.storage.sqlite import Sqlite
 from app.storage.store import named_blobs
+from nearspan.errors import InvalidRequest
 
 MEMBER = re.compile(r"catalogue\.db|admin\.key|galleries/[0-9a-f]{12}/[0-9a-f]{24}\.[a-z]+")
 

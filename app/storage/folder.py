@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.errors import NearspanError, StorageFull, StorageUnavailable
+from app.errors import StorageFull, StorageUnavailable
+from nearspan.errors import NearspanError
 
 RESERVE_BYTES = 2**20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -8,12 +8,12 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.domain import Kind
 from app.errors import GalleryExists, GalleryNotFound
 from app.storage import tables
 from app.storage.database import in_lists
 from app.storage.records import Gallery
 from app.storage.tables import galleries
+from nearspan.domain import Kind
 
 ID_BITS = 48
 

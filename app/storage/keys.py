@@ -18,7 +18,7 @@ def _digest(secret: str) -> bytes:
     return hashlib.sha256(secret.encode()).digest()
 
 
-class Doorway:
+class KeyLookup:
     """Finds a request's key and its gallery's present state, in one round trip and with nothing cached."""
 
     def __init__(self, database: Database) -> None:

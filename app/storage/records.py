@@ -6,8 +6,9 @@ import time
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from app.domain import Kind, Role
+from app.domain import Role
 from app.errors import SampleNotFound
+from nearspan.domain import Kind
 
 JobType = Literal["import", "train", "evaluate", "erase"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from app.errors import NearspanError, StorageFull
+from app.errors import StorageFull
 from app.storage import galleries, tables
 from app.storage.blobs import Blobs, Writer
 from app.storage.database import Database
 from app.storage.folder import Folder
 from app.storage.records import Gallery, gallery_prefix, new_id
+from nearspan.errors import NearspanError
 
 
 def new_key(gallery_id: int, suffix: str) -> str:

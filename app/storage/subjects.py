@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, bindparam, insert, select, update
 
-from app.errors import SubjectNotFound
 from app.storage.database import in_lists
 from app.storage.records import Gallery, Subject
 from app.storage.tables import subjects
+from nearspan.errors import SubjectNotFound
 
 
 def _of(gallery_id: int) -> Select[int, str, int]:

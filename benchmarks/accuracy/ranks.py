@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.core.metrics import equal_error_rate
 from benchmarks.accuracy import spoiling
 from benchmarks.harness.data import Sample, Sets, Split, by_subject, shuffled, split
 from benchmarks.harness.gallery import Gallery, rank1
@@ -13,6 +12,7 @@ from benchmarks.harness.opencv import FISHERFACES, KNUCKLE_SIZE, LBPH, TUNED_FIS
 from benchmarks.harness.parts import Run
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, row, table
 from benchmarks.harness.server import Server, serving
+from nearspan.evaluation.metrics import equal_error_rate
 
 RANDOM_SPLITS = 5
 FALSE_CLAIMS = 3

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from PIL import Image
 
-from app.core.protocols import salt_and_pepper
 from benchmarks.harness.data import Sample
+from nearspan.evaluation.protocols import salt_and_pepper
 
 Spoil = Callable[[Image.Image, np.random.Generator], Image.Image]
 COVERED_SHARE = 1 / 3

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from app.domain import Kind
 from benchmarks.papers_data import yale_subsets
+from nearspan.domain import Kind
 
 FIRST_VISIT = 6
 FIRST_HALF = 5

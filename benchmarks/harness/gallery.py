@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from app.domain import Kind
 from benchmarks.harness.connection import Body, Connection, as_form, as_json
 from benchmarks.harness.data import Sample, archive
+from nearspan.domain import Kind
 
 BATCH = 32
 CLIENTS = 2

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import psutil
 
-from app.domain import Kind
 from benchmarks.harness.connection import KEY, Connection, Refused, as_json
 from benchmarks.harness.data import Sample, Split
 from benchmarks.harness.gallery import Gallery
+from nearspan.domain import Kind
 
 COMMAND = (sys.executable, "-m", "app.cli")
 CHECKOUT = Path(__file__).resolve().parents[2]

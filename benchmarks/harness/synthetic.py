@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
-from app.domain import Kind
 from benchmarks.harness.data import Sample, Split, encode
+from nearspan.domain import Kind
 
 VECTOR_LENGTH = 256
 VECTOR_NOISE = 0.7  # Two samples of one subject then have a cosine of about 0.67.

@@ -11,9 +11,6 @@ from urllib.parse import quote
 
 import numpy as np
 
-from app.domain import Limits
-from app.errors import NearspanError
-from app.imaging.regions import sample_region
 from benchmarks.harness import synthetic, timing
 from benchmarks.harness.connection import as_json
 from benchmarks.harness.data import Sample, Split, archive, by_subject
@@ -21,6 +18,9 @@ from benchmarks.harness.gallery import POLL_SECONDS
 from benchmarks.harness.parts import Run
 from benchmarks.harness.server import Server, serving
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
+from nearspan.domain import Limits
+from nearspan.errors import NearspanError
+from nearspan.regions import sample_region
 
 SMALL_SUBJECTS = 12
 LARGE_SUBJECTS = 100_000

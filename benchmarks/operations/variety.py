@@ -3,7 +3,6 @@
 from functools import partial
 from typing import get_args
 
-from app.core.recipes import Classifier
 from benchmarks.harness import timing
 from benchmarks.harness.data import by_subject
 from benchmarks.harness.gallery import Gallery, rank1
@@ -11,6 +10,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.report import duration, row, table
 from benchmarks.harness.server import serving
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
+from nearspan.recipes import Classifier
 
 PROBES = 64
 GALLERIES = 1000

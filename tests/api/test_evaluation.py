@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from app.api.evaluation_result import EXAMPLE, EvaluationResult, RecipeResult
+from app.api.v1.evaluation_result import EXAMPLE, EvaluationResult, RecipeResult
 from tests.support.pictures import archive_of, picture, zipped
 from tests.support.server import Api, ok, problem, wait_until
 

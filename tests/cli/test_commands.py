@@ -6,7 +6,7 @@ from PIL import Image
 
 from app.cli import synthetic
 from app.cli.files import BATCH_FILES
-from nearspan.transport import is_this_machine
+from nearspan.client.transport import is_this_machine
 from tests.support.pictures import archive_of, encoded, npy, picture, zipped
 from tests.support.server import free_port
 

@@ -11,7 +11,7 @@ from PIL import Image
 
 from app.cli import synthetic
 from nearspan import Client, NearspanError
-from tests.imaging.pictures import oriented
+from tests.files.pictures import oriented
 from tests.support.pictures import archive_of, encoded, picture, zipped
 
 PROBE = synthetic.face(4, 9)

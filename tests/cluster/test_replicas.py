@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from app.cluster.tidying import CROWD, merge_small_packs, sweep_known
-from app.services.indexes import POLL_SECONDS
+from app.services.models.indexes import POLL_SECONDS
 from app.storage.store import new_key
 from tests.support.cluster import unzipped
 from tests.support.pictures import archive_of

@@ -10,7 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.errors import JobInterrupted
-from app.services.intake import Arrival, Intake
+from app.services.galleries.intake import Arrival, Intake
 from app.storage import galleries, models, packs, samples, tables
 from app.storage.blobs import BlobMissing
 from app.storage.records import gallery_prefix

@@ -1,0 +1,132 @@
+"""Routes for evaluating recipes, and for an evaluation's scores and plots."""
+
+from typing import Annotated, Literal
+
+from fastapi import Path, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from starlette.concurrency import run_in_threadpool
+
+from app.api.guard import Admitted, InGallery, guarded_router
+from app.api.operations import file_answer, operation
+from app.api.v1.evaluation_result import EXAMPLE, EvaluationJob
+from app.api.v1.jobs import JOB_ERRORS, JobId, Wait, answer_job, job_answers
+from app.api.v1.recipes import Number, RecipeChoices
+from app.domain import GALLERY_NAME
+from app.errors import JobNotFound, NotFound
+from app.services.evaluation import report as evaluation_report
+from app.services.evaluation.plan import Plan
+from app.services.evaluation.plots import PlotName
+from app.storage.records import Job
+from nearspan.errors import NotEnoughSamples
+from nearspan.recipes import MOST_DIMS
+
+router = guarded_router("Evaluating", "/v1")
+MOST_RECIPES, MOST_REPEATS, MOST_SWEPT = 32, 100, 200
+ANSWERS = {status: {**one, "model": EvaluationJob} for status, one in job_answers("evaluate", EXAMPLE).items()}
+NO_FILE = [JobNotFound, NotFound]
+# Opened by itself, an SVG is a document. Ours needs its inline styles and nothing else.
+PLOT_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+Seed = Annotated[StrictInt, Field(ge=0, lt=2**63, description="Decides the splits and the noise.")]
+
+
+class RandomSplits(BaseModel):
+    """Enrol some samples of each subject and probe with the rest. Subjects with none to spare are left out."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["random"]
+    train_per_subject: StrictInt | None = Field(
+        None, ge=1, lt=2**31, description="By default, half of what the typical subject has."
+    )
+    repeats: StrictInt = Field(5, ge=1, le=MOST_REPEATS)
+    seed: Seed = 0
+
+
+class ProbeGallery(BaseModel):
+    """Train on this gallery and probe with another. Its subjects that this one lacks are strangers."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    type: Literal["probes"]
+    gallery: str = Field(pattern=GALLERY_NAME)
+    seed: Seed = 0
+
+
+class EvaluateRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={
+            "examples": [{"recipes": [{"method": "auto"}, {"method": "nomr"}], "protocol": {"type": "random"}}]
+        },
+    )
+
+    recipes: list[RecipeChoices] = Field(
+        default_factory=lambda: [RecipeChoices.model_validate({})], min_length=1, max_length=MOST_RECIPES
+    )
+    protocol: RandomSplits | ProbeGallery = Field(
+        default_factory=lambda: RandomSplits.model_validate({"type": "random"}), discriminator="type"
+    )
+    dims: list[Annotated[StrictInt, Field(ge=1, le=MOST_DIMS)]] | None = Field(
+        None, max_length=MOST_SWEPT, description="Dimensions to sweep, lowered to the most that a projection has."
+    )
+    salt_and_pepper: Number | None = Field(
+        None, ge=0, le=1, description="The share of each probe's pixels to turn black or white."
+    )
+
+    def plan(self) -> Plan:
+        return Plan(
+            recipes=[recipe.choices() for recipe in self.recipes],
+            dims=tuple(self.dims or ()),
+            salt_and_pepper=self.salt_and_pepper or 0.0,
+            **self.protocol.model_dump(exclude={"type", "gallery"}),
+        )
+
+
+@router.post(
+    "/galleries/{gallery}/evaluate",
+    **operation("enroll", "Evaluate recipes", ANSWERS, [*JOB_ERRORS, NotEnoughSamples]),
+)
+async def evaluate(call: InGallery, body: EvaluateRequest | None = None, wait: Wait = False) -> Response:
+    """Measure each recipe on probes that it was not trained on. No model changes. No body means `auto` on five splits.
+
+    Rates are from 0 to 1. `rank1` is at the recipe's own `dims`. `rank1_peak`, the best of a sweep, is chosen on the
+    probes and so flatters. `open_set` is given where there are strangers.
+    """
+    job = await run_in_threadpool(_submit, call, body or EvaluateRequest.model_validate({}))
+    return await answer_job(call, job, wait)
+
+
+def _submit(call: InGallery, body: EvaluateRequest) -> Job:
+    protocol, services = body.protocol, call.services
+    probes = services.catalogue.gallery(call.key, protocol.gallery) if protocol.type == "probes" else None
+    return services.evaluations.submit(call.key, call.gallery, probes, body.plan())
+
+
+@router.get(
+    "/jobs/{job_id}/scores.csv",
+    **operation(
+        "enroll",
+        "Download an evaluation's scores",
+        {200: file_answer("text/csv", "UTF-8.", ",".join(evaluation_report.COLUMNS))},
+        NO_FILE,
+    ),
+)
+def download_scores(call: Admitted, job_id: JobId) -> Response:
+    """One row for each recipe, split and probe. `answer` is the best subject, and `rank` the true one's place.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
+    pieces = evaluation_report.scores_csv(call.services.store, call.services.jobs.job(call.key, job_id))
+    headers = {"Content-Disposition": 'attachment; filename="scores.csv"'}
+    return StreamingResponse(pieces, headers=headers, media_type="text/csv")
+
+
+@router.get(
+    "/jobs/{job_id}/plots/{plot}.svg",
+    **operation("enroll", "Draw an evaluation's plot", {200: file_answer("image/svg+xml", "The plot.")}, NO_FILE),
+)
+def draw_plot(call: Admitted, job_id: JobId, plot: Annotated[PlotName, Path(examples=["cmc"])]) -> Response:
+    """The CMC, the DET curve, genuine against impostor scores, or rank-1 against dimension."""
+    svg = evaluation_report.plot(call.services.jobs.job(call.key, job_id), plot)
+    return Response(svg, headers=PLOT_HEADERS, media_type="image/svg+xml")

@@ -1,0 +1,88 @@
+"""Routes for galleries."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+from fastapi import Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.api.guard import Admitted, InGallery, guarded_router
+from app.api.operations import NO_CONTENT, WRITING, answer, file_answer, json_answer, operation
+from app.api.v1.paging import Paged, page_answer
+from app.domain import GALLERY_NAME
+from app.errors import GalleryExists, GalleryNotFound
+from app.storage import records
+from nearspan.domain import Kind
+
+router = guarded_router("Galleries", "/v1/galleries")
+GalleryName = Annotated[str, Field(pattern=GALLERY_NAME, description="1 to 64 of A-Z a-z 0-9 _ -")]
+EXAMPLE = {"name": "staff", "kind": "face", "subjects": 38, "samples": 263, "model": 2, "erasure_pending": False}
+
+
+class NewGallery(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"name": "staff", "kind": "face"}]})
+
+    name: GalleryName
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Gallery:
+    name: str
+    kind: Kind
+    subjects: int
+    samples: int
+    model: int | None
+    erasure_pending: bool
+
+    @classmethod
+    def of(cls, row: records.Gallery) -> Self:
+        return cls(row.name or "", row.kind, row.subjects, row.samples, row.model, bool(row.erasure_pending))
+
+
+@router.post(
+    "", **operation("admin", "Make a gallery", {201: json_answer(Gallery, EXAMPLE)}, [GalleryExists, *WRITING])
+)
+def create_gallery(call: Admitted, body: NewGallery) -> Response:
+    """`kind` says what callers upload.
+
+    - `face`: ordinary photos. The service finds and aligns the face.
+    - `face_crop`: faces that are already cut out and framed alike, sketches included.
+    - `knuckle`: a knuckle region, about twice as wide as high.
+    - `image`: any other aligned pictures.
+    - `vector`: your own features or embeddings, all of one length.
+    """
+    gallery = call.services.catalogue.create(call.key, body.name, body.kind)
+    return answer(Gallery.of(gallery), 201, {"Location": f"/v1/galleries/{body.name}"})
+
+
+@router.get("", **operation("enroll", "List galleries", page_answer(Gallery, EXAMPLE)))
+def list_galleries(call: Admitted, paging: Paged) -> Response:
+    """The galleries that the key reaches, by name."""
+    found = call.services.catalogue.galleries(call.key, paging.after, paging.fetch)
+    return paging.answer([Gallery.of(row) for row in found], lambda gallery: gallery.name)
+
+
+@router.get(
+    "/{gallery}", **operation("enroll", "Read a gallery", {200: json_answer(Gallery, EXAMPLE)}, [GalleryNotFound])
+)
+async def read_gallery(call: InGallery) -> Response:
+    """`model` is the active version. `erasure_pending` is true until all that was deleted has left the storage."""
+    return answer(Gallery.of(call.gallery))
+
+
+@router.delete("/{gallery}", **operation("admin", "Erase a gallery", NO_CONTENT, [GalleryNotFound, *WRITING]))
+def delete_gallery(call: InGallery) -> None:
+    """It is gone at once, and its jobs are cancelled. An `erase` job then removes its files."""
+    call.services.erasure.delete_gallery(call.key, call.gallery)
+
+
+ZIP = {200: file_answer("application/zip", "Regions or vectors, and `manifest.json`")}
+
+
+@router.get("/{gallery}/export", **operation("admin", "Export a gallery", ZIP, [GalleryNotFound, *WRITING]))
+def export_gallery(call: InGallery) -> Response:
+    """`import` turns the zip into an equal gallery, without finding the faces again. Models are not in it."""
+    headers = {"Content-Disposition": f'attachment; filename="{call.gallery.name}.zip"'}
+    return StreamingResponse(call.services.exporting.export(call.key, call.gallery), 200, headers, "application/zip")

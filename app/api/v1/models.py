@@ -1,0 +1,97 @@
+"""Routes for training and for models."""
+
+from typing import Annotated, Any
+
+from fastapi import Path, Response
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from starlette.concurrency import run_in_threadpool
+
+from app.api.guard import InGallery, guarded_router
+from app.api.operations import NO_CONTENT, WRITING, answer, json_answer, operation
+from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
+from app.api.v1.paging import Paged, bad_cursor, page_answer
+from app.api.v1.recipes import RecipeChoices
+from app.errors import GalleryNotFound, ModelNotFound, StorageFull
+from nearspan.errors import NotEnoughSamples, NotTrained
+
+router = guarded_router("Models", "/v1/galleries/{gallery}")
+NO_MODEL = [GalleryNotFound, ModelNotFound]
+EXAMPLE = {
+    "version": 3,
+    "recipe": {"method": "mnsmc", "representation": "pixels", "projection": "mnsmc", "classifier": "lrc", "dims": 100},
+    "threshold": 4.1,
+    "subjects": 38,
+    "samples": 263,
+    "quality": {"measured": True, "note": None, "rank1": 0.97, "rejected": 0.04, "confusions": [], "suspects": []},
+    "active": True,
+    "automatic": False,
+    "damaged": False,
+    "created": 1798894801.2,
+}
+Version = Annotated[int, Path(ge=0, lt=2**31, description="The model's version.", examples=[1])]
+
+
+class TrainRequest(RecipeChoices):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"method": "auto"}]})
+
+    activate: StrictBool = Field(True, description="Serve this model once it is trained.")
+
+
+class Model(BaseModel):
+    version: int
+    recipe: dict[str, Any] = Field(description="Every field of the request, as resolved.")
+    threshold: float = Field(description="For the gallery as it was trained. It rises as subjects are enrolled.")
+    subjects: int
+    samples: int
+    quality: dict[str, Any] = Field(description="What cross-validation measured, or a `note` on why it could not.")
+    active: bool
+    automatic: bool = Field(description="The service trained it by itself, after growth or an erasure.")
+    damaged: bool = Field(description="Its file could not be read.")
+    created: float
+
+
+ONE = {200: json_answer(Model, EXAMPLE)}
+
+
+@router.post(
+    "/train",
+    **operation("enroll", "Train a model", job_answers("train", EXAMPLE), [*JOB_ERRORS, NotEnoughSamples]),
+)
+async def train(call: InGallery, body: TrainRequest | None = None, wait: Wait = False) -> Response:
+    """No body, or `{}`, means `auto`. The job's result is the model.
+
+    From then on the gallery retrains itself in the background, by its active model's request, whenever it outgrows it.
+    """
+    body = body or TrainRequest()
+    job = await run_in_threadpool(call.services.training.submit, call.key, call.gallery, body.choices(), body.activate)
+    return await answer_job(call, job, wait)
+
+
+@router.get("/models", **operation("enroll", "List models", page_answer(Model, EXAMPLE), [GalleryNotFound]))
+def list_models(call: InGallery, paging: Paged) -> Response:
+    """Oldest first. Of the `automatic` ones, only the last few are kept."""
+    after = paging.after or "0"
+    if not (after.isascii() and after.isdigit() and len(after) < 10):
+        raise bad_cursor()
+    return paging.answer(call.services.versions.page(call.gallery, int(after), paging.fetch), lambda m: m["version"])
+
+
+@router.get("/models/{version}", **operation("enroll", "Read a model", ONE, NO_MODEL))
+def read_model(call: InGallery, version: Version) -> Response:
+    """With its recipe and its quality report."""
+    return answer(call.services.versions.get(call.gallery, version))
+
+
+@router.post(
+    "/models/{version}/activate",
+    **operation("enroll", "Serve a model", ONE, [*NO_MODEL, NotTrained, StorageFull]),
+)
+def activate_model(call: InGallery, version: Version) -> Response:
+    """It serves the present subjects. Going back to an older one suspends retraining until the next `train`."""
+    return answer(call.services.versions.activate(call.key, call.gallery, version))
+
+
+@router.delete("/models/{version}", **operation("admin", "Delete a model", NO_CONTENT, [*NO_MODEL, *WRITING]))
+def delete_model(call: InGallery, version: Version) -> None:
+    """Deleting the active one leaves the gallery untrained."""
+    call.services.versions.delete(call.key, call.gallery, version)

@@ -1,0 +1,61 @@
+"""Lists, a page at a time."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, Query, Response
+
+from app.api.operations import answer, json_answer
+from nearspan.errors import InvalidRequest
+
+T = TypeVar("T")
+LONGEST_PAGE = 1000
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    items: list[T]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Paging:
+    after: str
+    limit: int
+
+    @property
+    def fetch(self) -> int:
+        """One more than a page, which shows whether there is another."""
+        return self.limit + 1
+
+    def answer(self, items: Sequence[T], position: Callable[[T], object]) -> Response:
+        last = str(position(items[self.limit - 1])) if len(items) > self.limit else None
+        return answer(
+            Page(list(items[: self.limit]), last and base64.urlsafe_b64encode(last.encode()).decode().rstrip("="))
+        )
+
+
+def bad_cursor() -> InvalidRequest:
+    return InvalidRequest("cursor: It is not from this list. Pass on the `next` of the page before, unchanged.")
+
+
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=LONGEST_PAGE, description="Items on a page.")] = 100,
+    cursor: Annotated[str, Query(description="The `next` of the page before.")] = "",
+) -> Paging:
+    try:
+        after = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True).decode()
+    except ValueError:
+        raise bad_cursor() from None
+    if "\0" in after:
+        raise bad_cursor()
+    return Paging(after, limit)
+
+
+Paged = Annotated[Paging, Depends(_paging)]
+
+
+def page_answer(item: Any, example: Any) -> dict[int, dict[str, Any]]:
+    return {200: json_answer(Page[item], {"items": [example], "next": None})}

@@ -1,0 +1,121 @@
+"""Routes that recognise."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Annotated, TypeVar
+from urllib.parse import parse_qsl
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field, ValidationError
+
+from app.api.context import compute
+from app.api.guard import GalleryCall, InGallery, guarded_router
+from app.api.operations import PICTURE_ERRORS, answer, json_answer, operation
+from app.api.problems import invalid
+from app.api.v1 import probes
+from app.api.v1.subjects import SAMPLE_ID
+from app.errors import GalleryNotFound
+from app.services.recognition.recognising import Classified, Question, Recognition, Sent, Stopwatch, Verified
+from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
+
+T = TypeVar("T")
+router = guarded_router("Recognising", "/v1/galleries/{gallery}")
+ERRORS = [GalleryNotFound, NotTrained, *PICTURE_ERRORS]
+CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
+RESULT = {"index": 0, "filename": "door.jpg", "box": None, "subject": "Zoë", "candidates": [CANDIDATE], "error": None}
+CLASSIFIED = {"model": 3, "threshold": 4.1, "results": [RESULT]}
+VERIFIED = {"match": True, "score": 9.3, "threshold": 3.2, "model": 3, "box": None}
+
+
+class VerifyOptions(BaseModel):
+    false_match_rate: float | None = Field(
+        None, gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."
+    )
+    combine: bool = Field(False, description="Take the uploads as frames of one subject, and give one answer.")
+
+
+class ClassifyOptions(VerifyOptions):
+    top_k: int = Field(5, ge=1, le=1000, description="Candidates for each result.")
+    explain: bool = Field(False, description="Add what the service saw, and the error for each subject.")
+    min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
+    max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
+
+
+@router.post(
+    "/classify",
+    **operation(
+        "recognize",
+        "Name the subject of each probe",
+        {200: json_answer(Classified, CLASSIFIED)},
+        ERRORS,
+        probes.described_body(probes.Vectors),
+    ),
+)
+async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]) -> Response:
+    """Send multipart `files`, one picture's raw bytes, or JSON `vectors`.
+
+    `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
+    result, or in a `face` gallery one per face. With one upload, a bad file is an error response; with several, it is
+    that result's `error`. A photo with no face, or a crop of quite another shape than the gallery's, is no bad file: it
+    is unknown, with the reason in `error`. A `recognize` key gets at most five candidates, no explanation, and no
+    looser rate.
+    """
+    question = Question(**vars(options))
+    if probes.sends_vectors(call):
+        classified = await _ask(
+            call, Recognition.classify, (await probes.read_vectors(call, probes.Vectors)).vectors, question
+        )
+    else:
+        async with probes.read_pictures(call) as form:
+            classified = await _ask(call, Recognition.classify, form.uploads, question)
+    call.context.metrics.count_probes(
+        ["error" if r.error else "named" if r.subject else "unknown" for r in classified.results]
+    )
+    return answer(classified)
+
+
+async def classify_directly(call: GalleryCall) -> Response:
+    return await classify(call, _options(call.request.scope["query_string"]))
+
+
+@lru_cache(maxsize=64)  # A caller sends the same few queries again and again.
+def _options(query: bytes) -> ClassifyOptions:
+    try:
+        return ClassifyOptions.model_validate(dict(parse_qsl(query.decode("latin-1"))))
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+
+
+@router.post(
+    "/verify",
+    **operation(
+        "recognize",
+        "Check that a probe is the subject it claims to be",
+        {200: json_answer(Verified, VERIFIED)},
+        [*ERRORS, SubjectNotFound, NoFaceFound, FaceTooSmall],
+        probes.described_body(probes.SubjectVectors),
+    ),
+)
+async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) -> Response:
+    """Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face."""
+    question = Question(**vars(options))
+    if probes.sends_vectors(call):
+        body = await probes.read_vectors(call, probes.SubjectVectors)
+        return answer(await _ask(call, partial(Recognition.verify, name=body.subject), body.vectors, question))
+    async with probes.read_pictures(call, "subject") as form:
+        return answer(
+            await _ask(call, partial(Recognition.verify, name=probes.subject_of(form)), form.uploads, question)
+        )
+
+
+async def _ask(call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question) -> T:
+    recognition, watch, result = call.services.recognition, Stopwatch(), None
+    asked = (call.key, call.gallery, sent, question, watch)
+    if recognition.is_light(call.gallery, sent, question):
+        with suppress(TooLarge):
+            result = work(recognition.light, *asked)
+    if result is None:
+        result = await compute(call.context.recognising, work, recognition, *asked)
+    call.context.metrics.time_stages(watch.laps)
+    return result

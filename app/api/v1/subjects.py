@@ -1,0 +1,88 @@
+"""Routes for subjects and their samples."""
+
+from typing import Annotated
+
+from fastapi import Depends, Path, Query, Response
+from pydantic import BaseModel, ConfigDict
+
+from app.api.guard import InGallery, guarded_router
+from app.api.operations import NO_CONTENT, WRITING, answer, file_answer, json_answer, operation
+from app.api.v1.paging import Paged, page_answer
+from app.errors import GalleryNotFound, SampleNotFound, SubjectExists
+from app.services.galleries.catalogue import SubjectDetail, SubjectEntry
+from app.storage import subjects
+from nearspan.domain import LONGEST_SUBJECT_NAME, subject_name
+from nearspan.errors import InvalidRequest, SubjectNotFound
+
+router = guarded_router("Subjects", "/v1/galleries/{gallery}")
+SAMPLE_ID = "3fa9c1d2e4b5-17"
+SUBJECT = {200: json_answer(SubjectDetail, {"name": "Zoë", "samples": [{"id": SAMPLE_ID, "filename": "a.jpg"}]})}
+LISTED = page_answer(SubjectEntry, {"name": "Zoë", "sample_count": 5, "first_sample_id": SAMPLE_ID})
+NO_SUBJECT, NO_SAMPLE = [GalleryNotFound, SubjectNotFound], [GalleryNotFound, SampleNotFound]
+
+
+class NewName(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"name": "Zoë Adler"}]})
+
+    name: str
+    merge: bool = False
+
+
+async def _subject(subject: Annotated[str, Path(description="The subject's name.", examples=["Zoë"])]) -> str:
+    try:
+        return subject_name(subject)
+    except InvalidRequest:
+        raise subjects.missing() from None
+
+
+SubjectName = Annotated[str, Depends(_subject)]
+SampleId = Annotated[str, Path(description="The sample's id.", examples=[SAMPLE_ID])]
+Search = Annotated[
+    str,
+    Query(
+        max_length=LONGEST_SUBJECT_NAME, pattern=r"^[^\x00]*$", description="Part of a name, in any case or accents."
+    ),
+]
+
+
+@router.get("/subjects", **operation("enroll", "List or search subjects", LISTED, [GalleryNotFound]))
+def list_subjects(call: InGallery, paging: Paged, search: Search = "") -> Response:
+    """In order of name."""
+    found = call.services.catalogue.subjects(call.gallery, search.strip(), paging.after, paging.fetch)
+    return paging.answer(found, lambda subject: subject.name)
+
+
+@router.get("/subjects/{subject}", **operation("enroll", "Read a subject", SUBJECT, NO_SUBJECT))
+def read_subject(call: InGallery, name: SubjectName) -> Response:
+    """With their samples, in the order of enrolment."""
+    return answer(call.services.catalogue.subject(call.gallery, name))
+
+
+@router.patch(
+    "/subjects/{subject}",
+    **operation("admin", "Rename or merge a subject", SUBJECT, [*NO_SUBJECT, SubjectExists, *WRITING]),
+)
+def rename_subject(call: InGallery, name: SubjectName, body: NewName) -> Response:
+    """If the new name is taken, `"merge": true` gives this subject's samples to its owner."""
+    return answer(call.services.catalogue.rename(call.key, call.gallery, name, body.name, body.merge))
+
+
+@router.delete("/subjects/{subject}", **operation("admin", "Erase a subject", NO_CONTENT, [*NO_SUBJECT, *WRITING]))
+def erase_subject(call: InGallery, name: SubjectName) -> None:
+    """They are unknown at once. Everything that was learned from them then goes, while `erasure_pending` is true."""
+    call.services.erasure.delete_subject(call.key, call.gallery, name)
+
+
+PNG = {200: file_answer("image/png", "The region that was kept")}
+
+
+@router.get("/samples/{sample_id}/image", **operation("enroll", "See a sample", PNG, NO_SAMPLE))
+def sample_image(call: InGallery, sample_id: SampleId) -> Response:
+    """The original upload is not kept."""
+    return Response(call.services.catalogue.image(call.gallery, sample_id), media_type="image/png")
+
+
+@router.delete("/samples/{sample_id}", **operation("admin", "Erase a sample", NO_CONTENT, [*NO_SAMPLE, *WRITING]))
+def erase_sample(call: InGallery, sample_id: SampleId) -> None:
+    """A subject goes with their last sample."""
+    call.services.erasure.delete_sample(call.key, call.gallery, sample_id)

@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: representations, projections, classifiers, calibration and metrics."""

@@ -1,0 +1,1 @@
+"""Evaluating recipes on a gallery, as a job."""

@@ -1,0 +1,1 @@
+"""Galleries and their subjects: enrolling, browsing, renaming and erasing."""

@@ -1,0 +1,104 @@
+"""Making and browsing galleries, and looking after their subjects."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.errors import Forbidden, SampleNotFound, SubjectExists
+from app.storage import audit, galleries, packs, samples, subjects
+from app.storage.records import Gallery, Key, Subject
+from app.storage.store import Store
+from nearspan.domain import Kind, subject_name
+from nearspan.regions import encode_png
+
+
+@dataclass(frozen=True)
+class SampleEntry:
+    id: str
+    filename: str | None
+
+
+@dataclass(frozen=True)
+class SubjectDetail:
+    name: str
+    samples: list[SampleEntry]
+
+
+@dataclass(frozen=True)
+class SubjectEntry:
+    name: str
+    sample_count: int
+    first_sample_id: str
+
+
+def check_reach(key: Key, gallery: str) -> None:
+    if not key.reaches(gallery):
+        raise Forbidden("This key is limited to other galleries. Ask an admin for one that covers this one.")
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    store: Store
+
+    def create(self, key: Key, name: str, kind: Kind) -> Gallery:
+        check_reach(key, name)
+        with self.store.database.write() as connection:
+            gallery = galleries.create(connection, name, kind)
+            audit.record(connection, key, "create_gallery", gallery.id, kind=kind)
+        return gallery
+
+    def gallery(self, key: Key, name: str) -> Gallery:
+        check_reach(key, name)
+        with self.store.database.read() as connection:
+            return galleries.by_name(connection, name)
+
+    def galleries(self, key: Key, after: str, limit: int) -> list[Gallery]:
+        with self.store.database.read() as connection:
+            return galleries.page(connection, key.galleries, after, limit)
+
+    def subjects(self, gallery: Gallery, search: str, after: str, limit: int) -> list[SubjectEntry]:
+        with self.store.database.read() as connection:
+            found = subjects.page(connection, gallery.id, search, after, limit)
+            first = samples.first_of_each(connection, gallery.id, [subject.id for subject in found])
+        return [SubjectEntry(subject.name, subject.samples, gallery.sample_id(first[subject.id])) for subject in found]
+
+    def subject(self, gallery: Gallery, name: str) -> SubjectDetail:
+        with self.store.database.read() as connection:
+            return _detail(connection, gallery, name)
+
+    def rename(self, key: Key, seen: Gallery, name: str, new_name: str, merge: bool) -> SubjectDetail:
+        """Give a subject another name. If that is taken and `merge` allows it, their samples go to its owner."""
+        new_name = subject_name(new_name)
+        with self.store.changing(seen.id) as (connection, gallery):
+            subject = subjects.by_name(connection, gallery.id, name)
+            owner = subjects.by_names(connection, gallery.id, [new_name]).get(new_name)
+            if owner is None:
+                subjects.rename(connection, galleries.change(connection, gallery), subject.id, new_name)
+                audit.record(connection, key, "rename_subject", gallery.id, subject.id)
+            elif owner != subject:
+                if not merge:
+                    raise SubjectExists('Another subject has that name. Add "merge": true if they are the same.')
+                _merge(connection, gallery, subject, owner)
+                audit.record(connection, key, "merge_subject", gallery.id, owner.id, merged=subject.id)
+            return _detail(connection, gallery, new_name)
+
+    def image(self, gallery: Gallery, sample_id: str) -> bytes:
+        """A sample's region, as PNG."""
+        with self.store.database.read() as connection:
+            sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
+        for _, values in packs.read(self.store, gallery.id, [sample] if sample.height else []):
+            return encode_png(values)
+        raise SampleNotFound("That sample has no picture. Vectors come out with the gallery's export.")
+
+
+def _detail(connection: Connection, gallery: Gallery, name: str) -> SubjectDetail:
+    found = samples.of_subjects(connection, gallery.id, [subjects.by_name(connection, gallery.id, name).id])
+    return SubjectDetail(name, [SampleEntry(gallery.sample_id(sample.id), sample.filename) for sample in found])
+
+
+def _merge(connection: Connection, gallery: Gallery, source: Subject, target: Subject) -> None:
+    gallery = galleries.change(connection, gallery, subjects=gallery.subjects - 1)
+    moved = [sample.id for sample in samples.of_subjects(connection, gallery.id, [source.id])]
+    samples.give_to(connection, gallery.id, moved, target.id)
+    subjects.remove(connection, gallery, source.id)
+    subjects.set_counts(connection, gallery, {target.id: target.samples + source.samples})

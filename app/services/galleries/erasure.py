@@ -1,0 +1,140 @@
+"""Deleting at once, then erasing every trace.
+
+A deletion removes rows and marks as tainted whatever else may hold something of them: packs, models and jobs. One job
+for each burst of deletions then replaces all that is marked, and cleans the database's files.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from app.jobs.queue import Order, Queue
+from app.jobs.run import Run
+from app.services.models.training import Training
+from app.storage import audit, galleries, jobs, keys, models, packs, samples, subjects
+from app.storage.records import Gallery, Job, Key, Sample
+from app.storage.store import Store
+
+QUIET_SECONDS = 1.5  # A burst of deletions has ended when none comes for this long.
+LONGEST_DELAY_SECONDS = 30.0
+ERASED = "Removed by an erasure."
+
+
+@dataclass(frozen=True)
+class Erasure:
+    store: Store
+    queue: Queue
+    training: Training
+
+    def delete_sample(self, key: Key, seen: Gallery, sample_id: str) -> None:
+        """A subject goes with their last sample."""
+        with self.store.changing(seen.id) as (connection, gallery):
+            sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
+            left = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id].samples - 1
+            self._remove(connection, gallery, [sample], left)
+            audit.record(connection, key, "delete_sample", gallery.id, sample.subject_id, sample=sample_id)
+
+    def delete_subject(self, key: Key, seen: Gallery, name: str) -> None:
+        with self.store.changing(seen.id) as (connection, gallery):
+            subject = subjects.by_name(connection, gallery.id, name)
+            self._remove(connection, gallery, samples.of_subjects(connection, gallery.id, [subject.id]), 0)
+            for job in jobs.unfinished(connection, gallery.id):
+                if job.type == "import":  # Its archive is older than this deletion, and must not undo it.
+                    erased = [*job.params.get("erased", ()), name]
+                    jobs.change(connection, job, params={**job.params, "erased": erased})
+            audit.record(connection, key, "delete_subject", gallery.id, subject.id, samples=subject.samples)
+
+    def delete_gallery(self, key: Key, seen: Gallery) -> None:
+        with self.store.changing(seen.id) as (connection, gallery):
+            keys.withdraw_gallery(connection, gallery.name or "")
+            galleries.change(connection, gallery, name=None, model=None, erasure_pending=True)
+            self._schedule(connection, gallery, delay=0)
+            for job in jobs.unfinished(connection, gallery.id):
+                if job.type != "erase" and (locked := jobs.find(connection, job.id, lock=True)):
+                    self.queue.cancel(connection, locked)
+            audit.record(connection, key, "delete_gallery", gallery.id, samples=gallery.samples)
+
+    def _remove(self, connection: Connection, gallery: Gallery, gone: Sequence[Sample], left: int) -> None:
+        """Delete samples of one subject, who has `left` after that."""
+        values: dict[str, Any] = {"samples": gallery.samples - len(gone), "subjects": gallery.subjects - (not left)}
+        if not values["samples"]:
+            values |= {"model": None, "pinned": False, "height": None, "width": None}
+        gallery = galleries.change(connection, gallery, erasure_pending=True, **values)
+        samples.remove(connection, gallery.id, [sample.id for sample in gone])
+        if left:
+            subjects.set_counts(connection, gallery, {gone[0].subject_id: left})
+        else:
+            subjects.remove(connection, gallery, gone[0].subject_id)
+        packs.taint(connection, gallery.id, gone)
+        models.taint(connection, gallery.id, min(sample.id for sample in gone))
+        self._schedule(connection, gallery, QUIET_SECONDS)
+
+    def _schedule(self, connection: Connection, gallery: Gallery, delay: float) -> None:
+        jobs.taint(connection, gallery.id)
+        for job in _erasures(connection, gallery.id):
+            # Locked, so that it cannot start before this deletion is committed.
+            if (locked := jobs.find(connection, job.id, lock=True)) and locked.status == "queued":
+                jobs.change(
+                    connection, locked, not_before=min(time.time() + delay, job.created + LONGEST_DELAY_SECONDS)
+                )
+                return
+        self.queue.submit(connection, Order("erase", gallery.id, {}, automatic=True, delay=delay))
+
+    def run(self, run: Run) -> None:
+        """Each step can be repeated. A deletion that comes meanwhile queues another erasure, which ends the state."""
+        gallery_id = run.job.gallery_id
+        with self.store.database.write() as connection:
+            gallery = galleries.by_id(connection, gallery_id, lock=True)
+            for job in jobs.tainted(connection, gallery_id):
+                _blank(connection, job)
+            neighbours = jobs.probed_with(connection, gallery_id)
+            live = gallery if gallery and gallery.name else None
+            if live is None:
+                galleries.purge(connection, gallery_id)
+        try:
+            if live:
+                self._replace_tainted(run)
+        finally:  # Even while no successor can be trained, the pixels and the names go.
+            # An evaluation keeps its files with the gallery that it trained on, which may be another.
+            for owner in {gallery_id, *neighbours}:
+                self.store.sweep(owner, wait=True)
+            self.store.database.scrub()
+        with self.store.database.write() as connection:
+            gallery = galleries.by_id(connection, gallery_id, lock=True)
+            run.finish(connection, {})
+            if gallery and not _erasures(connection, gallery_id):
+                if gallery.name is None:
+                    galleries.forget(connection, gallery_id)
+                else:
+                    galleries.change(connection, gallery, erasure_pending=False)
+
+    def _replace_tainted(self, run: Run) -> None:
+        gallery_id = run.job.gallery_id
+        with self.store.changing(gallery_id) as (connection, gallery):
+            models.remove_tainted(connection, gallery)
+            old_packs, active = packs.tainted(connection, gallery_id), models.active(connection, gallery)
+        for pack in old_packs:
+            packs.rewrite(self.store, gallery_id, pack)
+        if active and active.tainted:
+            with self.training.succeeding(run, active) as (connection, gallery, _):
+                models.remove_tainted(connection, gallery)
+
+
+def _erasures(connection: Connection, gallery_id: int) -> list[Job]:
+    return [job for job in jobs.unfinished(connection, gallery_id) if job.type == "erase"]
+
+
+def _blank(connection: Connection, job: Job) -> None:
+    """Keep that a job ran, its counts and its recipe. Drop its files and all that could name or describe anybody."""
+    result = job.result and {name: _blanked(name, value) for name, value in job.result.items()} | {"erased": True}
+    error = job.error and {name: job.error[name] for name in ("status", "title", "code")} | {"detail": ERASED}
+    jobs.change(connection, job, params={}, files={}, result=result, error=error, tainted=False)
+
+
+def _blanked(name: str, value: Any) -> Any:
+    if name == "failed":
+        return [{"path": "", "code": failure["code"], "detail": ERASED} for failure in value]
+    return value if name == "recipe" or isinstance(value, int | float | None) else type(value)()

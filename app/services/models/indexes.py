@@ -1,0 +1,163 @@
+"""The serving indexes that one process holds, kept current and within a budget of memory."""
+
+import ctypes
+import logging
+import threading
+from collections import OrderedDict
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from app.errors import GalleryNotFound
+from app.services.models.serving import ModelDamaged, Serving, read_index
+from app.storage import galleries, models, samples, subjects
+from app.storage.records import Gallery, Model
+from app.storage.store import Store
+from nearspan.errors import NearspanError, NotTrained
+
+POLL_SECONDS = 0.5
+PRELOADED = 8
+log = logging.getLogger("nearspan.indexes")
+
+
+class Indexes:
+    def __init__(self, store: Store, budget_bytes: int) -> None:
+        self._store = store
+        self._budget = budget_bytes
+        self._held: OrderedDict[int, Serving] = OrderedDict()  # Least recently used first.
+        self._builders: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+        self._guard = threading.Lock()
+        self._freed = False
+
+    @property
+    def nbytes(self) -> int:
+        with self._guard:
+            return sum(serving.nbytes for serving in self._held.values())
+
+    def of(self, gallery: Gallery) -> Serving:
+        """The gallery's index, at its given revision or a later one. Search it inside `with`."""
+        if gallery.model is None:
+            raise _untrained(gallery)
+        return self.current(gallery) or self._refresh(gallery)
+
+    def current(self, gallery: Gallery) -> Serving | None:
+        """The gallery's index, if it is held and has nothing to catch up on."""
+        with self._guard:
+            serving = self._held.get(gallery.id)
+            if serving is None or serving.gallery.revision < gallery.revision:
+                return None
+            self._held.move_to_end(gallery.id)
+            return serving
+
+    def catch_up(self, gallery: Gallery) -> None:
+        """Apply a change now, if the index is held, so that the next probe need not. That probe reports any error."""
+        serving = self._held.get(gallery.id)
+        if serving and serving.gallery.revision < gallery.revision:
+            with suppress(NearspanError):
+                self._refresh(gallery)
+
+    def follow(self, stopping: threading.Event) -> None:
+        """Load the galleries trained last. Then poll, so that even an idle process forgets what is deleted."""
+        with suppress(NearspanError):
+            with self._store.database.read() as connection:
+                recent = galleries.last_trained(connection, PRELOADED)
+            for gallery in recent:
+                if self.nbytes < self._budget / 2 and not stopping.is_set():
+                    with suppress(NearspanError):
+                        self._refresh(gallery)
+        while not stopping.wait(POLL_SECONDS):
+            try:
+                self._poll()
+                if self._freed:
+                    self._freed = False
+                    _return_freed_memory()
+            except NearspanError:
+                pass  # Storage is down, which requests and /readyz report.
+            except Exception:
+                log.exception("an index could not follow its gallery")
+
+    def _poll(self) -> None:
+        with self._guard:
+            held = list(self._held)
+        if held:
+            with self._store.database.read() as connection:
+                present = galleries.by_ids(connection, held)
+            for gallery_id in held:
+                if gallery_id in present:
+                    self.catch_up(present[gallery_id])
+                else:
+                    self._drop(gallery_id)
+
+    def _refresh(self, wanted: Gallery) -> Serving:
+        with self._guard:
+            builder = self._builders.setdefault(wanted.id, threading.Lock())
+        with builder:
+            serving = self._held.get(wanted.id)
+            if serving and serving.gallery.revision >= wanted.revision:
+                return serving
+            try:
+                while (fresh := self._advance(wanted.id, serving)) is None:
+                    pass
+            except (GalleryNotFound, NotTrained):
+                self._drop(wanted.id)
+                raise
+            self._hold(fresh)
+            return fresh
+
+    def _advance(self, gallery_id: int, serving: Serving | None) -> Serving | None:
+        """Bring an index up to date, or build the active model's aside. None means: look again."""
+        with self._store.reading(gallery_id) as (connection, gallery):
+            if gallery.model is None:
+                raise _untrained(gallery)
+            if serving and serving.version == gallery.model:
+                model, everyone, since = None, {}, serving.gallery.revision
+            else:
+                model = models.get(connection, gallery, gallery.model)
+                everyone, since = subjects.names(connection, gallery_id), model.revision
+            changed = subjects.names(connection, gallery_id, since)
+            present = samples.of_subjects(connection, gallery_id, list(changed))
+        if model:
+            try:
+                serving = Serving(gallery, model.version, read_index(self._store, model))
+            except ModelDamaged as error:
+                if model.damaged or self._mark(model, error):
+                    raise
+                return None
+            if model.damaged:  # Somebody has put the file back.
+                self._mark(model, None)
+            serving.rename(everyone)
+        assert serving
+        serving.advance(self._store, gallery, changed, present)
+        return serving
+
+    def _mark(self, model: Model, damage: ModelDamaged | None) -> bool:
+        """Record whether a model is damaged. False if it has just been replaced, which is why its file has gone."""
+        with self._store.changing(model.gallery_id) as (connection, gallery):
+            if gallery.model != model.version:
+                return False
+            models.set_damaged(connection, model, damage is not None)
+        if damage:
+            log.error("a model's file is damaged", exc_info=damage.__cause__, extra={"file": model.file})
+        return True
+
+    def _hold(self, serving: Serving) -> None:
+        with self._guard:
+            self._freed |= self._held.get(serving.gallery.id) is not serving
+            self._held[serving.gallery.id] = serving
+            excess = sum(held.nbytes for held in self._held.values()) - self._budget
+            for gallery_id in list(self._held):
+                if excess > 0 and gallery_id != serving.gallery.id:
+                    excess -= self._held.pop(gallery_id).nbytes
+
+    def _drop(self, gallery_id: int) -> None:
+        with self._guard:
+            self._freed |= self._held.pop(gallery_id, None) is not None
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps a replaced index's memory for the thread that loaded it, and the next may be loaded by another."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
+def _untrained(gallery: Gallery) -> NotTrained:
+    return NotTrained(f"The gallery has no model yet. Enrol samples, then POST /v1/galleries/{gallery.name}/train.")

@@ -1,0 +1,1 @@
+"""Naming probes and checking claims."""

@@ -1,0 +1,87 @@
+"""A gallery as a zip of its regions or vectors and a manifest, streamed."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, count, islice
+
+import numpy as np
+import orjson
+
+from app.services.galleries.intake import digest
+from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedFile, ExportedSample, Manifest
+from app.storage import audit, packs, samples, subjects
+from app.storage.records import Gallery, Key, Sample
+from app.storage.store import Store
+from nearspan.domain import MIB
+from nearspan.regions import encode_png
+
+VECTOR_FILE_BYTES = 4 * MIB
+CHUNK_BYTES = MIB
+
+
+class _Outlet(io.RawIOBase):
+    """Where the zip is written. It cannot seek, which makes zipfile stream."""
+
+    def __init__(self) -> None:
+        self.waiting = bytearray()
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self.waiting += data
+        return len(data)
+
+    def drain(self) -> bytes:
+        data, self.waiting = bytes(self.waiting), bytearray()
+        return data
+
+
+@dataclass(frozen=True)
+class Exporting:
+    store: Store
+
+    def export(self, key: Key, seen: Gallery) -> Iterator[bytes]:
+        """Whatever can fail at the start does so before the first byte is sent."""
+        with self.store.changing(seen.id) as (connection, gallery):
+            audit.record(connection, key, "export", gallery.id, samples=gallery.samples)
+        with self.store.reading(seen.id) as (connection, gallery):
+            names = subjects.names(connection, gallery.id)
+            rows = samples.between(connection, gallery.id, 0, gallery.last_sample)
+        chunks = self._zipped(gallery, _told_apart(rows), {subject: name for subject, name in names.items() if name})
+        return chain([next(chunks)], chunks)
+
+    def _zipped(self, gallery: Gallery, rows: list[Sample], names: dict[int, str]) -> Iterator[bytes]:
+        outlet, files = _Outlet(), []
+        with zipfile.ZipFile(outlet, "w") as archive:
+            for path, data, held in self._files(gallery, rows):
+                archive.writestr(path, data)
+                listed = [ExportedSample(names[row.subject_id], row.filename, row.upload_digest.hex()) for row in held]
+                files.append(ExportedFile(path, listed))
+                if len(outlet.waiting) >= CHUNK_BYTES:
+                    yield outlet.drain()
+            archive.writestr(MANIFEST, orjson.dumps(Manifest(FORMAT, 1, gallery.kind, gallery.shape, files)))
+        yield outlet.drain()
+
+    def _files(self, gallery: Gallery, rows: list[Sample]) -> Iterator[tuple[str, bytes, list[Sample]]]:
+        stored = packs.read(self.store, gallery.id, rows)
+        if gallery.kind != "vector":
+            for row, pixels in stored:
+                yield f"regions/{row.subject_id:06d}/{row.id:07d}.png", encode_png(pixels), [row]
+            return
+        per_file = max(1, VECTOR_FILE_BYTES // (packs.VECTOR_TYPE.itemsize * (gallery.width or 1)))
+        for number in count(1):
+            if not (batch := list(islice(stored, per_file))):
+                return
+            file = io.BytesIO()
+            np.save(file, np.stack([vector for _, vector in batch]), allow_pickle=False)
+            yield f"vectors/{number:05d}.npy", file.getvalue(), [row for row, _ in batch]
+
+
+def _told_apart(rows: list[Sample]) -> list[Sample]:
+    """After a merge a subject may have one upload twice, and an import would take the second for a retry."""
+    seen: set[tuple[int, bytes]] = set()
+    for place, row in enumerate(rows):
+        while (row.subject_id, row.upload_digest) in seen:
+            rows[place] = row = row._replace(upload_digest=digest(row.upload_digest))
+        seen.add((row.subject_id, row.upload_digest))
+    return rows

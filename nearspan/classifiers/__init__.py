@@ -1,0 +1,1 @@
+"""How far a probe is from each subject: NN, LRC, RRC, SRC and CRC."""

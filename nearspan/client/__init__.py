@@ -1,0 +1,1 @@
+"""The Python client for a nearspan server. Importing it loads no numerics."""

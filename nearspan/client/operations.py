@@ -1,0 +1,285 @@
+"""One method for each operation of the API."""
+
+import io
+import os
+import ssl
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any, Self, Unpack
+
+from nearspan.client import records
+from nearspan.client.errors import ReportedError
+from nearspan.client.inputs import Inputs, body_of
+from nearspan.client.parsing import Record, parse
+from nearspan.client.records import Job
+from nearspan.client.requests import ClassifyOptions, EvaluationOptions, Kind, Recipe, Role, SubjectFrom
+from nearspan.client.transport import Target, Transport, path_of, server_url
+from nearspan.errors import NearspanError
+
+PAGE = 500
+# A short job is looked at often, and a long one less so.
+SHORTEST_POLL, LONGEST_POLL, POLL_SHARE = 0.01, 0.5, 0.05
+Archive = str | os.PathLike[str] | bytes | IO[bytes]
+
+
+class Client:
+    """A connection that threads may share. `url` and `key` default to NEARSPAN_URL and NEARSPAN_API_KEY."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        *,
+        timeout: float | None = 120,
+        retries: int = 3,
+        tls: ssl.SSLContext | None = None,
+    ) -> None:
+        self.url = server_url(url)
+        secret = os.environ.get("NEARSPAN_API_KEY", "") if key is None else key
+        self._transport = Transport(self.url, secret.strip(), timeout, retries, tls)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    # Galleries
+
+    def create_gallery(self, name: str, kind: Kind, *, exist_ok: bool = False) -> records.Gallery:
+        """With `exist_ok`, a gallery of this name and kind is returned as it is."""
+        try:
+            return self._call(records.Gallery, "POST", path_of("galleries"), json={"name": name, "kind": kind})
+        except NearspanError as error:
+            if exist_ok and error.code == "gallery_exists" and (found := self.gallery(name)).kind == kind:
+                return found
+            raise
+
+    def galleries(self) -> Iterator[records.Gallery]:
+        return self._pages(records.Gallery, path_of("galleries"))
+
+    def gallery(self, name: str) -> records.Gallery:
+        return self._call(records.Gallery, "GET", _in(name))
+
+    def delete_gallery(self, name: str) -> None:
+        self._transport.json("DELETE", _in(name))
+
+    def export(self, gallery: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
+        """Write a zip that `import_archive` turns into an equal gallery."""
+        self._transport.download(_in(gallery, "export"), target, on_bytes)
+
+    # Subjects and samples
+
+    def enroll(
+        self, gallery: str, subject: str, samples: Inputs, *, box: Sequence[int] | None = None
+    ) -> records.Enrolment:
+        """Enrol pictures or vectors, all or nothing. `box` is the part to use: x, y, width, height."""
+        part = {} if box is None else {"box": ",".join(map(str, box))}
+        body = body_of(samples, subject=subject, **part)
+        return self._call(records.Enrolment, "POST", _in(gallery, "enroll"), repeatable=True, **body)
+
+    def import_archive(
+        self, gallery: str, archive: Archive, *, subject_from: SubjectFrom | None = None, dry_run: bool = False
+    ) -> records.Imported:
+        """Enrol a zip or tar with one folder per subject, or an export, and wait for the outcome."""
+        job = self.start_import(gallery, archive, subject_from=subject_from, dry_run=dry_run)
+        return self._outcome(records.Imported, job)
+
+    def start_import(
+        self, gallery: str, archive: Archive, *, subject_from: SubjectFrom | None = None, dry_run: bool = False
+    ) -> Job:
+        with ExitStack() as stack:
+            if isinstance(archive, str | os.PathLike):
+                archive = stack.enter_context(Path(archive).open("rb"))
+            elif not isinstance(archive, bytes) and not archive.seekable():
+                raise ValueError("The archive must be a file, not a pipe: it may have to be sent again.")
+            options = _given({"subject_from": subject_from, "dry_run": dry_run})
+            return self._call(
+                Job, "POST", _in(gallery, "import"), data=options, files={"archive": ("archive", archive)}
+            )
+
+    def subjects(self, gallery: str, search: str | None = None) -> Iterator[records.SubjectSummary]:
+        return self._pages(records.SubjectSummary, _in(gallery, "subjects"), search=search)
+
+    def subject(self, gallery: str, name: str) -> records.Subject:
+        return self._call(records.Subject, "GET", _in(gallery, "subjects", name))
+
+    def rename_subject(self, gallery: str, name: str, new_name: str, *, merge: bool = False) -> records.Subject:
+        change = {"name": new_name, "merge": merge}
+        return self._call(records.Subject, "PATCH", _in(gallery, "subjects", name), json=change)
+
+    def delete_subject(self, gallery: str, name: str) -> None:
+        self._transport.json("DELETE", _in(gallery, "subjects", name))
+
+    def sample_image(self, gallery: str, sample_id: str) -> bytes:
+        """The region that was kept, as PNG."""
+        return self._bytes(_in(gallery, "samples", sample_id, "image"))
+
+    def delete_sample(self, gallery: str, sample_id: str) -> None:
+        self._transport.json("DELETE", _in(gallery, "samples", sample_id))
+
+    # Models
+
+    def train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[Recipe]) -> records.Model:
+        """Train a model, and wait for it. With no recipe, `auto`."""
+        return self._outcome(records.Model, self.start_train(gallery, activate=activate, **recipe))
+
+    def start_train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[Recipe]) -> Job:
+        return self._call(Job, "POST", _in(gallery, "train"), json={**recipe, "activate": activate})
+
+    def models(self, gallery: str) -> Iterator[records.Model]:
+        return self._pages(records.Model, _in(gallery, "models"))
+
+    def model(self, gallery: str, version: int) -> records.Model:
+        return self._call(records.Model, "GET", _in(gallery, "models", version))
+
+    def activate_model(self, gallery: str, version: int) -> records.Model:
+        return self._call(records.Model, "POST", _in(gallery, "models", version, "activate"))
+
+    def delete_model(self, gallery: str, version: int) -> None:
+        self._transport.json("DELETE", _in(gallery, "models", version))
+
+    # Recognising
+
+    def classify(self, gallery: str, probes: Inputs, **options: Unpack[ClassifyOptions]) -> records.Classification:
+        """Name each probe, or each face in it. One bad file raises; among several, its result has an `error`."""
+        request = {"params": _given(options), **body_of(probes)}
+        return self._call(records.Classification, "POST", _in(gallery, "classify"), repeatable=True, **request)
+
+    def verify(
+        self,
+        gallery: str,
+        subject: str,
+        probes: Inputs,
+        *,
+        false_match_rate: float | None = None,
+        combine: bool = False,
+    ) -> records.Verification:
+        """Check that a probe, or with `combine` several frames, is this subject."""
+        options = _given({"false_match_rate": false_match_rate, "combine": combine})
+        request = {"params": options, **body_of(probes, subject=subject)}
+        return self._call(records.Verification, "POST", _in(gallery, "verify"), repeatable=True, **request)
+
+    # Evaluating
+
+    def evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> records.Evaluation:
+        """Measure recipes on a gallery, and wait for the figures. It changes no model."""
+        return self._outcome(records.Evaluation, self.start_evaluate(gallery, **options))
+
+    def start_evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> Job:
+        return self._call(Job, "POST", _in(gallery, "evaluate"), json=options)
+
+    def download(self, path: str, target: Target) -> None:
+        """Save one of an evaluation's `plots`, or its `scores`."""
+        self._transport.download(path, target)
+
+    # Jobs
+
+    def jobs(self, gallery: str | None = None) -> Iterator[Job]:
+        """Newest first."""
+        return self._pages(Job, path_of("jobs"), gallery=gallery)
+
+    def job(self, job_id: str) -> Job:
+        return self._call(Job, "GET", path_of("jobs", job_id))
+
+    def cancel(self, job_id: str) -> Job:
+        return self._call(Job, "POST", path_of("jobs", job_id, "cancel"), repeatable=True)
+
+    def wait(
+        self, job_id: str, *, timeout: float | None = None, on_progress: Callable[[Job], None] | None = None
+    ) -> Job:
+        """Return a job once it has succeeded, or raise its problem. After a `TimeoutError` it is still going."""
+        started = time.monotonic()
+        while True:
+            job, waited = self.job(job_id), time.monotonic() - started
+            if on_progress:
+                on_progress(job)
+            if job.status == "succeeded":
+                return job
+            if job.status in ("failed", "cancelled"):
+                raise ReportedError(
+                    job.error or {"status": 409, "code": "cancelled", "detail": "The job was cancelled."}
+                )
+            if timeout is not None and waited >= timeout:
+                raise TimeoutError(f"Job {job_id} is still {job.status} after {timeout:g} s.")
+            time.sleep(min(SHORTEST_POLL + POLL_SHARE * waited, LONGEST_POLL))
+
+    # Keys and operating
+
+    def create_key(self, name: str, role: Role, galleries: Sequence[str] | None = None) -> records.Key:
+        """The answer's `key` is the secret, which is never shown again."""
+        reach = [galleries] if isinstance(galleries, str) else galleries
+        return self._call(records.Key, "POST", path_of("keys"), json={"name": name, "role": role, "galleries": reach})
+
+    def whoami(self) -> records.Key:
+        """The key in use: its role and its galleries."""
+        return self._call(records.Key, "GET", path_of("whoami"))
+
+    def keys(self) -> Iterator[records.Key]:
+        return self._pages(records.Key, path_of("keys"))
+
+    def revoke_key(self, key_id: str) -> None:
+        self._transport.json("DELETE", path_of("keys", key_id))
+
+    def audit(self) -> Iterator[records.AuditEntry]:
+        """Which key changed what, newest first."""
+        return self._pages(records.AuditEntry, path_of("audit"))
+
+    def metrics(self) -> str:
+        return self._bytes("/metrics").decode()
+
+    def alive(self) -> bool:
+        return self._answers("/healthz")
+
+    def ready(self) -> bool:
+        """Whether the server answers and can reach its storage."""
+        return self._answers("/readyz")
+
+    def _answers(self, path: str) -> bool:
+        try:
+            self._transport.json("GET", path)
+        except NearspanError:
+            return False
+        return True
+
+    def _call(self, shape: type[Record], method: str, path: str, **request: Any) -> Record:
+        return parse(shape, self._transport.json(method, path, **request))
+
+    def _bytes(self, path: str) -> bytes:
+        self._transport.download(path, buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    def _outcome(self, shape: type[Record], job: Job) -> Record:
+        return outcome(shape, self.wait(job.id))
+
+    def _pages(self, shape: type[Record], path: str, **filters: str | None) -> Iterator[Record]:
+        cursor = None
+        while True:
+            page = self._transport.json("GET", path, params=_given({"limit": PAGE, "cursor": cursor, **filters}))
+            yield from (parse(shape, item) for item in page["items"])
+            if (cursor := page["next"]) is None:
+                return
+
+
+def outcome(shape: type[Record], job: Job) -> Record:
+    """The result of a job that has succeeded."""
+    try:
+        return parse(shape, job.result or {})
+    except TypeError:
+        if job.result and job.result.get("erased"):
+            detail = "The job succeeded, but an erasure in its gallery has removed its result. Run it again."
+            raise ReportedError({"code": "result_erased", "detail": detail}) from None
+        raise
+
+
+def _in(gallery: str, *parts: object) -> str:
+    return path_of("galleries", gallery, *parts)
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None and value is not False}

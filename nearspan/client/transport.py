@@ -1,0 +1,166 @@
+"""Sending requests: the key, the retries, and problems raised as errors."""
+
+import ipaddress
+import os
+import random
+import re
+import ssl
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+from urllib.parse import quote, urlsplit
+
+import httpx
+
+from nearspan.client.errors import ReportedError, Unreachable
+from nearspan.errors import NearspanError
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+CONNECT_SECONDS = 5.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.1, 30.0
+NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+TRANSIENT_STATUSES = (502, 503, 504)
+
+Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+
+def server_url(url: str | None) -> str:
+    """The given address, or else the environment's or the default. `host:port` means plain HTTP."""
+    url = (url or os.environ.get("NEARSPAN_URL") or DEFAULT_URL).strip().rstrip("/")
+    url = url if "://" in url else f"http://{url}"
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and httpx.URL(url).host:
+            return url
+    except (ValueError, httpx.InvalidURL):
+        pass
+    raise ValueError(f"{url!r} is no server's address. One looks like {DEFAULT_URL}.")
+
+
+def is_this_machine(url: str) -> bool:
+    host = httpx.URL(url).host
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def path_of(*parts: object) -> str:
+    """A path under /v1. A name such as `..` is refused: deleting that subject would delete its gallery."""
+    for part in map(str, parts):
+        if part in ("", ".", "..") or "/" in part:
+            raise ValueError(f"{part!r} cannot be a name or an id.")
+    return "/v1/" + "/".join(quote(str(part), safe="") for part in parts)
+
+
+@contextmanager
+def writing(target: Target) -> Iterator[IO[bytes]]:
+    """A stream as it is. A file is private to its owner, and appears only once it is whole."""
+    if not isinstance(target, str | os.PathLike):
+        yield target
+        return
+    path = Path(target)
+    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+        with path.open("wb") as device:
+            yield device
+        return
+    try:
+        handle, draft = tempfile.mkstemp(".part", ".nearspan-", path.resolve().parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    try:
+        with os.fdopen(handle, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(path.resolve())
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+class Transport:
+    def __init__(self, url: str, key: str, timeout: float | None, retries: int, tls: ssl.SSLContext | None) -> None:
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("The key has characters that no key has. Copy it again.")
+        self.url, self._retries = url, retries
+        # Loading the certificate authorities takes longer than most requests, and plain HTTP has no use for them.
+        verify = tls or url.lower().startswith("https:")
+        self._http = httpx.Client(
+            base_url=url,
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
+            verify=verify,
+            # A transport of its own keeps this machine's traffic, and its key, away from the environment's proxy.
+            transport=httpx.HTTPTransport(verify=verify) if is_this_machine(url) else None,
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def json(self, method: str, path: str, *, repeatable: bool = False, **request: Any) -> Any:
+        """`repeatable` says that doing this twice is as good as doing it once. A GET always is."""
+        response = self._send(self._http.build_request(method, path, **request), repeatable or method == "GET")
+        if response.status_code == httpx.codes.NO_CONTENT:
+            return None
+        try:
+            return response.json()
+        except ValueError:
+            raise self._unexpected(response) from None
+
+    def download(self, path: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
+        if not path.startswith("/") or path.startswith("//"):
+            raise ValueError(f"{path!r} is no path on the server.")
+        request = self._http.build_request("GET", path)
+        with writing(target) as file, closing(self._send(request, repeatable=True, stream=True)) as response:
+            try:
+                for chunk in response.iter_bytes():
+                    file.write(chunk)
+                    if on_bytes:
+                        on_bytes(response.num_bytes_downloaded)
+            except httpx.RequestError as error:
+                raise self._unreachable(error) from error
+
+    def _send(self, request: httpx.Request, repeatable: bool, stream: bool = False) -> httpx.Response:
+        attempt = 0
+        while True:
+            last, pause = attempt >= self._retries, FIRST_PAUSE * 2**attempt
+            try:
+                response = self._http.send(request, stream=stream)
+                if response.is_success:
+                    return response
+                response.read()
+            except httpx.RequestError as error:
+                # After a timeout the server may still be at work, and asking again would only add to it.
+                lost = repeatable and not isinstance(error, httpx.TimeoutException)
+                if last or not (lost or isinstance(error, NOT_SENT)):
+                    raise self._unreachable(error) from error
+            else:
+                problem = self._problem(response)
+                # `busy` turns a request away before any of it is done.
+                if last or not (problem.code == "busy" or (repeatable and problem.status in TRANSIENT_STATUSES)):
+                    raise problem
+                asked = response.headers.get("Retry-After", "")
+                pause = max(pause, int(asked) if asked.isdecimal() else 0)
+            time.sleep(min(pause, LONGEST_PAUSE) * random.uniform(1, 1.25))
+            attempt += 1
+
+    def _problem(self, response: httpx.Response) -> NearspanError:
+        try:
+            return ReportedError(response.json())
+        except (ValueError, KeyError, AttributeError):
+            return self._unexpected(response)
+
+    def _unexpected(self, response: httpx.Response) -> NearspanError:
+        answer = f"{response.status_code} {response.reason_phrase}"
+        detail = f"{self.url} answered {answer}, but not as nearspan does. Check the address, and any proxy before it."
+        return ReportedError({"status": response.status_code, "code": "unexpected_answer", "detail": detail})
+
+    def _unreachable(self, error: httpx.RequestError) -> Unreachable:
+        reason = re.sub(r"^\[Errno -?\d+\] ", "", str(error)).rstrip(".") or type(error).__name__
+        if isinstance(error, NOT_SENT):
+            return Unreachable({"code": "unreachable", "detail": f"Cannot reach {self.url}: {reason}."})
+        return Unreachable({"code": "no_answer", "detail": f"{self.url} gave no whole answer: {reason}."})

@@ -1,0 +1,52 @@
+"""Cutting a face out of its picture: centred, level and at one size."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from nearspan.faces.face import Face, turning
+
+REGION_SIDE = 160
+FACE_SIDE = 96
+# Forehead to chin, without the background: on LFW each wider cut named fewer people.
+INNER = 0.24, 0.17, 0.76, 0.8
+DETAILED_FACE = 44
+"""A face with this many pixels across has nearly all the detail that matching uses."""
+
+
+def register(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
+    """The region to keep: the face with a margin, in the picture's own mode (L or RGB)."""
+    return cut(picture, face, FACE_SIDE, REGION_SIDE)
+
+
+def inner_box(width: int, height: int) -> tuple[float, float, float, float]:
+    """The part of a kept region that is matched, as Pillow's (left, top, right, bottom)."""
+    return INNER[0] * width, INNER[1] * height, INNER[2] * width, INNER[3] * height
+
+
+def cut(picture: Image.Image, face: Face, face_side: float, side: int) -> NDArray[np.uint8]:
+    """A level square of `side` pixels with the face in its middle, `face_side` across. The picture's edge repeats."""
+    import cv2
+
+    step = face.size / face_side
+    reach = step * (side / 2 * float(np.abs(turning(face.roll)[0]).sum()) + 2)
+    (left, right), (top, bottom) = _within(face.x, reach, picture.width), _within(face.y, reach, picture.height)
+    # Warping samples points, so a large face is first shrunk with a filter, or it would alias.
+    shrink = max(step, 1.0)
+    size = max(round((right - left) / shrink), 1), max(round((bottom - top) / shrink), 1)
+    near = picture.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom), reducing_gap=2)
+    scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
+    turn = scale[:, None] * step * turning(face.roll)
+    origin = scale * (face.x - left, face.y - top) - 0.5 - turn @ np.full(2, (side - 1) / 2)
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpAffine(
+        np.asarray(near), np.column_stack([turn, origin]), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
+    )
+    return np.asarray(warped, np.uint8)
+
+
+def _within(centre: float, reach: float, size: int) -> tuple[int, int]:
+    start = min(max(math.floor(centre - reach), 0), size - 1)
+    return start, max(min(math.ceil(centre + reach), size), start + 1)

@@ -1,0 +1,164 @@
+"""Faces as many small blocks of texture, so that a scarf or a shadow spoils only its own blocks."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearspan.arrays import Floats, Inputs
+from nearspan.domain import Kind
+from nearspan.features.descriptor import Descriptor, Preset, Prior
+from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
+from nearspan.features.filters import gabor_matrix
+
+Source = type[Edges] | type[Grain]
+Maps = dict[Source, Floats]
+
+SHIFTS = (0, -1, 1)
+DARK = 2.0  # grey levels added before the logarithm, which would make much of the noise in a shadow
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One map of the face, pooled on a grid of cells and cut into overlapping blocks. Lengths are in pixels."""
+
+    source: Source
+    cell: int
+    pooling: float  # the sigma of a cell
+    blocks: tuple[int, int]  # down, across
+    block_cells: tuple[int, int]
+    shift: float  # how far a probe's block may move
+    weight: float
+    folded: bool = False  # whether the right half is mirrored onto the left, which cancels much of a turned head
+
+
+@dataclass(frozen=True)
+class Design:
+    """How one kind of gallery describes a face."""
+
+    layers: tuple[Layer, ...]
+    mirrored: bool  # whether a sample's mirror image counts as another sample
+    prior: Prior
+
+    @property
+    def length(self) -> int:
+        """The values in a block, the same in every layer."""
+        return self.layers[0].source.channels * math.prod(self.layers[0].block_cells)
+
+
+# Chosen on Yale B, ORL and the sketches together. Edges alone name 98% in hard light but 89% of ORL, and folded grain
+# alone 55% and 97%.
+CROPS = Design(
+    (
+        Layer(Edges, 2, 0.6, (5, 3), (8, 9), shift=1.15, weight=1.0),
+        Layer(Grain, 5, 1.7, (4, 3), (3, 4), shift=2.0, weight=0.35),
+        Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, folded=True),
+    ),
+    mirrored=False,
+    # One stranger in 100 fits a sample by 0.59 on ORL and 0.69 on Yale B, but by 0.86 on CUHK's studio photos.
+    prior=Prior(mean=0.47, spread=0.085, tail=0.7, crowding=0.11, own_share=0.55, most_rise=0.21),
+)
+# Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
+PHOTOS = Design(
+    (
+        Layer(Edges, 2, 0.6, (4, 2), (9, 16), shift=1.3, weight=1.0),
+        Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9),
+    ),
+    mirrored=True,
+    # The same is 0.65 on LFW, 0.74 on ORL in scenes and 0.98 on CUHK.
+    prior=Prior(mean=0.5, spread=0.1, tail=0.65, crowding=0.11, own_share=0.55, most_rise=0.26),
+)
+DESIGNS: dict[Kind, Design] = {"face_crop": CROPS, "face": PHOTOS}
+PRESETS: dict[Kind, Preset] = {
+    kind: Preset(
+        (WIDTH, HEIGHT),
+        "mnsmc_ratio",
+        "rrc",
+        pca_dims=design.length,
+        dims=design.length,
+        neighbors=3,
+        ridge=0.5,
+        regulariser=0.3,
+        whole_blocks=True,
+    )
+    for kind, design in DESIGNS.items()
+}
+
+
+class FaceTexture(Descriptor):
+    """Edges and grain of the picture's logarithm. Each block of a probe is tried at small shifts."""
+
+    blocks_move_alone = True
+    least_error = 1e-3
+
+    def __init__(self, kind: Kind, width: int, height: int) -> None:
+        design = DESIGNS[kind]
+        self.prior, self._mirrored = design.prior, design.mirrored
+        self._makers: dict[Source, Edges | Grain] = {Edges: Edges(), Grain: Grain()}
+        self._cutters = [Cutter(layer) for layer in design.layers]
+        weights = np.concatenate([np.full(cut.count, cut.layer.weight / cut.count) for cut in self._cutters])
+        self.weights = (weights / weights.sum()).astype(np.float32)
+        self._resampling = None
+        if (width, height) != (WIDTH, HEIGHT):
+            self._resampling = _resampling(height, HEIGHT), _resampling(width, WIDTH).T
+
+    def samples(self, inputs: Inputs) -> Floats:
+        maps = self._maps(inputs)
+        if not self._mirrored:
+            return self._blocks(maps, 1)
+        mirrored = {source: source.mirrored(plain) for source, plain in maps.items()}
+        return np.concatenate([self._blocks(maps, 1), self._blocks(mirrored, 1)], axis=1)
+
+    def probes(self, inputs: Inputs) -> Floats:
+        return self._blocks(self._maps(inputs), len(SHIFTS))
+
+    def _maps(self, inputs: Inputs) -> Maps:
+        pictures: Floats = inputs.astype(np.float32)
+        if self._resampling:
+            pictures = self._resampling[0] @ pictures @ self._resampling[1]
+        logs = np.log(pictures + np.float32(DARK))
+        logs -= logs.mean((1, 2), keepdims=True)
+        return {source: make(logs) for source, make in self._makers.items()}
+
+    def _blocks(self, maps: Maps, shifts: int) -> Floats:
+        return np.concatenate([cut(maps[cut.layer.source], shifts) for cut in self._cutters], axis=2)
+
+
+class Cutter:
+    """Makes one layer's blocks."""
+
+    def __init__(self, layer: Layer) -> None:
+        self.layer, self.count = layer, math.prod(layer.blocks)
+        self._down, self._across = self._pooling(HEIGHT), self._pooling(WIDTH)
+        rows, columns = self._down.shape[1], self._across.shape[1]
+        places = np.arange(layer.source.channels * rows * columns).reshape(-1, rows, columns)
+        high, wide = layer.block_cells
+        tops = np.linspace(0, rows - high, layer.blocks[0]).round().astype(int)
+        lefts = np.linspace(0, ((columns + 1) // 2 if layer.folded else columns) - wide, layer.blocks[1])
+        self._places = np.array(
+            [places[:, y : y + high, x : x + wide].ravel() for y in tops for x in lefts.round().astype(int)]
+        )
+
+    def __call__(self, maps: Floats, shifts: int) -> Floats:
+        """Maps (n, channels, height, width) → (n, shifts², blocks, length), at the first `shifts` of SHIFTS."""
+        down, across = self._down[:shifts], self._across[:shifts]
+        n, channels, height, width = maps.shape
+        cells = down.reshape(-1, height) @ (maps @ across.reshape(-1, width).T)
+        cells = cells.reshape(n, channels, *down.shape[:2], *across.shape[:2]).transpose(0, 2, 4, 1, 3, 5)
+        cells = cells.reshape(n * shifts**2, channels, down.shape[1], across.shape[1])
+        if self.layer.folded:
+            cells = cells + self.layer.source.mirrored(cells)
+        return cells.reshape(n, shifts**2, -1).take(self._places, axis=2)
+
+    def _pooling(self, size: int) -> Floats:
+        """(shifts, cells, map size). The cells lie evenly about the middle, so that a mirror maps them onto cells."""
+        layer, stride = self.layer, self.layer.source.stride
+        cells = size // layer.cell
+        centres = size / 2 + (np.arange(cells) - (cells - 1) / 2) * layer.cell
+        moved = [(centres + shift * layer.shift) / stride - 0.5 for shift in SHIFTS]
+        return np.stack([gabor_matrix(size // stride, places, layer.pooling / stride) for places in moved])
+
+
+def _resampling(size: int, wanted: int) -> Floats:
+    step = size / wanted
+    return gabor_matrix(size, (np.arange(wanted) + 0.5) * step - 0.5, 0.45 * max(step, 1))

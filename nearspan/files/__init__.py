@@ -1,0 +1,1 @@
+"""Pictures and archives, as people really save them."""

@@ -1,0 +1,1 @@
+"""A gallery's templates, and the search among them."""

@@ -1,0 +1,1 @@
+"""Linear maps that are learned from a gallery: PCA, LDA, MMC and MNSMC."""

@@ -1,0 +1,1 @@
+"""From similarities to scores and thresholds that keep a false match rate."""

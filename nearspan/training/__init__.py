@@ -1,0 +1,1 @@
+"""From samples to a calibrated matcher, by cross-validation."""

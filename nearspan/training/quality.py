@@ -1,0 +1,86 @@
+"""What cross-validation says about a model and its gallery."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from nearspan.arrays import Ints
+from nearspan.evaluation.metrics import Confusion
+from nearspan.index.index import Index
+from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN
+from nearspan.training.folds import Trial
+from nearspan.training.subset import Study
+
+MOST_CONFUSIONS = 10
+MOST_SUSPECTS = 50
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A sample that, held out, was given another subject's name."""
+
+    sample: int
+    subject: int
+    looks_like: int
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Subjects are labels and samples are ids. Rates run from 0 to 1, over the held-out `probes`."""
+
+    measured: bool
+    note: str | None = None
+    rank1: float | None = None
+    rejected: float | None = None  # whose best score missed the threshold
+    confusions: tuple[Confusion, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    probes: int = 0
+    near_copies: int = 0  # samples that were counted once with another
+    calibrated: bool = False  # whether the threshold was measured on this gallery, or is a cautious prior
+
+
+def assess(index: Index, study: Study, ids: Ints, members: list[Trial]) -> Quality:
+    """Report on the held-out samples' trials. `ids` are those of the study's samples."""
+    near_copies, calibrated = int((~study.distinct).sum()), study.subjects >= FEWEST_SUBJECTS_TO_LEARN
+    note = " ".join(_notes(index, study, bool(members), calibrated)) or None
+    if not members or study.subjects < 2:
+        return Quality(False, note, near_copies=near_copies, calibrated=calibrated)
+    probes = np.concatenate([trial.probes for trial in members])
+    answers = np.concatenate([trial.labels[trial.fits.best.argmax(1)] for trial in members])
+    scores = np.concatenate([index.calibration.scores(trial.fits).max(1) for trial in members])
+    truth, named = study.labels[probes], scores >= index.threshold()
+    wrong = np.flatnonzero(answers != truth)
+    wrong = wrong[np.argsort(-scores[wrong], kind="stable")]
+    pairs = Counter(zip(truth[wrong].tolist(), answers[wrong].tolist(), strict=True))
+    suspects = wrong[named[wrong]][:MOST_SUSPECTS]
+    return Quality(
+        measured=True,
+        note=note,
+        rank1=1 - len(wrong) / len(probes),
+        rejected=float(np.mean(~named)),
+        confusions=tuple(Confusion(*pair, count) for pair, count in pairs.most_common(MOST_CONFUSIONS)),
+        suspects=tuple(Suspect(int(ids[probes[i]]), int(truth[i]), int(answers[i])) for i in suspects),
+        probes=len(probes),
+        near_copies=near_copies,
+        calibrated=calibrated,
+    )
+
+
+def _notes(index: Index, study: Study, has_members: bool, calibrated: bool) -> list[str]:
+    notes = []
+    if study.subjects < 2:
+        notes.append("The gallery is too small to measure: one subject cannot be confused with another.")
+    elif not has_members:
+        notes.append("The gallery is too small to measure: no subject has two samples that are not near-copies.")
+    if not calibrated:
+        source = "the gallery's own spread" if index.model.descriptor.prior is None else "a prior"
+        notes.append(
+            f"With fewer than {FEWEST_SUBJECTS_TO_LEARN} subjects the threshold comes from {source}, "
+            "and errs towards unknown."
+        )
+    if study.subjects < index.subjects:
+        notes.append(
+            f"Measured among {study.subjects} of the {index.subjects} subjects; expect a lower rank-1 among all."
+        )
+    return notes
