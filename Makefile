@@ -3,14 +3,18 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test test-cluster check lock
+.PHONY: run test test-all test-cluster check lock
 
 run: .venv/run.installed  ## Start the server. Options go in ARGS: make run ARGS="--port 9000"
 	@exec $(BIN)/nearspan serve $(ARGS)
 
-test: .venv/dev.installed
-	$(BIN)/python -m pytest $(ARGS)
+test: .venv/dev.installed  ## The quick tests, on every core.
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: .venv/dev.installed  ## The slow ones too.
+	$(PYTEST) $(ARGS)
 
 test-cluster: .venv/dev.installed  ## Needs PostgreSQL and SeaweedFS: see .ci/install-cluster
 	$(BIN)/python -m pytest --cluster tests/api tests/storage tests/jobs tests/cluster $(ARGS)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from app.settings import Settings
 from app.wiring import assemble, prepare_storage
@@ -26,6 +27,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "embedded: it looks into a data folder, which a cluster does not have")
+    if hasattr(config, "workerinput"):
+        threadpool_limits(1)  # There is a worker for each core, and BLAS threads would spin against each other.
 
 
 def pytest_runtest_setup(item):
@@ -37,6 +40,8 @@ def pytest_runtest_setup(item):
 def shared_data():
     folder = Path(os.environ.get("NEARSPAN_TEST_DATA", CHECKOUT.parent / "shared" / "data"))
     if not folder.is_dir():
+        if "NEARSPAN_TEST_DATA" in os.environ:
+            pytest.fail(f"NEARSPAN_TEST_DATA is set, and {folder} is no folder")
         pytest.skip("the public data sets are absent: point NEARSPAN_TEST_DATA at them")
     return folder
 

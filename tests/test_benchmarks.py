@@ -41,6 +41,7 @@ def data(tmp_path_factory):
     return lay_out(tmp_path_factory.mktemp("sets"))
 
 
+@pytest.mark.slow
 @pytest.mark.embedded
 @pytest.mark.parametrize(
     ("benchmark", "parts"),
