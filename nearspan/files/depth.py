@@ -23,7 +23,27 @@ def load_pixels(header: ImageFile.ImageFile, data: bytes, mode: str) -> Image.Im
         return _from_deep(_netpbm_samples(header, data)).convert(mode)
     layout = _layout(header)
     header.load()
-    image: Image.Image = header
+    return _flattened(header, mode, layout, data)
+
+
+def image_pixels(image: Image.Image, mode: str) -> Image.Image:
+    """The same for a picture that is in memory already. It may be changed."""
+    return _flattened(image, mode, image.mode, b"")
+
+
+def array_pixels(array: NDArray[np.generic]) -> Image.Image:
+    """An array of any depth as an 8-bit picture. Floats may run to 1 or to 255."""
+    if array.dtype.kind not in "biuf" or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise UnreadableImage(
+            f"A {array.dtype} array of shape {array.shape} is no picture. "
+            "Give (height, width) for grey, or (height, width, 3) for RGB."
+        )
+    array = array[..., 0] if array.shape[2:] == (1,) else array
+    return Image.fromarray(array) if array.dtype in (np.uint8, np.bool_) else _from_deep(array)
+
+
+def _flattened(header: Image.Image, mode: str, layout: str, data: bytes) -> Image.Image:
+    image = header
     alpha = _alpha(header, layout, data)
     if image.mode.startswith(("I", "F")):
         image = _from_deep(np.asarray(image))

@@ -4,12 +4,16 @@ import io
 import re
 from importlib import import_module
 
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, PngImagePlugin
 
+from nearspan.domain import MIB
 from nearspan.errors import UnreadableImage, UnsupportedFormat
 
 SIGNATURE_BYTES = 64
 SUPPORTED = "JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP, GIF or PGM/PPM"
+# Editors leave megabytes of history in a PNG's XMP, and Pillow refuses a chunk that unpacks to more than one.
+LARGEST_METADATA = 64 * MIB
+PngImagePlugin.MAX_TEXT_CHUNK = max(PngImagePlugin.MAX_TEXT_CHUNK, LARGEST_METADATA)
 
 # Each group is named after Pillow's plugin. AVIF comes before HEIF, whose container it shares.
 _SIGNATURES = re.compile(

@@ -18,10 +18,6 @@ NO_DATA = -1
 # For one entry's long name and extended attributes. A Mac's resource fork can be among them.
 LONGEST_HEADER = 4 * MIB
 MOST_PAX_KEYWORDS = 256
-# tarfile takes 30 µs a header, so past this many the rest are first only counted, at a tenth of that.
-COUNT_AHEAD_FROM = 10_000
-SIZE_FIELD, TYPE_FIELD = slice(124, 135), slice(156, 157)
-EXTENSION_TYPES = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
 
 
 class TarArchive(Archive):
@@ -69,8 +65,6 @@ def _list(file: BinaryIO | gzip.GzipFile, bounds: Bounds) -> Iterator[Entry]:
     for count, member in enumerate(_members(stream, bounds), 1):
         name_bytes += len(member.name)
         bounds.check_listing(count, name_bytes)
-        if count == COUNT_AHEAD_FROM:
-            _count_ahead(file, bounds)
         if member.isdir():
             continue
         path = clean_path(member.name)
@@ -84,20 +78,6 @@ def _list(file: BinaryIO | gzip.GzipFile, bounds: Bounds) -> Iterator[Entry]:
             yield Entry(path, target.size, content_of(path, bytes), target.position)
         else:
             yield Entry(path, 0, content_of(path, bytes), NO_DATA)
-
-
-def _count_ahead(file: BinaryIO | gzip.GzipFile, bounds: Bounds) -> None:
-    """Hop from header to header, as far as they are plain, to refuse an archive past the limits early."""
-    resume, position, count = file.tell(), file.seek(0), 0
-    while (size := (header := file.read(tarfile.BLOCKSIZE))[SIZE_FIELD]).isdigit():
-        count += header[TYPE_FIELD] not in EXTENSION_TYPES
-        padded = -(-int(size, 8) // tarfile.BLOCKSIZE) * tarfile.BLOCKSIZE
-        position += tarfile.BLOCKSIZE + padded
-        bounds.check_listing(count, 0)
-        bounds.check_expansion(position)
-        if padded:
-            file.seek(position)
-    file.seek(resume)
 
 
 def _members(stream: _HeaderGuard, bounds: Bounds) -> Iterator[tarfile.TarInfo]:

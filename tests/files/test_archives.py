@@ -15,7 +15,6 @@ from nearspan.domain import MIB, Limits
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.archives import open_archive
 from nearspan.files.layouts import plan
-from nearspan.files.tars import COUNT_AHEAD_FROM
 from tests.files.packing import tarred, zipped
 from tests.files.pictures import GREY, mutated, saved
 
@@ -144,8 +143,8 @@ def test_each_limit_is_enforced(packer):
             pass
 
 
-def test_a_long_tar_is_counted_ahead_and_still_read_whole():
-    count = COUNT_AHEAD_FROM + 9
+def test_a_long_tar_is_read_whole_up_to_the_limit():
+    count = 2000
     blocks = [
         tarred({name: data})[:length] for name, data, length in (("a/1.jpg", b"x", 1024), ("é/2.jpg", b"y", 2048))
     ]

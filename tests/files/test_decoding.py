@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from nearspan.domain import Limits
 from nearspan.errors import BlankImage, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
@@ -98,7 +98,7 @@ def test_an_empty_file_is_called_empty():
 def test_heic_without_its_extra_names_the_extra():
     script = (
         "import sys; sys.modules['pillow_heif'] = None\n"
-        "from app.imaging.formats import read_header; read_header(sys.stdin.buffer.read())"
+        "from nearspan.files.formats import read_header; read_header(sys.stdin.buffer.read())"
     )
     said = subprocess.run([sys.executable, "-c", script], input=heic(), capture_output=True).stderr.decode()
     assert "UnsupportedFormat" in said
@@ -154,3 +154,46 @@ def test_a_mutated_picture_gives_a_region_or_a_problem(variant):
             assert error.status in (413, 415, 422)
         else:
             assert pixels.dtype == np.uint8 and pixels.ndim == 2 and max(pixels.shape) <= 384
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"optimize": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("pixels", [GREY, COLOUR], ids=["grey", "colour"])
+def test_a_jpeg_may_lack_its_end_marker_but_none_of_its_pixels(pixels, options):
+    data = saved(pixels, "JPEG", quality=90, **options)
+    whole = open_picture(data, LIMITS, colour=True).image.tobytes()
+    for unended in (data[:-1], data[:-2], data[:-2] + bytes(100)):
+        assert open_picture(unended, LIMITS, colour=True).image.tobytes() == whole
+    for share in (0.5, 0.8, 0.95):
+        with pytest.raises(UnreadableImage, match="truncated"):
+            open_picture(data[: int(len(data) * share)], LIMITS)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_a_png_may_carry_megabytes_of_metadata(packed):
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "<rdf:li>an earlier version</rdf:li>" * 100_000, zip=packed)
+    assert error_of(saved(GREY, pnginfo=notes, icc_profile=bytes(2_000_000))) == 0
+
+
+def test_metadata_past_its_limit_is_called_that():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("Comment", "x" * 65 * 2**20, zip=True)
+    with pytest.raises(TooLarge, match="metadata"):
+        open_picture(saved(GREY, pnginfo=notes), LIMITS)
+
+
+def test_a_path_an_image_and_an_array_give_the_same_picture_as_the_bytes(tmp_path):
+    path = tmp_path / "sideways.png"
+    path.write_bytes(oriented(STORED_FOR_ORIENTATION[6], 6, "PNG"))
+    drawn_in_alpha = np.dstack([0 * COLOUR, 255 - GREY])
+    arrays = [GREY, COLOUR, GREY[..., None], GREY / 255, COLOUR.astype(np.float32), GREY.astype(int), drawn_in_alpha]
+    with Image.open(path) as image:
+        for source in [path, str(path), bytearray(path.read_bytes()), image, image, *arrays]:
+            assert error_of(source) == error_of(source, colour=True) == 0
+        assert image.size == GREY.shape
+
+
+@pytest.mark.parametrize("array", [GREY[0], GREY[:0], np.zeros((3, 9, 9)), GREY * np.nan, GREY.astype(complex)])
+def test_an_array_that_is_no_picture_is_refused(array):
+    with pytest.raises(UnreadableImage):
+        open_picture(array, LIMITS)
