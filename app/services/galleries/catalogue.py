@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from app.errors import Forbidden, SampleNotFound, SubjectExists
+from app.services.galleries.amendments import Amendment, tell_imports
 from app.storage import audit, galleries, packs, samples, subjects
 from app.storage.records import Gallery, Key, Subject
 from app.storage.store import Store
 from nearspan.domain import Kind, subject_name
-from nearspan.regions import encode_png
+from nearspan.files.png import encode_png
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ class Catalogue:
                     raise SubjectExists('Another subject has that name. Add "merge": true if they are the same.')
                 _merge(connection, gallery, subject, owner)
                 audit.record(connection, key, "merge_subject", gallery.id, owner.id, merged=subject.id)
+            tell_imports(connection, gallery.id, Amendment(name, new_name))
             return _detail(connection, gallery, new_name)
 
     def image(self, gallery: Gallery, sample_id: str) -> bytes:

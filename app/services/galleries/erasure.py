@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
+from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.training import Training
 from app.storage import audit, galleries, jobs, keys, models, packs, samples, subjects
 from app.storage.records import Gallery, Job, Key, Sample
@@ -33,18 +34,18 @@ class Erasure:
         """A subject goes with their last sample."""
         with self.store.changing(seen.id) as (connection, gallery):
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
-            left = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id].samples - 1
+            subject = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id]
+            left = subject.samples - 1
             self._remove(connection, gallery, [sample], left)
+            one_of_several = sample.upload_digest.hex() if left else None
+            tell_imports(connection, gallery.id, Amendment(subject.name, upload_digest=one_of_several))
             audit.record(connection, key, "delete_sample", gallery.id, sample.subject_id, sample=sample_id)
 
     def delete_subject(self, key: Key, seen: Gallery, name: str) -> None:
         with self.store.changing(seen.id) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             self._remove(connection, gallery, samples.of_subjects(connection, gallery.id, [subject.id]), 0)
-            for job in jobs.unfinished(connection, gallery.id):
-                if job.type == "import":  # Its archive is older than this deletion, and must not undo it.
-                    erased = [*job.params.get("erased", ()), name]
-                    jobs.change(connection, job, params={**job.params, "erased": erased})
+            tell_imports(connection, gallery.id, Amendment(name))
             audit.record(connection, key, "delete_subject", gallery.id, subject.id, samples=subject.samples)
 
     def delete_gallery(self, key: Key, seen: Gallery) -> None:

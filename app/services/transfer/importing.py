@@ -4,11 +4,12 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import IO, Any, BinaryIO
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
+from app.services.galleries.amendments import Amendments
 from app.services.galleries.intake import Admitted, Arrival, Intake
 from app.services.models.training import Training
 from app.services.transfer import unpacking
@@ -60,9 +61,13 @@ class Batch:
     size: int = 0
     started: float = field(default_factory=time.monotonic)
 
-    def drop(self, subjects: set[str]) -> int:
-        """Leave out these subjects' samples, and say how many there were."""
-        kept = [pair for pair in zip(self.paths, self.arrivals, strict=True) if pair[1].subject not in subjects]
+    def amend(self, amendments: Amendments) -> int:
+        """Follow renames, leave out what has been deleted, and say how many samples that is."""
+        kept = [
+            (path, arrival if name == arrival.subject else replace(arrival, subject=name))
+            for path, arrival in zip(self.paths, self.arrivals, strict=True)
+            if (name := amendments.present_name(arrival.subject, arrival.upload_digest))
+        ]
         dropped = len(self.paths) - len(kept)
         self.paths, self.arrivals = [path for path, _ in kept], [arrival for _, arrival in kept]
         return dropped
@@ -114,7 +119,7 @@ class Importing:
     def _enrol(self, run: Run, batches: Iterator[Batch], tally: Tally, contents: Contents) -> dict[str, Any]:
         for batch in batches:
             with self.store.changing(run.job.gallery_id) as (connection, gallery):
-                tally.skipped += batch.drop(set(run.fence(connection).params.get("erased", ())))
+                tally.skipped += batch.amend(Amendments.of(run.fence(connection).params))
                 intake = Intake(connection, gallery, batch.arrivals, contents.shape)
                 tally.count(batch, intake.outcomes)
                 run.save(connection, {"result": asdict(tally), "done": batch.done}, batch.done / len(contents.items))

@@ -1,0 +1,48 @@
+"""An import is older than what is renamed or deleted while it waits, and never undoes it."""
+
+import pytest
+
+from app.storage import jobs
+from tests.support.pictures import archive_of
+from tests.support.server import ok
+
+
+@pytest.fixture
+def waiting(api, server, store_of):
+    """A gallery of s0 to s2, and an import of more of their samples, which starts when the test lets it."""
+    gallery, store = api.gallery("vector", 3, takes=2), store_of(server)
+    first = ok(gallery.load(archive_of("vector", range(3), takes=2)))
+
+    def hold(**state):
+        with store.database.write() as connection:
+            jobs.change(connection, jobs.get(connection, first["id"], None), **state)
+
+    hold(status="queued", not_before=2e10)  # A gallery's jobs run in order.
+    second = ok(gallery.load(archive_of("vector", range(3), takes=4), wait=False), 202)
+
+    def outcome():
+        ok(api.post(f"/v1/jobs/{first['id']}/cancel"))
+        assert api.wait_for(second)["status"] == "succeeded"
+        return gallery.subjects()
+
+    return gallery, outcome
+
+
+def samples_of(gallery, name):
+    return [sample["id"] for sample in ok(gallery.api.get(f"{gallery.path}/subjects/{name}"))["samples"]]
+
+
+def test_somebody_who_was_renamed_and_then_deleted_stays_deleted(api, waiting):
+    gallery, outcome = waiting
+    ok(api.patch(f"{gallery.path}/subjects/s0", json={"name": "Ann"}))
+    ok(api.patch(f"{gallery.path}/subjects/s1", json={"name": "s0"}))
+    ok(api.delete(f"{gallery.path}/subjects/Ann"), 204)
+    assert outcome() == {"s0": 4, "s2": 4}
+
+
+def test_deleted_samples_stay_deleted_and_so_does_a_subject_who_lost_them_all(api, waiting):
+    gallery, outcome = waiting
+    for sample in [*samples_of(gallery, "s0"), samples_of(gallery, "s1")[0]]:
+        ok(api.delete(f"{gallery.path}/samples/{sample}"), 204)
+    ok(api.patch(f"{gallery.path}/subjects/s1", json={"name": "s2", "merge": True}))
+    assert outcome() == {"s2": 7}
