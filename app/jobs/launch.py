@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from app.settings import Settings
+from nearspan.cores import usable_cores
 
 SETTINGS_VARIABLE = "NEARSPAN_RUNNER_SETTINGS"
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -15,8 +16,7 @@ START = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); from 
 
 def blas_threads() -> dict[str, str]:
     """The variables that leave one core to the requests. BLAS threads that share a core spin against each other."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return dict.fromkeys(THREAD_VARIABLES, str(max(1, cores - 1)))
+    return dict.fromkeys(THREAD_VARIABLES, str(max(1, usable_cores() - 1)))
 
 
 def launch_runner(settings: Settings) -> subprocess.Popen[bytes]:
