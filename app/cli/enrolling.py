@@ -18,7 +18,7 @@ from nearspan.domain import Kind, SubjectFrom, subject_name
 if TYPE_CHECKING:
     from nearspan import Client, FailedFile, Imported
 
-ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".mat", ".npz")
 BAD_FILE_STATUSES = (413, 415, 422)
 
 

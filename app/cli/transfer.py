@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 def import_archive(
     gallery: options.Gallery,
-    archive: Annotated[Path, typer.Argument(help="A zip or tar with one folder per subject, or an export.")],
+    archive: Annotated[
+        Path, typer.Argument(help="A zip or tar of subjects' folders, an export, or a .mat or .npz set.")
+    ],
     kind: options.NewKind = None,
     subject_from: options.Layout = None,
     dry_run: options.DryRun = False,

@@ -1,4 +1,4 @@
-"""Opening a zip, tar or tar.gz by its bytes."""
+"""Opening a zip, tar, tar.gz, .npz or .mat file by its bytes."""
 
 import gzip
 import io
@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from nearspan.domain import MIB, Limits
+from nearspan.domain import MIB, Kind, Limits
 from nearspan.errors import InvalidRequest, TooLarge, UnsupportedFormat
 from nearspan.files import tars, zips
 from nearspan.files.entries import Archive, Bounds, Entry
+from nearspan.files.labelled_sets import MATLAB_SIGNATURE, SetArchive, is_set, read_set
 
 __all__ = ["Archive", "Entry", "open_archive"]
 
@@ -19,8 +20,11 @@ GZIP_SIGNATURE = b"\x1f\x8b"
 
 
 @contextmanager
-def open_archive(file: BinaryIO, limits: Limits) -> Iterator[Archive]:
-    """List the files of an open, seekable archive, within the limits. Nothing is extracted."""
+def open_archive(file: BinaryIO, limits: Limits, kind: Kind = "image") -> Iterator[Archive]:
+    """List the files of an open, seekable archive, within the limits. Nothing is extracted.
+
+    The samples of a `.mat` or `.npz` set become the files that a gallery of this `kind` takes.
+    """
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     if size > limits.archive_bytes:
@@ -28,17 +32,20 @@ def open_archive(file: BinaryIO, limits: Limits) -> Iterator[Archive]:
             f"The archive has {size / MIB:,.0f} MiB, and the limit is {limits.archive_bytes / MIB:,.0f} MiB. Split it."
         )
     try:
-        archive = _listed(file, Bounds(limits, size))
+        archive = _listed(file, Bounds(limits, size), kind)
     except (*zips.DAMAGE, *tars.DAMAGE) as error:
         raise InvalidRequest("The archive is truncated or damaged. Pack it again, and send all of it.") from error
     yield archive
 
 
-def _listed(file: BinaryIO, bounds: Bounds) -> Archive:
-    start = file.read(4)
+def _listed(file: BinaryIO, bounds: Bounds, kind: Kind) -> Archive:
+    start = file.read(len(MATLAB_SIGNATURE))
     file.seek(0)
-    if start in ZIP_SIGNATURES:
-        return zips.ZipArchive(file, bounds)
+    zipped = zips.ZipArchive(file, bounds) if start.startswith(ZIP_SIGNATURES) else None
+    if start == MATLAB_SIGNATURE or (zipped and is_set([entry.path for entry in zipped.entries])):
+        return SetArchive(read_set(file, bounds), kind, bounds)
+    if zipped:
+        return zipped
     stream = gzip.GzipFile(fileobj=file) if start.startswith(GZIP_SIGNATURE) else file
     try:
         tarfile.TarInfo.frombuf(stream.read(tarfile.BLOCKSIZE), "utf-8", "replace")

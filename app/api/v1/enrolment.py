@@ -86,6 +86,7 @@ async def import_archive(
     dry_run: Annotated[bool, Query(description="Report what would happen, and change nothing.")] = False,
 ) -> Response:
     """The archive has one folder per subject (with `.npy` files, for a `vector` gallery), or is an export.
+    It may also be a `.mat` or `.npz` set, with the samples in `fea` and their subjects in `gnd`.
 
     Any other layout needs `subject_from`. It and `dry_run` may be in the query or in the form. One bad file does not
     stop the rest: `failed` lists the first thousand, and `failed_count` counts them all.

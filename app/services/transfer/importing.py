@@ -103,7 +103,10 @@ class Importing:
     def run(self, run: Run) -> None:
         with self.store.reading(run.job.gallery_id) as (_, gallery):
             kind = gallery.kind
-        with self.store.blobs.on_disk(run.job.files["archive"]) as file, open_archive(file, self.limits) as archive:
+        with (
+            self.store.blobs.on_disk(run.job.files["archive"]) as file,
+            open_archive(file, self.limits, kind) as archive,
+        ):
             contents = unpacking.survey(archive, kind, run.job.params["subject_from"])
             if run.job.checkpoint:
                 tally, done = Tally(**run.job.checkpoint["result"]), run.job.checkpoint["done"]
