@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, Select
+from sqlalchemy import Connection, Engine, Select, Table
 
 T = TypeVar("T")
 Lookup = Callable[..., Awaitable[Sequence[Any] | None]]
@@ -50,3 +50,10 @@ class Database(ABC):
 def in_lists(values: Sequence[T]) -> Iterator[Sequence[T]]:
     """Pieces of `values` that each fit one `IN (...)`."""
     return (values[start : start + LONGEST_IN_LIST] for start in range(0, len(values), LONGEST_IN_LIST))
+
+
+def insert_rows(connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert plain values through the driver. SQLAlchemy's own handling of each row would double an import's time."""
+    if rows:
+        marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
+        connection.exec_driver_sql(f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks})", list(rows))

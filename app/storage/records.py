@@ -12,6 +12,7 @@ from nearspan.domain import Kind
 
 JobType = Literal["import", "train", "evaluate", "erase"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Metadata = dict[str, Any]
 UNFINISHED = ("queued", "running")
 ROLES: tuple[Role, ...] = ("recognize", "enroll", "admin")
 
@@ -41,6 +42,7 @@ class Gallery:
     last_subject: int = 0
     last_sample: int = 0
     last_model: int = 0
+    unenrolled: int = 0
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -62,6 +64,7 @@ class Subject(NamedTuple):
     id: int
     name: str
     samples: int
+    metadata: Metadata | None = None
 
 
 class Sample(NamedTuple):
@@ -74,6 +77,7 @@ class Sample(NamedTuple):
     height: int
     width: int
     channels: int
+    created: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,18 @@
 """Samples' rows. Their values are in packs."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-from sqlalchemy import Column, Connection, Select, delete, func, insert, select, update
+from sqlalchemy import Column, Connection, Select, delete, func, select, update
 
 from app.errors import SampleNotFound
-from app.storage.database import in_lists
+from app.storage.database import in_lists, insert_rows
 from app.storage.records import Sample
 from app.storage.tables import samples
+
+# A `Sample`'s fields, and then the digest of its content.
+NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, bytes]
 
 
 def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
@@ -72,12 +76,23 @@ def first_of_each(connection: Connection, gallery_id: int, subject_ids: Sequence
     return dict(connection.execute(query).all())
 
 
-def add(connection: Connection, gallery_id: int, new: Sequence[Sample], content_digests: Sequence[bytes]) -> None:
-    rows = [
-        {**sample._asdict(), "gallery_id": gallery_id, "content_digest": digest}
-        for sample, digest in zip(new, content_digests, strict=True)
-    ]
-    connection.execute(insert(samples), rows)
+def copies(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> list[Sample]:
+    """Those of these subjects' samples that repeat an earlier one of them exactly."""
+    query = select(samples.c.content_digest, samples.c.id).where(samples.c.gallery_id == gallery_id)
+    parts = in_lists(_ids_with(connection, gallery_id, samples.c.subject_id, subject_ids))
+    rows = sorted(tuple(row) for part in parts for row in connection.execute(query.where(samples.c.id.in_(part))))
+    return by_ids(connection, gallery_id, [later[1] for earlier, later in pairwise(rows) if earlier[0] == later[0]])
+
+
+def shapes(connection: Connection, gallery_id: int) -> list[tuple[int, ...]]:
+    """The (height, width) of each region."""
+    query = select(samples.c.height, samples.c.width).where(samples.c.gallery_id == gallery_id)
+    return list(map(tuple, connection.execute(query)))
+
+
+def add(connection: Connection, gallery_id: int, new: Sequence[NewRow]) -> None:
+    columns = ("gallery_id", *Sample._fields, "content_digest")
+    insert_rows(connection, samples, columns, [(gallery_id, *row) for row in new])
 
 
 def give_to(connection: Connection, gallery_id: int, ids: Sequence[int], subject_id: int) -> None:

@@ -1,24 +1,48 @@
 """Subjects' rows. A function that changes one takes the gallery as it is after `galleries.change`."""
 
-import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, insert, select, update
+import orjson
+from sqlalchemy import Connection, Select, Text, bindparam, select, tuple_, type_coerce, update
 
-from app.storage.database import in_lists
-from app.storage.records import Gallery, Subject
+from app.storage.database import in_lists, insert_rows
+from app.storage.records import Gallery, Metadata, Subject
 from app.storage.tables import subjects
+from nearspan.domain import LONGEST_SUBJECT_NAME
 from nearspan.errors import SubjectNotFound
+from nearspan.names import fold, searchable, skeleton
 
 
-def _of(gallery_id: int) -> Select[int, str, int]:
-    return select(subjects.c.id, subjects.c.name, subjects.c.samples).where(subjects.c.gallery_id == gallery_id)
+class NameKeys(NamedTuple):
+    """The columns that follow from a subject's name and metadata."""
+
+    folded: str
+    sort_key: str
+    skeleton: str
 
 
-def _fold(name: str) -> str:
-    """The form in which names are searched: without case or accents."""
-    return "".join(c for c in unicodedata.normalize("NFKD", name).casefold() if not unicodedata.combining(c))
+def name_keys(name: str, metadata: Metadata | None = None) -> NameKeys:
+    searched = "\n".join(map(searchable, [name, *_values(metadata)])) if metadata else searchable(name)
+    # Folding can lengthen a name, and PostgreSQL bounds an index's entries. Its text cannot hold NUL.
+    return NameKeys(searched.replace("\0", ""), fold(name)[:LONGEST_SUBJECT_NAME], _skeleton(name))
+
+
+def _skeleton(name: str) -> str:
+    return skeleton(name)[:LONGEST_SUBJECT_NAME]
+
+
+def _values(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _values(inner)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
+    return select(*(subjects.c[name] for name in Subject._fields)).where(subjects.c.gallery_id == gallery_id)
 
 
 def missing() -> SubjectNotFound:
@@ -26,8 +50,10 @@ def missing() -> SubjectNotFound:
 
 
 def by_names(connection: Connection, gallery_id: int, names: Sequence[str]) -> dict[str, Subject]:
-    queries = (_of(gallery_id).where(subjects.c.name.in_(part)) for part in in_lists(names))
-    return {row.name: Subject(*row) for query in queries for row in connection.execute(query)}
+    # Asking for ids alone lets the index of names answer. For whole rows SQLite would scan the gallery.
+    query = select(subjects.c.id).where(subjects.c.gallery_id == gallery_id)
+    ids = [found for part in in_lists(names) for found in connection.scalars(query.where(subjects.c.name.in_(part)))]
+    return {subject.name: subject for subject in by_ids(connection, gallery_id, ids).values()}
 
 
 def by_name(connection: Connection, gallery_id: int, name: str) -> Subject:
@@ -42,10 +68,31 @@ def by_ids(connection: Connection, gallery_id: int, ids: Sequence[int]) -> dict[
     return {row.id: Subject(*row) for query in queries for row in connection.execute(query) if row.name}
 
 
-def page(connection: Connection, gallery_id: int, search: str, after: str, limit: int) -> list[Subject]:
-    query = _of(gallery_id).where(subjects.c.name > after).order_by(subjects.c.name).limit(limit)
-    if search:
-        query = query.where(subjects.c.folded.contains(_fold(search), autoescape=True))
+def everyone(connection: Connection, gallery_id: int) -> list[Subject]:
+    query = _of(gallery_id).where(subjects.c.name.is_not(None)).order_by(subjects.c.id)
+    return list(map(Subject._make, connection.execute(query)))
+
+
+def alike(connection: Connection, gallery_id: int, names: Collection[str]) -> dict[str, list[str]]:
+    """For those of these names that have any, the gallery's names that are the same or nearly so."""
+    wanted = {name: _skeleton(name) for name in names}
+    query = select(subjects.c.id).where(subjects.c.gallery_id == gallery_id)
+    parts = in_lists(list(set(wanted.values())))
+    ids = [found for part in parts for found in connection.scalars(query.where(subjects.c.skeleton.in_(part)))]
+    found = defaultdict(list)
+    for subject in by_ids(connection, gallery_id, ids).values():
+        found[_skeleton(subject.name)].append(subject.name)
+    return {name: sorted(found[key]) for name, key in wanted.items() if key in found}
+
+
+def page(connection: Connection, gallery_id: int, search: str, after: str, limit: int, like: str = "") -> list[Subject]:
+    """In alphabetical order. Each word of `search` is looked for in the name and the metadata's values."""
+    order = subjects.c.sort_key, subjects.c.name
+    query = _of(gallery_id).where(tuple_(*order) > (name_keys(after).sort_key, after)).order_by(*order).limit(limit)
+    for word in fold(search).split():
+        query = query.where(subjects.c.folded.contains(word, autoescape=True))
+    if like:
+        query = query.where(subjects.c.name.in_(alike(connection, gallery_id, [like]).get(like, [])))
     return [Subject(*row) for row in connection.execute(query)]
 
 
@@ -55,32 +102,45 @@ def names(connection: Connection, gallery_id: int, since: int = -1) -> dict[int,
     return dict(connection.execute(query.where(subjects.c.revision > since)).all())
 
 
+def metadata_texts(connection: Connection, gallery_id: int, since: int = -1) -> dict[int, str]:
+    """The metadata, as JSON, of each subject that has any and has changed after a revision."""
+    query = select(subjects.c.id, type_coerce(subjects.c.metadata, Text)).where(subjects.c.gallery_id == gallery_id)
+    return dict(connection.execute(query.where(subjects.c.revision > since, subjects.c.metadata.is_not(None))).all())
+
+
 def sample_counts(connection: Connection, gallery_id: int) -> Sequence[int]:
     query = select(subjects.c.samples).where(subjects.c.gallery_id == gallery_id, subjects.c.samples > 0)
     return connection.scalars(query).all()
 
 
 def add(connection: Connection, gallery: Gallery, new: Sequence[Subject]) -> None:
-    if new:
-        shared = {"gallery_id": gallery.id, "revision": gallery.revision}
-        connection.execute(insert(subjects), [{**s._asdict(), "folded": _fold(s.name), **shared} for s in new])
+    shared = gallery.id, gallery.revision
+    rows = [
+        (*shared, own, name, count, orjson.dumps(metadata).decode() if metadata else None, *name_keys(name, metadata))
+        for own, name, count, metadata in new
+    ]
+    insert_rows(connection, subjects, ("gallery_id", "revision", *Subject._fields, *NameKeys._fields), rows)
 
 
 def set_counts(connection: Connection, gallery: Gallery, counts: Mapping[int, int]) -> None:
-    if counts:
-        which = (subjects.c.gallery_id == gallery.id) & (subjects.c.id == bindparam("subject"))
-        rows = [{"subject": subject, "samples": count} for subject, count in counts.items()]
-        connection.execute(update(subjects).where(which).values(revision=gallery.revision), rows)
+    _set(connection, gallery, [{"subject": subject, "samples": count} for subject, count in counts.items()])
 
 
-def rename(connection: Connection, gallery: Gallery, subject_id: int, name: str) -> None:
-    _set(connection, gallery, subject_id, name=name, folded=_fold(name))
+def describe(connection: Connection, gallery: Gallery, changed: Sequence[Subject]) -> None:
+    """Store these subjects' names and metadata."""
+    rows = [
+        {"subject": own, "name": name, "metadata": metadata or None, **name_keys(name, metadata)._asdict()}
+        for own, name, _, metadata in changed
+    ]
+    _set(connection, gallery, rows)
 
 
 def remove(connection: Connection, gallery: Gallery, subject_id: int) -> None:
-    _set(connection, gallery, subject_id, name=None, folded=None, samples=0)
+    blank = dict.fromkeys(("name", "metadata", *NameKeys._fields))
+    _set(connection, gallery, [{"subject": subject_id, "samples": 0, **blank}])
 
 
-def _set(connection: Connection, gallery: Gallery, subject_id: int, **values: Any) -> None:
-    which = (subjects.c.gallery_id == gallery.id) & (subjects.c.id == subject_id)
-    connection.execute(update(subjects).where(which).values(revision=gallery.revision, **values))
+def _set(connection: Connection, gallery: Gallery, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        which = (subjects.c.gallery_id == gallery.id) & (subjects.c.id == bindparam("subject"))
+        connection.execute(update(subjects).where(which).values(revision=gallery.revision), rows)

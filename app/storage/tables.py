@@ -54,6 +54,8 @@ galleries = Table(
     Column("last_subject", BigInteger, nullable=False),
     Column("last_sample", BigInteger, nullable=False),
     Column("last_model", Integer, nullable=False),
+    # Subjects who have no samples. `subjects` counts only those who have some.
+    Column("unenrolled", BigInteger, nullable=False, server_default="0"),
     Index("galleries_by_name", "name", unique=True),
 )
 
@@ -65,9 +67,14 @@ subjects = Table(
     Column("gallery_id", BigInteger, primary_key=True),
     Column("id", BigInteger, primary_key=True),
     Column("name", Name),
-    Column("folded", Text),
+    Column("folded", Text),  # What a search looks in: the name and the metadata's values.
     Column("samples", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
+    Column("sort_key", Name),
+    Column("skeleton", Name),  # The same for names that are nearly identical.
+    Column("metadata", Json),
+    Index("subjects_in_order", "gallery_id", "sort_key", "name"),
+    Index("subjects_by_skeleton", "gallery_id", "skeleton"),
     Index("subjects_by_name", "gallery_id", "name", unique=True),
     Index("subjects_by_revision", "gallery_id", "revision"),
     sqlite_with_rowid=False,
@@ -87,6 +94,7 @@ samples = Table(
     Column("height", Integer, nullable=False),  # 0 for a vector.
     Column("width", Integer, nullable=False),
     Column("channels", Integer, nullable=False),
+    Column("created", Double),  # Null for a sample from catalogue 0001.
     Index("samples_by_subject", "gallery_id", "subject_id", "upload_digest"),
     Index("samples_by_content", "gallery_id", "content_digest"),
     sqlite_with_rowid=False,

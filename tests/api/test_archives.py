@@ -95,5 +95,5 @@ def test_an_export_is_equal_after_a_merge_of_twins_and_with_samples_of_mixed_sha
     ok(api.patch(f"{first.path}/subjects/a", json={"name": "b", "merge": True}))
     export = api.get(f"{first.path}/export").content
     ok(second.load(export))
-    assert second.subjects() == first.subjects() == {"b": 6}
-    assert ok(second.load(export))["result"]["duplicates"] == 6
+    assert second.subjects() == first.subjects() == {"b": 5}
+    assert ok(second.load(export))["result"]["duplicates"] == 5

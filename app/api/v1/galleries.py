@@ -38,7 +38,9 @@ class Gallery:
 
     @classmethod
     def of(cls, row: records.Gallery) -> Self:
-        return cls(row.name or "", row.kind, row.subjects, row.samples, row.model, bool(row.erasure_pending))
+        return cls(
+            row.name or "", row.kind, row.subjects + row.unenrolled, row.samples, row.model, bool(row.erasure_pending)
+        )
 
 
 @router.post(

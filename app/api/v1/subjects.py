@@ -1,6 +1,6 @@
 """Routes for subjects and their samples."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query, Response
 from pydantic import BaseModel, ConfigDict
@@ -16,8 +16,12 @@ from nearspan.errors import InvalidRequest, SubjectNotFound
 
 router = guarded_router("Subjects", "/v1/galleries/{gallery}")
 SAMPLE_ID = "3fa9c1d2e4b5-17"
-SUBJECT = {200: json_answer(SubjectDetail, {"name": "Zoë", "samples": [{"id": SAMPLE_ID, "filename": "a.jpg"}]})}
-LISTED = page_answer(SubjectEntry, {"name": "Zoë", "sample_count": 5, "first_sample_id": SAMPLE_ID})
+METADATA = {"Name": "Zoë Adler", "Department": "Sales"}
+SAMPLE = {"id": SAMPLE_ID, "filename": "a.jpg", "created": 1798894800.0}
+SUBJECT = {200: json_answer(SubjectDetail, {"name": "Zoë", "metadata": METADATA, "samples": [SAMPLE]})}
+LISTED = page_answer(
+    SubjectEntry, {"name": "Zoë", "metadata": METADATA, "sample_count": 5, "first_sample_id": SAMPLE_ID}
+)
 NO_SUBJECT, NO_SAMPLE = [GalleryNotFound, SubjectNotFound], [GalleryNotFound, SampleNotFound]
 
 
@@ -28,7 +32,16 @@ class NewName(BaseModel):
     merge: bool = False
 
 
-async def _subject(subject: Annotated[str, Path(description="The subject's name.", examples=["Zoë"])]) -> str:
+class NewMetadata(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"metadata": METADATA}]})
+
+    metadata: dict[str, Any]
+
+
+GivenName = Annotated[str, Path(description="The subject's name.", examples=["Zoë"])]
+
+
+async def _subject(subject: GivenName) -> str:
     try:
         return subject_name(subject)
     except InvalidRequest:
@@ -37,18 +50,17 @@ async def _subject(subject: Annotated[str, Path(description="The subject's name.
 
 SubjectName = Annotated[str, Depends(_subject)]
 SampleId = Annotated[str, Path(description="The sample's id.", examples=[SAMPLE_ID])]
-Search = Annotated[
-    str,
-    Query(
-        max_length=LONGEST_SUBJECT_NAME, pattern=r"^[^\x00]*$", description="Part of a name, in any case or accents."
-    ),
+TEXT: dict[str, Any] = {"max_length": LONGEST_SUBJECT_NAME, "pattern": r"^[^\x00]*$"}
+Search = Annotated[str, Query(**TEXT, description="Words in the name or the metadata, in any case or accents.")]
+Like = Annotated[
+    str, Query(**TEXT, description="A name. Lists it, and those that differ only in case, accents, spaces and such.")
 ]
 
 
 @router.get("/subjects", **operation("enroll", "List or search subjects", LISTED, [GalleryNotFound]))
-def list_subjects(call: InGallery, paging: Paged, search: Search = "") -> Response:
-    """In order of name."""
-    found = call.services.catalogue.subjects(call.gallery, search.strip(), paging.after, paging.fetch)
+def list_subjects(call: InGallery, paging: Paged, search: Search = "", like: Like = "") -> Response:
+    """In alphabetical order, whatever their case and accents."""
+    found = call.services.catalogue.subjects(call.gallery, search, like.strip(), paging.after, paging.fetch)
     return paging.answer(found, lambda subject: subject.name)
 
 
@@ -58,12 +70,26 @@ def read_subject(call: InGallery, name: SubjectName) -> Response:
     return answer(call.services.catalogue.subject(call.gallery, name))
 
 
+@router.put(
+    "/subjects/{subject}", **operation("enroll", "Set a subject's metadata", SUBJECT, [GalleryNotFound, *WRITING])
+)
+def set_metadata(call: InGallery, subject: GivenName, body: NewMetadata) -> Response:
+    """Replaces it with a JSON object of up to 16 KiB. A subject who does not exist is made, with no samples.
+
+    It comes back with every result that names the subject, also to a `recognize` key.
+    """
+    return answer(call.services.catalogue.set_metadata(call.key, call.gallery, subject, body.metadata))
+
+
 @router.patch(
     "/subjects/{subject}",
     **operation("admin", "Rename or merge a subject", SUBJECT, [*NO_SUBJECT, SubjectExists, *WRITING]),
 )
 def rename_subject(call: InGallery, name: SubjectName, body: NewName) -> Response:
-    """If the new name is taken, `"merge": true` gives this subject's samples to its owner."""
+    """If the new name is taken, `"merge": true` gives this subject's samples to its owner.
+
+    A sample that both have is kept once. Where their metadata disagree, the owner's stays.
+    """
     return answer(call.services.catalogue.rename(call.key, call.gallery, name, body.name, body.merge))
 
 
@@ -84,5 +110,5 @@ def sample_image(call: InGallery, sample_id: SampleId) -> Response:
 
 @router.delete("/samples/{sample_id}", **operation("admin", "Erase a sample", NO_CONTENT, [*NO_SAMPLE, *WRITING]))
 def erase_sample(call: InGallery, sample_id: SampleId) -> None:
-    """A subject goes with their last sample."""
+    """A subject goes with their last sample, unless they have metadata."""
     call.services.erasure.delete_sample(call.key, call.gallery, sample_id)

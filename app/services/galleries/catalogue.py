@@ -6,8 +6,9 @@ from sqlalchemy import Connection
 
 from app.errors import Forbidden, SampleNotFound, SubjectExists
 from app.services.galleries.amendments import Amendment, tell_imports
+from app.services.galleries.metadata import MetadataChange, checked
 from app.storage import audit, galleries, packs, samples, subjects
-from app.storage.records import Gallery, Key, Subject
+from app.storage.records import Gallery, Key, Metadata, Subject
 from app.storage.store import Store
 from nearspan.domain import Kind, subject_name
 from nearspan.files.png import encode_png
@@ -17,19 +18,22 @@ from nearspan.files.png import encode_png
 class SampleEntry:
     id: str
     filename: str | None
+    created: float | None
 
 
 @dataclass(frozen=True)
 class SubjectDetail:
     name: str
+    metadata: Metadata
     samples: list[SampleEntry]
 
 
 @dataclass(frozen=True)
 class SubjectEntry:
     name: str
+    metadata: Metadata
     sample_count: int
-    first_sample_id: str
+    first_sample_id: str | None
 
 
 def check_reach(key: Key, gallery: str) -> None:
@@ -57,14 +61,28 @@ class Catalogue:
         with self.store.database.read() as connection:
             return galleries.page(connection, key.galleries, after, limit)
 
-    def subjects(self, gallery: Gallery, search: str, after: str, limit: int) -> list[SubjectEntry]:
+    def subjects(self, gallery: Gallery, search: str, like: str, after: str, limit: int) -> list[SubjectEntry]:
         with self.store.database.read() as connection:
-            found = subjects.page(connection, gallery.id, search, after, limit)
+            found = subjects.page(connection, gallery.id, search, after, limit, like)
             first = samples.first_of_each(connection, gallery.id, [subject.id for subject in found])
-        return [SubjectEntry(subject.name, subject.samples, gallery.sample_id(first[subject.id])) for subject in found]
+        return [
+            SubjectEntry(name, metadata or {}, count, gallery.sample_id(first[own]) if count else None)
+            for own, name, count, metadata in found
+        ]
 
     def subject(self, gallery: Gallery, name: str) -> SubjectDetail:
         with self.store.database.read() as connection:
+            return _detail(connection, gallery, name)
+
+    def set_metadata(self, key: Key, seen: Gallery, name: str, metadata: Metadata) -> SubjectDetail:
+        """Replace a subject's metadata. One who does not exist is made, with no samples."""
+        name, metadata = subject_name(name), checked(metadata)
+        with self.store.changing(seen.id) as (connection, before):
+            change = MetadataChange.of(connection, before, {name: metadata}, keep_other_fields=False)
+            gallery = change.commit(connection, before)
+            if gallery != before:
+                subject = subjects.by_name(connection, gallery.id, name)
+                audit.record(connection, key, "set_metadata", gallery.id, subject.id)
             return _detail(connection, gallery, name)
 
     def rename(self, key: Key, seen: Gallery, name: str, new_name: str, merge: bool) -> SubjectDetail:
@@ -74,7 +92,7 @@ class Catalogue:
             subject = subjects.by_name(connection, gallery.id, name)
             owner = subjects.by_names(connection, gallery.id, [new_name]).get(new_name)
             if owner is None:
-                subjects.rename(connection, galleries.change(connection, gallery), subject.id, new_name)
+                subjects.describe(connection, galleries.change(connection, gallery), [subject._replace(name=new_name)])
                 audit.record(connection, key, "rename_subject", gallery.id, subject.id)
             elif owner != subject:
                 if not merge:
@@ -94,13 +112,29 @@ class Catalogue:
 
 
 def _detail(connection: Connection, gallery: Gallery, name: str) -> SubjectDetail:
-    found = samples.of_subjects(connection, gallery.id, [subjects.by_name(connection, gallery.id, name).id])
-    return SubjectDetail(name, [SampleEntry(gallery.sample_id(sample.id), sample.filename) for sample in found])
+    subject = subjects.by_name(connection, gallery.id, name)
+    found = samples.of_subjects(connection, gallery.id, [subject.id])
+    entries = [SampleEntry(gallery.sample_id(sample.id), sample.filename, sample.created) for sample in found]
+    return SubjectDetail(name, subject.metadata or {}, entries)
 
 
 def _merge(connection: Connection, gallery: Gallery, source: Subject, target: Subject) -> None:
-    gallery = galleries.change(connection, gallery, subjects=gallery.subjects - 1)
+    """A sample that both have is kept once. Where their metadata disagree, the target's stays."""
+    metadata = checked((source.metadata or {}) | (target.metadata or {}))
+    copies = samples.copies(connection, gallery.id, [source.id, target.id])
+    both_enrolled = bool(source.samples and target.samples)
+    gallery = galleries.change(
+        connection,
+        gallery,
+        subjects=gallery.subjects - both_enrolled,
+        unenrolled=gallery.unenrolled - (not both_enrolled),
+        samples=gallery.samples - len(copies),
+    )
+    if copies:
+        samples.remove(connection, gallery.id, [sample.id for sample in copies])
+        packs.taint(connection, gallery.id, copies)  # So the erasure of the sample that stays removes its copy too.
     moved = [sample.id for sample in samples.of_subjects(connection, gallery.id, [source.id])]
     samples.give_to(connection, gallery.id, moved, target.id)
     subjects.remove(connection, gallery, source.id)
-    subjects.set_counts(connection, gallery, {target.id: target.samples + source.samples})
+    subjects.describe(connection, gallery, [target._replace(metadata=metadata)])
+    subjects.set_counts(connection, gallery, {target.id: target.samples + source.samples - len(copies)})

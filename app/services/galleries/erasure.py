@@ -16,7 +16,7 @@ from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.training import Training
 from app.storage import audit, galleries, jobs, keys, models, packs, samples, subjects
-from app.storage.records import Gallery, Job, Key, Sample
+from app.storage.records import Gallery, Job, Key, Sample, Subject
 from app.storage.store import Store
 
 QUIET_SECONDS = 1.5  # A burst of deletions has ended when none comes for this long.
@@ -31,12 +31,12 @@ class Erasure:
     training: Training
 
     def delete_sample(self, key: Key, seen: Gallery, sample_id: str) -> None:
-        """A subject goes with their last sample."""
+        """A subject goes with their last sample, unless they have metadata."""
         with self.store.changing(seen.id) as (connection, gallery):
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
             subject = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id]
             left = subject.samples - 1
-            self._remove(connection, gallery, [sample], left)
+            self._remove(connection, gallery, subject, [sample], stays=bool(left or subject.metadata))
             one_of_several = sample.upload_digest.hex() if left else None
             tell_imports(connection, gallery.id, Amendment(subject.name, upload_digest=one_of_several))
             audit.record(connection, key, "delete_sample", gallery.id, sample.subject_id, sample=sample_id)
@@ -44,7 +44,8 @@ class Erasure:
     def delete_subject(self, key: Key, seen: Gallery, name: str) -> None:
         with self.store.changing(seen.id) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
-            self._remove(connection, gallery, samples.of_subjects(connection, gallery.id, [subject.id]), 0)
+            own = samples.of_subjects(connection, gallery.id, [subject.id])
+            self._remove(connection, gallery, subject, own, stays=False)
             tell_imports(connection, gallery.id, Amendment(name))
             audit.record(connection, key, "delete_subject", gallery.id, subject.id, samples=subject.samples)
 
@@ -58,19 +59,27 @@ class Erasure:
                     self.queue.cancel(connection, locked)
             audit.record(connection, key, "delete_gallery", gallery.id, samples=gallery.samples)
 
-    def _remove(self, connection: Connection, gallery: Gallery, gone: Sequence[Sample], left: int) -> None:
-        """Delete samples of one subject, who has `left` after that."""
-        values: dict[str, Any] = {"samples": gallery.samples - len(gone), "subjects": gallery.subjects - (not left)}
+    def _remove(
+        self, connection: Connection, gallery: Gallery, subject: Subject, gone: Sequence[Sample], stays: bool
+    ) -> None:
+        """Delete samples of one subject and, unless the subject `stays`, their row too."""
+        left = subject.samples - len(gone)
+        values: dict[str, Any] = {
+            "samples": gallery.samples - len(gone),
+            "subjects": gallery.subjects - bool(gone and not left),
+            "unenrolled": gallery.unenrolled + (stays and not left) - (not gone),
+        }
         if not values["samples"]:
             values |= {"model": None, "pinned": False, "height": None, "width": None}
         gallery = galleries.change(connection, gallery, erasure_pending=True, **values)
-        samples.remove(connection, gallery.id, [sample.id for sample in gone])
-        if left:
-            subjects.set_counts(connection, gallery, {gone[0].subject_id: left})
+        if stays:
+            subjects.set_counts(connection, gallery, {subject.id: left})
         else:
-            subjects.remove(connection, gallery, gone[0].subject_id)
-        packs.taint(connection, gallery.id, gone)
-        models.taint(connection, gallery.id, min(sample.id for sample in gone))
+            subjects.remove(connection, gallery, subject.id)
+        if gone:
+            samples.remove(connection, gallery.id, [sample.id for sample in gone])
+            packs.taint(connection, gallery.id, gone)
+            models.taint(connection, gallery.id, min(sample.id for sample in gone))
         self._schedule(connection, gallery, QUIET_SECONDS)
 
     def _schedule(self, connection: Connection, gallery: Gallery, delay: float) -> None:

@@ -136,7 +136,7 @@ class Importing:
         for batch in batches:
             with self.store.reading(run.job.gallery_id) as (connection, gallery):
                 intake = Intake(connection, gallery, batch.arrivals, shape)
-            shape, outcomes = intake.shape, list(intake.outcomes)
+            shape, outcomes = intake.shapes.held, list(intake.outcomes)
             for place, (arrival, outcome) in enumerate(zip(batch.arrivals, intake.outcomes, strict=True)):
                 if isinstance(outcome, Admitted):
                     if (arrival.subject, arrival.upload_digest) in seen:

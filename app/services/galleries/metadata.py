@@ -1,0 +1,72 @@
+"""The JSON object that a subject carries for the caller's own use."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import orjson
+from sqlalchemy import Connection
+
+from app.storage import galleries, subjects
+from app.storage.records import Gallery, Metadata, Subject
+from nearspan.errors import InvalidRequest, TooLarge
+
+LARGEST_METADATA = 16 * 1024  # Bytes of compact JSON.
+DEEPEST_METADATA = 32
+
+
+def checked(metadata: Metadata) -> Metadata:
+    """Metadata that fits the limits, and will come back exactly as it was given."""
+    try:
+        size = len(orjson.dumps(metadata))
+        if size > LARGEST_METADATA:
+            raise TooLarge(
+                f"metadata: It has {size:,} bytes of JSON, and the limit is {LARGEST_METADATA:,}. "
+                "Keep large values elsewhere, and a link to them here."
+            )
+        json.dumps(metadata, allow_nan=False)  # orjson writes null for NaN.
+    except (TypeError, ValueError):
+        raise InvalidRequest(
+            "metadata: It holds NaN, infinity, broken Unicode or a whole number past 64 bits. Send those as text."
+        ) from None
+    if _depth(metadata) > DEEPEST_METADATA:
+        raise InvalidRequest(f"metadata: It is nested more than {DEEPEST_METADATA} deep. Flatten it.")
+    return metadata
+
+
+def _depth(value: object) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
+@dataclass(frozen=True)
+class MetadataChange:
+    """Gives subjects their metadata, and makes those who do not exist yet. Nothing is stored until `commit`."""
+
+    created: dict[str, Metadata]
+    updated: list[Subject]
+
+    @classmethod
+    def of(
+        cls, connection: Connection, gallery: Gallery, given: Mapping[str, Metadata], *, keep_other_fields: bool
+    ) -> "MetadataChange":
+        known, updated = subjects.by_names(connection, gallery.id, list(given)), []
+        for name, subject in known.items():
+            before = subject.metadata or {}
+            after = checked(before | given[name]) if keep_other_fields else given[name]
+            if orjson.dumps(after) != orjson.dumps(before):  # To Python, 1 and true are equal.
+                updated.append(subject._replace(metadata=after))
+        return cls({name: metadata for name, metadata in given.items() if name not in known}, updated)
+
+    def commit(self, connection: Connection, before: Gallery) -> Gallery:
+        """Call it in the transaction that locked the gallery. Return the gallery as it then is."""
+        if not self.created and not self.updated:
+            return before
+        numbered = enumerate(self.created.items(), before.last_subject + 1)
+        new = [Subject(number, name, 0, metadata) for number, (name, metadata) in numbered]
+        counts = {"unenrolled": before.unenrolled + len(new), "last_subject": before.last_subject + len(new)}
+        gallery = galleries.change(connection, before, **counts)
+        subjects.add(connection, gallery, new)
+        subjects.describe(connection, gallery, self.updated)
+        return gallery

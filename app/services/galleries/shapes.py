@@ -1,0 +1,57 @@
+"""The shape to which a gallery holds its samples: (height, width) of regions, or (length,) of vectors."""
+
+from collections.abc import Callable, Sequence
+
+from app.services.galleries.uploads import check_fits
+from nearspan.domain import Kind
+from nearspan.errors import InvalidRequest
+
+Shape = tuple[int, ...]
+# What pictures of these kinds usually look like. Such a picture is never refused, whatever was enrolled before it.
+USUAL_SHAPES: dict[Kind, Shape] = {"knuckle": (110, 220), "face_crop": (112, 96)}
+
+
+class Shapes:
+    """Which of a batch's shapes fit a gallery that has the shape `held`, or none yet."""
+
+    def __init__(self, kind: Kind, held: Shape, arriving: Sequence[Shape]) -> None:
+        self._kind, distinct = kind, set(arriving)
+        self.held = held or _prevailing(kind, arriving)
+        errors = {shape: error for shape in distinct if (error := _misfit(shape, self.held))}
+        self.misfits = {shape: error for shape, error in errors.items() if not _is_usual(kind, shape)}
+        self._contested = len(errors) > len(self.misfits)
+
+    def settled(self, stored: Callable[[], Sequence[Shape]]) -> Shape:
+        """The gallery's shape, now that it holds the `stored` ones: an odd first picture is soon outvoted."""
+        return _prevailing(self._kind, stored()) if self._contested else self.held
+
+    def warning(self, shape: Shape) -> str | None:
+        """For a picture of an unusual shape that is about to set its gallery's."""
+        if self._kind not in USUAL_SHAPES or _is_usual(self._kind, shape):
+            return None
+        usual = "about twice as wide as high" if self._kind == "knuckle" else "a little higher than wide"
+        return f"It is {shape[1]}×{shape[0]}, and a {self._kind} picture is usually {usual}. Check how it was cut out."
+
+
+def typical_shape(shapes: Sequence[Shape]) -> Shape:
+    """The median length of vectors, or the (height, width) of median aspect, so that one odd file sets neither."""
+    ordered = sorted((shape[:2] for shape in shapes), key=lambda s: (s[-1] / s[0], s))
+    return ordered[len(ordered) // 2] if ordered else ()
+
+
+def _prevailing(kind: Kind, shapes: Sequence[Shape]) -> Shape:
+    usual_ones = {shape for shape in set(shapes) if _is_usual(kind, shape)}
+    usual = [shape for shape in shapes if shape in usual_ones]
+    return typical_shape(usual if 2 * len(usual) >= len(shapes) else shapes)
+
+
+def _is_usual(kind: Kind, shape: Shape) -> bool:
+    return kind in USUAL_SHAPES and not _misfit(shape, USUAL_SHAPES[kind])
+
+
+def _misfit(shape: Shape, held: Shape) -> InvalidRequest | None:
+    try:
+        check_fits(shape, held)
+    except InvalidRequest as error:
+        return error.with_traceback(None)
+    return None
