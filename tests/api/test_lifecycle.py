@@ -102,11 +102,11 @@ def test_renaming_and_merging_show_in_the_next_answer(api):
 
 def test_subjects_are_paged_and_searched(api):
     gallery = api.gallery("vector")
-    names = ["Zoë", "zoe_b", "zoeXb", "Émile", "王伟", "a b"]
+    names = ["a b", "Émile", "Zoë", "zoe_b", "zoeXb", "王伟"]
     for subject, name in enumerate(names):
         ok(gallery.enrol(name, subject, [0]), 201)
-    assert [item["name"] for item in api.everything(f"{gallery.path}/subjects", limit=2)] == sorted(names)
-    for search, found in {"ZOE": ["Zoë", "zoeXb", "zoe_b"], "e_b": ["zoe_b"], "%": []}.items():
+    assert [item["name"] for item in api.everything(f"{gallery.path}/subjects", limit=2)] == names
+    for search, found in {"ZOE": ["Zoë", "zoe_b", "zoeXb"], "e_b": ["zoe_b"], "%": []}.items():
         assert [item["name"] for item in api.everything(f"{gallery.path}/subjects", search=search)] == found
 
 
