@@ -11,6 +11,7 @@ from app.storage.migrating import refuse_newer
 from app.storage.sqlite import Sqlite
 from app.wiring import Services, assemble
 from nearspan.errors import NearspanError
+from nearspan.faces import FaceFinder
 
 
 def replace_admin_key() -> str:
@@ -30,7 +31,7 @@ def restore(stream: BinaryIO) -> None:
 
 
 def _embedded() -> tuple[Services, Folder, Sqlite]:
-    services = assemble(Settings.from_environment())
+    services = assemble(Settings.from_environment(), FaceFinder())  # A backup must not depend on the networks.
     store = services.store
     if store.folder is None or not isinstance(store.database, Sqlite):
         raise CannotStart("This works on a data folder, and NEARSPAN_DATABASE_URL is set. See docs/deploying.md.")

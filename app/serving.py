@@ -32,6 +32,7 @@ def serve(host: str, port: int, workers: int, tls_cert: File | None, tls_key: Fi
     services.store.database.close()
     address = f"{'https' if tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
     print(f"nearspan is starting at {address} (the console), with its reference at {address}/docs")
+    print(services.finder.summary)
     print(_about_key(settings, made), flush=True)
     try:
         uvicorn.run(

@@ -22,6 +22,7 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     database_url: str | None = field(default=None, repr=False)
     store_url: str | None = None
+    networks_dir: str | None = None
     cors_origins: str = ""
     index_memory_mb: int = 2048
     job_memory_mb: int | None = None

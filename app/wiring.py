@@ -30,11 +30,13 @@ from app.storage.records import JobType
 from app.storage.sqlite import Sqlite
 from app.storage.store import Store
 from nearspan.domain import MIB
+from nearspan.faces import BadNetworks, FaceFinder, Networks
 
 
 @dataclass(frozen=True)
 class Services:
     settings: Settings
+    finder: FaceFinder
     store: Store
     queue: Queue
     key_lookup: KeyLookup
@@ -53,9 +55,10 @@ class Services:
     handlers: Mapping[JobType, Handler]
 
 
-def assemble(settings: Settings) -> Services:
-    """Build the services. Nothing is read or written yet."""
+def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
+    """Build the services. Only the face networks' folder is read, and not even that where a `finder` is given."""
     os.umask(0o077)
+    finder = finder or _finder(settings)
     store, dispatcher = _backing(settings)
     queue = Queue(dispatcher)
     indexes = Indexes(store, settings.index_memory_mb * MIB)
@@ -65,6 +68,7 @@ def assemble(settings: Settings) -> Services:
     evaluations = Evaluations(store, queue)
     return Services(
         settings=settings,
+        finder=finder,
         store=store,
         queue=queue,
         key_lookup=KeyLookup(store.database),
@@ -82,6 +86,13 @@ def assemble(settings: Settings) -> Services:
         keys=Keys(store),
         handlers={"import": importing.run, "train": training.run, "evaluate": evaluations.run, "erase": erasure.run},
     )
+
+
+def _finder(settings: Settings) -> FaceFinder:
+    try:
+        return FaceFinder(Networks.open(settings.networks_dir))
+    except BadNetworks as error:
+        raise CannotStart(error.detail) from error
 
 
 def _backing(settings: Settings) -> tuple[Store, Dispatcher]:

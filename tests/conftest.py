@@ -47,6 +47,23 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
+def networks():
+    """A folder with a real detector and encoder. A server gets them with env={"NEARSPAN_NETWORKS_DIR": ...}."""
+    if not (folder := os.environ.get("NEARSPAN_TEST_NETWORKS")):
+        pytest.skip("it needs real face networks: point NEARSPAN_TEST_NETWORKS at a folder of them")
+    assert (Path(folder) / "encoder.onnx").is_file(), f"NEARSPAN_TEST_NETWORKS is set, and {folder} has no networks"
+    return Path(folder).absolute()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_networks_of_the_user(tmp_path_factory):
+    """What runs in this process must not depend on what its user has fetched."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NEARSPAN_NETWORKS_DIR", str(tmp_path_factory.mktemp("no-networks")))
+        yield
+
+
+@pytest.fixture(scope="session")
 def engines(pytestconfig):
     if not pytestconfig.getoption("cluster"):
         pytest.skip("it needs PostgreSQL and SeaweedFS: make test-cluster")

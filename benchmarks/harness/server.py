@@ -35,7 +35,7 @@ class Listener:
             self.port: int = free.getsockname()[1]
         self.url, self.http, self.home = f"http://127.0.0.1:{self.port}", Connection(self.port), home
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("NEARSPAN_")}
-        self.environment = {**inherited, **settings}
+        self.environment = {**inherited, "NEARSPAN_NETWORKS_DIR": str(home / "networks"), **settings}
         self._command, self._log = [*command, "--port", str(self.port)], home / f"{self.port}.log"
 
     def start(self) -> float:
@@ -78,8 +78,10 @@ class Listener:
 
 
 class Server(Listener):
-    def __init__(self, home: Path, arguments: Sequence[str]) -> None:
+    def __init__(self, home: Path, arguments: Sequence[str], networks: Path | None = None) -> None:
         settings = {"NEARSPAN_DATA_DIR": str(home / "data"), "NEARSPAN_API_KEY": KEY}
+        if networks:
+            settings["NEARSPAN_NETWORKS_DIR"] = str(networks.absolute())
         super().__init__([*COMMAND, "serve", *arguments], home, settings)
         self.environment["NEARSPAN_URL"] = self.url
         self._numbers = itertools.count()
@@ -106,9 +108,9 @@ class Server(Listener):
 
 
 @contextmanager
-def serving(*arguments: str) -> Iterator[Server]:
-    """`nearspan serve` at its defaults, but for the arguments given."""
+def serving(*arguments: str, networks: Path | None = None) -> Iterator[Server]:
+    """`nearspan serve` at its defaults, but for the arguments given. It has no networks but those given."""
     with tempfile.TemporaryDirectory(prefix="nearspan-benchmark-") as home:
-        server = Server(Path(home), arguments)
+        server = Server(Path(home), arguments, networks)
         with server:
             yield server

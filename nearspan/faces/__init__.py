@@ -1,15 +1,30 @@
-"""Finding faces in photos and registering them. A learned detector would replace `finding` and nothing else."""
+"""Faces in photos: detect, align, encode, and follow from frame to frame."""
 
+from nearspan.faces.cascades.finding import find_faces
 from nearspan.faces.choosing import choose_subject, no_face_found
-from nearspan.faces.face import Face
-from nearspan.faces.finding import find_faces
+from nearspan.faces.face import Face, Landmarks
+from nearspan.faces.finder import FaceFinder
+from nearspan.faces.networks.figures import Figures
+from nearspan.faces.networks.folder import Networks, default_folder
+from nearspan.faces.networks.sessions import BadNetworks
+from nearspan.faces.photos import CASCADES, Analysis, Photo
 from nearspan.faces.quality import judgeable, quality_warnings
-from nearspan.faces.registration import DETAILED_FACE, inner_box, register
+from nearspan.faces.registration import NOMINAL_LANDMARKS, aligned, inner_box, register
 
 __all__ = [
-    "DETAILED_FACE",
+    "CASCADES",
+    "NOMINAL_LANDMARKS",
+    "Analysis",
+    "BadNetworks",
     "Face",
+    "FaceFinder",
+    "Figures",
+    "Landmarks",
+    "Networks",
+    "Photo",
+    "aligned",
     "choose_subject",
+    "default_folder",
     "find_faces",
     "inner_box",
     "judgeable",

@@ -7,13 +7,31 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nearspan.arrays import Floats
 from nearspan.domain import Box
+
+Landmarks = NDArray[np.float32]
+"""(5, 2) points (x, y): the eye on the picture's left, the other eye, the nose's tip, and the mouth's two corners."""
+
+# In faces' sizes, from the centre: the median of YuNet's landmarks in 79 faces of LFW that the cascades had framed.
+NOMINAL_POINTS = ((-0.185, -0.114), (0.185, -0.114), (0.0, 0.098), (-0.158, 0.2625), (0.158, 0.2625))
+HEAD = 1.6  # in faces' sizes
 
 
 def turning(roll: float) -> NDArray[np.float64]:
     """The matrix that turns (x, y) clockwise on the screen, by so many degrees."""
     cos, sin = math.cos(math.radians(roll)), math.sin(math.radians(roll))
     return np.array([[cos, -sin], [sin, cos]])
+
+
+def similarity(source: Floats, target: Floats) -> NDArray[np.float64]:
+    """The (2, 3) matrix that turns, scales and shifts (n, 2) points nearest to others, by least squares."""
+    # As complex numbers the transform is a·z + b, and the fit is a linear regression.
+    z, w = source @ np.array([1, 1j]), target @ np.array([1, 1j])
+    spread = z - z.mean()
+    a = np.vdot(spread, w) / max(np.vdot(spread, spread).real, 1e-12)
+    b = w.mean() - a * z.mean()
+    return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,25 @@ class Face:
     """From 0 to 1."""
     in_view: float = 1.0
     """The share of the head that is inside the picture. Bystanders are often cut by its edge."""
+    points: tuple[tuple[float, float], ...] = NOMINAL_POINTS
+    """The landmarks as seen from this face: level, with its centre at (0, 0) and a size of 1."""
+    outline: tuple[float, float, float, float] = (-0.5, -0.5, 0.5, 0.5)
+    """The left, top, right and bottom of the detector's box, in sizes from the centre, along the picture's axes."""
+
+    @classmethod
+    def from_landmarks(cls, landmarks: Floats, corners: Floats, confidence: float) -> Self:
+        """The square that puts five landmarks nearest to their nominal places. `corners` (2, 2) bound its box."""
+        fit = similarity(np.array(NOMINAL_POINTS), landmarks)
+        (cos, _, x), (sin, _, y) = fit.tolist()
+        size, roll = max(math.hypot(cos, sin), 1.0), math.degrees(math.atan2(sin, cos))
+        points = ((landmarks - (x, y)) @ turning(roll) / size).tolist()
+        outline = ((corners - (x, y)) / size).ravel().tolist()
+        return cls(x, y, size, roll, confidence, points=tuple(map(tuple, points)), outline=tuple(outline))
+
+    @property
+    def landmarks(self) -> Landmarks:
+        """The five landmarks, in the picture's pixels."""
+        return (np.array(self.points) @ turning(self.roll).T * self.size + (self.x, self.y)).astype(np.float32)
 
     @property
     def prominence(self) -> float:
@@ -45,13 +82,20 @@ class Face:
         across, down = (turning(self.roll) @ (x, y) * self.size).tolist()
         return replace(self, x=self.x + across, y=self.y + down, size=self.size * size, roll=self.roll + roll)
 
+    def within(self, width: int, height: int) -> Self:
+        """The same face, knowing how much of its head lies inside a picture of this size."""
+        head = Face(self.x, self.y, HEAD * self.size)
+        box = head.box(width, height)
+        return replace(self, in_view=min(box.width * box.height / head.size**2, 1.0))
+
     def covers(self, other: "Face") -> bool:
         """Whether the other's centre lies within this face."""
         return math.hypot(other.x - self.x, other.y - self.y) < self.size / 2
 
     def box(self, width: int, height: int) -> Box:
-        """The part of the square that lies inside a picture of this size."""
-        half = self.size / 2
-        left, top = min(max(round(self.x - half), 0), width - 1), min(max(round(self.y - half), 0), height - 1)
-        right, bottom = min(round(self.x + half), width), min(round(self.y + half), height)
+        """The part of the face's box that lies inside a picture of this size."""
+        centre = (self.x, self.y) * 2
+        left, top, right, bottom = (round(at + self.size * edge) for at, edge in zip(centre, self.outline, strict=True))
+        left, top = min(max(left, 0), width - 1), min(max(top, 0), height - 1)
+        right, bottom = min(right, width), min(bottom, height)
         return Box(left, top, max(right - left, 1), max(bottom - top, 1))

@@ -1,51 +1,90 @@
-"""The faces in an uploaded photo, decoded no finer than they need. Faces and boxes are in the file's own pixels."""
+"""The faces in an uploaded photo. Faces and boxes are in the upright file's own pixels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nearspan import faces
 from nearspan.domain import Box, Limits
-from nearspan.faces import Face
-from nearspan.files.decoding import open_picture
+from nearspan.faces.cascades.finding import CascadeDetector
+from nearspan.faces.face import Face, Landmarks
+from nearspan.faces.registration import register, registered_landmarks
+from nearspan.faces.views import Views
+from nearspan.files.decoding import Picture, PictureSource, open_picture
 
-SEARCHED_SIDE = 1000
-SMALLEST_FINDABLE_FACE = 20
-LARGE_PHOTO = 6_000_000  # pixels
+CASCADES = "cascades"
 # The detector needs some of what surrounds a face, and callers pass back the tight boxes that we gave them.
 BOX_MARGIN = 0.25
 
 
-class Photo:
-    def __init__(self, data: bytes, limits: Limits) -> None:
-        self._data, self._limits = data, limits
-        self.picture = open_picture(data, limits, colour=True, shrink_to=SEARCHED_SIDE)
+class Detector(Protocol):
+    searched_side: int
+    """The longer side, in pixels, at which most photos need only be decoded once."""
+    detailed_face: int
+    """A face with this many pixels across has nearly all the detail that matching uses."""
 
-    def find(self, min_face: int | None = None, max_faces: int | None = None) -> list[Face]:
-        """The faces, most prominent first."""
-        if min_face:
-            self._refine(SMALLEST_FINDABLE_FACE / min_face)
-        scale = self.picture.scale
-        hurried = self.picture.size[0] * self.picture.size[1] >= LARGE_PHOTO
-        found = faces.find_faces(self.picture.image, min_face and min_face * scale, max_faces, hurried)
-        return [face.moved(1 / scale) for face in found]
+    def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
+        """The faces, in any order. `min_face` says how far down to look."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What a finder saw in a kept region. Analyses from two finders cannot be compared."""
+
+    finder: str
+    landmarks: Landmarks
+    """In the region's pixels."""
+    embedding: NDArray[np.float32] | None = None
+    """Of length one. None without networks."""
+
+
+class Photo:
+    """`FaceFinder.open` makes one. `describe` gives the analysis of a region that has been cut, from its landmarks."""
+
+    def __init__(
+        self,
+        source: PictureSource,
+        limits: Limits,
+        detector: Detector | None = None,
+        describe: Callable[[NDArray[np.uint8], Landmarks], Analysis] = lambda _, points: Analysis(CASCADES, points),
+    ) -> None:
+        self._detector, self._describe = detector or CascadeDetector(), describe
+        self._views = Views(
+            lambda side: open_picture(source, limits, colour=True, shrink_to=side), self._detector.searched_side
+        )
+
+    @property
+    def picture(self) -> Picture:
+        """The photo, as finely as it has been decoded so far."""
+        return self._views.picture
+
+    def find(
+        self, min_face: int | None = None, max_faces: int | None = None, min_confidence: float | None = None
+    ) -> list[Face]:
+        """The faces, most prominent first. Without `min_confidence`, the detector applies its own."""
+        found = self._detector.find(self._views, min_face, min_confidence)
+        return _by_prominence([face for face in found if face.size >= (min_face or 0)])[:max_faces]
 
     def find_in(self, box: Box) -> list[Face]:
-        """The faces whose centre is in a box."""
-        self._refine(2 * faces.DETAILED_FACE / min(box.width, box.height))
+        """The faces whose centre is in a box, most prominent first."""
         wider, taller = round(box.width * BOX_MARGIN), round(box.height * BOX_MARGIN)
-        left, top, width, height = self.picture.to_image(
-            Box(box.x - wider, box.y - taller, box.width + 2 * wider, box.height + 2 * taller)
-        )
-        found = faces.find_faces(self.picture.image.crop((left, top, left + width, top + height)))
-        placed = (face.moved(1, left, top).moved(1 / self.picture.scale) for face in found)
+        around = Box(box.x - wider, box.y - taller, box.width + 2 * wider, box.height + 2 * taller)
+        part, place = self._views.part(around, 2 * self._detector.detailed_face / min(box.width, box.height))
+        found = self._detector.find(part, None, None)
+        placed = (face.moved(1, place.x, place.y).moved(1 / self.picture.scale) for face in _by_prominence(found))
         return [face for face in placed if 0 <= face.x - box.x <= box.width and 0 <= face.y - box.y <= box.height]
 
     def register(self, face: Face) -> NDArray[np.uint8]:
-        """The region to keep of one face."""
-        self._refine(faces.DETAILED_FACE / face.size)
-        return faces.register(self.picture.image, face.moved(self.picture.scale))
+        """The region to keep of one face: upright, 160×160, in the photo's colours."""
+        return register(*self._views.showing(face, self._detector.detailed_face))
 
-    def _refine(self, scale: float) -> None:
-        if self.picture.scale < min(scale, 1):
-            side = int(max(self.picture.size) * scale) + 1
-            self.picture = open_picture(self._data, self._limits, colour=True, shrink_to=side)
+    def cut(self, face: Face) -> tuple[NDArray[np.uint8], Analysis]:
+        """The region to keep of one face, and its analysis, which depends on nothing but that region."""
+        pixels = self.register(face)
+        return pixels, self._describe(pixels, registered_landmarks(face))
+
+
+def _by_prominence(faces: list[Face]) -> list[Face]:
+    return sorted(faces, key=lambda face: -face.prominence)

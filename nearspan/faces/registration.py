@@ -6,19 +6,35 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.faces.face import Face, turning
+from nearspan.faces.face import Face, Landmarks, similarity, turning
 
 REGION_SIDE = 160
 FACE_SIDE = 96
 # Forehead to chin, without the background: on LFW each wider cut named fewer people.
 INNER = 0.24, 0.17, 0.76, 0.8
-DETAILED_FACE = 44
-"""A face with this many pixels across has nearly all the detail that matching uses."""
+NOMINAL_LANDMARKS = Face(REGION_SIDE / 2, REGION_SIDE / 2, FACE_SIDE).landmarks
+"""Where a kept region has the landmarks of an average face that looks at the camera."""
+NEGLIGIBLE_MOVE = 0.01  # pixels
 
 
 def register(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
     """The region to keep: the face with a margin, in the picture's own mode (L or RGB)."""
     return cut(picture, face, FACE_SIDE, REGION_SIDE)
+
+
+def registered_landmarks(face: Face) -> Landmarks:
+    """Where the face's landmarks lie in the region that `register` cuts."""
+    return (np.array(face.points) * FACE_SIDE + REGION_SIDE / 2).astype(np.float32)
+
+
+def aligned(pixels: NDArray[np.uint8], landmarks: Landmarks, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """The grey inner face at `size` (width, height), with the landmarks as near as can be to their nominal places."""
+    grey = Image.fromarray(pixels).convert("L")
+    fit = similarity(landmarks, NOMINAL_LANDMARKS)
+    moved = np.abs((fit - np.eye(2, 3)) * (REGION_SIDE, REGION_SIDE, 1)).max() > NEGLIGIBLE_MOVE
+    if moved or grey.size != (REGION_SIDE, REGION_SIDE):
+        grey = Image.fromarray(register(grey, Face.from_landmarks(landmarks, np.zeros((2, 2)), 1)))
+    return np.asarray(grey.resize(size, Image.Resampling.BILINEAR, box=inner_box(*grey.size)))
 
 
 def inner_box(width: int, height: int) -> tuple[float, float, float, float]:

@@ -10,7 +10,17 @@ from app.cli import synthetic
 from benchmarks.pasted import backdrop, paste, pasted_faces
 from nearspan.errors import NoFaceFound, SeveralFaces
 from nearspan.evaluation.protocols import salt_and_pepper
-from nearspan.faces import Face, choose_subject, find_faces, judgeable, quality_warnings, register
+from nearspan.faces import (
+    NOMINAL_LANDMARKS,
+    Face,
+    aligned,
+    choose_subject,
+    find_faces,
+    inner_box,
+    judgeable,
+    quality_warnings,
+    register,
+)
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
 from nearspan.features.framing import frame
 from nearspan.recipes import Choices, resolve
@@ -167,3 +177,28 @@ def test_real_faces_pasted_into_scenes_are_recognised(shared_data):
             inputs[row] = frame(register(picture, face), recipe)
     index = train(recipe, inputs[enrolled], labels[enrolled]).index
     assert np.mean(index.search(inputs[~enrolled], 1).labels[:, 0] == labels[~enrolled]) >= 0.97
+
+
+@pytest.mark.parametrize("backdrop_level", [18, 255], ids=["dim", "backlit"])
+def test_the_cascades_find_a_face_in_shadow_where_they_find_it_in_light(backdrop_level):
+    lit, dark = scene((0, 240, 180, 1, 0)), Image.new("L", (480, 360), backdrop_level)
+    dark.paste(lit.point(lambda level: level // 6).crop((160, 90, 320, 270)), (160, 90))
+    (expected,), (face,) = find_faces(lit), find_faces(dark)
+    assert (face.x, face.y, face.size) == pytest.approx((expected.x, expected.y, expected.size), abs=4)
+
+
+@given(size=st.floats(70, 110), roll=st.floats(-180, 180), x=st.floats(70, 90))
+def test_landmarks_give_back_their_face_and_align_it(size, roll, x):
+    face = Face(x, 80, size, roll)
+    again = Face.from_landmarks(face.landmarks, np.zeros((2, 2)), 1)
+    assert (again.x, again.y, again.size) == pytest.approx((x, 80, size), abs=1e-3)
+    assert again.landmarks == pytest.approx(face.landmarks, abs=1e-3)
+    picture = synthetic.face(0, 0).resize((160, 160))
+    level = aligned(register(picture, face), NOMINAL_LANDMARKS, (56, 68)).astype(int)
+    assert np.abs(aligned(np.asarray(picture), face.landmarks, (56, 68)) - level).mean() < 1
+
+
+def test_with_the_nominal_landmarks_the_aligned_face_is_the_inner_box():
+    region = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
+    inner = Image.fromarray(region).convert("L").resize((56, 68), Image.Resampling.BILINEAR, inner_box(160, 160))
+    assert np.array_equal(aligned(region, NOMINAL_LANDMARKS, (56, 68)), inner)

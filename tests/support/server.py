@@ -139,6 +139,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("NEARSPAN_")}
         own = {"NEARSPAN_DATA_DIR": str(self.folder), "NEARSPAN_URL": self.url, "NEARSPAN_API_KEY": key or ""}
+        own["NEARSPAN_NETWORKS_DIR"] = str(self.folder.with_name("networks"))
         self.env = {**inherited, **own, **(env or {})}
         self.process = None
         self.api = Api(self.url, key)

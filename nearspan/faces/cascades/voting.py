@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.faces.cascades import FACE, LEFT_EYE, RIGHT_EYE, SECOND_FACE, Cascade
+from nearspan.faces.cascades.classifiers import FACE, LEFT_EYE, RIGHT_EYE, SECOND_FACE, Cascade
 from nearspan.faces.face import Face, turning
 from nearspan.faces.registration import cut
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.faces.cascades import Cascade
+from nearspan.faces.cascades.classifiers import Cascade
 from nearspan.faces.face import Face, turning
 
 SAME_PLACE = 0.3  # of a face's size

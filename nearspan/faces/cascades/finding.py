@@ -1,13 +1,14 @@
 """Finding faces with OpenCV's cascades: scan for places, then confirm and level each."""
 
-from dataclasses import replace
-
+import numpy as np
 from PIL import Image
 
-from nearspan.faces.cascades import FACE, SECOND_FACE
+from nearspan.faces.cascades.classifiers import FACE, SECOND_FACE
+from nearspan.faces.cascades.scanning import Look, scan
+from nearspan.faces.cascades.voting import confirmed
+from nearspan.faces.exposure import brightened, shadows_lifted
 from nearspan.faces.face import Face
-from nearspan.faces.scanning import Look, scan
-from nearspan.faces.voting import confirmed
+from nearspan.faces.views import Views
 
 USUAL_SMALLEST, SMALLEST = 30, 24  # pixels
 FIRST_LOOK = Look(FACE, across=32)
@@ -24,7 +25,21 @@ FINEST_ACROSS, FINEST_ASKED_ACROSS = 64, 128
 FINER = 1.44  # two of the first look's steps
 SIMILAR = 1.5  # in size
 MOST_GUESSES = 256
-HEAD = 1.6  # in faces' sizes
+SEARCHED_SIDE = 1000
+LARGE_PHOTO = 6_000_000  # pixels
+
+
+class CascadeDetector:
+    """Finds frontal faces that lean by up to about 30°. It sees no landmarks, so its faces have the nominal ones."""
+
+    searched_side = SEARCHED_SIDE
+    detailed_face = 44
+
+    def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
+        picture = views.at(FACE.window / min_face if min_face else 0)
+        hurried = picture.size[0] * picture.size[1] >= LARGE_PHOTO
+        found = find_faces(picture.image, min_face and min_face * picture.scale, hurried=hurried)
+        return [face.moved(1 / picture.scale) for face in found if face.confidence >= (min_confidence or 0)]
 
 
 def find_faces(
@@ -41,7 +56,8 @@ def find_faces(
     else:
         smallest = max(USUAL_SMALLEST, long_side / (HURRIED_ACROSS if hurried else FIRST_LOOK.across))
         finest = max(SMALLEST, long_side / FINEST_ACROSS)
-    search = Search(picture.convert("L"), smallest, finest)
+    search = Search(Image.fromarray(brightened(np.asarray(picture.convert("L")))), smallest, finest)
+    search.look_into_shadows()
     search.look_finer()
     search.look_again()
     while search.look_finer():
@@ -67,26 +83,31 @@ class Search:
         self._try(scan(self._grey, FIRST_LOOK, self._smallest, max(self._smallest, 0.99 * scanned)))
         return True
 
+    def look_into_shadows(self) -> None:
+        """OpenCV skips windows of low contrast, so a backlit face is seen only with the shadows lifted."""
+        if not self._sure and (lifted := shadows_lifted(np.asarray(self._grey))) is not None:
+            grey = Image.fromarray(lifted)
+            self._try(scan(grey, FIRST_LOOK, self._smallest), grey)
+
+    @property
+    def _sure(self) -> bool:
+        return any(face.confidence == 1 for face in self.faces)
+
     def look_again(self) -> None:
         """Try the slower looks, until there is a sure face."""
         for look in SECOND_LOOKS:
-            if any(face.confidence == 1 for face in self.faces):
+            if self._sure:
                 return
             sizes = self._smallest, max(self._grey.size) / look.across, *(face.size / SIMILAR for face in self.faces)
             self._try(scan(self._grey, look, max(sizes)))
 
-    def _try(self, guesses: list[Face]) -> None:
+    def _try(self, guesses: list[Face], grey: Image.Image | None = None) -> None:
         """Keep the guesses that are new faces. Of two in one place the surer stays."""
         for guess in guesses[:MOST_GUESSES]:
             if any(face.confidence == 1 and face.covers(guess) for face in self.faces):
                 continue
-            if found := confirmed(self._grey, guess):
+            if found := confirmed(grey or self._grey, guess):
                 rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
                 if all(found.confidence > face.confidence for face in rivals):
                     self.faces = [face for face in self.faces if face not in rivals]
-                    self.faces.append(replace(found, in_view=self._in_view(found)))
-
-    def _in_view(self, face: Face) -> float:
-        head = replace(face, size=HEAD * face.size)
-        box = head.box(*self._grey.size)
-        return min(box.width * box.height / head.size**2, 1.0)
+                    self.faces.append(found.within(*self._grey.size))

@@ -1,0 +1,1 @@
+"""The detector that needs no download: the Haar cascades in OpenCV's own package."""

@@ -1,0 +1,46 @@
+"""Bringing a dim or washed-out face to the contrast that detectors and encoders were trained on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+DARKEST, BRIGHTEST = 0.01, 0.99  # shares of the pixels
+# A face whose levels span less than this is stretched to it. In LFW, 97% of faces span more.
+LEAST_SPAN = 128
+MOST_GAIN = 16
+SHADOW, LEAST_SHADOW = 72, 0.01  # a grey level, and a share of the pixels
+
+
+def brightened(pixels: Pixels, measured: Pixels | None = None) -> Pixels:
+    """Stretch the levels of a picture until those of its part `measured` span LEAST_SPAN. Most come back untouched."""
+    sample = (pixels if measured is None else measured)[::2, ::2]
+    shares = np.bincount(sample.ravel(), minlength=256).cumsum()
+    low, high = shares.searchsorted((DARKEST * sample.size, BRIGHTEST * sample.size)).tolist()
+    if high - low >= LEAST_SPAN:
+        return pixels
+    # The darkest level stays, unless the brightest would then pass white.
+    return _stretched(pixels, low, LEAST_SPAN / max(high - low, 1), min(low, 255 - LEAST_SPAN))
+
+
+def shadows_lifted(pixels: Pixels) -> Pixels | None:
+    """The picture with its shadows spread over all levels and the rest burnt out. None where it has hardly any."""
+    counts = np.bincount(pixels[::4, ::4].ravel(), minlength=256)
+    shares = counts[:SHADOW].cumsum()
+    if shares[-1] < LEAST_SHADOW * counts.sum():
+        return None
+    low, high = shares.searchsorted((DARKEST * shares[-1], BRIGHTEST * shares[-1])).tolist()
+    return _stretched(pixels, low, 255 / max(high - low, 1), 0)
+
+
+def middle(pixels: Pixels) -> Pixels:
+    """The central half of a picture each way. Where a face has been centred, that is the face without its backdrop."""
+    height, width = pixels.shape[:2]
+    return pixels[height // 4 : height - height // 4, width // 4 : width - width // 4]
+
+
+def _stretched(pixels: Pixels, low: int, gain: float, floor: int) -> Pixels:
+    import cv2
+
+    table = ((np.arange(256) - low) * min(gain, MOST_GAIN) + floor).round().clip(0, 255).astype(np.uint8)
+    return np.asarray(cv2.LUT(pixels, table), np.uint8)

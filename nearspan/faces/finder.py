@@ -1,0 +1,75 @@
+"""Detect, align and encode, with the networks where there are any."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from nearspan.domain import Limits
+from nearspan.errors import NoNetworks
+from nearspan.faces.cascades.finding import CascadeDetector
+from nearspan.faces.face import Face, Landmarks
+from nearspan.faces.networks.folder import Networks
+from nearspan.faces.networks.published import name_of
+from nearspan.faces.networks.searching import NetworkDetector
+from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
+from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
+from nearspan.files.decoding import PictureSource
+
+
+class FaceFinder:
+    """Everything that depends on which networks are in use. Any number of threads may share one."""
+
+    def __init__(self, networks: Networks | None = None) -> None:
+        self.networks = networks
+        self.name = networks.fingerprint if networks else CASCADES
+        self._learned = NetworkDetector(networks.detector) if networks else None
+        self.detector: Detector = self._learned or CascadeDetector()
+
+    @property
+    def summary(self) -> str:
+        """One line that says what is in use and, where something is lacking, how to add it."""
+        if self.networks is None:
+            return (
+                "Faces: no networks, so the cascades and texture are in use, which name few people from one photo. "
+                "To add the networks: nearspan networks fetch"
+            )
+        names = " and ".join(name_of(network.file) for network in (self.networks.detector, self.networks.encoder))
+        line = f"Faces: the networks {names} ({self.name}), from {self.networks.folder}"
+        if self.networks.figures is None:
+            line += ". Nobody has measured this encoder, so thresholds are cautious: nearspan networks calibrate PHOTOS"
+        return line
+
+    def open(self, source: PictureSource, limits: Limits) -> Photo:
+        """Decode a photo, to find and cut its faces."""
+        return Photo(source, limits, self.detector, self._described)
+
+    def analyse(self, pixels: NDArray[np.uint8]) -> Analysis:
+        """The analysis of a kept region that another finder cut. Where no face is seen, the landmarks are nominal."""
+        height, width = pixels.shape[:2]
+        framed = Face(width / 2, height / 2, min(width, height) * FACE_SIDE / REGION_SIDE)
+        seen = self._learned and self._learned.near(Image.fromarray(pixels), framed)
+        return self._described(pixels, (seen or framed).landmarks)
+
+    def crop_landmarks(self, pixels: NDArray[np.uint8]) -> Landmarks | None:
+        """The landmarks of a face that fills its picture. None where none is seen, and always without networks."""
+        height, width = pixels.shape[:2]
+        seen = self._learned and self._learned.near(
+            Image.fromarray(pixels), Face(width / 2, height / 2, max(width, height))
+        )
+        return seen.landmarks if seen else None
+
+    def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:
+        """The embedding, of length one, of the face that has these landmarks in a grey or RGB picture."""
+        return self.require_networks("An embedding").encoder.embed(pixels, landmarks)
+
+    def require_networks(self, purpose: str) -> Networks:
+        """The networks, or a refusal that says how to get them."""
+        if self.networks is None:
+            raise NoNetworks(
+                f"{purpose} needs the face networks, and there are none. "
+                "Run `nearspan networks fetch` where the server runs, and start it again."
+            )
+        return self.networks
+
+    def _described(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> Analysis:
+        return Analysis(self.name, landmarks, self.embed(pixels, landmarks) if self.networks else None)

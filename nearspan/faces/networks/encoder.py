@@ -1,0 +1,73 @@
+"""An ArcFace-style encoder: a face that is aligned by its five landmarks goes in, and its embedding comes out."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearspan.arrays import unit
+from nearspan.faces.exposure import brightened, middle
+from nearspan.faces.face import Landmarks, similarity
+from nearspan.faces.networks.sessions import NetworkFile, Session
+
+SIDE = 112
+# Where SFace and InsightFace's encoders expect the landmarks.
+TEMPLATE = np.array(
+    [(38.2946, 51.6963), (73.5318, 51.5014), (56.0252, 71.7366), (41.5493, 92.3655), (70.7299, 92.2041)]
+)
+ALIASING = 0.6  # A warp that shrinks a picture further than this skips pixels.
+
+Scaling = Literal["0..255", "-1..1", "0..1"]
+SCALINGS: dict[Scaling, tuple[float, float]] = {"0..255": (0, 1), "-1..1": (127.5, 127.5), "0..1": (0, 255)}
+"""The range that an encoder's input has, and what to subtract from the levels and divide them by to reach it."""
+USUAL_SCALING: Scaling = "0..255"
+
+
+class Encoder:
+    def __init__(self, file: NetworkFile, scaling: Scaling = USUAL_SCALING) -> None:
+        self.file, self.scaling = file, scaling
+        self.session = Session(file, _prepared)
+
+    def check(self) -> None:
+        """Refuse a file that cannot be run, or that makes no embedding of a face."""
+        trial = Session(self.file, _prepared)
+        ramp = np.linspace(0, 1, 3 * SIDE * SIDE, dtype=np.float32).reshape(1, 3, SIDE, SIDE)
+        output = trial.run(ramp)[0]
+        if output.size < 2 or output.size != max(output.shape) or not np.isfinite(output).all():
+            raise self.file.refusal("is not a face encoder: its output is no vector of numbers")
+
+    def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:
+        """The embedding, of length one, of the face that has these landmarks in a grey or RGB picture."""
+        return self.encode(encoder_input(pixels, landmarks), self.scaling)
+
+    def encode(self, face: NDArray[np.uint8], scaling: Scaling) -> NDArray[np.float32]:
+        """The same of a face that `encoder_input` has aligned."""
+        batch = np.empty((1, 3, SIDE, SIDE), np.float32)
+        batch[0] = face if face.ndim == 2 else face.transpose(2, 0, 1)
+        offset, divisor = SCALINGS[scaling]
+        batch -= offset
+        batch /= divisor
+        return unit(self.session.run(batch)[0].ravel()).astype(np.float32)
+
+
+def encoder_input(pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.uint8]:
+    """The face at 112×112 with its landmarks on the template, brightened if it is dim."""
+    import cv2
+
+    warp = similarity(landmarks, TEMPLATE)
+    scale = math.hypot(*warp[:, 0])
+    source = pixels if not 0 < scale < ALIASING else cv2.GaussianBlur(pixels, (0, 0), min(0.4 / scale, SIDE))
+    face = np.asarray(cv2.warpAffine(source, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    return brightened(face, middle(face[SIDE // 4 :]))
+
+
+def _prepared(file: NetworkFile) -> bytes:
+    from nearspan.faces.networks import graphs
+
+    model = graphs.parsed(file)
+    shape, wanted = graphs.input_shape(model), (1, 3, SIDE, SIDE)
+    if not (shape and len(shape) == 4 and all(has in (None, needs) for has, needs in zip(shape, wanted, strict=True))):
+        raise file.refusal(f"is not an ArcFace-style encoder, whose one input is float32 of shape {wanted}")
+    graphs.split_prelus(model)
+    return model.SerializeToString()

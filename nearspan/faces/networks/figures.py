@@ -1,0 +1,63 @@
+"""How an encoder's cosines are spread, as written beside it in `encoder.json`."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from nearspan.faces.networks.encoder import SCALINGS, USUAL_SCALING, Scaling
+from nearspan.faces.networks.sessions import BadNetworks
+
+FALSE_MATCH_RATES = (0.1, 0.01, 0.001, 0.0001)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Cosines between the embeddings of two photos: of different people (impostor), or of one (genuine)."""
+
+    encoder_sha256: str
+    impostor_mean: float
+    impostor_deviation: float
+    cosines: dict[float, float]
+    """For each false match rate, the cosine that this share of impostor pairs reach."""
+    genuine_mean: float
+    genuine_deviation: float
+    mean_embedding: tuple[float, ...] | None = None
+    """The mean over people of their unit embeddings."""
+    scaling: Scaling = USUAL_SCALING
+    people: int = 0
+    """How many people were measured. With none, the figures are a cautious assumption."""
+    photos: int = 0
+
+    @property
+    def measured(self) -> bool:
+        return self.people > 0
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        """The figures in a file, or None where there is no file."""
+        try:
+            fields = json.loads(path.read_bytes())
+            mean = fields.pop("mean_embedding", None)
+            cosines = {float(rate): cosine for rate, cosine in fields.pop("cosines").items()}
+            figures = cls(**fields, cosines=cosines, mean_embedding=mean and tuple(map(float, mean)))
+            figures._check()
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+            raise BadNetworks(
+                f"{path} is damaged or cannot be read. Delete it, and run `nearspan networks calibrate` or `fetch`."
+            ) from error
+        return figures
+
+    def write(self, path: Path) -> None:
+        partial = path.with_suffix(".partial")
+        partial.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
+        partial.replace(path)
+
+    def _check(self) -> None:
+        cosines = self.impostor_mean, self.genuine_mean, *self.cosines.values(), *(self.mean_embedding or ())
+        shares = self.impostor_deviation, self.genuine_deviation, *self.cosines
+        in_range = all(-1 <= cosine <= 1 for cosine in cosines) and all(0 < share < 1 for share in shares)
+        if not (in_range and self.cosines and self.scaling in SCALINGS and self.people >= 0):
+            raise ValueError("a figure is out of range")

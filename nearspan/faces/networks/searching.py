@@ -1,0 +1,176 @@
+"""Finding faces with YuNet: scan a reduced picture for candidates, then look closely at each.
+
+A scan costs as much as it has pixels, and places landmarks only roughly. The close look sees every face level, at one
+size and with its contrast restored, so its confidence and landmarks hardly depend on the photo around it.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from nearspan.faces.exposure import brightened, middle
+from nearspan.faces.face import Face, turning
+from nearspan.faces.networks.yunet import YuNet
+from nearspan.faces.quality import SMALLEST_JUDGEABLE
+from nearspan.faces.registration import cut
+from nearspan.faces.views import Views
+
+SCANNED_FACE = 16  # pixels: a scan sees nearly every face of this size, and half of those of 12
+FEWEST_SCANNED, USUAL_SCANNED, MOST_SCANNED = 160 * 160, 960 * 544, 2560 * 1632  # pixels in a scan
+FINER = 2
+CROWDED = 1.5  # Faces within this factor of the smallest that a scan can see suggest smaller ones.
+MOST_CANDIDATES = 1024
+
+CLOSE_FACE, CLOSE_SIDE = 56, 96  # pixels
+# YuNet sees only part of a head's lean, so a close look is repeated until it changes less than this.
+SETTLED_SHIFT, SETTLED_ROLL = 0.1, 3  # in faces' sizes, and degrees
+MOST_LOOKS = 6
+QUARTER_TURNS = (90, 180, 270)
+
+# Confidences. In LFW a close look gives upright faces 0.9 and more, and faces on their heads up to 0.9.
+CANDIDATE, USUAL_CONFIDENCE, SURE = 0.2, 0.75, 0.9
+TURNED, TURNED_LEAD = 0.85, 0.02
+
+
+class NetworkDetector:
+    """Finds faces at any roll and up to profile, with their landmarks."""
+
+    searched_side = 960
+    detailed_face = 64
+
+    def __init__(self, network: YuNet) -> None:
+        self._network = network
+
+    def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
+        search = Search(self, views, USUAL_CONFIDENCE if min_confidence is None else min_confidence)
+        first, finest = scan_scales(views.size, min_face)
+        search.scan(first)
+        scale = first
+        if not search.sure:
+            search.scan_otherwise(first)
+        while scale < finest and search.suggests_smaller(scale):
+            scale = min(scale * FINER, finest)
+            search.scan(scale)
+        return [face.within(*views.size) for face in search.faces]
+
+    def candidates(self, pixels: NDArray[np.uint8], turns: int = 0) -> list[Face]:
+        """What may be faces in a picture, looked at after so many quarter turns anticlockwise."""
+        turned = np.ascontiguousarray(np.rot90(pixels, turns))
+        found = self._network.detect(turned, CANDIDATE)[:MOST_CANDIDATES]
+        whole = Face(pixels.shape[1] / 2, pixels.shape[0] / 2, 1, 90 * turns)
+        return [_seen_from(whole, face, turned.shape, 1) for face in found] if turns else found
+
+    def near(self, image: Image.Image, guess: Face, min_confidence: float = 0.5) -> Face | None:
+        """The face where one is expected, the right way up as the guess has it."""
+        face = self._look(image, guess)
+        for _ in range(MOST_LOOKS - 1):
+            if face is None or _settled(guess, face):
+                break
+            guess, face = face, self._look(image, face)
+        return face if face and face.confidence >= min_confidence else None
+
+    def confirmed(self, image: Image.Image, guess: Face, min_confidence: float) -> Face | None:
+        """The face where one is expected, whichever way up it is."""
+        face = self.near(image, guess, 0)
+        if face and face.confidence >= SURE:
+            return face if face.confidence >= min_confidence else None
+        if guess.confidence >= 0.5 or (face and face.confidence >= 0.5):
+            start = face or guess
+            looks = (self._look(image, replace(start, roll=start.roll + turn)) for turn in QUARTER_TURNS)
+            best = max(filter(None, looks), key=lambda look: look.confidence, default=None)
+            if best and best.confidence >= USUAL_CONFIDENCE:
+                turned = self.near(image, best, max(TURNED, (face.confidence if face else 0) + TURNED_LEAD))
+                face = turned or face
+        return face if face and face.confidence >= min_confidence else None
+
+    def _look(self, image: Image.Image, guess: Face) -> Face | None:
+        patch = cut(image, guess, CLOSE_FACE, CLOSE_SIDE)
+        found = self._network.detect(brightened(patch, middle(patch)), CANDIDATE)
+        faces = (_seen_from(guess, face, patch.shape, guess.size / CLOSE_FACE) for face in found)
+        return next((face for face in faces if guess.covers(face)), None)
+
+
+class Search:
+    """The faces found so far in one photo."""
+
+    def __init__(self, detector: NetworkDetector, views: Views, min_confidence: float) -> None:
+        self.faces: list[Face] = []
+        self._detector, self._views, self._min_confidence = detector, views, min_confidence
+
+    @property
+    def sure(self) -> bool:
+        return any(face.confidence >= TURNED for face in self.faces)
+
+    def suggests_smaller(self, scale: float) -> bool:
+        """Whether to look below what a scan at this scale sees: there is no face, or there are some barely seen."""
+        return not self.faces or min(face.size for face in self.faces) * scale < CROWDED * SCANNED_FACE
+
+    def scan(self, scale: float) -> None:
+        pixels, scale = reduced(self._views, scale)
+        self._try(self._detector.candidates(brightened(pixels)), scale)
+
+    def scan_otherwise(self, scale: float) -> None:
+        """Look for a face that is large, in deep shade, or not upright, until one is sure."""
+        pixels, scale = reduced(self._views, min(scale, math.sqrt(320 * 256 / math.prod(self._views.size))))
+        pixels = brightened(pixels)
+        for turns in (1, 3, 2):
+            self._try(self._detector.candidates(pixels, turns), scale)
+            if self.sure:
+                return
+
+    def _try(self, candidates: list[Face], scale: float) -> None:
+        """Keep the candidates that are new faces. Of two in one place the surer stays."""
+        for guess in (candidate.moved(1 / scale) for candidate in candidates):
+            if any(face.confidence >= TURNED and face.covers(guess) for face in self.faces):
+                continue
+            image, placed = self._views.showing(guess, CLOSE_FACE * 0.75)
+            if found := self._detector.confirmed(image, placed, self._min_confidence):
+                found = found.moved(guess.size / placed.size)
+                rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
+                if all(found.confidence > face.confidence for face in rivals):
+                    self.faces = [*(face for face in self.faces if face not in rivals), found]
+
+
+def scan_scales(size: tuple[int, int], min_face: float | None) -> tuple[float, float]:
+    """The scale of the first scan of a photo, and the finest that later scans may have."""
+    fewest, usual, most = (math.sqrt(area / math.prod(size)) for area in (FEWEST_SCANNED, USUAL_SCANNED, MOST_SCANNED))
+    if min_face:
+        asked = min(max(SCANNED_FACE / min_face, min(fewest, 1)), most, FINER)
+        return asked, asked
+    judgeable = max(SCANNED_FACE / SMALLEST_JUDGEABLE, min(fewest, 1))
+    return min(judgeable, usual), min(1, most)
+
+
+def reduced(views: Views, scale: float) -> tuple[NDArray[np.uint8], float]:
+    """The photo's pixels at about this scale, and the scale that they have."""
+    import cv2
+
+    picture = views.at(scale)
+    size = [max(round(side * scale), 1) for side in views.size]
+    image = picture.image
+    if (factor := int(picture.scale / scale + 0.01)) > 1:
+        image = image.reduce(factor)
+    pixels = np.asarray(image)
+    if list(image.size) != size:
+        pixels = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR), np.uint8)
+    return pixels, max(size) / max(views.size)
+
+
+def _settled(before: Face, after: Face) -> bool:
+    shift = math.hypot(after.x - before.x, after.y - before.y, after.size - before.size)
+    return shift < SETTLED_SHIFT * after.size and abs(math.remainder(after.roll - before.roll, 360)) < SETTLED_ROLL
+
+
+def _seen_from(frame: Face, face: Face, shape: tuple[int, ...], step: float) -> Face:
+    """A face that was found in a level patch around `frame`, with pixels `step` apart, in the frame's own picture."""
+    turn = turning(frame.roll)
+    x, y = (turn @ (face.x - shape[1] / 2, face.y - shape[0] / 2) * step + (frame.x, frame.y)).tolist()
+    # A box stays along the picture's axes: it moves with the face, and swaps its sides as the face lies down.
+    corners = np.reshape(face.outline, (2, 2))
+    centre, half = turn @ corners.mean(0), np.square(turn) @ (corners[1] - corners[0]) / 2
+    outline = tuple(np.concatenate([centre - half, centre + half]).tolist())
+    roll = (frame.roll + face.roll + 180) % 360 - 180
+    return replace(face, x=x, y=y, size=face.size * step, roll=roll, outline=outline)

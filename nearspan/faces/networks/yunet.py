@@ -1,0 +1,69 @@
+"""One pass of YuNet (Wu, Peng and Yu 2023) over a picture, at the picture's own scale."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearspan.faces.face import Face
+from nearspan.faces.networks.sessions import NetworkFile, Session
+
+STRIDES = (8, 16, 32)
+OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps") for stride in STRIDES]
+SAME_FACE = 0.3  # intersection over union, as in OpenCV
+
+
+class YuNet:
+    def __init__(self, file: NetworkFile) -> None:
+        self.file = file
+        self.session = Session(file, _prepared)
+
+    def check(self) -> None:
+        """Refuse a file that is no YuNet."""
+        _prepared(self.file)
+
+    def detect(self, pixels: NDArray[np.uint8], min_confidence: float) -> list[Face]:
+        """The faces in a grey or RGB picture, the surest first."""
+        import cv2
+
+        height, width = pixels.shape[:2]
+        batch = np.zeros((1, 3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
+        batch[0, :, :height, :width] = pixels if pixels.ndim == 2 else cv2.split(pixels)[::-1]  # It takes BGR.
+        outputs = self.session.run(batch, OUTPUTS)
+        classes, objects = (np.concatenate(outputs[at : at + 3], axis=1).ravel() for at in (0, 3))
+        confidences = np.sqrt(classes * objects)
+        (cells,) = np.nonzero(confidences >= min_confidence)
+        if not len(cells):
+            return []
+        boxes, points = (np.concatenate(outputs[at : at + 3], axis=1)[0, cells] for at in (6, 9))
+        grid = _cells(*batch.shape[2:])[cells]
+        origins, strides = grid[:, :2], grid[:, 2:]
+        sizes = np.exp(boxes[:, 2:]) * strides
+        corners = origins + boxes[:, :2] * strides - sizes / 2
+        landmarks = origins[:, None] + points.reshape(-1, 5, 2) * strides[:, None]
+        scores = confidences[cells].tolist()
+        return [
+            Face.from_landmarks(landmarks[at], np.array([corners[at], corners[at] + sizes[at]]), scores[at])
+            for at in cv2.dnn.NMSBoxes(np.hstack([corners, sizes]).tolist(), scores, 0, SAME_FACE)
+        ]
+
+
+@lru_cache(maxsize=8)
+def _cells(height: int, width: int) -> NDArray[np.int32]:
+    """The (x, y, stride) of each row of the outputs."""
+    levels = []
+    for stride in STRIDES:
+        ys, xs = np.mgrid[0:height:stride, 0:width:stride].reshape(2, -1)
+        levels.append(np.column_stack([xs, ys, np.full_like(xs, stride)]))
+    return np.concatenate(levels).astype(np.int32)
+
+
+def _prepared(file: NetworkFile) -> bytes:
+    from nearspan.faces.networks import graphs
+
+    model = graphs.parsed(file)
+    shape = graphs.input_shape(model)
+    if not (shape and len(shape) == 4 and shape[1] == 3 and {out.name for out in model.graph.output} >= {*OUTPUTS}):
+        raise file.refusal("is not a YuNet detector of 2023 or later")
+    graphs.open_picture_size(model)
+    return model.SerializeToString()

@@ -1,0 +1,77 @@
+"""Tiny networks that tests build, in the shapes of the real ones. They exercise the plumbing and recognise nobody."""
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from nearspan.faces.face import NOMINAL_POINTS
+
+
+def tensor(name, *shape):
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+
+def serialised(nodes, inputs, outputs, weights, ir_version=7):
+    constants = [numpy_helper.from_array(values, name) for name, values in weights.items()]
+    graph = helper.make_graph(nodes, "tiny", inputs, outputs, constants)
+    opset = helper.make_opsetid("", 11)
+    return helper.make_model(graph, opset_imports=[opset], ir_version=ir_version).SerializeToString()
+
+
+def tiny_encoder(seed=0, side=112):
+    """As SFace is saved: a batch of exactly one, 128 outputs that are not normalised, and weights listed as inputs."""
+    random = np.random.default_rng(seed)
+    weights = {
+        "centre": np.array([127.5]),
+        "kernel": random.normal(0, 0.01, (16, 3, 8, 8)),
+        **{name: random.uniform(0.5, 1.5, 16) for name in ("scale", "shift", "mean", "variance")},
+        "slopes": random.uniform(-0.5, 1.5, (16, 1, 1)),
+        "dense": random.normal(0, 0.1, (128, 16 * (side // 8) ** 2)),
+        "bias": np.zeros(128),
+    }
+    weights = {name: values.astype(np.float32) for name, values in weights.items()}
+    nodes = [
+        helper.make_node("Sub", ["data", "centre"], ["centred"]),
+        helper.make_node("Conv", ["centred", "kernel"], ["maps"], kernel_shape=[8, 8], strides=[8, 8]),
+        helper.make_node("BatchNormalization", ["maps", "scale", "shift", "mean", "variance"], ["normalised"]),
+        helper.make_node("PRelu", ["normalised", "slopes"], ["bent"]),
+        helper.make_node("Flatten", ["bent"], ["flat"]),
+        helper.make_node("Gemm", ["flat", "dense", "bias"], ["fc1"], transB=1),
+    ]
+    inputs = [tensor("data", 1, 3, side, side), *(tensor(name, *values.shape) for name, values in weights.items())]
+    return serialised(nodes, inputs, [tensor("fc1", 1, 128)], weights, ir_version=3)
+
+
+def tiny_detector():
+    """With YuNet's inputs and outputs. It sees a face 64 pixels across on each cell of 32×32 that is red all over."""
+    weights, nodes, outputs = {}, [], []
+    for stride in (8, 16, 32):
+        redness = np.zeros((1, 3, stride, stride))
+        redness[0, 1:] = np.array([-1, 1])[:, None, None] / stride**2 / 10 * (stride == 32)
+        heads = {
+            "cls": [-12],
+            "obj": [20],
+            "bbox": [0.5, 0.5, np.log(2), np.log(2)],
+            "kps": 0.5 + 2 * np.ravel(NOMINAL_POINTS),
+        }
+        for head, bias in heads.items():
+            name, width = f"{head}_{stride}", len(bias)
+            kernel = redness if head == "cls" else np.zeros((width, 3, stride, stride))
+            weights |= {f"{name}.kernel": kernel.astype(np.float32), f"{name}.bias": np.array(bias, np.float32)}
+            weights[f"{name}.shape"] = np.array([1, -1, width])
+            nodes += [
+                helper.make_node(
+                    "Conv", ["input", f"{name}.kernel", f"{name}.bias"], [f"{name}.1"], strides=[stride] * 2
+                ),
+                helper.make_node("Transpose", [f"{name}.1"], [f"{name}.2"], perm=[0, 2, 3, 1]),
+                helper.make_node("Reshape", [f"{name}.2", f"{name}.shape"], [f"{name}.3"]),
+                helper.make_node("Sigmoid" if width == 1 else "Identity", [f"{name}.3"], [name]),
+            ]
+            outputs.append(tensor(name, 1, (640 // stride) ** 2, width))
+    return serialised(nodes, [tensor("input", 1, 3, 640, 640)], outputs, weights)
+
+
+def tiny_networks(folder, seed=0):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "detector.onnx").write_bytes(tiny_detector())
+    (folder / "encoder.onnx").write_bytes(tiny_encoder(seed))
+    return folder
