@@ -1,0 +1,139 @@
+"""The `networks` commands. They work on this machine's folder of face networks, and need no server."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli import files, options
+from app.cli.connection import connected
+from app.cli.exits import Failure
+from app.cli.output import counted, percent, progress, say, show_json, table, warn
+from nearspan.domain import Limits
+from nearspan.errors import NearspanError
+
+if TYPE_CHECKING:
+    from nearspan.faces import Networks
+
+networks = typer.Typer(name="networks", help="Fetch, measure and show the face networks in NEARSPAN_NETWORKS_DIR.")
+# Enough for steady figures, and about a minute's work.
+MOST_PHOTOS, MOST_PHOTOS_EACH = 3000, 10
+
+
+@networks.command()
+def fetch(
+    force: Annotated[bool, typer.Option("--force", help="Replace other or damaged networks in the folder.")] = False,
+) -> None:
+    """Download YuNet and SFace (39 MB) from huggingface.co, unless the folder has networks."""
+    from nearspan.faces import FaceFinder, default_folder
+    from nearspan.faces.networks import fetching
+
+    try:
+        fetched = fetching.fetch(default_folder(), partial(progress, in_bytes=True), force)
+    except fetching.CannotFetch as error:
+        raise Failure(
+            f"{error.detail}. Without the face networks, few people are recognised from one photo. To add them, "
+            f"run `nearspan networks fetch` again, or put detector.onnx and encoder.onnx in {default_folder()}."
+        ) from None
+    say(FaceFinder(fetched).summary)
+
+
+@networks.command()
+def calibrate(
+    photos: Annotated[Path, typer.Argument(help="A folder that holds one folder of photos for each person.")],
+    as_json: options.Json = False,
+) -> None:
+    """Measure the folder's encoder on photos of known people, and write its figures beside it.
+
+    It also finds how the encoder's input is scaled. An encoder that does not tell the people apart is refused.
+    """
+    import numpy as np
+
+    from nearspan.faces import Networks, default_folder
+    from nearspan.faces.networks import calibrating
+    from nearspan.faces.networks.description import NetworksInUse
+    from nearspan.faces.networks.folder import FIGURES
+
+    if (opened := Networks.open()) is None:
+        raise Failure(f"There are no networks in {default_folder()}. Run `nearspan networks fetch` first.")
+    found = list(_faces(opened, photos))
+    faces, people = [face for face, _ in found], np.array([person for _, person in found], int)
+    with progress("Encoding", len(faces)) as report:
+        figures, accepted = calibrating.calibrate(opened.encoder, faces, people, report)
+    figures.write(opened.folder / FIGURES)
+    _show(NetworksInUse.of(Networks.open()), as_json)
+    if not as_json:
+        say(f"At a false match rate of 1%, it accepts {percent(accepted)} of pairs of one person.")
+        say(f"Wrote {opened.folder / FIGURES}. A running server uses it from its next start.")
+
+
+@networks.command()
+def show(
+    server: Annotated[bool, typer.Option("--server", help="Ask the server, and not this machine's folder.")] = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Say which networks are in use, and what was measured of the encoder."""
+    if server or url:
+        with connected(url) as client:
+            _show(client.networks(), as_json)
+        return
+    from nearspan.faces import Networks, default_folder
+    from nearspan.faces.networks.description import NetworksInUse
+
+    if not as_json:
+        say(f"Folder: {default_folder()}")
+    _show(NetworksInUse.of(Networks.open()), as_json)
+
+
+def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:
+    """Each photo's face as the encoder takes it, and the number of the person whose folder it is in."""
+    from nearspan.faces import FaceFinder, choose_subject
+    from nearspan.faces.networks.encoder import encoder_input
+    from nearspan.faces.registration import registered_landmarks
+
+    albums = defaultdict(list)
+    for path in files.wanted(files.find([folder]), vectors=False):
+        albums[path.parent].append(path)
+    # People with several photos come first, since they give both kinds of pair.
+    ordered = sorted(albums.values(), key=lambda album: len(album) < 2)
+    chosen = [(path, person) for person, album in enumerate(ordered) for path in album[:MOST_PHOTOS_EACH]][:MOST_PHOTOS]
+    finder, skipped = FaceFinder(opened), 0
+    with progress("Finding faces", len(chosen)) as report:
+        for done, (path, person) in enumerate(chosen):
+            report(done)
+            try:
+                photo = finder.open(path, Limits())
+                face = choose_subject(photo.find(), *photo.picture.size)
+            except NearspanError:
+                skipped += 1
+                continue
+            yield encoder_input(photo.register(face), registered_landmarks(face)), person
+    if skipped:
+        warn(f"Left out {counted(skipped, 'photo')}: unreadable, or with no one face that is clearly the subject.")
+
+
+def _show(in_use: Any, as_json: bool) -> None:
+    """`in_use` is the library's record or the client's, which have the same fields."""
+    if as_json:
+        show_json(in_use)
+        return
+    if in_use.encoder is None:
+        say("There are no networks, so the cascades and texture are in use. To add them: nearspan networks fetch")
+        return
+    roles = {"detector": in_use.detector, "encoder": in_use.encoder}
+    rows = [(role, one.name, one.licence, f"{one.size / 1e6:.1f}", one.sha256) for role, one in roles.items()]
+    table(("role", "network", "licence", "MB>", "sha-256"), rows)
+    say(f"Fingerprint: {in_use.fingerprint}. The encoder's input is scaled to {in_use.encoder.scaling}.")
+    if (figures := in_use.encoder.figures) is None:
+        say("Nobody has measured this encoder, so thresholds are cautious. Run `nearspan networks calibrate PHOTOS`.")
+        return
+    measured = f"measured on {figures.photos:,} photos of {figures.people:,} people"
+    say(f"Cosines of two photos, {measured if figures.people else 'assumed and not measured'}:")
+    say(f"  one person        {figures.genuine_mean:.3f} ± {figures.genuine_deviation:.3f}")
+    say(f"  different people  {figures.impostor_mean:.3f} ± {figures.impostor_deviation:.3f}")
+    for rate, cosine in figures.cosines.items():
+        say(f"  {f'{100 * float(rate):g}% of these':<17} {cosine:.3f} or more")
