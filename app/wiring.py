@@ -8,6 +8,7 @@ from app.errors import CannotStart
 from app.jobs.local import LocalDispatcher
 from app.jobs.queue import Dispatcher, Queue
 from app.jobs.run import Handler
+from app.services.audit_trail import AuditTrail
 from app.services.evaluation.evaluating import Evaluations
 from app.services.evaluation.report import present as present_evaluated
 from app.services.galleries.catalogue import Catalogue
@@ -52,6 +53,7 @@ class Services:
     erasure: Erasure
     jobs: JobService
     keys: Keys
+    audit: AuditTrail
     handlers: Mapping[JobType, Handler]
 
 
@@ -84,6 +86,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         erasure=erasure,
         jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
         keys=Keys(store),
+        audit=AuditTrail(store),
         handlers={"import": importing.run, "train": training.run, "evaluate": evaluations.run, "erase": erasure.run},
     )
 

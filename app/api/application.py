@@ -14,12 +14,12 @@ from app.api import console, health, problems
 from app.api.express import Express
 from app.api.guard import ROLE_FIELD, GuardedRoute, authenticate
 from app.api.observing import Observed
-from app.api.v1 import enrolment, evaluation, galleries, jobs, keys, models, recognition, subjects
+from app.api.v1 import audit, enrolment, evaluation, galleries, jobs, keys, models, recognition, subjects
 from app.errors import Forbidden
 from app.settings import Settings
 from nearspan.errors import NearspanError
 
-ROUTERS = (recognition, galleries, enrolment, subjects, models, evaluation, jobs, keys, health)
+ROUTERS = (recognition, galleries, enrolment, subjects, models, evaluation, jobs, keys, audit, health)
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
 
@@ -56,7 +56,7 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
             allow_origins=settings.origins,
             allow_methods=("GET", "POST", "PATCH", "DELETE"),
             allow_headers=("Authorization", "Content-Type", "X-Request-Id"),
-            expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition"),
+            expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition", audit.REFERENCE_HEADER),
         )
     _complete_openapi(application)
     return application

@@ -64,8 +64,8 @@ def delete_gallery(
     """Erase a gallery, with its samples and models."""
     with connected(url) as client:
         confirm(f"Erase {name} and its {counted(client.gallery(name).subjects, 'subject')} for good?", yes)
-        client.delete_gallery(name)
-    show({"erased": name}, as_json, f"Erased {name}.")
+        reference = client.delete_gallery(name)
+    _show_erasure(name, reference, as_json)
 
 
 def _gallery_table(found: list["Gallery"]) -> None:
@@ -126,8 +126,8 @@ def delete_subject(
     with connected(url) as client:
         samples = counted(len(client.subject(gallery, name).samples), "sample")
         confirm(f"Erase {printable(name)} and their {samples} for good?", yes)
-        client.delete_subject(gallery, name)
-    show({"erased": name}, as_json, f"Erased {name}.")
+        reference = client.delete_subject(gallery, name)
+    _show_erasure(name, reference, as_json)
 
 
 @sample.command()
@@ -156,5 +156,10 @@ def delete_sample(
     """Erase a sample. A subject goes with their last one."""
     with connected(url) as client:
         confirm("Erase the sample for good?", yes)
-        client.delete_sample(gallery, sample_id)
-    show({"erased": sample_id}, as_json, f"Erased {sample_id}.")
+        reference = client.delete_sample(gallery, sample_id)
+    _show_erasure(sample_id, reference, as_json)
+
+
+def _show_erasure(name: str, reference: str, as_json: bool) -> None:
+    follow = f"`nearspan audit --reference {reference}` says when that is done."
+    show({"erased": name, "reference": reference}, as_json, f"Deleted {name}, and erasing its traces. {follow}")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SPELLINGS = {
     r"POST /v1/galleries/([\w-]+)/train": r"run `nearspan train \1`",
-    r"POST /v1/galleries(?!/)": "`nearspan gallery create`",
+    r"make that gallery first": "make it with `nearspan gallery create`",
     r'"method": "(\w+)"': r"--method \1",
     r'"merge": true': "--merge",
     r"\?combine=true": "--combine",

@@ -49,8 +49,18 @@ def list_jobs(
         found = list(islice(client.jobs(gallery), limit))
     if as_json:
         return show_json(found)
-    rows = [(j.id, j.type, j.gallery, j.status, percent(j.progress), local_time(j.created)) for j in found]
-    return table(("id", "type", "gallery", "status", "done>", "created"), rows, "There are no jobs.")
+    rows = [(j.id, j.type, j.gallery, _purpose(j), j.status, percent(j.progress), local_time(j.created)) for j in found]
+    return table(("id", "type", "gallery", "for", "status", "done>", "created"), rows, "There are no jobs.")
+
+
+def _purpose(found: "Job") -> str:
+    """An import's files, or the methods of a training or an evaluation."""
+    if not (request := found.request):
+        return "automatic" if found.automatic else ""
+    if found.type == "import":
+        return ", ".join(filter(None, (request["filename"], request["roster_filename"])))
+    stages = ("method", "representation", "projection", "classifier")
+    return ", ".join("/".join(filter(None, map(recipe.get, stages))) for recipe in request.get("recipes", [request]))
 
 
 @job.command("show")

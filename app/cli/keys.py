@@ -1,7 +1,7 @@
 """The `key` and `audit` commands."""
 
 from itertools import islice
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,7 +11,13 @@ from app.cli.exits import Failure
 from app.cli.output import local_time, show, show_json, table, warn
 from app.domain import Role
 
-key = typer.Typer(name="key", help="Show the admin key; make and revoke others.")
+if TYPE_CHECKING:
+    from nearspan import AuditEntry
+    from nearspan.client.requests import KeyChanges
+
+KeyId = Annotated[str, typer.Argument(help="The key's id, from `key list`.")]
+SHORT_ID = 6  # An id's last characters tell two keys of one name apart.
+key = typer.Typer(name="key", help="Show the admin key; make, edit and revoke others.")
 
 
 @key.command("show")
@@ -69,8 +75,30 @@ def list_keys(as_json: options.Json = False, url: options.Url = None) -> None:
 
 
 @key.command()
+def edit(
+    key_id: KeyId,
+    gallery: Annotated[list[str] | None, typer.Option(help="Limit it to this gallery. Repeat for more.")] = None,
+    all_galleries: Annotated[bool, typer.Option("--all-galleries", help="Let it use every gallery.")] = False,
+    name: Annotated[str | None, typer.Option(help="What the key is for.")] = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Replace a key's galleries or its name. Its secret stays the same."""
+    if gallery and all_galleries:
+        raise typer.BadParameter("Give --gallery or --all-galleries, not both.")
+    changes: KeyChanges = {} if name is None else {"name": name}
+    if gallery or all_galleries:
+        changes["galleries"] = gallery or None
+    if not changes:
+        raise typer.BadParameter("Give --gallery, --all-galleries or --name.")
+    with connected(url) as client:
+        changed = client.update_key(key_id, **changes)
+    show(changed, as_json, f"The key {changed.id} is now for {_reach(changed.galleries)}.")
+
+
+@key.command()
 def revoke(
-    key_id: Annotated[str, typer.Argument(help="The key's id, from `key list`.")],
+    key_id: KeyId,
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
@@ -80,14 +108,48 @@ def revoke(
     show({"revoked": key_id}, as_json, f"Revoked {key_id}.")
 
 
-def audit(limit: options.Limit = 50, as_json: options.Json = False, url: options.Url = None) -> None:
+def audit(
+    gallery: Annotated[str | None, typer.Option(help="Only this gallery's, erased or not.")] = None,
+    subject: Annotated[str | None, typer.Option(help="Only this subject's, by their present name.")] = None,
+    action: Annotated[str | None, typer.Option(help="Only this action, such as delete_subject.")] = None,
+    key: Annotated[str | None, typer.Option(help="Only what the key with this id did.")] = None,
+    reference: Annotated[str | None, typer.Option(help="Only the erasure that gave this reference.")] = None,
+    since: Annotated[str | None, typer.Option(help="From this date or time on, in UTC unless it says.")] = None,
+    until: Annotated[str | None, typer.Option(help="Before this date or time.")] = None,
+    limit: options.Limit = 50,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
     """Show which key changed what, newest first."""
     with connected(url) as client:
-        found = list(islice(client.audit(), limit))
+        entries = client.audit(
+            gallery=gallery, subject=subject, action=action, key=key, reference=reference, since=since, until=until
+        )
+        found = list(islice(entries, limit))
     if as_json:
         return show_json(found)
-    rows = [(local_time(entry.time), entry.key_name, entry.action, entry.gallery, entry.subject) for entry in found]
-    return table(("time", "key", "action", "gallery", "subject"), rows, "Nothing has been changed yet.")
+    rows = [
+        (local_time(e.time), _key_label(e.key_name, e.key_id), e.action, e.gallery, _subject(e), _remark(e))
+        for e in found
+    ]
+    return table(("time", "key", "action", "gallery", "subject", "details"), rows, "There is no such entry.")
+
+
+def _key_label(name: str, key_id: str) -> str:
+    return f"{name} ({key_id[-SHORT_ID:]})"
+
+
+def _subject(entry: "AuditEntry") -> str | None:
+    if entry.subject_id is None:
+        return None
+    return f"{entry.subject or 'erased'} (no. {entry.subject_id}{', merged' if entry.merged_into else ''})"
+
+
+def _remark(entry: "AuditEntry") -> str | None:
+    if entry.erasure_pending is not None:
+        return f"reference {entry.id}, {'under way' if entry.erasure_pending else 'done'}"
+    other = entry.details.get("key_id")
+    return _key_label(entry.details.get("key_name", "a key"), other) if other else None
 
 
 def _reach(galleries: list[str] | None) -> str:

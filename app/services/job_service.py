@@ -1,6 +1,6 @@
 """Watching and cancelling jobs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,8 @@ from app.storage.store import Store
 
 # Results name subjects by number. A presenter puts the present names in when a job is read.
 Presenter = Callable[[Connection, Job], dict[str, Any]]
+# The rest of an import's parameters are the job's own, and may name people who have been renamed or erased.
+IMPORT_REQUEST = ("filename", "roster_filename", "subject_from", "subject_column", "file_column", "dry_run")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class JobReport:
     status: JobStatus
     gallery: str | None
     automatic: bool
+    request: dict[str, Any] | None
     progress: float
     result: dict[str, Any] | None
     error: dict[str, Any] | None
@@ -46,11 +49,14 @@ class JobService:
     def report(self, key: Key | None, job_id: str) -> JobReport:
         """With no key, for the request that has just made the job."""
         with self.store.database.read() as connection:
-            return self._report(connection, jobs.get(connection, job_id, key))
+            job = jobs.get(connection, job_id, key)
+            return self._report(connection, job, _gallery_names(connection, [job]))
 
-    def page(self, key: Key, gallery_id: int | None, before: str, limit: int) -> list[JobReport]:
+    def page(self, key: Key, gallery_id: int | None, before: str, limit: int, brief: bool = False) -> list[JobReport]:
         with self.store.database.read() as connection:
-            return [self._report(connection, job) for job in jobs.page(connection, key, gallery_id, before, limit)]
+            found = jobs.page(connection, key, gallery_id, before, limit)
+            names = _gallery_names(connection, found)
+            return [self._report(connection, job, names, brief) for job in found]
 
     def cancel(self, key: Key, job_id: str) -> JobReport:
         """Cancelling a job that has ended changes nothing."""
@@ -66,12 +72,31 @@ class JobService:
         with self.store.database.read() as connection:
             return jobs.counts(connection)
 
-    def _report(self, connection: Connection, job: Job) -> JobReport:
-        gallery, result = galleries.by_id(connection, job.gallery_id), job.result
-        name = gallery.name if gallery else None
+    def _report(self, connection: Connection, job: Job, names: Mapping[int, str], brief: bool = False) -> JobReport:
+        name, result = names.get(job.gallery_id), job.result
         if name is None:
             result = result and {"erased": True}
+        elif result and brief:
+            result = {field: value for field, value in result.items() if not isinstance(value, list | dict)}
         elif result and not result.get("erased") and job.type in self.presenters:
             result = self.presenters[job.type](connection, job)
-        shown = (job.automatic, job.progress, result, job.error, job.created, job.finished)
-        return JobReport(job.id, job.type, job.status, name, *shown)
+        shown = (job.progress, result, job.error, job.created, job.finished)
+        return JobReport(job.id, job.type, job.status, name, job.automatic, _request(job, names), *shown)
+
+
+def _gallery_names(connection: Connection, found: Sequence[Job]) -> dict[int, str]:
+    ids = {gallery_id for job in found for gallery_id in (job.gallery_id, job.probe_gallery_id) if gallery_id}
+    return {gallery.id: gallery.name for gallery in galleries.by_ids(connection, list(ids)).values() if gallery.name}
+
+
+def _request(job: Job, names: Mapping[int, str]) -> dict[str, Any] | None:
+    """What the caller asked for. None where nobody did, or where an erasure has removed it."""
+    if job.automatic or not job.params or job.gallery_id not in names:
+        return None
+    match job.type:
+        case "import":
+            return {field: job.params.get(field) for field in IMPORT_REQUEST}
+        case "train":
+            return {**job.params["choices"], "activate": job.params["activate"]}
+        case _:
+            return {**job.params, "probe_gallery": names.get(job.probe_gallery_id or 0)}

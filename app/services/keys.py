@@ -1,9 +1,10 @@
-"""Making and revoking keys, the first admin key, and the audit trail."""
+"""Making, changing and revoking keys, and the first admin key."""
 
 import os
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypedDict, Unpack
 
 from sqlalchemy import Connection
 
@@ -13,7 +14,7 @@ from app.settings import SHORTEST_KEY
 from app.storage import audit, keys
 from app.storage.folder import Folder, disk_errors, sync
 from app.storage.keys import FIRST_ADMIN
-from app.storage.records import AuditEntry, Key, new_id
+from app.storage.records import Key, new_id
 from app.storage.store import Store
 
 FROM_ENVIRONMENT, FROM_FOLDER = "NEARSPAN_API_KEY", "admin.key"
@@ -28,34 +29,61 @@ def _covers(key: Key, other: Key) -> bool:
     return key.galleries is None or (bool(other.galleries) and all(map(key.reaches, other.galleries or ())))
 
 
+def _check_covers(key: Key, other: Key) -> None:
+    if not _covers(key, other):
+        raise Forbidden("This key is limited to some galleries, and so is any key that it manages. List only those.")
+
+
+def _managed(connection: Connection, key: Key, key_id: str) -> Key:
+    """Another key, locked, which this one may change or revoke."""
+    other = keys.get(connection, key_id, lock=True) if key_id.isalnum() and key_id != FIRST_ADMIN else None
+    if other is None or not _covers(key, other):
+        raise KeyNotFound("There is no key with that id. To replace the first admin key: nearspan key reset.")
+    return other
+
+
+def _record(connection: Connection, key: Key, action: str, other: Key) -> None:
+    described = {"key_id": other.id, "key_name": other.name, "role": other.role, "galleries": other.galleries}
+    audit.record(connection, key, action, **described)
+
+
+class KeyChanges(TypedDict, total=False):
+    name: str
+    galleries: list[str] | None
+
+
 @dataclass(frozen=True)
 class Keys:
     store: Store
 
     def create(self, key: Key, name: str, role: Role, galleries: list[str] | None) -> tuple[Key, str]:
         new, secret = Key(new_id(), name, role, galleries, time.time()), _new_secret()
-        if not _covers(key, new):
-            raise Forbidden("This key is limited to some galleries, and so is any key that it makes. List only those.")
+        _check_covers(key, new)
         with self.store.database.write() as connection:
             keys.add(connection, new, secret)
-            audit.record(connection, key, "create_key", key_id=new.id, role=role)
+            _record(connection, key, "create_key", new)
         return new, secret
 
     def page(self, key: Key, after: str, limit: int) -> list[Key]:
         with self.store.database.read() as connection:
             return [other for other in keys.listed(connection, after) if _covers(key, other)][:limit]
 
+    def update(self, key: Key, key_id: str, **changes: Unpack[KeyChanges]) -> Key:
+        """The secret stays, so whatever holds it needs no new one."""
+        with self.store.database.write() as connection:
+            old = _managed(connection, key, key_id)
+            new = replace(old, **changes)
+            _check_covers(key, new)
+            if new != old:
+                keys.change(connection, new)
+                _record(connection, key, "update_key", new)
+        return new
+
     def revoke(self, key: Key, key_id: str) -> None:
         with self.store.database.write() as connection:
-            other = keys.get(connection, key_id) if key_id.isalnum() and key_id != FIRST_ADMIN else None
-            if other is None or not _covers(key, other):
-                raise KeyNotFound("There is no key with that id. To replace the first admin key: nearspan key reset.")
+            other = _managed(connection, key, key_id)
             keys.remove(connection, key_id)
-            audit.record(connection, key, "revoke_key", key_id=key_id)
-
-    def trail(self, key: Key, before: str, limit: int) -> list[AuditEntry]:
-        with self.store.database.read() as connection:
-            return audit.page(connection, key.galleries, before, limit)
+            _record(connection, key, "revoke_key", other)
 
     def settle_admin(self, configured: str | None) -> str | None:
         """Make the configured key, or else the data folder's, the first admin key. Return it if it is new."""

@@ -47,7 +47,7 @@ def by_name(connection: Connection, name: str) -> Gallery:
 
 
 def missing(name: str) -> GalleryNotFound:
-    return GalleryNotFound(f"There is no gallery named {name!r}. Make it with POST /v1/galleries.")
+    return GalleryNotFound(f"There is no gallery named {name!r}. Check the name, or make that gallery first.")
 
 
 def live(gallery: Gallery | None) -> Gallery:

@@ -39,8 +39,9 @@ def add(connection: Connection, key: Key, secret: str) -> None:
     connection.execute(insert(keys), {**asdict(key), "digest": _digest(secret)})
 
 
-def get(connection: Connection, key_id: str) -> Key | None:
-    row = connection.execute(select(*COLUMNS).where(keys.c.id == key_id)).first()
+def get(connection: Connection, key_id: str, *, lock: bool = False) -> Key | None:
+    query = select(*COLUMNS).where(keys.c.id == key_id)
+    row = connection.execute(query.with_for_update() if lock else query).first()
     return Key(*row) if row else None
 
 
@@ -51,6 +52,10 @@ def id_of(connection: Connection, secret: str) -> str | None:
 def listed(connection: Connection, after: str) -> list[Key]:
     query = select(*COLUMNS).where(keys.c.id != FIRST_ADMIN, keys.c.id > after).order_by(keys.c.id)
     return [Key(*row) for row in connection.execute(query)]
+
+
+def change(connection: Connection, key: Key) -> None:
+    connection.execute(update(keys).where(keys.c.id == key.id).values(name=key.name, galleries=key.galleries))
 
 
 def remove(connection: Connection, key_id: str) -> None:

@@ -135,16 +135,3 @@ class Key:
 
     def reaches(self, gallery: str | None) -> bool:
         return self.galleries is None or gallery in self.galleries
-
-
-@dataclass(frozen=True)
-class AuditEntry:
-    id: str
-    time: float
-    key_id: str
-    key_name: str
-    action: str
-    gallery: str | None
-    subject: str | None
-    subject_id: int | None
-    details: dict[str, Any]

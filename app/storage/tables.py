@@ -180,4 +180,7 @@ audit = Table(
     Column("gallery_id", BigInteger),
     Column("subject_id", BigInteger),
     Column("details", Json, nullable=False),
+    Column("gallery_name", Text),  # It outlasts the gallery, which a subject's name never does.
+    Index("audit_by_gallery", "gallery_name", "id"),
+    Index("audit_by_action", "action", "id"),
 )

@@ -14,7 +14,16 @@ from nearspan.client.errors import ReportedError
 from nearspan.client.inputs import Inputs, body_of
 from nearspan.client.parsing import Record, parse
 from nearspan.client.records import Job
-from nearspan.client.requests import ClassifyOptions, EvaluationOptions, Kind, Recipe, Role, SubjectFrom
+from nearspan.client.requests import (
+    AuditFilters,
+    ClassifyOptions,
+    EvaluationOptions,
+    KeyChanges,
+    Kind,
+    Recipe,
+    Role,
+    SubjectFrom,
+)
 from nearspan.client.transport import Target, Transport, path_of, server_url
 from nearspan.errors import NearspanError
 
@@ -66,8 +75,9 @@ class Client:
     def gallery(self, name: str) -> records.Gallery:
         return self._call(records.Gallery, "GET", _in(name))
 
-    def delete_gallery(self, name: str) -> None:
-        self._transport.json("DELETE", _in(name))
+    def delete_gallery(self, name: str) -> str:
+        """Return the erasure's reference, which `audit` finds."""
+        return self._transport.erase(_in(name))
 
     def export(self, gallery: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
         """Write a zip that `import_archive` turns into an equal gallery."""
@@ -113,15 +123,17 @@ class Client:
         change = {"name": new_name, "merge": merge}
         return self._call(records.Subject, "PATCH", _in(gallery, "subjects", name), json=change)
 
-    def delete_subject(self, gallery: str, name: str) -> None:
-        self._transport.json("DELETE", _in(gallery, "subjects", name))
+    def delete_subject(self, gallery: str, name: str) -> str:
+        """Return the erasure's reference, which `audit` finds."""
+        return self._transport.erase(_in(gallery, "subjects", name))
 
     def sample_image(self, gallery: str, sample_id: str) -> bytes:
         """The region that was kept, as PNG."""
         return self._bytes(_in(gallery, "samples", sample_id, "image"))
 
-    def delete_sample(self, gallery: str, sample_id: str) -> None:
-        self._transport.json("DELETE", _in(gallery, "samples", sample_id))
+    def delete_sample(self, gallery: str, sample_id: str) -> str:
+        """Return the erasure's reference, which `audit` finds."""
+        return self._transport.erase(_in(gallery, "samples", sample_id))
 
     # Models
 
@@ -223,12 +235,16 @@ class Client:
     def keys(self) -> Iterator[records.Key]:
         return self._pages(records.Key, path_of("keys"))
 
+    def update_key(self, key_id: str, **changes: Unpack[KeyChanges]) -> records.Key:
+        """Change a key's `name` or `galleries`, and keep its secret. `galleries=None` opens every gallery."""
+        return self._call(records.Key, "PATCH", path_of("keys", key_id), json=changes, repeatable=True)
+
     def revoke_key(self, key_id: str) -> None:
         self._transport.json("DELETE", path_of("keys", key_id))
 
-    def audit(self) -> Iterator[records.AuditEntry]:
+    def audit(self, **filters: Unpack[AuditFilters]) -> Iterator[records.AuditEntry]:
         """Which key changed what, newest first."""
-        return self._pages(records.AuditEntry, path_of("audit"))
+        return self._pages(records.AuditEntry, path_of("audit"), **filters)
 
     def metrics(self) -> str:
         return self._bytes("/metrics").decode()
@@ -257,7 +273,7 @@ class Client:
     def _outcome(self, shape: type[Record], job: Job) -> Record:
         return outcome(shape, self.wait(job.id))
 
-    def _pages(self, shape: type[Record], path: str, **filters: str | None) -> Iterator[Record]:
+    def _pages(self, shape: type[Record], path: str, **filters: Any) -> Iterator[Record]:
         cursor = None
         while True:
             page = self._transport.json("GET", path, params=_given({"limit": PAGE, "cursor": cursor, **filters}))

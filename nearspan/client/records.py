@@ -22,6 +22,8 @@ class Gallery:
     samples: int
     model: int | None
     erasure_pending: bool
+    retraining_suspended: bool = False
+    revision: int = 0
 
 
 @dataclass(frozen=True)
@@ -227,6 +229,7 @@ class Job:
     error: dict[str, Any] | None
     created: float
     finished: float | None
+    request: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -243,6 +246,8 @@ class Key:
 
 @dataclass(frozen=True)
 class AuditEntry:
+    """`id` is the reference that a deletion returns. `erasure_pending` is None unless the entry is an erasure."""
+
     id: str
     time: float
     key_id: str
@@ -251,3 +256,7 @@ class AuditEntry:
     gallery: str | None
     subject: str | None
     details: dict[str, Any]
+    subject_id: int | None = None
+    merged_into: int | None = None
+    gallery_erased: bool = False
+    erasure_pending: bool | None = None

@@ -51,3 +51,20 @@ class ClassifyOptions(TypedDict, total=False):
     explain: bool
     min_face: int | None
     max_faces: int | None
+
+
+class KeyChanges(TypedDict, total=False):
+    name: str
+    galleries: list[str] | None
+
+
+class AuditFilters(TypedDict, total=False):
+    """`key` is a key's id. A time is RFC 3339, or seconds since 1970."""
+
+    gallery: str | None
+    subject: str | None
+    action: str | None
+    key: str | None
+    reference: str | None
+    since: str | float | None
+    until: str | float | None

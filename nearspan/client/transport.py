@@ -111,6 +111,10 @@ class Transport:
         except ValueError:
             raise self._unexpected(response) from None
 
+    def erase(self, path: str) -> str:
+        """Delete something, and return the erasure's reference."""
+        return str(self._send(self._http.build_request("DELETE", path), False).headers.get("Erasure-Reference", ""))
+
     def download(self, path: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
         if not path.startswith("/") or path.startswith("//"):
             raise ValueError(f"{path!r} is no path on the server.")

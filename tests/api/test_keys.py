@@ -8,7 +8,7 @@ from tests.support.server import Api, ok, problem
 OPEN = {"/healthz", "/readyz"}
 # The contract's roles, written out here so that a route cannot grant itself more.
 RECOGNIZE = {"classify", "verify"}
-ENROLL = RECOGNIZE | {"enroll", "import_archive", "train", "evaluate", "activate_model", "cancel_job"}
+ENROLL = RECOGNIZE | {"enroll", "import_archive", "train", "evaluate", "activate_model", "cancel_job", "set_metadata"}
 ADMINS_READING = {"export_gallery", "list_keys", "read_audit"}
 
 

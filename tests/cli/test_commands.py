@@ -153,6 +153,8 @@ def test_a_new_key_is_alone_on_standard_output_and_can_be_revoked(run, faces):
     secret = run(f"key create cli-door --gallery {faces}").stdout.strip()
     assert "forbidden" in run("gallery list", 2, NEARSPAN_API_KEY=secret).stderr
     (key,) = [key for key in printed(run("key list --json")) if key["name"] == "cli-door"]
+    assert printed(run(f"key edit {key['id']} --all-galleries --json"))["galleries"] is None
+    assert f"cli-door ({key['id'][-6:]})" in run("audit --action update_key").stdout
     run(f"key revoke {key['id']}")
     assert "refuses the key in NEARSPAN_API_KEY" in run("gallery list", 2, NEARSPAN_API_KEY=secret).stderr
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support.folders import holding, strays
+from tests.support.folders import holding, query, strays
 from tests.support.pictures import archive_of, npy, picture, zipped
 from tests.support.server import Server, ok, wait_until
 
@@ -77,12 +77,14 @@ def test_a_deleted_sample_goes_and_its_neighbours_in_the_pack_stay(server):
     assert server.api.get(f"{gallery.path}/samples/{second}/image").content == kept
 
 
-def test_a_deleted_gallery_goes_name_and_all(server):
+def test_of_a_deleted_gallery_only_the_audit_trail_keeps_the_name(server):
     gallery = filled(server.api, "image")
     ok(server.api.post("/v1/keys", json={"name": "k", "role": "enroll", "galleries": [gallery.name]}), 201)
     ok(server.api.delete(gallery.path), 204)
     assert server.api.wait_for(server.api.everything("/v1/jobs")[0])["type"] == "erase"
-    assert holding(server.folder, *WORDS, gallery.name.encode(), trace("image", 0)) == []
+    assert holding(server.folder, *WORDS, trace("image", 0)) == []
+    tables = [name for (name,) in query(server.folder, "SELECT name FROM sqlite_master WHERE type = 'table'")]
+    assert [name for name in tables if gallery.name in str(query(server.folder, f"SELECT * FROM {name}"))] == ["audit"]
 
 
 def test_an_erasure_outlasts_a_crash_and_jobs_that_race_it(server):

@@ -8,7 +8,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.guard import Admitted, InGallery, guarded_router
-from app.api.operations import NO_CONTENT, WRITING, answer, file_answer, json_answer, operation
+from app.api.operations import WRITING, answer, file_answer, json_answer, operation
+from app.api.v1.audit import ERASING, erasing
 from app.api.v1.paging import Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import GalleryExists, GalleryNotFound
@@ -17,7 +18,16 @@ from nearspan.domain import Kind
 
 router = guarded_router("Galleries", "/v1/galleries")
 GalleryName = Annotated[str, Field(pattern=GALLERY_NAME, description="1 to 64 of A-Z a-z 0-9 _ -")]
-EXAMPLE = {"name": "staff", "kind": "face", "subjects": 38, "samples": 263, "model": 2, "erasure_pending": False}
+EXAMPLE = {
+    "name": "staff",
+    "kind": "face",
+    "subjects": 38,
+    "samples": 263,
+    "model": 2,
+    "erasure_pending": False,
+    "retraining_suspended": False,
+    "revision": 412,
+}
 
 
 class NewGallery(BaseModel):
@@ -35,11 +45,20 @@ class Gallery:
     samples: int
     model: int | None
     erasure_pending: bool
+    retraining_suspended: bool
+    revision: int
 
     @classmethod
     def of(cls, row: records.Gallery) -> Self:
         return cls(
-            row.name or "", row.kind, row.subjects + row.unenrolled, row.samples, row.model, bool(row.erasure_pending)
+            name=row.name or "",
+            kind=row.kind,
+            subjects=row.subjects + row.unenrolled,
+            samples=row.samples,
+            model=row.model,
+            erasure_pending=bool(row.erasure_pending),
+            retraining_suspended=bool(row.pinned),
+            revision=row.revision,
         )
 
 
@@ -70,14 +89,18 @@ def list_galleries(call: Admitted, paging: Paged) -> Response:
     "/{gallery}", **operation("enroll", "Read a gallery", {200: json_answer(Gallery, EXAMPLE)}, [GalleryNotFound])
 )
 async def read_gallery(call: InGallery) -> Response:
-    """`model` is the active version. `erasure_pending` is true until all that was deleted has left the storage."""
+    """`model` is the active version. `erasure_pending` is true until all that was deleted has left the storage.
+
+    `retraining_suspended` is true while an older model is served by choice. `revision` rises whenever a subject, a
+    sample or the active model changes.
+    """
     return answer(Gallery.of(call.gallery))
 
 
-@router.delete("/{gallery}", **operation("admin", "Erase a gallery", NO_CONTENT, [GalleryNotFound, *WRITING]))
-def delete_gallery(call: InGallery) -> None:
+@router.delete("/{gallery}", **operation("admin", "Erase a gallery", ERASING, [GalleryNotFound, *WRITING]))
+def delete_gallery(call: InGallery) -> Response:
     """It is gone at once, and its jobs are cancelled. An `erase` job then removes its files."""
-    call.services.erasure.delete_gallery(call.key, call.gallery)
+    return erasing(call.services.erasure.delete_gallery(call.key, call.gallery))
 
 
 ZIP = {200: file_answer("application/zip", "Regions or vectors, and `manifest.json`")}

@@ -31,7 +31,7 @@ Wait = Annotated[
 def _example(job_type: str, result: dict[str, Any] | None = None) -> dict[str, Any]:
     state = {"status": "succeeded", "progress": 1.0} if result else {"status": "queued", "progress": 0.0}
     times = {"created": 1798894800.0, "finished": 1798894801.2 if result else None}
-    shared = {"id": JOB_ID, "type": job_type, "gallery": "staff", "automatic": False, "error": None}
+    shared = {"id": JOB_ID, "type": job_type, "gallery": "staff", "automatic": False, "request": {}, "error": None}
     return {**shared, **state, "result": result, **times}
 
 
@@ -75,15 +75,20 @@ def list_jobs(
     call: Admitted,
     paging: Paged,
     gallery: Annotated[str | None, Query(pattern=GALLERY_NAME, description="Only this gallery's.")] = None,
+    brief: Annotated[bool, Query(description="Leave the lists and objects out of each `result`.")] = False,
 ) -> Response:
     """Newest first. `automatic` marks the retraining and the erasures that the service started by itself."""
     gallery_id = call.services.catalogue.gallery(call.key, gallery).id if gallery else None
-    return paging.answer(call.services.jobs.page(call.key, gallery_id, paging.after, paging.fetch), lambda j: j.id)
+    found = call.services.jobs.page(call.key, gallery_id, paging.after, paging.fetch, brief)
+    return paging.answer(found, lambda job: job.id)
 
 
 @router.get("/{job_id}", **operation("enroll", "Read a job", ONE, [JobNotFound]))
 def read_job(call: Admitted, job_id: JobId) -> Response:
-    """After an erasure in its gallery, `result` keeps only its counts, and has `"erased": true`."""
+    """`request` is what it was asked for: an import's files and options, or the recipes.
+
+    After an erasure in its gallery that is null, and `result` keeps only its counts and has `"erased": true`.
+    """
     return answer(call.services.jobs.report(call.key, job_id))
 
 

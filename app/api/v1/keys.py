@@ -1,4 +1,4 @@
-"""Routes for keys and the audit trail."""
+"""Routes for keys."""
 
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
@@ -12,22 +12,33 @@ from app.api.v1.galleries import GalleryName
 from app.api.v1.paging import Paged, page_answer
 from app.domain import Role
 from app.errors import KeyNotFound
-from app.storage.records import AuditEntry, Key
+from app.storage.records import Key
 
 router = guarded_router("Keys", "/v1")
 KEY_ID = "0660f2a31c9e40c41d9b02aa"
 ASKED: dict[str, Any] = {"name": "front door", "role": "recognize", "galleries": ["staff"]}
 EXAMPLE = {"id": KEY_ID, **ASKED, "created": 1798894800.0}
-WHO = {"id": "0660f2a31c9e5177aa30be12", "time": 1798894800.0, "key_id": "admin", "key_name": "admin.key"}
-ENTRY = {**WHO, "action": "enroll", "gallery": "staff", "subject": "Zoë", "subject_id": 7, "details": {"samples": 5}}
+KeyId = Annotated[str, Path(description="The key's id.", examples=[KEY_ID])]
+KeyName = Annotated[
+    str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]+$", description="What it is for.")
+]
+Reach = Annotated[list[GalleryName] | None, Field(max_length=1000, description="Null means every gallery.")]
 
 
 class KeyRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [ASKED]})
 
-    name: str = Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]+$", description="What it is for.")
+    name: KeyName
     role: Role
-    galleries: list[GalleryName] | None = Field(None, max_length=1000, description="Null means every gallery.")
+    galleries: Reach = None
+
+
+class KeyChanges(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"galleries": ["staff", "guests"]}]})
+
+    # A default in the schema would be sent by generated clients, and a null opens every gallery.
+    name: KeyName = Field(default_factory=str)
+    galleries: Reach = Field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -61,13 +72,15 @@ async def read_own_key(call: Admitted) -> Response:
     return answer(call.key)
 
 
+@router.patch(
+    "/keys/{key_id}", **operation("admin", "Change a key", {200: json_answer(Key, EXAMPLE)}, [KeyNotFound, *WRITING])
+)
+def update_key(call: Admitted, key_id: KeyId, body: KeyChanges) -> Response:
+    """Its name or its galleries, at once and with the same secret. A field that is left out stays as it is."""
+    return answer(call.services.keys.update(call.key, key_id, **body.model_dump(exclude_unset=True)))
+
+
 @router.delete("/keys/{key_id}", **operation("admin", "Revoke a key", NO_CONTENT, [KeyNotFound, *WRITING]))
-def revoke_key(call: Admitted, key_id: Annotated[str, Path(description="The key's id.", examples=[KEY_ID])]) -> None:
+def revoke_key(call: Admitted, key_id: KeyId) -> None:
     """It stops working at once, on every worker and replica."""
     call.services.keys.revoke(call.key, key_id)
-
-
-@router.get("/audit", **operation("admin", "Read the audit trail", page_answer(AuditEntry, ENTRY)))
-def read_audit(call: Admitted, paging: Paged) -> Response:
-    """Which key changed what, newest first. The name of a subject or gallery that has been erased is null."""
-    return paging.answer(call.services.keys.trail(call.key, paging.after, paging.fetch), lambda entry: entry.id)

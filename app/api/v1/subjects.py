@@ -6,7 +6,8 @@ from fastapi import Depends, Path, Query, Response
 from pydantic import BaseModel, ConfigDict
 
 from app.api.guard import InGallery, guarded_router
-from app.api.operations import NO_CONTENT, WRITING, answer, file_answer, json_answer, operation
+from app.api.operations import WRITING, answer, file_answer, json_answer, operation
+from app.api.v1.audit import ERASING, erasing
 from app.api.v1.paging import Paged, page_answer
 from app.errors import GalleryNotFound, SampleNotFound, SubjectExists
 from app.services.galleries.catalogue import SubjectDetail, SubjectEntry
@@ -16,7 +17,7 @@ from nearspan.errors import InvalidRequest, SubjectNotFound
 
 router = guarded_router("Subjects", "/v1/galleries/{gallery}")
 SAMPLE_ID = "3fa9c1d2e4b5-17"
-METADATA = {"Name": "Zoë Adler", "Department": "Sales"}
+METADATA: dict[str, Any] = {"Name": "Zoë Adler", "Department": "Sales"}
 SAMPLE = {"id": SAMPLE_ID, "filename": "a.jpg", "created": 1798894800.0}
 SUBJECT = {200: json_answer(SubjectDetail, {"name": "Zoë", "metadata": METADATA, "samples": [SAMPLE]})}
 LISTED = page_answer(
@@ -93,10 +94,10 @@ def rename_subject(call: InGallery, name: SubjectName, body: NewName) -> Respons
     return answer(call.services.catalogue.rename(call.key, call.gallery, name, body.name, body.merge))
 
 
-@router.delete("/subjects/{subject}", **operation("admin", "Erase a subject", NO_CONTENT, [*NO_SUBJECT, *WRITING]))
-def erase_subject(call: InGallery, name: SubjectName) -> None:
+@router.delete("/subjects/{subject}", **operation("admin", "Erase a subject", ERASING, [*NO_SUBJECT, *WRITING]))
+def erase_subject(call: InGallery, name: SubjectName) -> Response:
     """They are unknown at once. Everything that was learned from them then goes, while `erasure_pending` is true."""
-    call.services.erasure.delete_subject(call.key, call.gallery, name)
+    return erasing(call.services.erasure.delete_subject(call.key, call.gallery, name))
 
 
 PNG = {200: file_answer("image/png", "The region that was kept")}
@@ -108,7 +109,7 @@ def sample_image(call: InGallery, sample_id: SampleId) -> Response:
     return Response(call.services.catalogue.image(call.gallery, sample_id), media_type="image/png")
 
 
-@router.delete("/samples/{sample_id}", **operation("admin", "Erase a sample", NO_CONTENT, [*NO_SAMPLE, *WRITING]))
-def erase_sample(call: InGallery, sample_id: SampleId) -> None:
+@router.delete("/samples/{sample_id}", **operation("admin", "Erase a sample", ERASING, [*NO_SAMPLE, *WRITING]))
+def erase_sample(call: InGallery, sample_id: SampleId) -> Response:
     """A subject goes with their last sample, unless they have metadata."""
-    call.services.erasure.delete_sample(call.key, call.gallery, sample_id)
+    return erasing(call.services.erasure.delete_sample(call.key, call.gallery, sample_id))

@@ -26,42 +26,47 @@ ERASED = "Removed by an erasure."
 
 @dataclass(frozen=True)
 class Erasure:
+    """Each deletion returns its reference: the id of its entry in the audit trail, which names the job to wait for."""
+
     store: Store
     queue: Queue
     training: Training
 
-    def delete_sample(self, key: Key, seen: Gallery, sample_id: str) -> None:
+    def delete_sample(self, key: Key, seen: Gallery, sample_id: str) -> str:
         """A subject goes with their last sample, unless they have metadata."""
         with self.store.changing(seen.id) as (connection, gallery):
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
             subject = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id]
             left = subject.samples - 1
-            self._remove(connection, gallery, subject, [sample], stays=bool(left or subject.metadata))
+            job_id = self._remove(connection, gallery, subject, [sample], stays=bool(left or subject.metadata))
             one_of_several = sample.upload_digest.hex() if left else None
             tell_imports(connection, gallery.id, Amendment(subject.name, upload_digest=one_of_several))
-            audit.record(connection, key, "delete_sample", gallery.id, sample.subject_id, sample=sample_id)
+            details = {"sample": sample_id, "erase_job": job_id}
+            return audit.record(connection, key, "delete_sample", gallery.id, subject.id, **details)
 
-    def delete_subject(self, key: Key, seen: Gallery, name: str) -> None:
+    def delete_subject(self, key: Key, seen: Gallery, name: str) -> str:
         with self.store.changing(seen.id) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             own = samples.of_subjects(connection, gallery.id, [subject.id])
-            self._remove(connection, gallery, subject, own, stays=False)
+            job_id = self._remove(connection, gallery, subject, own, stays=False)
             tell_imports(connection, gallery.id, Amendment(name))
-            audit.record(connection, key, "delete_subject", gallery.id, subject.id, samples=subject.samples)
+            details = {"samples": subject.samples, "erase_job": job_id}
+            return audit.record(connection, key, "delete_subject", gallery.id, subject.id, **details)
 
-    def delete_gallery(self, key: Key, seen: Gallery) -> None:
+    def delete_gallery(self, key: Key, seen: Gallery) -> str:
         with self.store.changing(seen.id) as (connection, gallery):
             keys.withdraw_gallery(connection, gallery.name or "")
+            details = {"samples": gallery.samples, "erase_job": self._schedule(connection, gallery, delay=0)}
+            reference = audit.record(connection, key, "delete_gallery", gallery.id, **details)  # While it has a name.
             galleries.change(connection, gallery, name=None, model=None, erasure_pending=True)
-            self._schedule(connection, gallery, delay=0)
             for job in jobs.unfinished(connection, gallery.id):
                 if job.type != "erase" and (locked := jobs.find(connection, job.id, lock=True)):
                     self.queue.cancel(connection, locked)
-            audit.record(connection, key, "delete_gallery", gallery.id, samples=gallery.samples)
+            return reference
 
     def _remove(
         self, connection: Connection, gallery: Gallery, subject: Subject, gone: Sequence[Sample], stays: bool
-    ) -> None:
+    ) -> str:
         """Delete samples of one subject and, unless the subject `stays`, their row too."""
         left = subject.samples - len(gone)
         values: dict[str, Any] = {
@@ -80,9 +85,10 @@ class Erasure:
             samples.remove(connection, gallery.id, [sample.id for sample in gone])
             packs.taint(connection, gallery.id, gone)
             models.taint(connection, gallery.id, min(sample.id for sample in gone))
-        self._schedule(connection, gallery, QUIET_SECONDS)
+        return self._schedule(connection, gallery, QUIET_SECONDS)
 
-    def _schedule(self, connection: Connection, gallery: Gallery, delay: float) -> None:
+    def _schedule(self, connection: Connection, gallery: Gallery, delay: float) -> str:
+        """Return the id of the job that will remove the traces of what has just been deleted."""
         jobs.taint(connection, gallery.id)
         for job in _erasures(connection, gallery.id):
             # Locked, so that it cannot start before this deletion is committed.
@@ -90,8 +96,8 @@ class Erasure:
                 jobs.change(
                     connection, locked, not_before=min(time.time() + delay, job.created + LONGEST_DELAY_SECONDS)
                 )
-                return
-        self.queue.submit(connection, Order("erase", gallery.id, {}, automatic=True, delay=delay))
+                return job.id
+        return self.queue.submit(connection, Order("erase", gallery.id, {}, automatic=True, delay=delay)).id
 
     def run(self, run: Run) -> None:
         """Each step can be repeated. A deletion that comes meanwhile queues another erasure, which ends the state."""
