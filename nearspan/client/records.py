@@ -205,11 +205,13 @@ class RecipeResult:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`plots` and `scores` are paths for `Client.download`."""
+    """`plots`, `curves`, `scores` and `comparisons` are paths for `Client.download`."""
 
     results: list[RecipeResult]
     plots: dict[str, str]
+    curves: dict[str, str]
     scores: str
+    comparisons: str | None
     subjects: int
     splits: int
     probes: int

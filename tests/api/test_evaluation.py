@@ -22,7 +22,11 @@ def result_of(gallery, **body):
 
 
 def rows_of(api, result):
-    response = api.get(result["scores"])
+    return rows_at(api, result["scores"])
+
+
+def rows_at(api, address):
+    response = api.get(address)
     assert response.headers["content-type"] == "text/csv; charset=utf-8"
     return list(csv.DictReader(io.StringIO(response.text)))
 
@@ -63,8 +67,8 @@ def test_an_evaluation_needs_no_body_and_changes_no_model(faces):
 def test_the_scores_add_up_to_the_rates_and_the_confusions(api, compared):
     rows = rows_of(api, compared)
     assert len(rows) == 2 * 3 * 36 and compared["results"][1]["confusions"]
-    for place, result in enumerate(compared["results"]):
-        pairs = [(row["truth"], row["answer"]) for row in rows if row["recipe"] == str(place)]
+    for result in compared["results"]:
+        pairs = [(row["truth"], row["answer"]) for row in rows if row["recipe"] == result["label"]]
         assert np.mean([truth == answer for truth, answer in pairs]) == pytest.approx(result["rank1"])
         assert all(pairs.count((c["subject"], c["confused_with"])) == c["count"] for c in result["confusions"])
     assert all((row["rank"] == "1") == (row["truth"] == row["answer"]) for row in rows)
@@ -114,6 +118,8 @@ def test_each_plot_is_an_svg_that_names_every_recipe(api, compared, name, words)
     assert response.headers["content-type"] == "image/svg+xml"
     assert words in text and all(result["label"] in text for result in compared["results"])
     assert api.get(compared["plots"][name]).content == response.content
+    narrow = ElementTree.fromstring(api.get(compared["plots"][name], params={"width": "narrow"}).content)
+    assert narrow.get("width") == "259.2pt"
 
 
 def test_the_smallest_evaluation_has_plots_and_twin_recipes_are_told_apart(api):
@@ -144,6 +150,27 @@ def test_a_rename_shows_in_the_scores_and_a_deletion_in_either_gallery_takes_the
     later.settle()
     problem(api.get(job["result"]["plots"]["cmc"]), 404, "not_found")
     assert ok(api.get(f"/v1/jobs/{job['id']}"))["result"]["erased"]
+
+
+def test_subjects_who_are_merged_afterwards_have_their_heirs_name(api):
+    gallery = api.gallery("vector", subjects=4)
+    result = result_of(gallery)
+    for old, new in (("s0", "s1"), ("s1", "s2")):
+        ok(api.patch(f"{gallery.path}/subjects/{old}", json={"name": new, "merge": True}))
+    rows = rows_of(api, result)
+    assert {row["truth"] for row in rows} == {row["answer"] for row in rows} == {"s2", "s3"}
+
+
+def test_each_curves_points_are_those_of_the_result(api, compared):
+    first = compared["results"][0]
+    points = {
+        name: [row for row in rows_at(api, address) if row["recipe"] == first["label"]]
+        for name, address in compared["curves"].items()
+    }
+    assert [(int(row["rank"]), float(row["rate"])) for row in points["cmc"]] == list(enumerate(first["cmc"], 1))
+    for name, field in (("det", "det"), ("dims", "by_dims")):
+        assert [{key: float(row[key]) for key in first[field][0]} for row in points[name]] == first[field]
+    assert [float(row["genuine"]) for row in points["scores"]] == first["histogram"]["genuine"]
 
 
 def test_a_key_needs_both_galleries(server, api):

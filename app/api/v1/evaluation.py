@@ -1,8 +1,9 @@
 """Routes for evaluating recipes, and for an evaluation's scores and plots."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Literal
 
-from fastapi import Path, Response
+from fastapi import Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from starlette.concurrency import run_in_threadpool
@@ -14,9 +15,8 @@ from app.api.v1.jobs import JOB_ERRORS, JobId, Wait, answer_job, job_answers
 from app.api.v1.recipes import Number, RecipeChoices
 from app.domain import GALLERY_NAME
 from app.errors import JobNotFound, NotFound
-from app.services.evaluation import report as evaluation_report
+from app.services.evaluation import downloads, plots, report
 from app.services.evaluation.plan import Plan
-from app.services.evaluation.plots import PlotName
 from app.storage.records import Job
 from nearspan.errors import NotEnoughSamples
 from nearspan.recipes import MOST_DIMS
@@ -27,6 +27,7 @@ ANSWERS = {status: {**one, "model": EvaluationJob} for status, one in job_answer
 NO_FILE = [JobNotFound, NotFound]
 # Opened by itself, an SVG is a document. Ours needs its inline styles and nothing else.
 PLOT_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
+Plot = Annotated[plots.PlotName, Path(examples=["cmc"])]
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**63, description="Decides the splits and the noise.")]
 
 
@@ -103,30 +104,51 @@ def _submit(call: InGallery, body: EvaluateRequest) -> Job:
     return services.evaluations.submit(call.key, call.gallery, probes, body.plan())
 
 
-@router.get(
-    "/jobs/{job_id}/scores.csv",
-    **operation(
-        "enroll",
-        "Download an evaluation's scores",
-        {200: file_answer("text/csv", "UTF-8.", ",".join(evaluation_report.COLUMNS))},
-        NO_FILE,
-    ),
-)
+def _csv_file(summary: str, columns: Sequence[str]) -> dict[str, Any]:
+    return operation("enroll", summary, {200: file_answer("text/csv", "UTF-8.", ",".join(columns))}, NO_FILE)
+
+
+def _attachment(filename: str, pieces: Iterable[str]) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{filename}"'}
+    return StreamingResponse(pieces, headers=headers, media_type="text/csv")
+
+
+@router.get("/jobs/{job_id}/scores.csv", **_csv_file("Download an evaluation's answers", downloads.SCORE_COLUMNS))
 def download_scores(call: Admitted, job_id: JobId) -> Response:
     """One row for each recipe, split and probe. `answer` is the best subject, and `rank` the true one's place.
 
     Text that a spreadsheet would run as a formula gets an apostrophe in front.
     """
-    pieces = evaluation_report.scores_csv(call.services.store, call.services.jobs.job(call.key, job_id))
-    headers = {"Content-Disposition": 'attachment; filename="scores.csv"'}
-    return StreamingResponse(pieces, headers=headers, media_type="text/csv")
+    job = call.services.jobs.job(call.key, job_id)
+    return _attachment("scores.csv", downloads.scores_csv(call.services.store, job))
+
+
+@router.get(
+    "/jobs/{job_id}/comparisons.csv",
+    **_csv_file("Download every genuine and impostor score", downloads.COMPARISON_COLUMNS),
+)
+def download_comparisons(call: Admitted, job_id: JobId) -> Response:
+    """One row for each recipe, split, probe and enrolled subject. `genuine` is 1 where that is the probe's own."""
+    job = call.services.jobs.job(call.key, job_id)
+    return _attachment("comparisons.csv", downloads.comparisons_csv(call.services.store, job))
+
+
+@router.get("/jobs/{job_id}/curves/{plot}.csv", **_csv_file("Download a plot's points", ("recipe", "rank", "rate")))
+def download_curve(call: Admitted, job_id: JobId, plot: Plot) -> Response:
+    """One row for each recipe and point. The columns after `recipe` depend on the plot."""
+    return _attachment(f"{plot}.csv", [downloads.curve_csv(call.services.jobs.job(call.key, job_id), plot)])
 
 
 @router.get(
     "/jobs/{job_id}/plots/{plot}.svg",
     **operation("enroll", "Draw an evaluation's plot", {200: file_answer("image/svg+xml", "The plot.")}, NO_FILE),
 )
-def draw_plot(call: Admitted, job_id: JobId, plot: Annotated[PlotName, Path(examples=["cmc"])]) -> Response:
+def draw_plot(
+    call: Admitted,
+    job_id: JobId,
+    plot: Plot,
+    width: Annotated[plots.Width, Query(description="`narrow` suits a phone, or one column of a paper.")] = "wide",
+) -> Response:
     """The CMC, the DET curve, genuine against impostor scores, or rank-1 against dimension."""
-    svg = evaluation_report.plot(call.services.jobs.job(call.key, job_id), plot)
+    svg = plots.draw(plot, report.curves(call.services.jobs.job(call.key, job_id)), width)
     return Response(svg, headers=PLOT_HEADERS, media_type="image/svg+xml")

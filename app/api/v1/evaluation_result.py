@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from app.api.v1.jobs import JOB_ID
 from app.services.evaluation.evaluating import MOST_LEFT_OUT_LISTED
 from app.services.evaluation.plots import PlotName
+from app.services.evaluation.report import MOST_COMPARISONS
 from app.services.job_service import JobReport
 from nearspan.evaluation.metrics import DetPoint, Histogram, OpenSet
 from nearspan.evaluation.tally import MOST_RANKS, DimsRate
@@ -32,7 +33,9 @@ EXAMPLE = {
         }
     ],
     "plots": {name: f"/v1/jobs/{JOB_ID}/plots/{name}.svg" for name in ("cmc", "det", "scores", "dims")},
+    "curves": {name: f"/v1/jobs/{JOB_ID}/curves/{name}.csv" for name in ("cmc", "det", "scores", "dims")},
     "scores": f"/v1/jobs/{JOB_ID}/scores.csv",
+    "comparisons": f"/v1/jobs/{JOB_ID}/comparisons.csv",
     "subjects": 38,
     "train_per_subject": 10,
     "splits": 2,
@@ -51,7 +54,7 @@ class NamedConfusion(BaseModel):
 
 
 class RecipeResult(BaseModel):
-    label: str = Field(description="Its name in the plots.")
+    label: str = Field(description="Its name in the plots and the files.")
     recipe: dict[str, Any] = Field(description="Every field of the request, as resolved.")
     rank1: float = Field(description="The mean over the splits, at the recipe's own `dims`. Strangers do not count.")
     rank1_sd: float = Field(description="The sample standard deviation over the splits; 0 for one split.")
@@ -70,7 +73,9 @@ class RecipeResult(BaseModel):
 class EvaluationResult(BaseModel):
     results: list[RecipeResult] = Field(description="One for each recipe, in the request's order.")
     plots: dict[PlotName, str]
-    scores: str
+    curves: dict[PlotName, str] = Field(description="Each plot's points, as CSV.")
+    scores: str = Field(description="Each probe's answer, as CSV.")
+    comparisons: str | None = Field(description=f"Every score, as CSV. Null beyond {MOST_COMPARISONS:,} of them.")
     subjects: int = Field(description="How many are enrolled in a split.")
     train_per_subject: int | None
     splits: int

@@ -1,10 +1,6 @@
 """A finished evaluation as callers see it. The job keeps numbers and ids; names and pictures are made on reading."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable
 from typing import Any, get_args
 
 import numpy as np
@@ -13,10 +9,9 @@ from sqlalchemy import Connection
 
 from app.errors import NotFound
 from app.services.evaluation import plots
-from app.storage import galleries, samples, subjects
+from app.services.evaluation.labels import labels_of
+from app.storage import audit, subjects
 from app.storage.records import Job
-from app.storage.store import Store
-from nearspan.arrays import Inputs, chunks
 from nearspan.evaluation.tally import Evaluation
 
 SCORES_FILE = "scores"
@@ -32,19 +27,22 @@ SCORE = np.dtype(
         ("rank", "<i4"),
     ]
 )
-COLUMNS = ("recipe", "split", "truth", "answer", "score", "rank", "filename", "sample_id")
-ROWS_AT_A_TIME = 20_000
-# Where a spreadsheet would start a formula: at a cell's start, and in some locales after a semicolon.
-FORMULA_START = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[-=+@－＝＋＠])|^(?=[\t\r])")
-STAGES = ("representation", "projection", "classifier")
-SETTINGS = ("size", "equalize", "pca_dims", "dims", "neighbors", "ridge", "rank", "false_match_rate")
+# The enrolled subjects' ids, and then a `comparison_row` for each row of the scores' file.
+COMPARISONS_FILE = "comparisons"
+SUBJECT_ID = np.dtype("<i8")
+MOST_COMPARISONS = 100_000_000  # 400 MB
+
+
+def comparison_row(subjects: int) -> np.dtype[np.void]:
+    """The place of a probe's own subject, past the last for a stranger, and its score against each."""
+    return np.dtype([("genuine", "<i4"), ("scores", "<f4", (subjects,))])
 
 
 def present(connection: Connection, job: Job) -> dict[str, Any]:
     """The job's result, with the subjects' present names and the addresses of its files."""
-    stored = job.result or {}
+    stored, folder = job.result or {}, f"/v1/jobs/{job.id}"
     confused = [c[side] for r in stored["results"] for c in r["confusions"] for side in ("subject", "confused_with")]
-    names = _names(connection, job.gallery_id, confused + stored["left_out"])
+    names = present_names(connection, job.gallery_id, confused + stored["left_out"])
     results = [
         {
             "label": label,
@@ -55,41 +53,30 @@ def present(connection: Connection, job: Job) -> dict[str, Any]:
                 if c["subject"] in names and c["confused_with"] in names
             ],
         }
-        for label, result in zip(_labels([r["recipe"] for r in stored["results"]]), stored["results"], strict=True)
+        for label, result in zip(labels(job), stored["results"], strict=True)
     ]
     return {
         **stored,
         "results": results,
         "left_out": [names[subject] for subject in stored["left_out"] if subject in names],
-        "plots": {name: f"/v1/jobs/{job.id}/plots/{name}.svg" for name in get_args(plots.PlotName)},
-        "scores": f"/v1/jobs/{job.id}/scores.csv",
+        "plots": {name: f"{folder}/plots/{name}.svg" for name in get_args(plots.PlotName)},
+        "curves": {name: f"{folder}/curves/{name}.csv" for name in get_args(plots.PlotName)},
+        "scores": f"{folder}/scores.csv",
+        "comparisons": f"{folder}/comparisons.csv" if COMPARISONS_FILE in job.files else None,
     }
 
 
-def plot(job: Job, name: plots.PlotName) -> bytes:
-    evaluations = TypeAdapter(list[Evaluation]).validate_python(_result(job)["results"])
-    labels = _labels([asdict(evaluation.recipe) for evaluation in evaluations])
-    return plots.draw(name, list(zip(labels, evaluations, strict=True)))
+def labels(job: Job) -> list[str]:
+    return labels_of([result["recipe"] for result in (job.result or {})["results"]], job.params.get("names", ()))
 
 
-def scores_csv(store: Store, job: Job) -> Iterator[str]:
-    """The file in pieces. A job that has none is refused at once, before the first piece is asked for."""
-    result = _result(job)
-    total = len(result["results"]) * result["splits"] * result["probes"]
-
-    def pieces() -> Iterator[str]:
-        yield _csv([COLUMNS])
-        for part in chunks(total, ROWS_AT_A_TIME):
-            start, length = part.start * SCORE.itemsize, (part.stop - part.start) * SCORE.itemsize
-            scores = np.frombuffer(store.blobs.read(job.files[SCORES_FILE], start, length), SCORE)
-            with store.database.read() as connection:
-                rows = _rows(connection, job, scores)
-            yield _csv(rows)
-
-    return pieces()
+def curves(job: Job) -> plots.Curves:
+    evaluations = TypeAdapter(list[Evaluation]).validate_python(result_of(job)["results"])
+    return list(zip(labels(job), evaluations, strict=True))
 
 
-def _result(job: Job) -> dict[str, Any]:
+def result_of(job: Job) -> dict[str, Any]:
+    """The stored result of a job whose scores and plots may be read."""
     if job.type != "evaluate":
         raise NotFound(f"Only an evaluation has scores and plots, and this job's type is {job.type}.")
     if job.status != "succeeded" or job.result is None:
@@ -99,54 +86,12 @@ def _result(job: Job) -> dict[str, Any]:
     return job.result
 
 
-def _rows(connection: Connection, job: Job, scores: Inputs) -> list[tuple[Any, ...]]:
-    """A subject who has since been merged into another has no name."""
-    source = galleries.live(galleries.by_id(connection, job.probe_gallery_id or job.gallery_id))
-    truths = _names(connection, source.id, np.unique(scores["truth"]).tolist())
-    answers = _names(connection, job.gallery_id, np.unique(scores["answer"]).tolist())
-    probes = samples.by_ids(connection, source.id, np.unique(scores["sample"]).tolist())
-    files = {sample.id: sample.filename or "" for sample in probes}
-    truths, answers, files = ({key: _inert(text) for key, text in of.items()} for of in (truths, answers, files))
-    return [
-        (
-            recipe,
-            split,
-            truths.get(truth),
-            answers.get(answer),
-            f"{score:.6g}",
-            rank or None,
-            files.get(sample),
-            source.sample_id(sample),
-        )
-        for recipe, split, sample, truth, answer, score, rank in scores.tolist()
-    ]
-
-
-def _names(connection: Connection, gallery_id: int, ids: Sequence[int]) -> dict[int, str]:
-    return {id_: subject.name for id_, subject in subjects.by_ids(connection, gallery_id, sorted(set(ids))).items()}
-
-
-def _inert(text: str) -> str:
-    """An apostrophe makes a spreadsheet show what follows as text."""
-    return FORMULA_START.sub("'", text)
-
-
-def _csv(rows: Iterable[Sequence[Any]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
-
-
-def _labels(recipes: Sequence[dict[str, Any]]) -> list[str]:
-    """Each recipe's stages, and the settings in which it differs from others with the same stages."""
-    names = [" + ".join(recipe[stage] for stage in STAGES if recipe[stage] != "none") for recipe in recipes]
-    labels = []
-    for name, recipe in zip(names, recipes, strict=True):
-        twins = [other for other_name, other in zip(names, recipes, strict=True) if other_name == name]
-        differing = [field for field in SETTINGS if any(other[field] != recipe[field] for other in twins)]
-        labels.append(", ".join([name, *(f"{field} {_shown(recipe[field])}" for field in differing)]))
-    return labels
-
-
-def _shown(value: Any) -> str:
-    return "×".join(map(str, value)) if isinstance(value, list | tuple) else str(value).lower()
+def present_names(connection: Connection, gallery_id: int, ids: Iterable[int]) -> dict[int, str]:
+    """A subject who has since been merged into another has that one's name. One who was deleted has none."""
+    wanted = set(ids)
+    names = {id_: subject.name for id_, subject in subjects.by_ids(connection, gallery_id, sorted(wanted)).items()}
+    if nameless := wanted - names.keys():
+        heirs = {old: heir for old, heir in audit.heirs(connection, gallery_id).items() if old in nameless}
+        found = subjects.by_ids(connection, gallery_id, sorted(set(heirs.values())))
+        names |= {old: found[heir].name for old, heir in heirs.items() if heir in found}
+    return names
