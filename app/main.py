@@ -48,6 +48,8 @@ def _running(services: Services) -> Iterator[Services]:
             stack.callback(dispatcher.stop)
             with suppress(NearspanError):
                 services.store.sweep()
+        with suppress(NearspanError):  # Otherwise the first probe of each gallery sees to it.
+            services.training.catch_up_all()
         stopping = threading.Event()
         threading.Thread(target=services.indexes.follow, args=(stopping,), name="indexes", daemon=True).start()
         stack.callback(stopping.set)

@@ -17,6 +17,7 @@ from app.services.galleries.erasure import Erasure
 from app.services.job_service import JobService
 from app.services.keys import Keys
 from app.services.models.indexes import Indexes
+from app.services.models.readiness import Readiness
 from app.services.models.training import Training
 from app.services.models.versions import Versions, present_trained
 from app.services.recognition.recognising import Recognition
@@ -32,6 +33,7 @@ from app.storage.sqlite import Sqlite
 from app.storage.store import Store
 from nearspan.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder, Networks
+from nearspan.modalities import Modalities, all_modalities
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Services:
     exporting: Exporting
     training: Training
     versions: Versions
+    readiness: Readiness
+    modalities: Modalities
     recognition: Recognition
     evaluations: Evaluations
     erasure: Erasure
@@ -63,11 +67,12 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     finder = finder or _finder(settings)
     store, dispatcher = _backing(settings)
     queue = Queue(dispatcher)
-    indexes = Indexes(store, settings.index_memory_mb * MIB)
-    training = Training(store, queue)
+    modalities = all_modalities(settings.limits, finder)
+    indexes = Indexes(store, modalities, settings.index_memory_mb * MIB)
+    training = Training(store, queue, modalities)
     importing = Importing(store, queue, training, settings.limits)
     erasure = Erasure(store, queue, training)
-    evaluations = Evaluations(store, queue)
+    evaluations = Evaluations(store, queue, modalities)
     return Services(
         settings=settings,
         finder=finder,
@@ -76,12 +81,14 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         key_lookup=KeyLookup(store.database),
         indexes=indexes,
         catalogue=Catalogue(store),
-        enrolment=Enrolment(store, indexes, training, settings.limits),
+        enrolment=Enrolment(store, indexes, training, modalities),
         importing=importing,
         exporting=Exporting(store),
         training=training,
-        versions=Versions(store),
-        recognition=Recognition(store, indexes, settings.limits),
+        versions=Versions(store, training),
+        readiness=Readiness(store, indexes, training),
+        modalities=modalities,
+        recognition=Recognition(store, indexes),
         evaluations=evaluations,
         erasure=erasure,
         jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),

@@ -20,9 +20,9 @@ from nearspan.arrays import Mask
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits
 from nearspan.evaluation.tally import Evaluation
-from nearspan.recipes import Choices, Classifier, Projection
+from nearspan.recipes import Choices, ClassifierName, ProjectionName
 
-PROJECTIONS: tuple[Projection, ...] = ("none", "pca", "lda", "mmc", "mnsmc")
+PROJECTIONS: tuple[ProjectionName, ...] = ("none", "pca", "lda", "mmc", "mnsmc")
 DIMS = (20, 40, 60, 80, 100, 120, 150)
 MARGIN = 3.0  # points under the published rate at which a cell counts as not reproduced
 # SRC costs some forty times what the others do, and USPS has 7,298 probes a split.
@@ -106,7 +106,7 @@ def nomr(data: Path, _: int) -> None:
 
 
 def nomr_row(name: str, samples: Samples, enrolled: Mask) -> None:
-    classifiers: tuple[Classifier, ...] = ("nn", "src", "lrc", "crc")
+    classifiers: tuple[ClassifierName, ...] = ("nn", "src", "lrc", "crc")
     rivals = [replace(samples.choices, representation="pixels", classifier=c) for c in classifiers]
     experiment = Experiment(samples.inputs, samples.labels, enrolled[None])
     results = [measure(samples, c, experiment) for c in (samples.choices, replace(samples.choices, rank=15), *rivals)]
@@ -125,7 +125,7 @@ def random_table(name: str, samples: Samples, each: int, splits: int, rates: pub
 def grid(samples: Samples, experiment: Experiment, rates: published.Table, *labels: str) -> list[float]:
     """Print a row for each classifier, and return how far each cell is under the published rate."""
     digits = samples.kind == "vector"
-    classifiers: tuple[Classifier, ...] = ("nn", "src", "rrc" if digits else "lrc")
+    classifiers: tuple[ClassifierName, ...] = ("nn", "src", "rrc" if digits else "lrc")
     under = []
     for classifier, theirs in zip(classifiers, rates, strict=True):
         splits = experiment.splits[: math.ceil(len(experiment.splits) * SRC_SHARE) if classifier == "src" else None]
@@ -158,7 +158,7 @@ def verdict(under: Iterable[float]) -> None:
     print(f"\n{sum(near)} of {len(near)} cells are no more than {MARGIN:g} points under the paper.\n")
 
 
-def title(projection: Projection) -> str:
+def title(projection: ProjectionName) -> str:
     return "None" if projection == "none" else projection.upper()
 
 

@@ -9,11 +9,12 @@ from typing import Self
 import numpy as np
 
 from nearspan.arrays import Inputs, Ints, Mask
-from nearspan.domain import Kind, Limits
+from nearspan.domain import Kind
 from nearspan.evaluation.protocols import salt_and_pepper
-from nearspan.features.framing import frame
-from nearspan.recipes import Choices, Recipe, resolve
-from nearspan.regions import sample_region
+from nearspan.modalities import MODALITIES
+from nearspan.pipeline import Pipeline
+from nearspan.recipes import Choices, Recipe
+from nearspan.resolving import resolve
 
 # The angles between lamp and camera, in degrees, that part Yale B's five subsets.
 SUBSET_ANGLES = (12.5, 25.5, 52, 77.5)
@@ -35,11 +36,14 @@ class Samples:
         if not paths:
             raise SystemExit(f"{folder} holds no {pattern}. It needs one folder of pictures for each subject.")
         labels = np.unique([path.parent.name for path in paths], return_inverse=True)[1]
-        regions = [sample_region(path.read_bytes(), kind, Limits()).pixels for path in paths]
+        modality = MODALITIES[kind]()
+        regions = [modality.sample(path) for path in paths]
         if noise:
-            regions = [salt_and_pepper(region, noise, number=number) for number, region in enumerate(regions)]
-        recipe = resolve(choices, kind, regions[0].shape[:2], np.bincount(labels))
-        inputs = np.stack([frame(region, recipe) for region in regions])
+            regions = [
+                modality.restored(salt_and_pepper(region.values, noise, number=n)) for n, region in enumerate(regions)
+            ]
+        recipe = resolve(choices, modality, regions[0].shape, np.bincount(labels))
+        inputs = np.stack(list(map(Pipeline(recipe).feature.prepare, regions)))
         return cls(kind, choices, [path.stem for path in paths], inputs, labels)
 
     @classmethod
@@ -55,7 +59,7 @@ class Samples:
         return np.array([bool(re.search(pattern, name)) for name in self.names])
 
     def recipe(self, choices: Choices, enrolled: Mask) -> Recipe:
-        return resolve(choices, self.kind, self.inputs.shape[1:], np.bincount(self.labels[enrolled]))
+        return resolve(choices, MODALITIES[self.kind](), self.inputs.shape[1:], np.bincount(self.labels[enrolled]))
 
 
 def yale_subsets(names: list[str]) -> Ints:

@@ -24,8 +24,7 @@ from benchmarks.papers_data import Samples
 from nearspan.arrays import Floats, Ints
 from nearspan.classifiers.coding import Dictionary
 from nearspan.evaluation.protocols import random_splits
-from nearspan.projections.space import Space
-from nearspan.training.training import features_of
+from nearspan.pipeline import Pipeline
 
 T = TypeVar("T")
 ROUNDS = 7
@@ -51,8 +50,8 @@ def labels_from_codes(codes: Floats, samples: Floats, labels: Ints, probes: Floa
 def src_against_peers(faces: Samples) -> None:
     enrolled = random_splits(faces.labels, 10, 1)[0]
     recipe, labels = faces.recipe(faces.choices, enrolled), faces.labels[enrolled]
-    features = features_of(recipe, faces.inputs)
-    projected = Space.learn(recipe, features[enrolled], labels).project(features)[:, 0, 0]
+    features = Pipeline(recipe).feature.all_samples(faces.inputs)
+    projected = Pipeline(recipe).learned(features[enrolled], labels).space.project(features)[:, 0, 0]
     chosen = np.random.default_rng(0).choice(np.flatnonzero(~enrolled), SRC_PROBES, replace=False)
     samples, probes = projected[enrolled].astype(np.float64), projected[chosen].astype(np.float64)
 

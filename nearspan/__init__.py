@@ -1,4 +1,6 @@
-"""The Python client for a nearspan server."""
+"""Recognising faces and knuckles: `Recognizer` in this process, and `Client` on a nearspan server."""
+
+from typing import TYPE_CHECKING, Any
 
 from nearspan.client.errors import Unreachable
 from nearspan.client.operations import Client
@@ -28,6 +30,9 @@ from nearspan.client.records import (
 from nearspan.client.requests import EvaluationOptions, Recipe
 from nearspan.errors import NearspanError
 
+if TYPE_CHECKING:
+    from nearspan.recognizer import Recognizer
+
 __all__ = [
     "AuditEntry",
     "Candidate",
@@ -49,6 +54,7 @@ __all__ = [
     "Quality",
     "Recipe",
     "RecipeResult",
+    "Recognizer",
     "Result",
     "Sample",
     "Subject",
@@ -56,3 +62,12 @@ __all__ = [
     "Unreachable",
     "Verification",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """A program that only uses the client loads no numerics."""
+    if name == "Recognizer":
+        from nearspan.recognizer import Recognizer
+
+        return Recognizer
+    raise AttributeError(f"module 'nearspan' has no attribute '{name}'")

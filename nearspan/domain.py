@@ -23,6 +23,15 @@ class Box(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Confusion:
+    """How often one subject's probes were taken for another's."""
+
+    subject: int
+    confused_with: int
+    count: int
+
+
+@dataclass(frozen=True)
 class Limits:
     """How much one picture, request or archive may hold."""
 

@@ -15,12 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nearspan.arrays import Floats, Ints, chunks, starts_of, unit
+from nearspan.classifiers.coded import CRC_RIDGE
 from nearspan.classifiers.coding import Dictionary
-from nearspan.classifiers.subspaces import span_templates
-from nearspan.features.representations import nearest_orthogonal
+from nearspan.classifiers.subspaces import RRC_RIDGE, span_templates
+from nearspan.features.nom import nearest_orthogonal
 from nearspan.projections.directions import difference_directions, principal_directions
 from nearspan.projections.scatters import Scatters, class_scatters, subspace_scatters
-from nearspan.recipes import CRC_RIDGE, RRC_RIDGE
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin

@@ -1,32 +1,14 @@
-"""Models' rows, and their npz files."""
+"""Models' rows."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, BinaryIO
 
-import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from app.errors import ModelNotFound
 from app.storage.records import Gallery, Model
-from app.storage.tables import models
+from app.storage.tables import galleries, models
 
-FILE_FORMAT = 1
-FORMAT_ARRAY = "nearspan_format"
 AUTOMATIC_KEPT = 3
-
-
-def write_file(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
-    np.savez(file, allow_pickle=False, **arrays, **{FORMAT_ARRAY: np.array(FILE_FORMAT)})
-
-
-def read_file(file: BinaryIO) -> Mapping[str, NDArray[Any]]:
-    """The arrays, each read from the open file and checked against its CRC when it is asked for."""
-    arrays = np.load(file, allow_pickle=False)
-    if arrays[FORMAT_ARRAY] != FILE_FORMAT:
-        raise ValueError("The model's format is unknown.")
-    return arrays
 
 
 def _usable(gallery: Gallery) -> ColumnElement[bool]:
@@ -45,6 +27,11 @@ def get(connection: Connection, gallery: Gallery, version: int) -> Model:
 
 def active(connection: Connection, gallery: Gallery) -> Model | None:
     return None if gallery.model is None else get(connection, gallery, gallery.model)
+
+
+def all_active(connection: Connection) -> list[Model]:
+    serves = (galleries.c.id == models.c.gallery_id) & (galleries.c.model == models.c.version)
+    return [Model(*row) for row in connection.execute(select(models).join(galleries, serves))]
 
 
 def page(connection: Connection, gallery: Gallery, after: int, limit: int) -> list[Model]:
@@ -71,8 +58,9 @@ def set_damaged(connection: Connection, model: Model, damaged: bool) -> None:
     connection.execute(update(models).where(_just(model)).values(damaged=damaged))
 
 
-def remove(connection: Connection, model: Model) -> None:
-    connection.execute(delete(models).where(_just(model)))
+def remove(connection: Connection, model: Model) -> bool:
+    """False if it had gone already."""
+    return bool(connection.execute(delete(models).where(_just(model))).rowcount)
 
 
 def taint(connection: Connection, gallery_id: int, oldest_deleted: int) -> None:

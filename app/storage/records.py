@@ -97,6 +97,7 @@ class Model:
     tainted: bool
     damaged: bool
     created: float
+    format: int
 
 
 @dataclass(frozen=True)

@@ -95,6 +95,7 @@ samples = Table(
     Column("width", Integer, nullable=False),
     Column("channels", Integer, nullable=False),
     Column("created", Double),  # Null for a sample from catalogue 0001.
+    Column("analysis", LargeBinary),  # Of a face: its landmarks and embedding.
     Index("samples_by_subject", "gallery_id", "subject_id", "upload_digest"),
     Index("samples_by_content", "gallery_id", "content_digest"),
     sqlite_with_rowid=False,
@@ -129,6 +130,7 @@ models = Table(
     Column("tainted", Boolean, nullable=False),
     Column("damaged", Boolean, nullable=False),
     Column("created", Double, nullable=False),
+    Column("format", Integer, nullable=False, server_default="1"),  # Of its file.
 )
 
 jobs = Table(

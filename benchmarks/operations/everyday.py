@@ -18,9 +18,8 @@ from benchmarks.harness.gallery import POLL_SECONDS
 from benchmarks.harness.parts import Run
 from benchmarks.harness.server import Server, serving
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
-from nearspan.domain import Limits
 from nearspan.errors import NearspanError
-from nearspan.regions import sample_region
+from nearspan.modalities import FacePhoto
 
 SMALL_SUBJECTS = 12
 LARGE_SUBJECTS = 100_000
@@ -53,7 +52,7 @@ def photos(run: Run) -> None:
 
 def _enrols(sample: Sample) -> bool:
     try:
-        sample_region(sample.data, "face", Limits())
+        FacePhoto().sample(sample.data)
     except NearspanError:
         return False
     return True

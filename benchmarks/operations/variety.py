@@ -10,7 +10,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.report import duration, row, table
 from benchmarks.harness.server import serving
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
-from nearspan.recipes import Classifier
+from nearspan.recipes import ClassifierName
 
 PROBES = 64
 GALLERIES = 1000
@@ -21,7 +21,7 @@ CLIENTS = 4
 def classifiers(run: Run) -> None:
     """Each method, and each classifier after MNSMC, on faces and on knuckles."""
     recipes = [{"method": "auto"}, {"method": "nomr"}]
-    recipes += [{"method": "mnsmc", "classifier": classifier} for classifier in get_args(Classifier)]
+    recipes += [{"method": "mnsmc", "classifier": classifier} for classifier in get_args(ClassifierName)]
     note = f"Over HTTP. Rank-1 is on the {run.scaled(PROBES)} probes that are timed, so it is only a rough guide."
     table("Methods and classifiers", note, "Gallery", "Recipe", "Training", "One probe", "Each in a batch", "Rank-1")
     with serving() as server:

@@ -1,4 +1,4 @@
-"""Classifiers that code a probe over every subject's samples at once: SRC and CRC."""
+"""The sparse and the collaborative code of a probe over every subject's samples."""
 
 from dataclasses import dataclass
 from typing import Self

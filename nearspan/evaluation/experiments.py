@@ -1,5 +1,6 @@
 """How well a recipe recognises probes that it was not trained on."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,13 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks
+from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, unit
 from nearspan.evaluation.tally import Evaluation, Tally, impostor_share
-from nearspan.features.descriptor import Descriptor
-from nearspan.features.representations import DESCRIBED_AT_ONCE
+from nearspan.features import Feature
 from nearspan.index.index import Index
-from nearspan.recipes import Recipe, Representation
-from nearspan.training.training import features_of, fit, train
+from nearspan.index.matcher import Matcher
+from nearspan.pipeline import Pipeline
+from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
+from nearspan.scoring.normalisation import Normalisation
+from nearspan.scoring.offsets import COHORT_SAMPLES
+from nearspan.training.priors import small_gallery_calibration
+from nearspan.training.training import Progress, Training, stage, unheard
 
 SCORES_AT_ONCE = 2**21
 PROBES_AT_ONCE = 256
@@ -31,7 +36,7 @@ class Experiment(NamedTuple):
 
 
 def evaluate(
-    recipe: Recipe, experiment: Experiment, dims: Sequence[int] = (), progress: Callable[[float], None] | None = None
+    recipe: Recipe, experiment: Experiment, dims: Sequence[int] = (), progress: Progress = unheard
 ) -> tuple[Evaluation, Inputs]:
     """Fit once for each split and match its probes. Returns the rates, and an array of `tally.TRIAL`s.
 
@@ -41,97 +46,86 @@ def evaluate(
     inputs, labels, splits, noisy = experiment
     probes = _Probes(inputs if noisy is None else noisy, reused=len(splits) > 1)
     tally = Tally(labels, impostor_share(labels, splits))
-
-    def report(split: int, start: float, share: float, done: float) -> None:
-        if progress:
-            progress((split + start + share * done) / len(splits))
-
     for split, enrolled in enumerate(splits):
-        rows = np.flatnonzero(~enrolled)
+        rows, report = np.flatnonzero(~enrolled), stage(progress, split / len(splits), (split + 1) / len(splits))
         strangers = not np.isin(labels[rows], labels[enrolled]).all()
-        learner = _Learner(inputs[enrolled], labels[enrolled], partial(report, split, 0, FITTING_SHARE))
-        models = learner.models(recipe, dims, calibrate=strangers)
-        subjects = models.own.labels
-        tally.begin(models.own, calibrated=strangers)
+        sweep = _sweep(recipe, inputs[enrolled], labels[enrolled], dims, strangers, stage(report, 0, FITTING_SHARE))
+        subjects = sweep.own.rows.labels
+        tally.begin(sweep.own.pipeline.recipe, len(subjects), sweep.index.threshold() if sweep.index else np.nan)
         for part in chunks(len(rows), min(PROBES_AT_ONCE, SCORES_AT_ONCE // len(subjects))):
-            scores, answers = models.match(partial(probes.project, rows[part]))
+            scores, answers = sweep.match(partial(probes.project, rows[part]))
             tally.add(split, rows[part], subjects, scores)
             for size, columns in answers.items():
                 hits = tally.hits.setdefault(size, np.zeros(len(splits)))
                 hits[split] += np.sum(subjects[columns] == labels[rows[part]])
-            report(split, FITTING_SHARE, 1 - FITTING_SHARE, part.stop / len(rows))
+            report(FITTING_SHARE + (1 - FITTING_SHARE) * part.stop / len(rows))
     return tally.summary()
 
 
 @dataclass
 class _Probes:
-    """A representation learns nothing, so where it fits in memory it is computed once for all the splits."""
+    """A feature learns nothing, so where it fits in memory it is computed once for all the splits."""
 
     inputs: Inputs
     reused: bool
-    _representation: Representation | None = None
+    _feature: Feature | None = None
     _described: Floats | None = None
 
-    def project(self, rows: Ints, index: Index) -> Floats:
-        if self.reused and self._representation != index.recipe.representation:
-            self._representation, self._described = index.recipe.representation, None
-            self._describe(index.model.descriptor)
+    def project(self, rows: Ints, pipeline: Pipeline) -> Floats:
+        if self.reused and self._feature is not pipeline.feature:
+            self._feature, self._described = pipeline.feature, None
+            if len(self.inputs) * pipeline.feature.probes(self.inputs[:1]).nbytes <= MOST_FEATURE_BYTES:
+                self._described = pipeline.feature.all_probes(self.inputs)
         if self._described is None:
-            return index.project(self.inputs[rows])
-        return index.model.space.project(self._described[rows])
-
-    def _describe(self, descriptor: Descriptor) -> None:
-        first = descriptor.probes(self.inputs[:1])[0]
-        if len(self.inputs) * first.nbytes <= MOST_FEATURE_BYTES:
-            self._described = np.empty((len(self.inputs), *first.shape), first.dtype)
-            for part in chunks(len(self.inputs), DESCRIBED_AT_ONCE):
-                self._described[part] = descriptor.probes(self.inputs[part])
+            return pipeline.project_probes(self.inputs[rows])
+        return pipeline.space.project(self._described[rows])
 
 
 @dataclass(frozen=True)
-class _Models:
-    """One split's model at the recipe's own dimensions, and at each swept one: all slices of the widest."""
+class _Sweep:
+    """One split's matcher at the recipe's own dimensions, and at each swept one: all slices of the widest."""
 
-    own: Index
-    widest: Index
-    swept: dict[int, Index]
-    own_is_a_slice: bool
+    own: Matcher
+    normalisation: Normalisation
+    index: Index | None  # the own matcher with its threshold, where strangers put that to the test
+    widest: Matcher
+    swept: dict[int, Matcher]
 
-    def match(self, project: Callable[[Index], Floats]) -> tuple[Floats, dict[int, Ints]]:
-        """The own model's scores (probes, subjects), and the best column at each swept dimension."""
-        probes = project(self.widest)
-        scores = self.own.compare(probes if self.own_is_a_slice else project(self.own)).scores
-        swept = self.swept.items()
-        return scores, {size: (scores if m is self.own else m.compare(probes).scores).argmax(1) for size, m in swept}
+    def match(self, project: Callable[[Pipeline], Floats]) -> tuple[Floats, dict[int, Ints]]:
+        """The own matcher's scores (probes, subjects), and the best column at each swept dimension."""
+        probes = project(self.widest.pipeline)
+
+        def sliced(matcher: Matcher, probes: Floats) -> Floats:
+            return unit(probes[:, None, ..., : matcher.table.templates.shape[2]])
+
+        apart = self.index is not None and self.own is not self.widest
+        own = self.own.compare(sliced(self.own, project(self.own.pipeline) if apart else probes))
+        swept = {size: own if m is self.own else m.compare(sliced(m, probes)) for size, m in self.swept.items()}
+        return self.normalisation.scores(own), {size: found.best.argmax(1) for size, found in swept.items()}
 
 
-@dataclass(frozen=True)
-class _Learner:
-    """What one split enrols."""
-
-    inputs: Inputs
-    labels: Ints
-    progress: Callable[[float], None]
-
-    def models(self, recipe: Recipe, dims: Sequence[int], calibrate: bool) -> _Models:
-        trained = self._train(recipe) if calibrate or recipe.cross_validated else None
-        recipe = replace(trained.recipe, cross_validated=False) if trained else recipe
-        if recipe.dims is None or recipe.pca_dims is None:
-            only = trained or self._fit(recipe)
-            return _Models(only, only, {}, own_is_a_slice=True)
-        most = min(recipe.pca_dims, len(np.unique(self.labels)) - 1) if recipe.projection == "lda" else recipe.pca_dims
+def _sweep(
+    recipe: Recipe, inputs: Inputs, labels: Ints, dims: Sequence[int], calibrate: bool, progress: Progress
+) -> _Sweep:
+    training = Training(recipe, inputs, labels, progress=stage(progress, 0, 0.5))
+    index, recipe = training.calibrated(stage(progress, 0.5, 1)).index if calibrate else None, training.recipe
+    sizes: list[int] = []
+    if recipe.dims and recipe.pca_dims:
+        projection, subjects = Pipeline(recipe).projection, len(np.unique(labels))
+        most = projection.fitted_dims(recipe.pca_dims, recipe.pca_dims, subjects, len(labels))[1]
         sizes = sorted({min(size, most) for size in dims})
-        widest_dims = max([recipe.dims, *sizes])
-        widest = trained if trained and widest_dims == recipe.dims else self._fit(replace(recipe, dims=widest_dims))
-        own = trained or widest.truncated(recipe.dims)
-        swept = {size: own if size == recipe.dims else widest.truncated(size) for size in sizes}
-        return _Models(own, widest, swept, own_is_a_slice=trained is None or trained is widest)
+    if sizes and sizes[-1] > (recipe.dims or 0):
+        training.recipe = replace(recipe, dims=sizes[-1])
+    widest = index.matcher if index and training.recipe is recipe else training.matcher()
+    own = index.matcher if index else widest.truncated(recipe.dims or 0)
+    swept = {size: own if size == recipe.dims else widest.truncated(size) for size in sizes}
+    return _Sweep(own, index.normalisation if index else _own_normalisation(own, training), index, widest, swept)
 
-    def _train(self, recipe: Recipe) -> Index:
-        return train(recipe, self.inputs, self.labels, progress=self.progress).index
 
-    def _fit(self, recipe: Recipe) -> Index:
-        """Skip the folds, unless the gallery is so large that only `train`, which works by the batch, has room."""
-        if len(self.inputs) * features_of(recipe, self.inputs[:1]).nbytes > MOST_FEATURE_BYTES:
-            return self._train(recipe)
-        return fit(recipe, features_of(recipe, self.inputs), self.labels)
+def _own_normalisation(matcher: Matcher, training: Training) -> Normalisation:
+    """Puts probes' scores on one scale, for the rates that pool them. No threshold is drawn from it."""
+    subset = training.subset
+    if subset.subjects < FEWEST_SUBJECTS_TO_LEARN:
+        return small_gallery_calibration(matcher.pipeline, subset, [], [])[0]
+    some = subset.features[:: math.ceil(len(subset.features) / COHORT_SAMPLES), None, :1]
+    return Normalisation.measure([matcher.compare(matcher.pipeline.space.project(some))])

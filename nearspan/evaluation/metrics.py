@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearspan.arrays import Floats, Ints, Mask
+from nearspan.domain import Confusion
 
 DET_POINTS = 60
 HISTOGRAM_BINS = 60
@@ -27,15 +28,6 @@ class Histogram:
     edges: list[float]
     genuine: list[float]
     impostor: list[float]
-
-
-@dataclass(frozen=True)
-class Confusion:
-    """How often one subject's probes were taken for another's."""
-
-    subject: int
-    confused_with: int
-    count: int
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, Mask
+from nearspan.domain import Confusion
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation import metrics
-from nearspan.index.index import Index
 from nearspan.recipes import Recipe
 
 MOST_RANKS = 1000
@@ -40,7 +40,7 @@ class Evaluation:
     det: list[metrics.DetPoint]
     histogram: metrics.Histogram
     by_dims: list[DimsRate]
-    confusions: list[metrics.Confusion]
+    confusions: list[Confusion]
     open_set: metrics.OpenSet | None
 
 
@@ -71,10 +71,11 @@ class Tally:
     hits: dict[int, Floats] = field(default_factory=dict)
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(0))
 
-    def begin(self, index: Index, calibrated: bool) -> None:
-        self.recipes.append(index.recipe)
-        self.subjects = max(self.subjects, index.subjects)
-        self.thresholds.append(index.threshold() if calibrated else np.nan)
+    def begin(self, recipe: Recipe, subjects: int, threshold: float) -> None:
+        """Start a split. Its threshold is NaN where it was not calibrated."""
+        self.recipes.append(recipe)
+        self.subjects = max(self.subjects, subjects)
+        self.thresholds.append(threshold)
 
     def add(self, split: int, rows: Ints, subjects: Ints, scores: Floats) -> None:
         own = subjects == self.labels[rows, None]

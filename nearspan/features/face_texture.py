@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs
-from nearspan.domain import Kind
-from nearspan.features.descriptor import Descriptor, Preset, Prior
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
+from nearspan.features.feature import Framing, Prior
 from nearspan.features.filters import gabor_matrix
+from nearspan.features.texture import Texture
+from nearspan.recipes import Preset
 
 Source = type[Edges] | type[Grain]
 Maps = dict[Source, Floats]
@@ -33,7 +35,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Design:
+class FaceLayout:
     """How one kind of gallery describes a face."""
 
     layers: tuple[Layer, ...]
@@ -45,57 +47,59 @@ class Design:
         """The values in a block, the same in every layer."""
         return self.layers[0].source.channels * math.prod(self.layers[0].block_cells)
 
+    @property
+    def preset(self) -> Preset:
+        return Preset(
+            (WIDTH, HEIGHT),
+            "mnsmc_ratio",
+            "rrc",
+            pca_dims=self.length,
+            dims=self.length,
+            neighbors=3,
+            ridge=0.5,
+            centre=False,
+            regulariser=0.3,
+            whole_blocks=True,
+        )
+
 
 # Chosen on Yale B, ORL and the sketches together. Edges alone name 98% in hard light but 89% of ORL, and folded grain
 # alone 55% and 97%.
-CROPS = Design(
+CROPS = FaceLayout(
     (
         Layer(Edges, 2, 0.6, (5, 3), (8, 9), shift=1.15, weight=1.0),
         Layer(Grain, 5, 1.7, (4, 3), (3, 4), shift=2.0, weight=0.35),
         Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, folded=True),
     ),
     mirrored=False,
-    # One stranger in 100 fits a sample by 0.59 on ORL and 0.69 on Yale B, but by 0.86 on CUHK's studio photos.
-    prior=Prior(mean=0.47, spread=0.085, tail=0.7, crowding=0.11, own_share=0.55, most_rise=0.21),
+    # One impostor in 100 reaches a similarity of 0.59 on ORL and 0.69 on Yale B, but 0.86 on CUHK's studio photos.
+    prior=Prior(mean=0.47, spread=0.085, tail=0.7, size_offset=0.11, own_share=0.55, most_rise=0.21),
 )
 # Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
-PHOTOS = Design(
+PHOTOS = FaceLayout(
     (
         Layer(Edges, 2, 0.6, (4, 2), (9, 16), shift=1.3, weight=1.0),
         Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9),
     ),
     mirrored=True,
     # The same is 0.65 on LFW, 0.74 on ORL in scenes and 0.98 on CUHK.
-    prior=Prior(mean=0.5, spread=0.1, tail=0.65, crowding=0.11, own_share=0.55, most_rise=0.26),
+    prior=Prior(mean=0.5, spread=0.1, tail=0.65, size_offset=0.11, own_share=0.55, most_rise=0.26),
 )
-DESIGNS: dict[Kind, Design] = {"face_crop": CROPS, "face": PHOTOS}
-PRESETS: dict[Kind, Preset] = {
-    kind: Preset(
-        (WIDTH, HEIGHT),
-        "mnsmc_ratio",
-        "rrc",
-        pca_dims=design.length,
-        dims=design.length,
-        neighbors=3,
-        ridge=0.5,
-        regulariser=0.3,
-        whole_blocks=True,
-    )
-    for kind, design in DESIGNS.items()
-}
 
 
-class FaceTexture(Descriptor):
+class FaceTexture(Texture):
     """Edges and grain of the picture's logarithm. Each block of a probe is tried at small shifts."""
 
+    layout: ClassVar[FaceLayout]
     blocks_move_alone = True
     least_error = 1e-3
 
-    def __init__(self, kind: Kind, width: int, height: int) -> None:
-        design = DESIGNS[kind]
-        self.prior, self._mirrored = design.prior, design.mirrored
+    def __init__(self, framing: Framing) -> None:
+        super().__init__(framing)
+        layout, (width, height) = self.layout, self.size
+        self.prior, self._mirrored = layout.prior, layout.mirrored
         self._makers: dict[Source, Edges | Grain] = {Edges: Edges(), Grain: Grain()}
-        self._cutters = [Cutter(layer) for layer in design.layers]
+        self._cutters = [Cutter(layer) for layer in layout.layers]
         weights = np.concatenate([np.full(cut.count, cut.layer.weight / cut.count) for cut in self._cutters])
         self.weights = (weights / weights.sum()).astype(np.float32)
         self._resampling = None
@@ -122,6 +126,14 @@ class FaceTexture(Descriptor):
 
     def _blocks(self, maps: Maps, shifts: int) -> Floats:
         return np.concatenate([cut(maps[cut.layer.source], shifts) for cut in self._cutters], axis=2)
+
+
+class CropTexture(FaceTexture):
+    layout = CROPS
+
+
+class PhotoTexture(FaceTexture):
+    layout = PHOTOS
 
 
 class Cutter:

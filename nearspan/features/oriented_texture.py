@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass
 from itertools import product
+from typing import ClassVar
 
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs
-from nearspan.features.descriptor import Descriptor, Preset, Prior
+from nearspan.features.feature import Framing, Prior
 from nearspan.features.filters import gabor_matrix
+from nearspan.features.texture import Texture
+from nearspan.recipes import Preset
 
 ORIENTATIONS = 6
 WINDOW = 0.56  # a filter's sigma, in wavelengths
@@ -41,18 +44,21 @@ KNUCKLE_LAYOUT = Layout(
     cell=8,
     shifts_down=(0, -6, 6),
     shifts_across=(0, -5, 5, -10, 10, -15, 15, -20, 20),
-    prior=Prior(mean=0.85, spread=0.09, crowding=0.05, most_rise=0.0, tail=0.7),
+    prior=Prior(mean=0.85, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
 )
 IMAGE_LAYOUT = Layout(48 * 48, (5, 10), 6, (0, -3, 3), (0, -3, 3), Prior(mean=0.85, spread=0.15, tail=0.7))
 SHORTEST_WAVELENGTH = 3.0
 
 
-class OrientedTexture(Descriptor):
+class OrientedTexture(Texture):
     """Gabor energy, pooled on a grid of cells. A probe's views shift the grid."""
 
+    layout: ClassVar[Layout] = IMAGE_LAYOUT
     shortlist = 8
 
-    def __init__(self, layout: Layout, width: int, height: int) -> None:
+    def __init__(self, framing: Framing) -> None:
+        super().__init__(framing)
+        layout, (width, height) = self.layout, self.size
         scale = math.sqrt(width * height / layout.area)
         stretch = max(scale, SHORTEST_WAVELENGTH / layout.wavelengths[0])
         cell = layout.cell * scale
@@ -103,6 +109,10 @@ class OrientedTexture(Descriptor):
         energy -= energy.sum(2, keepdims=True) / ORIENTATIONS
         energy /= contrast
         return energy.reshape(n, filters, -1, rows.shape[3])
+
+
+class KnuckleTexture(OrientedTexture):
+    layout = KNUCKLE_LAYOUT
 
 
 def _pooling(size: int, cell: float, stride: int, shifts: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Sign sketches: finding the nearest of very many samples without reading them.
+"""Binary codes: finding the nearest of very many samples without reading them.
 
 Two unit vectors at an angle θ lie on different sides of a random hyperplane with the chance θ / π (Charikar 2002).
 So once one good sample is known, the count of differing bits rules out, all but surely, nearly every other.
@@ -10,7 +10,7 @@ import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, chunks
 
-FEWEST_SKETCHED = 20_000  # samples; a scan of fewer takes under a millisecond
+FEWEST_CODED = 20_000  # samples; a scan of fewer takes under a millisecond
 BITS = 1024
 WORDS = BITS // 64
 SURE = 3.9  # standard deviations: a nearer sample is overlooked less than once in 10,000 probes
@@ -28,7 +28,7 @@ def hyperplanes(dims: int) -> Floats:
     return np.hstack(groups)[:, :BITS].astype(np.float32)
 
 
-def sketch(x: Floats, planes: Floats) -> Inputs:
+def binary_code(x: Floats, planes: Floats) -> Inputs:
     """uint64 (n, WORDS): the side of each plane that each row of x lies on."""
     words = np.empty((len(x), WORDS), np.uint64)
     for part in chunks(len(x), ROWS_AT_ONCE // WORDS):
@@ -36,14 +36,14 @@ def sketch(x: Floats, planes: Floats) -> Inputs:
     return words
 
 
-def near_rows(samples: Floats, sketches: list[Inputs], probe: Floats, planes: Floats, wanted: int) -> Ints:
+def near_rows(samples: Floats, codes: list[Inputs], probe: Floats, planes: Floats, wanted: int) -> Ints:
     """At least `wanted` rows of unit `samples` that are near the probe, and the nearest among them.
 
-    `sketches` are the samples' words, one array to a word.
+    `codes` are the samples' words, one array to a word.
     """
-    words, differing = sketch(probe[None], planes)[0], np.zeros(len(samples), np.uint16)
+    words, differing = binary_code(probe[None], planes)[0], np.zeros(len(samples), np.uint16)
     for stage, most_read in STAGES:
-        _add_differing_bits(differing, sketches[stage], words[stage])
+        _add_differing_bits(differing, codes[stage], words[stage])
         rows, cut = _fewest(differing, wanted)
         cosines = _cosines(samples, rows, probe)
         bound = _most_differing(float(cosines.max()), 64 * stage.stop)
@@ -60,14 +60,14 @@ def near_rows(samples: Floats, sketches: list[Inputs], probe: Floats, planes: Fl
     return rows[np.argpartition(cosines, -wanted)[-wanted:]] if len(rows) > wanted else rows
 
 
-def _add_differing_bits(total: Inputs, sketches: list[Inputs], words: Inputs) -> None:
+def _add_differing_bits(total: Inputs, codes: list[Inputs], words: Inputs) -> None:
     """In pieces that stay in the cache, and two words at a time, whose count still fits a byte."""
     scratch = np.empty((2, ROWS_AT_ONCE), np.uint64)
     for part in chunks(len(total), ROWS_AT_ONCE):
         pair = scratch[:, : part.stop - part.start]
         for first in range(0, len(words), 2):
-            np.bitwise_xor(sketches[first][part], words[first], out=pair[0])
-            np.bitwise_xor(sketches[first + 1][part], words[first + 1], out=pair[1])
+            np.bitwise_xor(codes[first][part], words[first], out=pair[0])
+            np.bitwise_xor(codes[first + 1][part], words[first + 1], out=pair[1])
             counts = np.bitwise_count(pair)
             total[part] += counts[0] + counts[1]
 

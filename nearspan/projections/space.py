@@ -5,10 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, unit
-from nearspan.features.descriptor import Descriptor
-from nearspan.projections.directions import learn_projection
-from nearspan.recipes import Recipe
+from nearspan.arrays import Floats, unit
 
 # Standardised vectors get one more value, of so many times their usual length. Seen from that far off, the angle
 # between two of them follows their Euclidean distance.
@@ -25,28 +22,11 @@ class Space:
     standards: Floats | None = None  # (2, blocks, length): each value's mean and standard deviation
 
     @classmethod
-    def learn(cls, recipe: Recipe, features: Floats, labels: Ints, descriptor: Descriptor | None = None) -> Self:
-        """Fit the recipe's projection to features (n, copies, blocks, length)."""
-        if recipe.standardize:
-            values = features[:, 0].astype(np.float64)
-            deviations = values.std(0)
-            return cls(standards=np.stack([values.mean(0), np.where(deviations > 0, deviations, 1)]))
-        if not recipe.centre and recipe.projection == "none":
-            return cls()
-        n, copies, blocks, length = features.shape
-        x = unit(features.reshape(n * copies, blocks, length))
-        mean = x.mean(0) if recipe.centre else None
-        if recipe.projection == "none":
-            return cls(mean)
-        drifts = descriptor.drifts(x) if descriptor and recipe.projection == "mnsmc_ratio" else None
-        if mean is not None:
-            x -= mean
-        origins = np.repeat(np.arange(n), copies)
-        weights = [
-            learn_projection(recipe, x[:, b], labels[origins], origins, None if drifts is None else drifts[:, b])
-            for b in range(blocks)
-        ]
-        return cls(mean, np.stack(weights))
+    def standardising(cls, features: Floats) -> Self:
+        """A space that measures each value of features (n, blocks, length) in its own standard deviations."""
+        values = features.astype(np.float64)
+        deviations = values.std(0)
+        return cls(standards=np.stack([values.mean(0), np.where(deviations > 0, deviations, 1)]))
 
     @property
     def nbytes(self) -> int:

@@ -1,23 +1,16 @@
-"""Scores that mean the same for every probe, and the threshold that keeps a false match rate."""
+"""The tail of the impostor scores, and the threshold that keeps a false match rate."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from nearspan.arrays import Floats
-from nearspan.index.matcher import Fits
+from nearspan.scoring.normalisation import LOWEST_SCORE
 
-LOWEST_SCORE = -1000.0
-# How many subjects the model's own figures count as, beside those that a probe is compared with. A spread taken from
-# twenty subjects alone is so noisy that it costs ORL 2 to 5 points of members named, and Yale B up to 8.
-SPREAD_WEIGHT = 20.0
-MEAN_WEIGHT = 0.5
-LEAST_SPREAD = 1e-3
-
-# The tail is read from the strangers' scores while this many pairs of subjects, and of scores, lie beyond.
+# The tail is read from the impostor scores while this many pairs of subjects, and of scores, lie beyond.
 TAIL_PAIRS, TAIL_SCORES = 8, 30
 WIDEST_TAIL = 0.2
 # Beyond that it falls exponentially: for so much rarity as measured, and then, where little was measured, at a scale
@@ -34,29 +27,15 @@ FRAMES_MARGIN = 0.25
 
 @dataclass(frozen=True)
 class Calibration:
-    """How one stranger fits one subject. The defaults are the longest tail seen on any set of faces or knuckles."""
+    """What one impostor scores against one subject. The defaults are the longest tail of any face or knuckle set."""
 
-    mean: float
-    spread: float
-    mean_weight: float = MEAN_WEIGHT
     rarities: Sequence[float] = LONG_TAIL_RARITIES  # −ln of a share of comparisons
     levels: Sequence[float] = LONG_TAIL_LEVELS  # the score that that share reaches
     tail_scale: float = 1.0  # what each further unit of rarity adds
-    centres_on_best: bool = False  # a measured tail knows what further views add to a stranger, and a prior does not
 
     @classmethod
-    def from_moments(cls, fits: Sequence[Fits]) -> Self:
-        """The usual mean and spread of probes' fits to the subjects other than their best, of which there are two."""
-        others = [np.sort(fit.coarse, axis=1)[:, :-1].astype(np.float64) for fit in fits]
-        mean = np.concatenate([part.mean(1) for part in others]).mean()
-        variance = np.concatenate([part.var(1, ddof=1) for part in others]).mean()
-        return cls(float(mean), max(math.sqrt(variance), LEAST_SPREAD))
-
-    @classmethod
-    def from_strangers(cls, fits: Sequence[Fits], subjects: int) -> Self:
-        """Measure the tail on strangers' fits to models that never saw them, from a gallery of so many subjects."""
-        moments = cls.from_moments(fits)
-        scores = np.concatenate([moments.scores(fit).ravel() for fit in fits])
+    def measure(cls, scores: Floats, subjects: int) -> Self:
+        """From impostors' scores against models that never saw them, in a gallery of so many subjects."""
         pairs = min(subjects * (subjects - 1) / 2, len(scores))
         share = min(max(TAIL_PAIRS / pairs, TAIL_SCORES / len(scores)), WIDEST_TAIL)
         scores = _without_twins(scores, share)
@@ -66,17 +45,7 @@ class Calibration:
         usual = (share * pairs * scale + USUAL_TAIL_WEIGHT * USUAL_TAIL_SCALE) / (share * pairs + USUAL_TAIL_WEIGHT)
         trusted = TRUSTED * min(len(scores) / TRUSTED_SCORES, 1)
         rarities, levels = np.append(rarities, rarities[-1] + trusted), np.append(levels, levels[-1] + trusted * scale)
-        return replace(moments, rarities=rarities.tolist(), levels=levels.tolist(), tail_scale=max(scale, usual))
-
-    def scores(self, fits: Fits) -> Floats:
-        """Each fit, in spreads above the probe's mean fit to the subjects other than its best."""
-        deviations = (fits.best if self.centres_on_best else fits.coarse).astype(np.float64) - self.mean
-        top, others = deviations.max(1, keepdims=True), deviations.shape[1] - 1
-        total = deviations.sum(1, keepdims=True) - top
-        squares = np.vecdot(deviations, deviations)[:, None] - top**2 - total**2 / max(others, 1)
-        variance = (squares + SPREAD_WEIGHT * self.spread**2) / (max(others - 1, 0) + SPREAD_WEIGHT)
-        centre = self.mean + total / (others + self.mean_weight)
-        return np.maximum((fits.best - centre) / np.sqrt(variance), LOWEST_SCORE)
+        return cls(rarities.tolist(), levels.tolist(), max(scale, usual))
 
     def threshold(self, rate: float, subjects: int, frames: int = 1) -> float:
         """The score that a stranger reaches, against any of so many subjects, with the chance `rate`."""

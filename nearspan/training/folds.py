@@ -1,4 +1,4 @@
-"""Fit on part of a gallery and probe with the rest: unseen subjects as strangers, unseen samples as members."""
+"""Fit on part of a gallery and probe with the rest: unseen subjects as impostors, unseen samples as genuine."""
 
 import math
 from collections.abc import Callable
@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, places
-from nearspan.features.representations import describe_probes, descriptor_for
-from nearspan.index.matcher import Fits, Matcher
-from nearspan.index.model import Model
-from nearspan.recipes import SUPERVISED, Recipe, enough_to_learn
-from nearspan.training.subset import Study
+from nearspan.index.matcher import Learned, Matcher
+from nearspan.pipeline import Pipeline
+from nearspan.recipes import Recipe
+from nearspan.scoring.normalisation import Similarities
+from nearspan.training.subset import TrainingSubset
 
 # Folds of a small gallery are cheap, and more of them leave each more like the whole.
 MANY_FOLDS, FEW_FOLDS = 5, 3
 SMALL_GALLERY = 400  # samples
 PROBES_AT_ONCE = 48
-NOVELTY_PROBES = 64
+LATE_OFFSET_PROBES = 64
 
 
 class Fold(NamedTuple):
@@ -30,90 +30,91 @@ class Fold(NamedTuple):
 class Trial:
     """One fold's probes against its enrolled subjects."""
 
-    probes: Ints  # places in the study
-    labels: Ints  # the subjects, one to a column of `fits`
-    fits: Fits
-    advantages: Floats  # for each stranger: how much better it fits the other strangers, enrolled, than the subjects
+    probes: Ints  # places in the subset
+    labels: Ints  # the subjects, one to a column of `similarities`
+    similarities: Similarities
+    advantages: Floats  # for each stranger: how much nearer the other impostors, enrolled, are than the subjects
 
 
-def learn(recipe: Recipe, study: Study, among: Mask) -> Model:
-    """A model of these samples, in which neither a burst of near-copies nor a large subject outweighs the rest."""
-    teachers = among & study.distinct
-    needs_pairs = recipe.projection in SUPERVISED and not recipe.whitens(study.features.shape[-1])
-    if needs_pairs and not enough_to_learn(recipe.projection, study.distinct_counts):
+def learn(recipe: Recipe, subset: TrainingSubset, among: Mask) -> Learned:
+    """Learn from these samples, so that neither a burst of near-copies nor a large subject outweighs the rest."""
+    pipeline, teachers = Pipeline(recipe), among & subset.distinct
+    projection = pipeline.projection
+    needs_pairs = projection.is_supervised and not projection.takes_whole(subset.features.shape[-1])
+    if needs_pairs and not projection.has_enough(subset.distinct_counts):
         teachers = among
-    teachers = study.balanced(teachers)
+    teachers = subset.balanced(teachers)
     if teachers.all():
-        return Model.learn(recipe, study.features, study.labels)
-    return Model.learn(recipe, study.features[teachers], study.labels[teachers])
+        return Learned.of(pipeline, subset.features, subset.labels)
+    return Learned.of(pipeline, subset.features[teachers], subset.labels[teachers])
 
 
-def stranger_folds(study: Study) -> list[Fold]:
+def impostor_folds(subset: TrainingSubset) -> list[Fold]:
     """Each subject is once a stranger to a model that has never seen it."""
-    if study.subjects < 2:
+    if subset.subjects < 2:
         return []
-    subject = np.unique(study.labels, return_inverse=True)[1]
-    fold = np.random.default_rng(0).permutation(study.subjects)[subject] % _fold_count(study)
-    probes = study.balanced(study.distinct)
+    subject = np.unique(subset.labels, return_inverse=True)[1]
+    fold = np.random.default_rng(0).permutation(subset.subjects)[subject] % _fold_count(subset)
+    probes = subset.balanced(subset.distinct)
     return [Fold(fold != f, probes & (fold == f)) for f in np.unique(fold)]
 
 
-def member_folds(study: Study) -> list[Fold]:
+def genuine_folds(subset: TrainingSubset) -> list[Fold]:
     """Each sample of a subject with two or more distinct ones is held out once, and its near-copies with it."""
-    subject = np.unique(study.labels, return_inverse=True)[1]
+    subject = np.unique(subset.labels, return_inverse=True)[1]
     fold = np.full(len(subject), -1)
-    fold[study.distinct] = (places(subject[study.distinct]) + subject[study.distinct]) % _fold_count(study)
-    fold = np.where(study.distinct_counts[subject] > 1, fold[study.originals], -1)
-    return [Fold(fold != f, study.distinct & (fold == f)) for f in np.unique(fold[fold >= 0])]
+    fold[subset.distinct] = (places(subject[subset.distinct]) + subject[subset.distinct]) % _fold_count(subset)
+    fold = np.where(subset.distinct_counts[subject] > 1, fold[subset.originals], -1)
+    return [Fold(fold != f, subset.distinct & (fold == f)) for f in np.unique(fold[fold >= 0])]
 
 
 def run_folds(
-    recipe: Recipe, study: Study, inputs: Inputs, folds: list[Fold], progress: Callable[[float], None]
+    recipe: Recipe, subset: TrainingSubset, inputs: Inputs, folds: list[Fold], progress: Callable[[float], None]
 ) -> list[Trial]:
-    """Fit every fold, then send each probe through its folds as a request would: `inputs` are the study's own."""
+    """Fit every fold, then send each probe through its folds as a request would: `inputs` are the subset's own."""
     if not folds:
         return []
-    if recipe.projection == "mnsmc_ratio" and (recipe.dims or 0) >= study.features.shape[-1]:
+    pipeline = Pipeline(recipe)
+    if pipeline.projection.whitens and (recipe.dims or 0) >= subset.features.shape[-1]:
         # With every direction kept, rivals only put them in order, which changes no score.
         recipe = replace(recipe, neighbors=0)
-    descriptor = descriptor_for(recipe)
-    has_views = recipe.representation == "texture"
-    if recipe.projection != "none" and not has_views:
-        study = study.within_span()
+    feature, has_views = pipeline.feature, pipeline.feature.has_views
+    if pipeline.projection.projects and not has_views:
+        subset = subset.within_span()
     matchers, advantages = [], []
     for done, fold in enumerate(folds):
-        model, enrolled = learn(recipe, study, fold.enrolled), np.flatnonzero(fold.enrolled)
-        samples = model.space.project(study.features)
-        matchers.append(Matcher.of(model, samples[enrolled], study.labels[enrolled], enrolled))
-        advantages.append(_advantages(matchers[-1], samples, study.labels))
+        learned, enrolled = learn(recipe, subset, fold.enrolled), np.flatnonzero(fold.enrolled)
+        samples = learned.pipeline.space.project(subset.features)
+        matchers.append(Matcher.of(learned, samples[enrolled], subset.labels[enrolled], enrolled))
+        advantages.append(_advantages(matchers[-1], samples, subset.labels))
         progress(0.6 * (done + 1) / len(folds))
-    results: list[list[Fits]] = [[] for _ in folds]
+    results: list[list[Similarities]] = [[] for _ in folds]
     probed = np.flatnonzero(np.any([fold.probes for fold in folds], axis=0))
     # Views are too large to keep for all probes and too slow to make for each fold, so the folds share each batch.
     for part in chunks(len(probed), PROBES_AT_ONCE if has_views else len(probed)):
         batch = probed[part]
-        views = describe_probes(descriptor, inputs[batch]) if has_views else study.features[batch, :1]
+        views = feature.all_probes(inputs[batch]) if has_views else subset.features[batch, :1]
         for fold, matcher, result in zip(folds, matchers, results, strict=True):
             if fold.probes[batch].any():
-                result.append(matcher.compare(matcher.model.space.project(views[fold.probes[batch], None])))
+                result.append(matcher.compare(matcher.pipeline.space.project(views[fold.probes[batch], None])))
         progress(0.6 + 0.4 * part.stop / len(probed))
-    fits = [Fits(*map(np.concatenate, zip(*result, strict=True))) for result in results]
+    similarities = [Similarities(*map(np.concatenate, zip(*result, strict=True))) for result in results]
     return [
-        Trial(np.flatnonzero(fold.probes), matchers[f].rows.labels, fits[f], advantages[f])
+        Trial(np.flatnonzero(fold.probes), matchers[f].rows.labels, similarities[f], advantages[f])
         for f, fold in enumerate(folds)
     ]
 
 
 def _advantages(seen: Matcher, samples: Floats, labels: Ints) -> Floats:
     strangers = np.flatnonzero(~np.isin(labels, seen.rows.labels))
-    learned = seen.model.recipe.projection != "none" and seen.model.classifier.judges_subjects_alone
-    if not learned or len(np.unique(labels[strangers])) < 2:
+    can_differ = seen.pipeline.projection.projects and seen.pipeline.classifier.judges_subjects_alone
+    if not can_differ or len(np.unique(labels[strangers])) < 2:
         return np.empty(0)
-    unseen = Matcher.of(seen.model, samples[strangers], labels[strangers], strangers)
-    chosen = strangers[:: math.ceil(len(strangers) / NOVELTY_PROBES)]
+    unseen = Matcher.of(seen.learned, samples[strangers], labels[strangers], strangers)
+    chosen = strangers[:: math.ceil(len(strangers) / LATE_OFFSET_PROBES)]
     probes, others = samples[chosen, None, :1], labels[chosen, None] != unseen.rows.labels
     return unseen.compare(probes).coarse.mean(1, where=others) - seen.compare(probes).coarse.mean(1)
 
 
-def _fold_count(study: Study) -> int:
-    return MANY_FOLDS if len(study.labels) <= SMALL_GALLERY else FEW_FOLDS
+def _fold_count(subset: TrainingSubset) -> int:
+    return MANY_FOLDS if len(subset.labels) <= SMALL_GALLERY else FEW_FOLDS

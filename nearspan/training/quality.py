@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearspan.arrays import Ints
-from nearspan.evaluation.metrics import Confusion
+from nearspan.domain import Confusion
 from nearspan.index.index import Index
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN
 from nearspan.training.folds import Trial
-from nearspan.training.subset import Study
+from nearspan.training.subset import TrainingSubset
 
 MOST_CONFUSIONS = 10
 MOST_SUSPECTS = 50
@@ -40,16 +40,16 @@ class Quality:
     calibrated: bool = False  # whether the threshold was measured on this gallery, or is a cautious prior
 
 
-def assess(index: Index, study: Study, ids: Ints, members: list[Trial]) -> Quality:
-    """Report on the held-out samples' trials. `ids` are those of the study's samples."""
-    near_copies, calibrated = int((~study.distinct).sum()), study.subjects >= FEWEST_SUBJECTS_TO_LEARN
-    note = " ".join(_notes(index, study, bool(members), calibrated)) or None
-    if not members or study.subjects < 2:
+def assess(index: Index, subset: TrainingSubset, ids: Ints, genuine: list[Trial]) -> Quality:
+    """Report on the held-out samples' trials. `ids` are those of the subset's samples."""
+    near_copies, calibrated = int((~subset.distinct).sum()), subset.subjects >= FEWEST_SUBJECTS_TO_LEARN
+    note = " ".join(_notes(index, subset, bool(genuine), calibrated)) or None
+    if not genuine or subset.subjects < 2:
         return Quality(False, note, near_copies=near_copies, calibrated=calibrated)
-    probes = np.concatenate([trial.probes for trial in members])
-    answers = np.concatenate([trial.labels[trial.fits.best.argmax(1)] for trial in members])
-    scores = np.concatenate([index.calibration.scores(trial.fits).max(1) for trial in members])
-    truth, named = study.labels[probes], scores >= index.threshold()
+    probes = np.concatenate([trial.probes for trial in genuine])
+    answers = np.concatenate([trial.labels[trial.similarities.best.argmax(1)] for trial in genuine])
+    scores = np.concatenate([index.normalisation.scores(trial.similarities).max(1) for trial in genuine])
+    truth, named = subset.labels[probes], scores >= index.threshold()
     wrong = np.flatnonzero(answers != truth)
     wrong = wrong[np.argsort(-scores[wrong], kind="stable")]
     pairs = Counter(zip(truth[wrong].tolist(), answers[wrong].tolist(), strict=True))
@@ -67,20 +67,20 @@ def assess(index: Index, study: Study, ids: Ints, members: list[Trial]) -> Quali
     )
 
 
-def _notes(index: Index, study: Study, has_members: bool, calibrated: bool) -> list[str]:
+def _notes(index: Index, subset: TrainingSubset, has_genuine: bool, calibrated: bool) -> list[str]:
     notes = []
-    if study.subjects < 2:
+    if subset.subjects < 2:
         notes.append("The gallery is too small to measure: one subject cannot be confused with another.")
-    elif not has_members:
+    elif not has_genuine:
         notes.append("The gallery is too small to measure: no subject has two samples that are not near-copies.")
     if not calibrated:
-        source = "the gallery's own spread" if index.model.descriptor.prior is None else "a prior"
+        source = "the gallery's own spread" if index.pipeline.feature.prior is None else "a prior"
         notes.append(
             f"With fewer than {FEWEST_SUBJECTS_TO_LEARN} subjects the threshold comes from {source}, "
             "and errs towards unknown."
         )
-    if study.subjects < index.subjects:
+    if subset.subjects < index.subjects:
         notes.append(
-            f"Measured among {study.subjects} of the {index.subjects} subjects; expect a lower rank-1 among all."
+            f"Measured among {subset.subjects} of the {index.subjects} subjects; expect a lower rank-1 among all."
         )
     return notes

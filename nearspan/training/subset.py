@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, equal_runs, places, starts_of, unit
-from nearspan.features.representations import describe, descriptor_for
-from nearspan.recipes import FEWEST_DIRECTIONS, Recipe
+from nearspan.features import Feature
+from nearspan.recipes import FEWEST_DIRECTIONS
 
 MOST_SUBJECTS = 500
 MOST_SAMPLES = 2500
@@ -37,7 +37,7 @@ def bounded_subset(labels: Ints, ids: Ints) -> Ints:
 
 
 @dataclass(frozen=True)
-class Study:
+class TrainingSubset:
     """Samples in the order of their labels, with their features (n, copies, blocks, length)."""
 
     features: Floats
@@ -60,9 +60,9 @@ class Study:
             originals = originals[originals]
         return cls(features, labels, originals)
 
-    def described(self, recipe: Recipe, inputs: Inputs) -> Self:
-        """The same samples in another recipe's representation."""
-        return replace(self, features=describe(descriptor_for(recipe), inputs))
+    def described(self, feature: Feature, inputs: Inputs) -> Self:
+        """The same samples in another representation."""
+        return replace(self, features=feature.all_samples(inputs))
 
     def within_span(self) -> Self:
         """Long single features in coordinates of their own span: as many values as samples, and the same angles."""

@@ -1,30 +1,43 @@
 """From a recipe and a gallery's samples to a calibrated index and a report on it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, chunks
+from nearspan.arrays import Inputs, Ints, chunks
 from nearspan.errors import NotEnoughSamples
-from nearspan.features.representations import describe, descriptor_for
-from nearspan.index.binary_codes import FEWEST_SKETCHED, hyperplanes
+from nearspan.index.binary_codes import FEWEST_CODED, hyperplanes
 from nearspan.index.index import Index
-from nearspan.index.matcher import Matcher
-from nearspan.index.model import COHORT_SAMPLES, Model, Novelty
+from nearspan.index.matcher import Learned, Matcher
 from nearspan.index.rows import with_room
-from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe, span_limit
+from nearspan.pipeline import Pipeline
+from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
+from nearspan.resolving import with_span_limit
 from nearspan.scoring.calibration import Calibration
-from nearspan.scoring.priors import small_gallery_calibration
-from nearspan.training.folds import Trial, learn, member_folds, run_folds, stranger_folds
+from nearspan.scoring.normalisation import Normalisation
+from nearspan.scoring.offsets import LateOffset
+from nearspan.training.folds import Trial, genuine_folds, impostor_folds, learn, run_folds
+from nearspan.training.priors import small_gallery_calibration
 from nearspan.training.quality import Quality, assess
 from nearspan.training.selection import select
-from nearspan.training.subset import Study, bounded_subset
+from nearspan.training.subset import TrainingSubset, bounded_subset
+
+Progress = Callable[[float], None]  # Hears shares from 0 to 1, and may raise to stop the work.
 
 FEATURES_AT_ONCE = 2**21
 # The advantage is measured on the plain view. On ORL and Yale B, the best of all views has this much more.
 ADVANTAGE_MARGIN = 1.4
+SELECTION_SHARE = 0.45
+
+
+def unheard(share: float) -> None:
+    """The progress that nobody follows."""
+
+
+def stage(progress: Progress, start: float, end: float) -> Progress:
+    """The progress of a step that takes the whole from `start` to `end`."""
+    return lambda share: progress(start + (end - start) * share)
 
 
 @dataclass(frozen=True)
@@ -34,97 +47,89 @@ class Trained:
 
 
 def train(
-    recipe: Recipe,
-    inputs: Inputs,
-    labels: Ints,
-    ids: Ints | None = None,
-    progress: Callable[[float], None] | None = None,
+    recipe: Recipe, inputs: Inputs, labels: Ints, ids: Ints | None = None, progress: Progress = unheard
 ) -> Trained:
     """Learn, calibrate and cross-validate on a bounded part of the gallery, and index all of it.
 
-    `inputs` are uint8 pictures (n, height, width) of the recipe's size, or float32 vectors (n, length). `labels` and
-    `ids` are any non-negative integers. `progress` hears shares from 0 to 1, and may raise to stop the work.
+    `inputs` are what the recipe's feature has prepared. `labels` and `ids` are any non-negative integers.
     """
-    report = progress or (lambda share: None)
-    labels, ids = _numbered(labels, ids)
-    studied = bounded_subset(labels, ids)
-    share = 0.95 * len(studied) / (len(studied) + len(labels) / 10)
-    study = Study.of(features_of(recipe, inputs[studied]), labels[studied], recipe.size is not None)
-    recipe, study = _settled(recipe, study, inputs[studied], len(labels), lambda done: report(0.5 * share * done))
-    start = 0.5 * share * recipe.cross_validated
-    outside, inside = stranger_folds(study), member_folds(study)
-    trials = run_folds(
-        recipe, study, inputs[studied], outside + inside, lambda done: report(start + (share - start) * done)
-    )
-    strangers, members = trials[: len(outside)], trials[len(outside) :]
-    model = learn(recipe, study, np.ones(len(studied), bool))
-    model = replace(model, novelty=_novelty(strangers, ids[studied]))
-    if study.subjects >= FEWEST_SUBJECTS_TO_LEARN:
-        calibration = Calibration.from_strangers([trial.fits for trial in strangers], study.subjects)
-    else:
-        calibration = small_gallery_calibration(model, study, strangers, members)
-    if len(studied) == len(labels):
-        matcher = Matcher.of(model, model.space.project(study.features), study.labels, ids[studied])
-    else:
-        matcher = _index_all(model, inputs, labels, ids, lambda done: report(share + (1 - share) * done))
-    index = Index(matcher, calibration)
-    report(1.0)
-    return Trained(index, assess(index, study, ids[studied], members))
+    start = SELECTION_SHARE * recipe.cross_validated
+    training = Training(recipe, inputs, labels, ids, stage(progress, 0, start))
+    trained = training.calibrated(stage(progress, start, 1))
+    progress(1.0)
+    return trained
 
 
-def features_of(recipe: Recipe, inputs: Inputs) -> Floats:
-    """The recipe's representation of samples, one row to an input. Nothing in it is learned."""
-    return describe(descriptor_for(recipe), inputs)
+class Training:
+    """One gallery's samples, with the recipe settled by what only they can show."""
+
+    def __init__(
+        self, recipe: Recipe, inputs: Inputs, labels: Ints, ids: Ints | None = None, progress: Progress = unheard
+    ) -> None:
+        if not len(labels):
+            raise NotEnoughSamples("The gallery has no samples. Enrol at least one, then train.")
+        self._inputs, self._labels = inputs, np.asarray(labels, np.int64)
+        self._ids = np.arange(len(labels)) if ids is None else np.asarray(ids, np.int64)
+        chosen, feature = bounded_subset(self._labels, self._ids), Pipeline(recipe).feature
+        self._chosen_inputs, self._chosen_ids = inputs[chosen], self._ids[chosen]
+        subset = TrainingSubset.of(feature.all_samples(self._chosen_inputs), self._labels[chosen], feature.is_framed)
+        if subset.has_bursts:
+            recipe = with_span_limit(recipe, subset.distinct_counts)
+        if recipe.cross_validated:
+            recipe, subset = select(recipe, subset, self._chosen_inputs, len(labels), progress)
+        self.recipe, self.subset = recipe, subset
+
+    def matcher(self, late: LateOffset | None = None, progress: Progress = unheard) -> Matcher:
+        """Learn from the subset, and enrol the whole gallery. A matcher ranks subjects, and has no threshold."""
+        subset = self.subset
+        learned = learn(self.recipe, subset, np.ones(len(subset.labels), bool))
+        learned = replace(learned, offsets=replace(learned.offsets, late=late))
+        if len(subset.labels) < len(self._labels):
+            return _enrol_all(learned, self._inputs, self._labels, self._ids, progress)
+        return Matcher.of(learned, learned.pipeline.space.project(subset.features), subset.labels, self._chosen_ids)
+
+    def calibrated(self, progress: Progress = unheard) -> Trained:
+        """The matcher, with a threshold and a report from folds of the subset."""
+        subset = self.subset
+        folds_share = len(subset.labels) / (len(subset.labels) + len(self._labels) / 10)
+        outside, inside = impostor_folds(subset), genuine_folds(subset)
+        trials = run_folds(self.recipe, subset, self._chosen_inputs, outside + inside, stage(progress, 0, folds_share))
+        impostors, genuine = trials[: len(outside)], trials[len(outside) :]
+        matcher = self.matcher(_late_offset(impostors, self._chosen_ids), stage(progress, folds_share, 1))
+        if subset.subjects >= FEWEST_SUBJECTS_TO_LEARN:
+            normalisation = Normalisation.measure([trial.similarities for trial in impostors])
+            scores = np.concatenate([normalisation.scores(trial.similarities).ravel() for trial in impostors])
+            calibration = Calibration.measure(scores, subset.subjects)
+        else:
+            normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)
+        index = Index(matcher, normalisation, calibration)
+        return Trained(index, assess(index, subset, self._chosen_ids, genuine))
 
 
-def fit(recipe: Recipe, features: Floats, labels: Ints, ids: Ints | None = None) -> Index:
-    """The same model as `train` gives, from `features_of` the samples and without the folds.
+def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples: int) -> bool:
+    """Whether a model trained on so many subjects and samples should be trained again for the present gallery.
 
-    It ranks alike. Its scores are scaled by its own samples, and its threshold is not to be trusted.
+    Steps are geometric, so all the retraining of a growing gallery costs a constant multiple of the last one.
     """
-    labels, ids = _numbered(labels, ids)
-    studied = bounded_subset(labels, ids)
-    study = Study.of(features[studied], labels[studied], recipe.size is not None)
-    model = learn(_without_bursts(recipe, study), study, np.ones(len(studied), bool))
-    samples = model.space.project(features)
-    matcher = Matcher.of(model, samples, labels, ids)
-    if study.subjects < FEWEST_SUBJECTS_TO_LEARN:
-        return Index(matcher, small_gallery_calibration(model, study, [], []))
-    some = studied[:: math.ceil(len(studied) / COHORT_SAMPLES)]
-    return Index(matcher, Calibration.from_moments([matcher.compare(samples[some, None, :1])]))
+    crossed = trained_subjects < FEWEST_SUBJECTS_TO_LEARN <= subjects
+    more_subjects = subjects >= max(1.2 * trained_subjects, trained_subjects + 2)
+    return crossed or more_subjects or samples >= max(1.4 * trained_samples, trained_samples + 4)
 
 
-def _numbered(labels: Ints, ids: Ints | None) -> tuple[Ints, Ints]:
-    if not len(labels):
-        raise NotEnoughSamples("The gallery has no samples. Enrol at least one, then train.")
-    return np.asarray(labels, np.int64), np.arange(len(labels)) if ids is None else np.asarray(ids, np.int64)
+def _late_offset(impostors: list[Trial], seen: Ints) -> LateOffset | None:
+    advantages = [advantage for trial in impostors for advantage in trial.advantages]
+    return LateOffset(seen, ADVANTAGE_MARGIN * float(np.mean(advantages))) if sum(advantages) > 0 else None
 
 
-def _settled(
-    recipe: Recipe, study: Study, inputs: Inputs, samples: int, progress: Callable[[float], None]
-) -> tuple[Recipe, Study]:
-    """The recipe, with what only the samples themselves can decide."""
-    recipe = _without_bursts(recipe, study)
-    return select(recipe, study, inputs, samples, progress) if recipe.cross_validated else (recipe, study)
-
-
-def _without_bursts(recipe: Recipe, study: Study) -> Recipe:
-    return replace(recipe, directions=span_limit(recipe.kind, study.distinct_counts)) if study.has_bursts else recipe
-
-
-def _novelty(strangers: list[Trial], seen: Ints) -> Novelty | None:
-    advantages = [advantage for trial in strangers for advantage in trial.advantages]
-    return Novelty(seen, ADVANTAGE_MARGIN * float(np.mean(advantages))) if sum(advantages) > 0 else None
-
-
-def _index_all(model: Model, inputs: Inputs, labels: Ints, ids: Ints, progress: Callable[[float], None]) -> Matcher:
-    """Embed batch by batch, straight into the index's rows: a large gallery's features would not fit in memory."""
-    order = np.lexsort((ids, labels))
-    copies, blocks, dims = model.embed(inputs[:1]).shape[1:]
-    if model.recipe.size is None and model.recipe.classifier == "nn" and len(order) >= FEWEST_SKETCHED:
-        model = replace(model, planes=hyperplanes(dims))
+def _enrol_all(learned: Learned, inputs: Inputs, labels: Ints, ids: Ints, progress: Progress) -> Matcher:
+    """Project batch by batch, straight into the index's rows: a large gallery's features would not fit in memory."""
+    order, pipeline = np.lexsort((ids, labels)), learned.pipeline
+    copies, blocks, dims = pipeline.project_samples(inputs[:1]).shape[1:]
+    if not pipeline.feature.is_framed and pipeline.classifier.takes_nearest_sample and len(order) >= FEWEST_CODED:
+        learned = replace(learned, planes=hyperplanes(dims))
     rows = np.zeros((with_room(len(order) * copies), blocks, dims), np.float32)
-    for part in chunks(len(order), FEATURES_AT_ONCE // model.descriptor.samples(inputs[:1]).size):
-        rows[part.start * copies : part.stop * copies] = model.embed(inputs[order[part]]).reshape(-1, blocks, dims)
+    for part in chunks(len(order), FEATURES_AT_ONCE // pipeline.feature.samples(inputs[:1]).size):
+        projected = pipeline.project_samples(inputs[order[part]])
+        rows[part.start * copies : part.stop * copies] = projected.reshape(-1, blocks, dims)
         progress(0.9 * part.stop / len(order))
-    return Matcher.of_sorted(model, rows, labels[order], ids[order], copies)
+    return Matcher.of_sorted(learned, rows, labels[order], ids[order], copies)

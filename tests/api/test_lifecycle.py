@@ -127,7 +127,8 @@ def test_an_earlier_model_can_be_gone_back_to_and_serves_later_subjects(api):
     ok(api.delete(f"{gallery.path}/models/2"), 204)
     assert [(model["version"], model["active"]) for model in gallery.models()] == [(1, True), (3, False), (4, False)]
     ok(api.delete(f"{gallery.path}/models/1"), 204)
-    problem(gallery.classify(0), 409, "not_trained")
+    assert gallery.read()["model"] is None
+    assert ok(gallery.classify(0))["model"] == 5
 
 
 def test_a_gallery_trained_on_one_subject_retrains_itself_as_it_grows(api):

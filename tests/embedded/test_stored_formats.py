@@ -18,7 +18,7 @@ def opened(request, tmp_path_factory):
         yield request.param, server, json.loads((request.param / "answers.json").read_text())
 
 
-def test_every_stored_model_gives_the_answer_that_it_gave(opened):
+def test_every_stored_model_is_trained_again_under_its_version_and_gives_the_name_that_it_gave(opened):
     folder, server, stored = opened
     for kind, was in stored["galleries"].items():
         gallery = Gallery(server.api, kind, kind)
@@ -27,9 +27,9 @@ def test_every_stored_model_gives_the_answer_that_it_gave(opened):
             ok(server.api.post(f"{gallery.path}/models/{version}/activate"))
             now = ok(server.api.post(f"{gallery.path}/classify", content=(folder / f"{kind}.probe").read_bytes()))
             best, best_then = (one["results"][0]["candidates"][0] for one in (now, answer))
-            assert now["threshold"] == pytest.approx(answer["threshold"])
+            assert now["model"] == answer["model"]
             assert (best["subject"], best["sample_id"]) == (best_then["subject"], best_then["sample_id"])
-            assert best["score"] == pytest.approx(best_then["score"], rel=0.02)
+            assert answer["results"][0]["subject"] in (None, now["results"][0]["subject"])
         assert ok(gallery.train())["result"]["samples"] == sum(was["subjects"].values())
 
 

@@ -10,8 +10,9 @@ from nearspan.evaluation import experiments as evaluation
 from nearspan.evaluation import tally
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits, salt_and_pepper
-from nearspan.recipes import Choices, resolve
+from nearspan.recipes import Choices
 from nearspan.training.training import train
+from tests.support.galleries import resolve_for
 
 SUBJECTS, EACH, ENROLLED = 12, 10, 4
 
@@ -25,7 +26,7 @@ def experiment():
 
 
 def recipe_of(**choices):
-    return resolve(Choices(**choices), "vector", (40,), np.full(SUBJECTS, ENROLLED))
+    return resolve_for(Choices(**choices), "vector", (40,), np.full(SUBJECTS, ENROLLED))
 
 
 def served_rate(recipe, experiment, enrolled):

@@ -22,9 +22,9 @@ from nearspan.faces import (
     register,
 )
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
-from nearspan.features.framing import frame
-from nearspan.recipes import Choices, resolve
+from nearspan.recipes import Choices
 from nearspan.training.training import train
+from tests.support.galleries import frame, resolve_for
 
 
 def scene(*heads, size=(480, 360)):
@@ -157,7 +157,7 @@ def test_a_face_under_32_pixels_is_too_small_to_judge():
 
 def test_framing_removes_impulse_noise_for_the_default_and_not_for_the_papers_method():
     clean = np.asarray(synthetic.face(0, 0))
-    recipes = [resolve(Choices(method), "face_crop", clean.shape, np.full(3, 3)) for method in ("auto", "mnsmc")]
+    recipes = [resolve_for(Choices(method), "face_crop", clean.shape, np.full(3, 3)) for method in ("auto", "mnsmc")]
     auto, paper = (np.abs(frame(salt_and_pepper(clean, 0.6), r).astype(int) - frame(clean, r)).mean() for r in recipes)
     assert auto < 4 < 12 < paper
 
@@ -169,7 +169,7 @@ def test_pasted_scenes_depend_on_the_seed_alone():
 
 def test_real_faces_pasted_into_scenes_are_recognised(shared_data):
     labels, enrolled = np.arange(400) // 10, np.arange(400) % 10 < 5
-    recipe = resolve(Choices(), "face", (REGION_SIDE, REGION_SIDE), np.full(40, 5))
+    recipe = resolve_for(Choices(), "face", (REGION_SIDE, REGION_SIDE), np.full(40, 5))
     # A missed face keeps a blank input, and so counts as wrong.
     inputs = np.zeros((400, *recipe.size[::-1]), np.uint8)
     for row, (_, picture) in enumerate(pasted_faces(shared_data / "orl", seed=1)):

@@ -6,14 +6,14 @@ from PIL import Image
 
 from app.cli import synthetic
 from nearspan.arrays import unit
+from nearspan.features import Framing
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
-from nearspan.features.face_texture import DESIGNS, PRESETS, FaceTexture
-from nearspan.features.framing import frame
-from nearspan.recipes import Choices, resolve
-from nearspan.training.training import features_of, fit
-from tests.support.galleries import labels_of, named, trained_on
+from nearspan.features.face_texture import CropTexture, PhotoTexture
+from nearspan.recipes import Choices
+from nearspan.training.training import Training
+from tests.support.galleries import frame, labels_of, named, resolve_for, trained_on
 
-KINDS = list(DESIGNS)
+KINDS = [CropTexture, PhotoTexture]
 SUBJECTS = range(12)
 
 
@@ -47,10 +47,10 @@ def test_the_maps_ignore_exposure_and_gamma(source, exposure, gamma):
 @pytest.mark.parametrize("size", [(WIDTH, HEIGHT), (16, 16), (384, 17)])
 def test_at_any_size_a_probes_first_view_is_the_sample(kind, size):
     pictures = np.random.default_rng(0).integers(0, 256, (2, *size[::-1]), np.uint8)
-    texture = FaceTexture(kind, *size)
+    texture = kind(Framing(size))
     samples = texture.samples(pictures)
     assert samples.dtype == np.float32
-    assert samples.shape[2:] == (len(texture.weights), PRESETS[kind].dims)
+    assert samples.shape[2:] == (len(texture.weights), kind.layout.preset.dims)
     np.testing.assert_allclose(texture.probes(pictures)[:, 0], samples[:, 0], atol=1e-4)
 
 
@@ -58,16 +58,16 @@ def test_at_any_size_a_probes_first_view_is_the_sample(kind, size):
 @pytest.mark.parametrize("level", [0, 90, 255])
 def test_a_flat_picture_has_no_texture(kind, level):
     flat = np.full((1, HEIGHT, WIDTH), level, np.uint8)
-    assert np.abs(FaceTexture(kind, WIDTH, HEIGHT).probes(flat)).max() < 0.01
+    assert np.abs(kind(Framing((WIDTH, HEIGHT))).probes(flat)).max() < 0.01
 
 
 def test_the_second_copy_of_a_photos_face_is_its_mirror_image():
-    face, texture = crops([0], [0]), FaceTexture("face", WIDTH, HEIGHT)
+    face, texture = crops([0], [0]), PhotoTexture(Framing((WIDTH, HEIGHT)))
     np.testing.assert_allclose(texture.samples(face)[:, 1], texture.samples(face[..., ::-1])[:, 0], atol=1e-3)
 
 
 def test_a_scarf_leaves_the_upper_blocks_as_they_were():
-    face, texture = crops([0], [0]), FaceTexture("face_crop", WIDTH, HEIGHT)
+    face, texture = crops([0], [0]), CropTexture(Framing((WIDTH, HEIGHT)))
     covered = face.copy()
     covered[:, 2 * HEIGHT // 3 :] = 60
     cosines = np.vecdot(unit(texture.samples(face)), unit(texture.samples(covered))).ravel()
@@ -91,14 +91,17 @@ def test_a_face_that_is_lit_from_one_side_and_off_by_two_pixels_is_still_named(i
 def test_a_subject_of_many_faces_takes_no_probes_from_subjects_of_two(shared_data):
     paths = sorted((shared_data / "orl").glob("*/*"))
     labels, take = np.divmod(np.arange(len(paths)), 10)
-    recipe = resolve(Choices(), "face_crop", (112, 92), np.full(20, 2))
+    recipe = resolve_for(Choices(), "face_crop", (112, 92), np.full(20, 2))
     inputs = np.stack([frame(np.asarray(Image.open(path)), recipe) for path in paths])
-    features, rates = features_of(recipe, inputs), []
+    rates = []
     for large in range(0, 20, 4):
         members = (labels >= large) & (labels < large + 20)
         probes = members & (take >= 5) & (labels != large)
         for enrolled in (members & (take < 2), members & ((take < 2) | (labels == large))):
-            best = fit(recipe, features[enrolled], labels[enrolled]).search(inputs[probes], 1).labels[:, 0]
+            matcher = Training(recipe, inputs[enrolled], labels[enrolled]).matcher()
+            best = matcher.rows.labels[
+                matcher.compare(matcher.pipeline.project_probes(inputs[probes])[:, None]).best.argmax(1)
+            ]
             rates.append(np.mean(best == labels[probes]))
     even, uneven = np.reshape(rates, (-1, 2)).mean(0)
     assert uneven >= even - 0.02

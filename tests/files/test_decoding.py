@@ -8,7 +8,7 @@ from PIL import Image, PngImagePlugin
 from nearspan.domain import Limits
 from nearspan.errors import BlankImage, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
 from nearspan.files.decoding import open_picture
-from nearspan.regions import sample_region
+from nearspan.modalities import MODALITIES
 from tests.files.pictures import (
     COLOUR,
     GREY,
@@ -109,7 +109,7 @@ def test_heic_without_its_extra_names_the_extra():
 @pytest.mark.parametrize("pixels", [GREY * 0, COLOUR * 0 + np.uint8([9, 99, 200]), np.dstack([COLOUR, GREY * 0])])
 def test_a_flat_or_fully_transparent_picture_is_blank(kind, pixels):
     with pytest.raises(BlankImage):
-        sample_region(saved(pixels), kind, LIMITS)
+        MODALITIES[kind](LIMITS).sample(saved(pixels))
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_a_mutated_picture_gives_a_region_or_a_problem(variant):
     data, chance = VARIANTS[variant](), np.random.default_rng(0)
     for _ in range(60):
         try:
-            pixels = sample_region(mutated(data, chance), "image", Limits(picture_pixels=10**6)).pixels
+            pixels = MODALITIES["image"](Limits(picture_pixels=10**6)).sample(mutated(data, chance)).values
         except NearspanError as error:
             assert error.status in (413, 415, 422)
         else:

@@ -1,23 +1,23 @@
 import numpy as np
 import pytest
 
-from nearspan.index.binary_codes import FEWEST_SKETCHED
+from nearspan.index.binary_codes import FEWEST_CODED
 from tests.support.galleries import NONE, enrol, labels_of, stored, trained_on, vectors
 
-LABELS = labels_of(range(FEWEST_SKETCHED // 4), 4)
+LABELS = labels_of(range(FEWEST_CODED // 4), 4)
 
 
 @pytest.fixture(scope="module")
 def large():
     index = trained_on(vectors(LABELS, length=128), LABELS).index
-    assert index.matcher.is_sketched
+    assert index.matcher.has_codes
     return index
 
 
 @pytest.mark.parametrize("noise", [0.2, 1, 2, 100])
 def test_the_first_answer_is_the_exact_searchs_for_good_probes_poor_ones_and_strangers(large, noise):
     probes = vectors(np.arange(0, 5000, 25), 1, noise, length=128)
-    exact, matches = large.compare(large.project(probes)), large.search(probes)
+    exact, matches = large.compare(probes), large.search(probes)
     assert np.array_equal(matches.labels[:, 0], exact.scores.argmax(1))
     assert matches.distances[:, 0] == pytest.approx(exact.distances.min(1), abs=1e-5)
     assert matches.scores[:, 0] == pytest.approx(exact.scores.max(1), rel=0.15)

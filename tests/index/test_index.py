@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from nearspan.errors import SubjectNotFound
 from nearspan.index.index import Index
-from nearspan.training.training import features_of, fit
+from nearspan.training.training import Training
 from tests.support.galleries import NONE, enrol, labels_of, recipe_for, stored, trained_on, vectors
 
 LABELS = labels_of(range(12), 4)
@@ -32,13 +32,13 @@ def test_answers_depend_on_the_present_samples_and_not_on_how_they_came(arrays, 
     for removed, added in steps:
         x = vectors(added, seed=next_id) if added else SAMPLES[:0]
         stepwise.update(
-            np.array(list(removed), int), next_id + np.arange(len(x)), np.array(added, int), stepwise.embed(x)
+            np.array(list(removed), int), next_id + np.arange(len(x)), np.array(added, int), stepwise.project_samples(x)
         )
         present = {i: sample for i, sample in present.items() if i not in removed}
         present |= {next_id + i: sample for i, sample in enumerate(zip(added, x, strict=True))}
         next_id += len(added)
     labels, x = (np.array(column) for column in zip(*present.values(), strict=True))
-    at_once.update(np.arange(len(LABELS)), np.array(list(present)), labels, at_once.embed(x))
+    at_once.update(np.arange(len(LABELS)), np.array(list(present)), labels, at_once.project_samples(x))
 
     ours, theirs = stored(stepwise).search(PROBES, 99), at_once.search(PROBES, 99)
     assert np.array_equal(ours.labels[:, 0], theirs.labels[:, 0])
@@ -48,7 +48,7 @@ def test_answers_depend_on_the_present_samples_and_not_on_how_they_came(arrays, 
 
 def test_an_index_can_be_emptied_and_filled_again(arrays):
     index = copy_of(arrays)
-    index.update(np.arange(len(LABELS)), NONE, NONE, index.embed(SAMPLES[:0]))
+    index.update(np.arange(len(LABELS)), NONE, NONE, index.project_samples(SAMPLES[:0]))
     index = stored(index)
     assert index.search(PROBES).labels.shape == (len(PROBES), 0)
     assert np.isfinite(index.threshold())
@@ -62,14 +62,14 @@ def test_a_deleted_sample_leaves_nothing_in_the_rows(arrays):
     index = copy_of(arrays)
     traces = [column[0].tobytes() for name, column in arrays.items() if name in ("row_samples", "row_templates")]
     assert all(any(trace in array.tobytes() for array in index.to_arrays().values()) for trace in traces)
-    index.update([0], NONE, NONE, index.embed(SAMPLES[:0]))
+    index.update([0], NONE, NONE, index.project_samples(SAMPLES[:0]))
     assert not any(trace in array.tobytes() for trace in traces for array in index.to_arrays().values())
     assert index.samples_of(0).tolist() == [1, 2, 3]
 
 
 def test_a_sample_that_comes_again_moves_and_is_not_doubled(arrays):
     index = copy_of(arrays)
-    index.update(NONE, [0], [1], index.embed(SAMPLES[:1]))
+    index.update(NONE, [0], [1], index.project_samples(SAMPLES[:1]))
     assert index.samples_of(0).tolist() == [1, 2, 3]
     assert index.samples_of(1).tolist() == [0, 4, 5, 6, 7]
     assert index.samples_of(99).size == 0
@@ -83,17 +83,13 @@ def test_enrolling_into_a_loaded_index_copies_none_of_it():
     assert index.to_arrays()["row_samples"] is arrays["row_samples"]
 
 
-def test_a_model_of_another_format_is_refused(arrays):
-    header = arrays["header"].tobytes().replace(b'"format": 1', b'"format": 2')
-    with pytest.raises(ValueError, match="format 2"):
-        Index.from_arrays(arrays | {"header": np.frombuffer(header, np.uint8)})
-
-
-def test_a_truncated_index_ranks_as_one_fitted_with_fewer_dimensions():
+def test_a_truncated_matcher_ranks_as_one_fitted_with_fewer_dimensions():
     wide, narrow = (recipe_for(LABELS, method="mnsmc", dims=dims) for dims in (40, 16))
-    wide, narrow = (fit(recipe, features_of(recipe, SAMPLES), LABELS) for recipe in (wide, narrow))
-    distances = wide.truncated(16).compare(wide.project(PROBES)).distances
-    assert distances == pytest.approx(narrow.compare(narrow.project(PROBES)).distances, abs=1e-4)
+    wide, narrow = (Training(recipe, SAMPLES, LABELS).matcher() for recipe in (wide, narrow))
+    sliced, fitted = (
+        m.compare(m.pipeline.project_probes(PROBES)[:, None]).best + m.offsets for m in (wide.truncated(16), narrow)
+    )
+    assert sliced == pytest.approx(fitted, abs=1e-4)
 
 
 def test_the_distance_is_the_methods_own_error():

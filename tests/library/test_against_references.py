@@ -14,11 +14,14 @@ from benchmarks.papers_speed import labels_from_codes, least_l1_by_linprog
 from nearspan.classifiers.coding import Dictionary
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits
-from nearspan.features.representations import nearest_orthogonal
-from nearspan.projections.directions import difference_directions, learn_projection, principal_directions
+from nearspan.features.nom import nearest_orthogonal
+from nearspan.pipeline import Pipeline
+from nearspan.projections import Examples
+from nearspan.projections.directions import difference_directions, principal_directions
 from nearspan.projections.scatters import subspace_scatters
-from nearspan.recipes import Choices, resolve
+from nearspan.recipes import Choices
 from nearspan.training.training import train
+from tests.support.galleries import resolve_for
 
 PAPER = Choices(method="mnsmc")
 
@@ -34,7 +37,11 @@ def gallery(counts, length, seed=0, noise=0.6):
 
 
 def recipe_for(x, labels, **choices):
-    return resolve(Choices(method="mnsmc", **choices), "vector", x.shape[1:], np.bincount(labels))
+    return resolve_for(Choices(method="mnsmc", **choices), "vector", x.shape[1:], np.bincount(labels))
+
+
+def learn_projection(recipe, x, labels):
+    return Pipeline(recipe).projection.learn(Examples(x, labels))
 
 
 def cosines(ours, theirs):
@@ -107,7 +114,7 @@ def test_mnsmc_solves_equation_19():
 
 def distances(x, labels, probes, **choices):
     index = train(recipe_for(x, labels, projection="none", **choices), x.astype(np.float32), labels).index
-    return index.compare(index.project(probes.astype(np.float32))).distances
+    return index.compare(probes.astype(np.float32)).distances
 
 
 @pytest.mark.parametrize(("classifier", "each", "ridge"), [("lrc", 4, None), ("rrc", 4, 0.3), ("rrc", 30, 0.05)])

@@ -8,14 +8,14 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from nearspan.recipes import Classifier, Projection, Representation
+from nearspan.recipes import ClassifierName, ProjectionName, RepresentationName
 from nearspan.training.training import train
 from tests.support.galleries import NONE, enrol, labels_of, named, pictures, rank1, recipe_for, stored, vectors
 
 SUBJECTS = 7 * np.arange(12) + 3
 STAGES = [
     ("image", {"representation": r, "projection": p, "classifier": c, "size": (24, 20)})
-    for r, p, c in product(get_args(Representation), get_args(Projection), get_args(Classifier))
+    for r, p, c in product(get_args(RepresentationName), get_args(ProjectionName), get_args(ClassifierName))
 ]
 PRESETS = [
     (kind, {"method": method})
@@ -63,7 +63,7 @@ def test_a_recipe_trains_is_stored_and_follows_the_gallery(case):
     assert index.samples_of(5).tolist() == [2000, 2001, 2002, 2003]
     assert rank1(index, make(newcomer, 2), newcomer) == 1
 
-    index.update(ids[:4], NONE, NONE, index.embed(samples[:0]))
+    index.update(ids[:4], NONE, NONE, index.project_samples(samples[:0]))
     assert set(stored(index).search(probes[:1], 99).labels[0]) == {5, *SUBJECTS[1:]}
 
 
@@ -86,8 +86,8 @@ def test_a_preset_turns_strangers_away_from_a_tiny_gallery_and_serves_later_subj
     assert named(index, strangers) == 0
 
 
-@pytest.mark.parametrize("projection", get_args(Projection))
-@pytest.mark.parametrize("classifier", get_args(Classifier))
+@pytest.mark.parametrize("projection", get_args(ProjectionName))
+@pytest.mark.parametrize("classifier", get_args(ClassifierName))
 @pytest.mark.parametrize("value", [0, 1, 3e38, 1e-40])
 def test_scores_stay_finite_when_every_sample_is_the_same(projection, classifier, value):
     for labels in (labels_of([0, 1], 2), labels_of(range(10), 2)):

@@ -1,8 +1,10 @@
 import numpy as np
 
-from nearspan.explanation import nom_picture, reconstruction
+from nearspan.explanation import reconstruction
+from nearspan.features import Framing, NearestOrthogonal
 
 PICTURES = np.random.default_rng(0).integers(20, 120, (4, 12, 10), np.uint8)
+nom_picture = NearestOrthogonal(Framing((10, 12))).picture_of
 
 
 def test_a_mixture_of_a_subjects_pictures_is_rebuilt_and_another_picture_is_not():

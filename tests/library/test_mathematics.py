@@ -8,9 +8,10 @@ from scipy import ndimage
 
 from nearspan.arrays import places, spans, unit
 from nearspan.classifiers.subspaces import span_templates
+from nearspan.features import Framing
 from nearspan.features.filters import gabor_matrix
-from nearspan.features.oriented_texture import KNUCKLE_LAYOUT, OrientedTexture
-from nearspan.features.representations import nearest_orthogonal
+from nearspan.features.nom import nearest_orthogonal
+from nearspan.features.oriented_texture import KnuckleTexture
 from nearspan.projections.directions import difference_directions
 from nearspan.projections.scatters import subspace_scatters
 from tests.support.galleries import labels_of, pictures, rank1, trained_on
@@ -78,7 +79,7 @@ def test_runs_and_places_agree_with_plain_loops(runs):
 
 @given(st.integers(16, 120), st.integers(16, 120))
 def test_texture_ignores_brightness_and_contrast_and_its_first_view_is_the_sample(width, height):
-    texture, dim = OrientedTexture(KNUCKLE_LAYOUT, width, height), pictures([0], (width, height)) // 2
+    texture, dim = KnuckleTexture(Framing((width, height))), pictures([0], (width, height)) // 2
     assert texture.probes(2 * dim + 1)[:, :1] == pytest.approx(texture.samples(dim), abs=2e-3)
 
 

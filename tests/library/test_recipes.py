@@ -4,13 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nearspan.errors import InvalidRequest, NotEnoughSamples
-from nearspan.recipes import Choices, outgrown, resolve
+from nearspan.recipes import Choices
+from nearspan.training.training import outgrown
+from tests.support.galleries import resolve_for
 
 SHAPES = {"face_crop": (192, 168), "knuckle": (110, 220), "image": (300, 150), "vector": (256,)}
 
 
 def resolved(kind="face_crop", counts=(10,) * 38, **choices):
-    return resolve(Choices(**choices), kind, SHAPES[kind], np.array(counts, int))
+    return resolve_for(Choices(**choices), kind, SHAPES[kind], np.array(counts, int))
 
 
 def test_mnsmc_is_the_published_recipe():

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearspan.index.matcher import Fits
 from nearspan.scoring.calibration import Calibration
+from nearspan.scoring.normalisation import Normalisation, Similarities
 from nearspan.training.training import train
 from tests.support.galleries import enrol, labels_of, named, pictures, rank1, recipe_for, stored, trained_on, vectors
 
@@ -70,7 +70,7 @@ def test_one_person_under_two_names_does_not_lock_everyone_out():
 
 @given(st.floats(1e-300, 1), st.floats(1e-300, 1), st.integers(0, 10**7), st.integers(1, 256))
 def test_a_threshold_is_finite_and_rises_with_caution_subjects_and_frames(one, other, subjects, frames):
-    calibration, (strict, loose) = Calibration(0.0, 0.1), sorted([one, other])
+    calibration, (strict, loose) = Calibration(), sorted([one, other])
     threshold = calibration.threshold(loose, subjects, frames)
     assert np.isfinite(threshold)
     assert calibration.threshold(strict, subjects, frames) >= threshold
@@ -78,9 +78,9 @@ def test_a_threshold_is_finite_and_rises_with_caution_subjects_and_frames(one, o
 
 
 @given(st.lists(st.floats(-10, 10, width=32), min_size=1, max_size=30))
-def test_scores_keep_the_order_of_fits_and_all_pass_at_a_rate_of_one(values):
-    fits, calibration = np.array([sorted(values)], np.float32), Calibration(5.0, 1e-3)
-    scores = calibration.scores(Fits(fits, fits))[0]
+def test_scores_keep_the_order_of_similarities_and_all_pass_at_a_rate_of_one(values):
+    similarities, calibration = np.array([sorted(values)], np.float32), Calibration()
+    scores = Normalisation(5.0, 1e-3).scores(Similarities(similarities, similarities))[0]
     assert (np.diff(scores) >= 0).all()
     assert (scores >= calibration.threshold(1, len(values))).all()
 

@@ -6,7 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from nearspan.index.index import Index
-from nearspan.recipes import Choices, resolve
+from nearspan.modalities import MODALITIES
+from nearspan.pipeline import Pipeline
+from nearspan.recipes import Choices
+from nearspan.resolving import resolve
 from nearspan.training.training import train
 
 NONE = np.empty(0, np.int64)
@@ -33,8 +36,17 @@ def pictures(labels, size, seed=0, noise=0.5):
     return np.clip(128 + 110 * smooth, 0, 255).astype(np.uint8)
 
 
+def resolve_for(choices, kind, shape, counts):
+    return resolve(choices, MODALITIES[kind](), shape, counts)
+
+
+def frame(pixels, recipe):
+    """A kept region as the recipe's input."""
+    return Pipeline(recipe).feature.prepare(MODALITIES[recipe.kind]().restored(pixels))
+
+
 def recipe_for(labels, kind="vector", shape=(64,), **choices):
-    return resolve(Choices(**choices), kind, shape, np.unique(labels, return_counts=True)[1])
+    return resolve_for(Choices(**choices), kind, shape, np.unique(labels, return_counts=True)[1])
 
 
 def trained_on(x, labels, kind="vector", ids=None, **choices):
@@ -50,7 +62,7 @@ def stored(index):
 
 
 def enrol(index, x, labels, first_id):
-    index.update(NONE, first_id + np.arange(len(labels)), labels, index.embed(x))
+    index.update(NONE, first_id + np.arange(len(labels)), labels, index.project_samples(x))
 
 
 def named(index, x, rate=None):

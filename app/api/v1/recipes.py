@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, field_validator
 
-from nearspan.recipes import Choices, Classifier, Method, Projection, Representation
+from nearspan.recipes import Choices, ClassifierName, Method, ProjectionName, RepresentationName
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 
@@ -15,9 +15,9 @@ class RecipeChoices(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     method: Method = "auto"
-    representation: Representation | None = None
-    projection: Projection | None = Field(None, description="`none` means no PCA either.")
-    classifier: Classifier | None = None
+    representation: RepresentationName | None = None
+    projection: ProjectionName | None = Field(None, description="`none` means no PCA either.")
+    classifier: ClassifierName | None = None
     size: tuple[StrictInt, StrictInt] | None = Field(None, description="[width, height]")
     equalize: StrictBool | None = Field(None, description="Histogram equalisation.")
     pca_dims: StrictInt | None = Field(None, description="Dimensions after the PCA that comes before a projection.")

@@ -1,7 +1,6 @@
 """Routes that recognise."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Annotated, TypeVar
 from urllib.parse import parse_qsl
@@ -16,8 +15,11 @@ from app.api.problems import invalid
 from app.api.v1 import probes
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
-from app.services.recognition.recognising import Classified, Question, Recognition, Sent, Stopwatch, Verified
-from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
+from app.services.recognition.probes import Sent
+from app.services.recognition.questions import Classified, Question, Verified
+from app.services.recognition.recognising import Recognition
+from app.services.recognition.stopwatch import Stopwatch
+from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
@@ -110,12 +112,8 @@ async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) ->
 
 
 async def _ask(call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question) -> T:
-    recognition, watch, result = call.services.recognition, Stopwatch(), None
-    asked = (call.key, call.gallery, sent, question, watch)
-    if recognition.is_light(call.gallery, sent, question):
-        with suppress(TooLarge):
-            result = work(recognition.light, *asked)
-    if result is None:
-        result = await compute(call.context.recognising, work, recognition, *asked)
+    gallery, watch = await call.services.readiness.ready(call.gallery), Stopwatch()
+    asked = (call.key, gallery, sent, question, watch)
+    result = await compute(call.context.recognising, work, call.services.recognition, *asked)
     call.context.metrics.time_stages(watch.laps)
     return result

@@ -10,16 +10,18 @@ from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
 from app.services.evaluation.plan import Cast, Design, Plan
 from app.services.evaluation.report import SCORE, SCORES_FILE
-from app.services.models.loading import Snapshot, as_input
-from app.storage import audit, galleries, packs
+from app.services.models.loading import Snapshot, stored_regions
+from app.storage import audit, galleries
 from app.storage.records import Gallery, Job, Key
 from app.storage.store import Store
 from nearspan.arrays import Inputs
+from nearspan.domain import Confusion
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation.experiments import Experiment, evaluate
-from nearspan.evaluation.metrics import Confusion
 from nearspan.evaluation.protocols import salt_and_pepper
 from nearspan.evaluation.tally import Evaluation
+from nearspan.modalities import Modalities
+from nearspan.pipeline import Pipeline
 from nearspan.recipes import Recipe
 
 LOADING_SHARE = 0.2
@@ -30,6 +32,7 @@ MOST_LEFT_OUT_LISTED = 1000
 class Evaluations:
     store: Store
     queue: Queue
+    modalities: Modalities
 
     def submit(self, key: Key, seen: Gallery, probes: Gallery | None, plan: Plan) -> Job:
         """What cannot work is refused before any job starts."""
@@ -37,7 +40,7 @@ class Evaluations:
         probe_id = probes.id if probes else None
         with self.store.reading(seen.id) as (connection, gallery):
             probes = None if probe_id is None else galleries.live(galleries.by_id(connection, probe_id))
-            Design.of(connection, plan, gallery, probes).recipes(gallery.shape)
+            Design.of(connection, plan, gallery, probes).recipes(self.modalities[gallery.kind], gallery.shape)
         with self.store.changing(gallery.id) as (connection, _):
             job = self.queue.submit(connection, Order("evaluate", gallery.id, asdict(plan), probe_gallery_id=probe_id))
             audit.record(connection, key, "evaluate", gallery.id, job=job.id)
@@ -49,12 +52,12 @@ class Evaluations:
             probes = None if probe_id is None else galleries.live(galleries.by_id(connection, probe_id))
             design = Design.of(connection, plan, gallery, probes)
             cast = Cast.of(connection, design)
-        recipes = design.recipes(Snapshot(gallery, cast.samples[: cast.known]).shape)
+        recipes = design.recipes(self.modalities[gallery.kind], Snapshot(gallery, cast.samples[: cast.known]).shape)
         results: list[dict[str, Any]] = []
         scores, experiment = np.empty((len(recipes), design.splits * design.probes), SCORE), None
         for place, recipe in enumerate(recipes):
             start, end = place / len(recipes), (place + 1) / len(recipes)
-            if experiment is None or _framing(recipe) != _framing(recipes[place - 1]):
+            if experiment is None or Pipeline(recipe).feature is not Pipeline(recipes[place - 1]).feature:
                 experiment, loaded = None, start + LOADING_SHARE * (end - start)  # Let go of the old pictures first.
                 experiment, start = self._load(design, cast, recipe, run.stage(start, loaded)), loaded
             evaluation, trials = evaluate(recipe, experiment, plan.dims, run.stage(start, end))
@@ -76,26 +79,26 @@ class Evaluations:
     def _load(self, design: Design, cast: Cast, recipe: Recipe, progress: Callable[[float], None]) -> Experiment:
         """Frame the samples in the order that they are stored, into the rows that the cast gives them."""
         density, total, done = design.plan.salt_and_pepper, len(cast.samples), 0
-        shape, dtype = (recipe.size[::-1], np.uint8) if recipe.size else (design.known.gallery.shape, np.float32)
-        inputs: Inputs = np.empty((total, *shape), dtype)
-        noisy = np.zeros(inputs.shape, dtype) if density else None
+        modality, prepare = self.modalities[recipe.kind], Pipeline(recipe).feature.prepare
+        inputs: Inputs = np.empty(0)
+        noisy = None
         for side, span in ((design.known, range(cast.known)), (design.probing, range(cast.known, total))):
             if side is None:
                 continue
-            rows = {cast.samples[row].id: row for row in span}
-            for sample, values in packs.read(self.store, side.gallery.id, sorted(cast.samples[row] for row in span)):
-                row, done = rows[sample.id], done + 1
-                inputs[row] = as_input(values, recipe)
+            rows, wanted = {cast.samples[row].id: row for row in span}, sorted(cast.samples[row] for row in span)
+            for sample_id, _, region in stored_regions(self.store, side.gallery.id, wanted, modality):
+                row, prepared = rows[sample_id], prepare(region)
+                if not done:
+                    inputs = np.empty((total, *prepared.shape), prepared.dtype)
+                    noisy = np.zeros_like(inputs) if density else None
+                inputs[row], done = prepared, done + 1
                 if noisy is not None and side is (design.probing or design.known):
-                    noisy[row] = as_input(salt_and_pepper(values, density, design.plan.seed, row), recipe)
+                    spoiled = salt_and_pepper(region.values, density, design.plan.seed, row)
+                    noisy[row] = prepare(modality.restored(spoiled))
                 progress(done / total)
         if done < total:
             raise NotEnoughSamples("Samples were erased during the evaluation. Submit it again.")
         return Experiment(inputs, cast.labels, cast.splits, noisy)
-
-
-def _framing(recipe: Recipe) -> tuple[tuple[int, int] | None, bool]:
-    return recipe.size, recipe.equalize
 
 
 def _by_subject_id(evaluation: Evaluation, cast: Cast) -> Evaluation:

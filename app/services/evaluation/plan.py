@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 from sqlalchemy import Connection
 
-from app.services.galleries.uploads import check_fits
-from app.services.models.training import choices_from
 from app.storage import samples, subjects
 from app.storage.records import Gallery, Sample, Subject
 from nearspan.arrays import Ints, Mask
 from nearspan.errors import InvalidRequest, NearspanError, NotEnoughSamples
 from nearspan.evaluation.protocols import random_splits
-from nearspan.recipes import Choices, Recipe, resolve
+from nearspan.modalities import Modality
+from nearspan.recipes import Choices, Recipe
+from nearspan.regions import check_fits
+from nearspan.resolving import resolve
 
 MOST_TRIALS = 10_000_000  # The rows of scores.csv, which the job holds in memory at about 70 bytes each.
 
@@ -32,7 +33,9 @@ class Plan:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
-        return cls(**{**stored, "recipes": list(map(choices_from, stored["recipes"])), "dims": tuple(stored["dims"])})
+        return cls(
+            **{**stored, "recipes": list(map(Choices.from_json, stored["recipes"])), "dims": tuple(stored["dims"])}
+        )
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Side:
 
     @classmethod
     def of(cls, connection: Connection, gallery: Gallery) -> Self:
-        everyone = subjects.page(connection, gallery.id, "", "", max(gallery.subjects, 1))
+        everyone = [subject for subject in subjects.everyone(connection, gallery.id) if subject.samples]
         return cls(gallery, {subject.name: subject for subject in everyone})
 
     @property
@@ -109,12 +112,12 @@ class Design:
         probing = self.probing.subjects if self.probing else {}
         return sum(subject.samples for name, subject in probing.items() if name not in self.known.subjects)
 
-    def recipes(self, shape: tuple[int, ...]) -> list[Recipe]:
+    def recipes(self, modality: Modality, shape: tuple[int, ...]) -> list[Recipe]:
         """Each recipe, resolved for what a split enrols."""
         counts, recipes = self.enrolled_counts, []
         for place, choices in enumerate(self.plan.recipes):
             try:
-                recipes.append(resolve(choices, self.known.gallery.kind, shape, counts))
+                recipes.append(resolve(choices, modality, shape, counts))
             except NearspanError as error:
                 thinned = self.train_per_subject and isinstance(error, NotEnoughSamples)
                 split = f", with train_per_subject {self.train_per_subject}" if thinned else ""

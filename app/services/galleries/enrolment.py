@@ -8,16 +8,16 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from app.services.galleries.intake import Admitted, Arrival, Intake, digest
-from app.services.galleries.uploads import Upload, as_vector, check_fits, label
+from app.services.galleries.uploads import Upload, label
 from app.services.models.indexes import Indexes
-from app.services.models.loading import as_inputs
 from app.services.models.training import Training
 from app.storage import audit, packs, samples, subjects
 from app.storage.records import Gallery, Key, Sample
 from app.storage.store import Store
-from nearspan.domain import Box, Limits, subject_name
+from nearspan.domain import Box, subject_name
 from nearspan.errors import InvalidRequest, NearspanError, NotTrained
-from nearspan.regions import Region, sample_region
+from nearspan.modalities import Modalities
+from nearspan.regions import Region, as_vector
 
 MOST_TWINS_NAMED = 3
 
@@ -41,7 +41,7 @@ class Enrolment:
     store: Store
     indexes: Indexes
     training: Training
-    limits: Limits
+    modalities: Modalities
 
     def pictures(self, key: Key, gallery: Gallery, name: str, uploads: Sequence[Upload], box: Box | None) -> Enrolled:
         subject, arrivals, warnings = subject_name(name), [], []
@@ -50,12 +50,10 @@ class Enrolment:
             data = upload.read()
             fingerprint = digest(data, box)
             try:
-                region = self._kept(gallery, faces.get(fingerprint)) or sample_region(
-                    data, gallery.kind, self.limits, box
-                )
+                region = self._kept(gallery, faces.get(fingerprint)) or self.modalities[gallery.kind].sample(data, box)
             except NearspanError as error:
                 raise error.about(label(upload.filename, index)) from None
-            arrivals.append(Arrival.of(subject, upload.filename, region.pixels, fingerprint))
+            arrivals.append(Arrival.of(subject, upload.filename, region.values, fingerprint))
             warnings.append(list(region.warnings))
         return self._enrol(key, gallery, arrivals, warnings)
 
@@ -93,7 +91,7 @@ class Enrolment:
             gallery = intake.commit(self.store)
             if added := gallery.samples - before.samples:
                 audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
-                self.training.retrain_if_outgrown(connection, gallery)
+                self.training.retrain_if_due(connection, gallery)
         self.indexes.catch_up(gallery)
         with self.store.database.read() as connection:
             twins = _twin_warnings(connection, gallery, arrivals, admitted[0].subject_id)
@@ -108,18 +106,13 @@ class Enrolment:
         """For each arrival, a warning if the active model takes it for another subject."""
         # A misfit is refused with its name later on, and an untrained gallery has no opinion.
         with suppress(NotTrained, InvalidRequest), self.indexes.of(gallery) as serving:
-            if serving.index.subjects:
-                for arrival in arrivals:
-                    check_fits(arrival.values.shape, serving.gallery.shape)
-                matches = serving.index.search(as_inputs([a.values for a in arrivals], serving.index.recipe), 1)
-                names = [serving.names[best] for best in matches.labels[:, 0].tolist()]
-                sure = (matches.scores[:, 0] >= serving.index.threshold()).tolist()
-                return [
-                    [f"It matches the subject '{name}'. Check that they are not the same."]
-                    if named and name != arrivals[0].subject
-                    else []
-                    for name, named in zip(names, sure, strict=True)
-                ]
+            regions = [serving.recognizer.modality.restored(arrival.values) for arrival in arrivals]
+            return [
+                [f"It matches the subject '{name}'. Check that they are not the same."]
+                if name not in (None, arrivals[0].subject)
+                else []
+                for name in serving.recognizer.predict(regions)
+            ]
         return [[] for _ in arrivals]
 
 

@@ -8,15 +8,13 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
 
-from app.services.galleries.shapes import Shapes, typical_shape
+from app.services.galleries.shapes import Shapes
 from app.storage import galleries, packs, samples, subjects
 from app.storage.packs import Pack, Values
 from app.storage.records import Gallery, Subject
 from app.storage.store import Store, new_key
 from nearspan.domain import Box
 from nearspan.errors import InvalidRequest
-
-__all__ = ["DIGEST_BYTES", "Admitted", "Arrival", "Intake", "digest", "typical_shape"]
 
 DIGEST_BYTES = 16
 

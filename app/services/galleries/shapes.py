@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from app.services.galleries.uploads import check_fits
 from nearspan.domain import Kind
 from nearspan.errors import InvalidRequest
+from nearspan.regions import Shape, check_fits, typical_shape
 
-Shape = tuple[int, ...]
 # What pictures of these kinds usually look like. Such a picture is never refused, whatever was enrolled before it.
 USUAL_SHAPES: dict[Kind, Shape] = {"knuckle": (110, 220), "face_crop": (112, 96)}
 
@@ -31,12 +30,6 @@ class Shapes:
             return None
         usual = "about twice as wide as high" if self._kind == "knuckle" else "a little higher than wide"
         return f"It is {shape[1]}×{shape[0]}, and a {self._kind} picture is usually {usual}. Check how it was cut out."
-
-
-def typical_shape(shapes: Sequence[Shape]) -> Shape:
-    """The median length of vectors, or the (height, width) of median aspect, so that one odd file sets neither."""
-    ordered = sorted((shape[:2] for shape in shapes), key=lambda s: (s[-1] / s[0], s))
-    return ordered[len(ordered) // 2] if ordered else ()
 
 
 def _prevailing(kind: Kind, shapes: Sequence[Shape]) -> Shape:

@@ -1,20 +1,13 @@
 """What callers send: files and vectors."""
 
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 
-import numpy as np
-from numpy.typing import NDArray
-
 from app.storage.records import Gallery
 from nearspan.errors import InvalidRequest
-from nearspan.regions import check_shape
 
 LONGEST_FILENAME = 255
-# Beyond these, sums of squares leave the range of float32.
-SMALLEST_PEAK, LARGEST_PEAK = 1e-15, 1e15
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,25 +33,6 @@ def clean_filename(name: str) -> str:
 def label(filename: str | None, index: int) -> str:
     """How an error names an upload."""
     return filename or f"Upload {index}"
-
-
-def as_vector(values: Sequence[float] | NDArray[np.floating]) -> NDArray[np.float32]:
-    vector = np.asarray(values)
-    peak = float(np.abs(vector).max(initial=0))
-    if not peak <= LARGEST_PEAK:
-        raise InvalidRequest(f"Each value must be a finite number, no larger than {LARGEST_PEAK:g}. Check for NaN.")
-    if peak < SMALLEST_PEAK:
-        raise InvalidRequest("The vector is empty or all zeros, so it describes nothing. Check how it was made.")
-    return vector.astype("<f4")
-
-
-def check_fits(shape: tuple[int, ...], gallery_shape: tuple[int, ...]) -> None:
-    """Refuse a vector of another length than its gallery's, or a region of a very different shape."""
-    if len(shape) > 1:
-        if shape[:2] != gallery_shape:
-            check_shape((shape[0], shape[1]), (gallery_shape[0], gallery_shape[1]))
-    elif shape != gallery_shape:
-        raise InvalidRequest(f"The vector has {shape[0]} values, and this gallery's have {gallery_shape[0]}.")
 
 
 def check_kind(gallery: Gallery, *, vectors: bool) -> None:

@@ -8,11 +8,13 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from app.errors import GalleryNotFound
-from app.services.models.serving import ModelDamaged, Serving, read_index
-from app.storage import galleries, models, samples, subjects
+from app.services.models.serving import Changes, ModelDamaged, Serving, read_recognizer, untrained
+from app.storage import galleries, models
 from app.storage.records import Gallery, Model
 from app.storage.store import Store
 from nearspan.errors import NearspanError, NotTrained
+from nearspan.modalities import Modalities
+from nearspan.model_files import FORMAT
 
 POLL_SECONDS = 0.5
 PRELOADED = 8
@@ -20,7 +22,8 @@ log = logging.getLogger("nearspan.indexes")
 
 
 class Indexes:
-    def __init__(self, store: Store, budget_bytes: int) -> None:
+    def __init__(self, store: Store, modalities: Modalities, budget_bytes: int) -> None:
+        self._modalities = modalities
         self._store = store
         self._budget = budget_bytes
         self._held: OrderedDict[int, Serving] = OrderedDict()  # Least recently used first.
@@ -36,7 +39,7 @@ class Indexes:
     def of(self, gallery: Gallery) -> Serving:
         """The gallery's index, at its given revision or a later one. Search it inside `with`."""
         if gallery.model is None:
-            raise _untrained(gallery)
+            raise untrained(gallery)
         return self.current(gallery) or self._refresh(gallery)
 
     def current(self, gallery: Gallery) -> Serving | None:
@@ -47,6 +50,10 @@ class Indexes:
                 return None
             self._held.move_to_end(gallery.id)
             return serving
+
+    def holds_model_of(self, gallery: Gallery) -> bool:
+        serving = self._held.get(gallery.id)
+        return serving is not None and serving.model.version == gallery.model
 
     def catch_up(self, gallery: Gallery) -> None:
         """Apply a change now, if the index is held, so that the next probe need not. That probe reports any error."""
@@ -106,27 +113,23 @@ class Indexes:
     def _advance(self, gallery_id: int, serving: Serving | None) -> Serving | None:
         """Bring an index up to date, or build the active model's aside. None means: look again."""
         with self._store.reading(gallery_id) as (connection, gallery):
-            if gallery.model is None:
-                raise _untrained(gallery)
-            if serving and serving.version == gallery.model:
-                model, everyone, since = None, {}, serving.gallery.revision
+            model = models.active(connection, gallery)
+            if model is None or model.format != FORMAT:
+                raise untrained(gallery)
+            if serving and serving.model.file == model.file:
+                changes = Changes.read(connection, gallery_id, serving.gallery.revision, serving.gallery.revision)
             else:
-                model = models.get(connection, gallery, gallery.model)
-                everyone, since = subjects.names(connection, gallery_id), model.revision
-            changed = subjects.names(connection, gallery_id, since)
-            present = samples.of_subjects(connection, gallery_id, list(changed))
-        if model:
+                serving, changes = None, Changes.read(connection, gallery_id, -1, model.revision)
+        if serving is None:
             try:
-                serving = Serving(gallery, model.version, read_index(self._store, model))
+                serving = Serving(gallery, model, read_recognizer(self._store, model, self._modalities[gallery.kind]))
             except ModelDamaged as error:
                 if model.damaged or self._mark(model, error):
                     raise
                 return None
             if model.damaged:  # Somebody has put the file back.
                 self._mark(model, None)
-            serving.rename(everyone)
-        assert serving
-        serving.advance(self._store, gallery, changed, present)
+        serving.advance(self._store, gallery, changes)
         return serving
 
     def _mark(self, model: Model, damage: ModelDamaged | None) -> bool:
@@ -157,7 +160,3 @@ def _return_freed_memory() -> None:
     """glibc keeps a replaced index's memory for the thread that loaded it, and the next may be loaded by another."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
-
-
-def _untrained(gallery: Gallery) -> NotTrained:
-    return NotTrained(f"The gallery has no model yet. Enrol samples, then POST /v1/galleries/{gallery.name}/train.")

@@ -1,19 +1,17 @@
-"""Stored samples as the arrays that the core takes."""
+"""Stored samples as the regions that a recognizer takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from app.services.galleries.intake import typical_shape
 from app.storage import packs, samples
-from app.storage.packs import Values
 from app.storage.records import Gallery, Sample
 from app.storage.store import Store
-from nearspan.features.framing import frame
-from nearspan.recipes import Recipe
+from nearspan.arrays import Ints
+from nearspan.batches import LabelledRegion
+from nearspan.modalities import Modality
+from nearspan.regions import Shape, typical_shape
 
 
 @dataclass(frozen=True)
@@ -24,17 +22,15 @@ class Snapshot:
     samples: list[Sample]
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        if self.gallery.kind == "vector":
+    def shape(self) -> Shape:
+        if not self.gallery.height:
             return self.gallery.shape
         return typical_shape([(sample.height, sample.width) for sample in self.samples])
 
-
-@dataclass(frozen=True)
-class Loaded:
-    inputs: NDArray[Any]
-    labels: NDArray[np.int64]
-    ids: NDArray[np.int64]
+    @property
+    def counts(self) -> Ints:
+        """Of each subject's samples."""
+        return np.unique([sample.subject_id for sample in self.samples], return_counts=True)[1]
 
 
 def snapshot(store: Store, gallery_id: int) -> Snapshot:
@@ -42,32 +38,9 @@ def snapshot(store: Store, gallery_id: int) -> Snapshot:
         return Snapshot(gallery, samples.between(connection, gallery_id, 0, gallery.last_sample))
 
 
-def as_input(values: Values, recipe: Recipe) -> Values:
-    """Probes and samples both come this way."""
-    return values if values.ndim == 1 else frame(values, recipe)
-
-
-def as_inputs(batch: Sequence[Values], recipe: Recipe) -> NDArray[Any]:
-    return np.stack([as_input(values, recipe) for values in batch])
-
-
-def load(
-    store: Store,
-    gallery_id: int,
-    wanted: Sequence[Sample],
-    recipe: Recipe,
-    progress: Callable[[float], None] | None = None,
-) -> Loaded:
-    """The samples as inputs, less any that have been erased meanwhile. Only one pack is in memory at a time."""
-    inputs: NDArray[Any] = np.empty(0)
-    labels, ids = np.empty((2, len(wanted)), np.int64)
-    count = 0
+def stored_regions(
+    store: Store, gallery_id: int, wanted: Sequence[Sample], modality: Modality
+) -> Iterator[LabelledRegion]:
+    """The samples, less any that have been erased meanwhile. Only one pack is in memory at a time."""
     for sample, values in packs.read(store, gallery_id, wanted):
-        framed = as_input(values, recipe)
-        if not count:
-            inputs = np.empty((len(wanted), *framed.shape), framed.dtype)
-        inputs[count], labels[count], ids[count] = framed, sample.subject_id, sample.id
-        count += 1
-        if progress:
-            progress(count / len(wanted))
-    return Loaded(inputs[:count], labels[:count], ids[:count])
+        yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values))

@@ -1,23 +1,24 @@
-"""A serving index: a stored model, brought up to the gallery's present samples."""
+"""A served model: its recognizer, brought up to the gallery's present samples."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from sqlalchemy import Connection
 
 from app.errors import StorageUnavailable
-from app.services.models.loading import load
+from app.services.models.loading import stored_regions
 from app.services.models.shared_lock import SharedLock
-from app.storage import models
+from app.storage import samples, subjects
 from app.storage.blobs import BlobMissing
 from app.storage.records import Gallery, Model, Sample
 from app.storage.store import Store
+from nearspan.arrays import chunks
 from nearspan.errors import NotTrained
-from nearspan.index.index import Index
+from nearspan.modalities import Modality
+from nearspan.recognizer import Recognizer
 
-BYTES_PER_NAME = 250  # Two dictionary entries, a string and an integer.
 SAMPLES_AT_A_TIME = 4096
 
 
@@ -30,29 +31,53 @@ class ModelDamaged(NotTrained):
         )
 
 
-def read_index(store: Store, model: Model) -> Index:
+def untrained(gallery: Gallery) -> NotTrained:
+    if not gallery.samples:
+        return NotTrained("The gallery has no samples yet, so there is nobody to recognise. Enrol somebody first.")
+    return NotTrained("The gallery's model has just been removed. Ask again, and another is trained.")
+
+
+def read_recognizer(store: Store, model: Model, modality: Modality) -> Recognizer:
     try:
         with store.blobs.on_disk(model.file) as file:
-            return Index.from_arrays(models.read_file(file))
+            return Recognizer.load(file, modality)
     except BlobMissing:
         raise ModelDamaged.of(model) from None
     except (StorageUnavailable, MemoryError):
         raise
-    except Exception as error:  # Damage shows as almost any error of zipfile, numpy or the core.
+    except Exception as error:  # Damage shows as almost any error of zipfile, numpy or the library.
         raise ModelDamaged.of(model) from error
+
+
+class Changes(NamedTuple):
+    """What has happened to a gallery's subjects."""
+
+    names: Mapping[int, str | None]  # None for a subject who has been deleted
+    metadata: Mapping[int, str]  # as JSON, of those in `names` who have any
+    resampled: Sequence[int]  # the subjects whose samples may be others now
+    samples: Sequence[Sample]  # all of theirs
+
+    @classmethod
+    def read(cls, connection: Connection, gallery_id: int, names_since: int, samples_since: int) -> Self:
+        """A model's file holds the samples of its own revision, and no name at all."""
+        names = subjects.names(connection, gallery_id, names_since)
+        resampled = list(
+            names if names_since == samples_since else subjects.names(connection, gallery_id, samples_since)
+        )
+        metadata = subjects.metadata_texts(connection, gallery_id, names_since)
+        return cls(names, metadata, resampled, samples.of_subjects(connection, gallery_id, resampled))
 
 
 @dataclass
 class Serving:
     """Inside `with`, nothing changes it."""
 
-    gallery: Gallery  # As it was when the index last caught up.
-    version: int
-    index: Index
-    names: dict[int, str] = field(default_factory=dict)
-    labels: dict[str, int] = field(default_factory=dict)
+    gallery: Gallery  # As it was when the recognizer last caught up.
+    model: Model
+    recognizer: Recognizer
+    metadata: dict[int, str] = field(default_factory=dict)
     lock: SharedLock = field(default_factory=SharedLock)
-    seconds: float = math.inf  # What the last probe took, from its decoding on.
+    _metadata_bytes: int = 0
 
     def __enter__(self) -> Self:
         self.lock.__enter__()
@@ -63,34 +88,22 @@ class Serving:
 
     @property
     def nbytes(self) -> int:
-        return self.index.nbytes + BYTES_PER_NAME * len(self.names)
+        return self.recognizer.nbytes + self._metadata_bytes
 
-    def advance(
-        self, store: Store, gallery: Gallery, changed: Mapping[int, str | None], present: Sequence[Sample]
-    ) -> None:
-        """Apply what has happened to the `changed` subjects, whose samples are now `present`."""
-        had = {(label, sample) for label in changed for sample in self.index.samples_of(label).tolist()}
-        has = {(sample.subject_id, sample.id) for sample in present}
-        removed = np.array([sample for _, sample in had - has], np.int64)
-        new = [sample for sample in present if (sample.subject_id, sample.id) not in had]
-        ids, labels, embedded = [], [], []
-        for start in range(0, len(new), SAMPLES_AT_A_TIME):
-            part = load(store, gallery.id, new[start : start + SAMPLES_AT_A_TIME], self.index.recipe)
-            if len(part.ids):
-                ids.append(part.ids)
-                labels.append(part.labels)
-                embedded.append(self.index.embed(part.inputs))
+    def advance(self, store: Store, gallery: Gallery, changes: Changes) -> None:
+        """Describe the new samples aside, and hold the lock only to put them in."""
+        recognizer = self.recognizer
+        had = {(label, one) for label in changes.resampled for one in recognizer.index.samples_of(label).tolist()}
+        has = {(sample.subject_id, sample.id) for sample in changes.samples}
+        new = [sample for sample in changes.samples if (sample.subject_id, sample.id) not in had]
+        added = [
+            recognizer.projected(stored_regions(store, gallery.id, new[part], recognizer.modality), len(new[part]))
+            for part in chunks(len(new), SAMPLES_AT_A_TIME)
+        ]
         with self.lock.alone():
-            if ids:
-                self.index.update(removed, np.concatenate(ids), np.concatenate(labels), np.concatenate(embedded))
-            elif len(removed):
-                self.index.update(removed, removed[:0], removed[:0], np.empty(0, np.float32))
-            self.rename(changed)
-            self.gallery = gallery
-
-    def rename(self, changed: Mapping[int, str | None]) -> None:
-        for label in changed.keys() & self.names.keys():
-            del self.labels[self.names.pop(label)]
-        for label, name in changed.items():
-            if name is not None:
-                self.names[label], self.labels[name] = name, label
+            recognizer.update(added, np.array([sample for _, sample in had - has], np.int64))
+            recognizer.names.change(changes.names)
+            stale = [self.metadata.pop(label) for label in changes.names.keys() & self.metadata.keys()]
+            self.metadata |= changes.metadata
+            self._metadata_bytes += sum(map(len, changes.metadata.values())) - sum(map(len, stale))
+            self.gallery, recognizer.shape = gallery, gallery.shape

@@ -1,4 +1,4 @@
-"""Training a gallery's model: when asked, when it is outgrown, and when an erasure needs a successor."""
+"""Training a gallery's model: when asked, when it has none or an outdated one, and after an erasure."""
 
 import time
 from collections.abc import Iterator
@@ -11,20 +11,20 @@ from sqlalchemy import Connection
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
-from app.services.models.loading import load, snapshot
+from app.services.models.loading import Snapshot, snapshot, stored_regions
 from app.storage import audit, galleries, jobs, models, samples, subjects
 from app.storage.records import Gallery, Job, Key, Model
 from app.storage.store import Store, new_key
 from nearspan.errors import InvalidRequest, NotEnoughSamples
-from nearspan.recipes import Choices, outgrown, resolve
-from nearspan.training.training import train
+from nearspan.modalities import Modalities
+from nearspan.model_files import FORMAT
+from nearspan.recipes import Choices
+from nearspan.recognizer import Recognizer
+from nearspan.resolving import resolve
+from nearspan.training.training import outgrown
 
 SETTLE_SECONDS = 1.0  # Enrolments come in bursts, and one retraining serves a whole burst.
-LOADING_SHARE = 0.2
-
-
-def choices_from(stored: dict[str, Any]) -> Choices:
-    return Choices(**{**stored, "size": stored["size"] and tuple(stored["size"])})
+Trained = tuple[Connection, Gallery, Model]
 
 
 def outcome(model: Model, gallery: Gallery) -> dict[str, Any]:
@@ -37,96 +37,118 @@ def outcome(model: Model, gallery: Gallery) -> dict[str, Any]:
 class Training:
     store: Store
     queue: Queue
+    modalities: Modalities
 
     def submit(self, key: Key, seen: Gallery, choices: Choices, activate: bool) -> Job:
         self.store.blobs.check()
         with self.store.reading(seen.id) as (connection, gallery):
             counts = np.array(subjects.sample_counts(connection, gallery.id), np.int64)
-        resolve(choices, gallery.kind, gallery.shape, counts)  # What cannot work is refused before any job starts.
+        # What cannot work is refused before any job starts.
+        resolve(choices, self.modalities[gallery.kind], gallery.shape, counts)
         with self.store.changing(gallery.id) as (connection, _):
             order = Order("train", gallery.id, {"choices": asdict(choices), "activate": activate})
             job = self.queue.submit(connection, order)
             audit.record(connection, key, "train", gallery.id, job=job.id)
         return job
 
-    def retrain_if_outgrown(self, connection: Connection, gallery: Gallery) -> None:
-        """Call it in the transaction that has made the gallery grow."""
-        if _outgrown(gallery, models.active(connection, gallery)) and not any(
-            job.type == "train" and job.automatic and job.status == "queued"
-            for job in jobs.unfinished(connection, gallery.id)
+    def retrain_if_due(self, connection: Connection, gallery: Gallery) -> None:
+        """Call it in the transaction that has made the gallery grow, or has given it another model."""
+        model = models.active(connection, gallery)
+        if (
+            model
+            and (reason := self._reason(gallery, model))
+            and not any(job.automatic and job.status == "queued" for job in _trainings(connection, gallery))
         ):
-            order = Order("train", gallery.id, {"reason": "outgrown"}, automatic=True, delay=SETTLE_SECONDS)
-            self.queue.submit(connection, order)
+            delay = SETTLE_SECONDS if reason == "outgrown" else 0
+            self.queue.submit(connection, Order("train", gallery.id, {"reason": reason}, automatic=True, delay=delay))
+
+    def train_soon(self, connection: Connection, gallery: Gallery) -> Job | None:
+        """The job that will give a locked gallery a model that can be served, unless it has one."""
+        reason = self._reason(gallery, models.active(connection, gallery))
+        if reason in (None, "outgrown"):
+            return None
+        coming = (job for job in _trainings(connection, gallery) if job.automatic or job.params["activate"])
+        order = Order("train", gallery.id, {"reason": reason}, automatic=True)
+        return next(coming, None) or self.queue.submit(connection, order)
+
+    def catch_up_all(self) -> None:
+        """At start: queue a training for each gallery whose model an upgrade has outdated."""
+        with self.store.database.read() as connection:
+            outdated = [model.gallery_id for model in models.all_active(connection) if model.format != FORMAT]
+        for gallery_id in outdated:
+            with self.store.changing(gallery_id) as (connection, gallery):
+                self.train_soon(connection, gallery)
 
     def run(self, run: Run) -> None:
         if run.job.automatic:
             self._retrain(run)
             return
-        with self._trained(run, choices_from(run.job.params["choices"])) as (connection, gallery, model):
+        with self._trained(run, Choices.from_json(run.job.params["choices"])) as (connection, gallery, model):
             if run.job.params["activate"]:
                 gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
             self._finish(run, connection, gallery, model)
 
-    def _retrain(self, run: Run) -> None:
-        with self.store.changing(run.job.gallery_id) as (connection, gallery):
-            old = models.active(connection, gallery)
-            if old is None or not _outgrown(gallery, old):  # Another job has seen to it meanwhile.
-                run.finish(connection, outcome(old, gallery) if old else {})
-                return
-        with self.succeeding(run, old) as (connection, gallery, model):
-            self._finish(run, connection, gallery, model)
-
-    def _finish(self, run: Run, connection: Connection, gallery: Gallery, model: Model) -> None:
-        run.finish(connection, outcome(model, gallery))
-        self.retrain_if_outgrown(connection, gallery)
-
     @contextmanager
-    def succeeding(self, run: Run, old: Model) -> Iterator[tuple[Connection, Gallery, Model]]:
+    def succeeding(self, run: Run, old: Model | None) -> Iterator[Trained]:
         """Train by an active model's choices, and serve the result unless somebody has activated another meanwhile."""
-        with self._trained(run, choices_from(old.choices), automatic=True) as (connection, gallery, model):
-            if gallery.model == old.version:
+        choices = Choices.from_json(old.choices) if old else Choices()
+        with self._trained(run, choices, automatic=True) as (connection, gallery, model):
+            if gallery.model == (old.version if old else None):
                 gallery = galleries.change(connection, gallery, model=model.version)
             models.prune(connection, gallery)
             yield connection, gallery, model
 
-    @contextmanager
-    def _trained(
-        self, run: Run, choices: Choices, *, automatic: bool = False
-    ) -> Iterator[tuple[Connection, Gallery, Model]]:
-        """Train on the gallery as it is now, and open the transaction that records the model."""
-        seen = snapshot(self.store, run.job.gallery_id)
-        gallery, shape = seen.gallery, seen.shape
-        counts = np.unique([sample.subject_id for sample in seen.samples], return_counts=True)[1]
+    def _reason(self, gallery: Gallery, model: Model | None) -> str | None:
+        """Why the service should train by itself, if it should."""
+        if model is None:
+            return "untrained" if gallery.samples else None
+        if model.format != FORMAT:
+            return "upgraded"
+        grown = outgrown(model.subjects, model.samples, gallery.subjects, gallery.samples)
+        return "outgrown" if grown and not gallery.pinned else None
+
+    def _retrain(self, run: Run) -> None:
+        with self.store.changing(run.job.gallery_id) as (connection, gallery):
+            old = models.active(connection, gallery)
+            if not self._reason(gallery, old):  # Another job has seen to it meanwhile.
+                run.finish(connection, outcome(old, gallery) if old else {})
+                return
+        if old and old.format != FORMAT:  # An upgrade keeps the model's version, which callers may have noted.
+            training = self._trained(run, Choices.from_json(old.choices), automatic=True, replacing=old)
+        else:
+            training = self.succeeding(run, old)
+        with training as (connection, gallery, model):
+            self._finish(run, connection, gallery, model)
+        if old and old.version == model.version:
+            self.store.sweep(gallery.id)
+
+    def _finish(self, run: Run, connection: Connection, gallery: Gallery, model: Model) -> None:
+        run.finish(connection, outcome(model, gallery))
+        self.retrain_if_due(connection, gallery)
+
+    def _recognizer(self, run: Run, seen: Snapshot, choices: Choices, automatic: bool) -> Recognizer:
+        modality, counts, shape = self.modalities[seen.gallery.kind], seen.counts, seen.shape
         try:
-            recipe = resolve(choices, gallery.kind, shape, counts)
+            resolve(choices, modality, shape, counts)
         except (InvalidRequest, NotEnoughSamples):
             if not automatic:
                 raise
-            recipe = resolve(Choices(false_match_rate=choices.false_match_rate), gallery.kind, shape, counts)
-        loaded = load(self.store, gallery.id, seen.samples, recipe, run.stage(0, LOADING_SHARE))
+            choices = Choices(false_match_rate=choices.false_match_rate)
+        recognizer = Recognizer(modality, **vars(choices))
+        regions = stored_regions(self.store, seen.gallery.id, seen.samples, modality)
+        recognizer.train(regions, counts, shape, run.progress)
+        return recognizer
+
+    @contextmanager
+    def _trained(
+        self, run: Run, choices: Choices, *, automatic: bool = False, replacing: Model | None = None
+    ) -> Iterator[Trained]:
+        """Train on the gallery as it is now, and open the transaction that records the model."""
+        seen = snapshot(self.store, run.job.gallery_id)
+        gallery, recognizer = seen.gallery, self._recognizer(run, seen, choices, automatic)
         del seen
-        trained = train(recipe, loaded.inputs, loaded.labels, loaded.ids, run.stage(LOADING_SHARE, 1))
-        del loaded
-        index = trained.index
-        model = Model(
-            gallery_id=gallery.id,
-            version=0,
-            file=new_key(gallery.id, "npz"),
-            choices=asdict(choices),
-            recipe=asdict(index.recipe),
-            quality=asdict(trained.quality),
-            threshold=float(index.threshold()),
-            subjects=gallery.subjects,
-            samples=gallery.samples,
-            revision=gallery.revision,
-            last_sample=gallery.last_sample,
-            automatic=automatic,
-            tainted=False,
-            damaged=False,
-            created=time.time(),
-        )
-        arrays = index.to_arrays()
-        with self.store.changing(gallery.id, {model.file: lambda f: models.write_file(f, arrays)}) as (connection, now):
+        model = _model_of(recognizer, gallery, choices, automatic)
+        with self.store.changing(gallery.id, {model.file: recognizer.save}) as (connection, now):
             run.fence(connection)
             left = samples.count_up_to(connection, now.id, model.last_sample)
             if not left:
@@ -134,11 +156,34 @@ class Training:
             # Refusing a model that saw a deleted sample would starve training while deletions go on. It serves without
             # that sample instead, until the erasure that waits behind this job replaces it.
             model = replace(model, version=now.last_model + 1, tainted=left < model.samples)
+            if replacing and models.remove(connection, replacing):
+                model = replace(model, version=replacing.version, automatic=replacing.automatic)
             models.add(connection, model)
-            yield connection, galleries.change(connection, now, last_model=model.version), model
+            yield connection, galleries.change(connection, now, last_model=max(model.version, now.last_model)), model
 
 
-def _outgrown(gallery: Gallery, model: Model | None) -> bool:
-    if model is None or gallery.pinned:
-        return False
-    return outgrown(model.subjects, model.samples, gallery.subjects, gallery.samples)
+def _trainings(connection: Connection, gallery: Gallery) -> list[Job]:
+    return [job for job in jobs.unfinished(connection, gallery.id) if job.type == "train"]
+
+
+def _model_of(recognizer: Recognizer, gallery: Gallery, choices: Choices, automatic: bool) -> Model:
+    """The row of a model that was trained on the gallery as it is given, yet without a version."""
+    assert recognizer.quality
+    return Model(
+        gallery_id=gallery.id,
+        version=0,
+        file=new_key(gallery.id, "npz"),
+        choices=asdict(choices),
+        recipe=asdict(recognizer.recipe),
+        quality=asdict(recognizer.quality),
+        threshold=recognizer.index.threshold(),
+        subjects=gallery.subjects,
+        samples=gallery.samples,
+        revision=gallery.revision,
+        last_sample=gallery.last_sample,
+        automatic=automatic,
+        tainted=False,
+        damaged=False,
+        created=time.time(),
+        format=FORMAT,
+    )

@@ -5,11 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.services.models.serving import read_index
-from app.services.models.training import outcome
+from app.services.models.serving import read_recognizer
+from app.services.models.training import Training, outcome
 from app.storage import audit, galleries, models, subjects
 from app.storage.records import Gallery, Job, Key, Model
 from app.storage.store import Store
+from nearspan.model_files import FORMAT
 
 SUBJECT_FIELDS = ("subject", "confused_with", "looks_like")
 
@@ -37,6 +38,7 @@ def _show(connection: Connection, gallery: Gallery, model: Model) -> dict[str, A
 @dataclass(frozen=True)
 class Versions:
     store: Store
+    training: Training
 
     def page(self, seen: Gallery, after: int, limit: int) -> list[dict[str, Any]]:
         with self.store.reading(seen.id) as (connection, gallery):
@@ -49,12 +51,14 @@ class Versions:
     def activate(self, key: Key, seen: Gallery, version: int) -> dict[str, Any]:
         with self.store.reading(seen.id) as (connection, gallery):
             model = models.get(connection, gallery, version)
-        read_index(self.store, model)  # A damaged file must not replace a model that works.
+        if model.format == FORMAT:  # A damaged file must not replace a model that works.
+            read_recognizer(self.store, model, self.training.modalities[gallery.kind])
         with self.store.changing(seen.id) as (connection, gallery):
             model = models.get(connection, gallery, version)
             models.set_damaged(connection, model, False)
             older = bool(models.page(connection, gallery, version, 1))
             gallery = galleries.change(connection, gallery, model=version, pinned=older)
+            self.training.retrain_if_due(connection, gallery)
             audit.record(connection, key, "activate_model", gallery.id, version=version)
             return _show(connection, gallery, replace(model, damaged=False))
 

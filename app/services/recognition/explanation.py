@@ -1,19 +1,23 @@
 """Why a probe got its answer: what the service saw, what it made of that, and how far each subject was."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from app.services.models.loading import load
+from app.services.models.loading import stored_regions
 from app.services.models.serving import Serving
 from app.storage import samples
 from app.storage.store import Store
+from nearspan.answers import Match
 from nearspan.arrays import Inputs
-from nearspan.explanation import nom_picture, reconstruction
-from nearspan.regions import encode_png
+from nearspan.explanation import reconstruction
+from nearspan.files.png import encode_png
+from nearspan.regions import Region
 
+MOST_EXPLAINED = 32
 MOST_SUBJECTS = 100
 # Enough pictures rebuild anything, which would explain nothing.
 MOST_SAMPLES = 16
@@ -35,32 +39,36 @@ class Explanation:
     errors: list[SubjectError]
 
 
-def explain(store: Store, serving: Serving, inputs: Inputs, combine: bool = False) -> list[Explanation]:
-    """One explanation for each row of the index's `search`. Combined frames are shown by the first."""
-    matches, recipe = serving.index.search(inputs, MOST_SUBJECTS, combine), serving.index.recipe
-    explanations = []
-    for probe, labels, distances, nearest in zip(
-        inputs, matches.labels.tolist(), matches.distances.tolist(), matches.sample_ids.tolist(), strict=False
-    ):
-        errors = [SubjectError(serving.names[label], error) for label, error in zip(labels, distances, strict=True)]
-        if recipe.size is None:
-            explanations.append(Explanation(None, None, None, errors))
-        elif recipe.representation == "nom":
-            explanations.append(Explanation(_url(probe), _url(nom_picture(probe, recipe.rank)), "nom", errors))
-        elif len(pictures := _pictures(store, serving, labels[0], nearest[0])):
-            explanations.append(Explanation(_url(probe), _url(reconstruction(probe, pictures)), "subject", errors))
-        else:  # The subject was deleted a moment ago.
-            explanations.append(Explanation(_url(probe), None, None, errors))
-    return explanations
+def explain(store: Store, serving: Serving, regions: Sequence[Region], combine: bool = False) -> list[Explanation]:
+    """One explanation for each answer. Combined frames are shown by the first."""
+    answers = serving.recognizer.identify(regions, MOST_SUBJECTS, combine=combine).answers
+    return [
+        _explained(store, serving, region, one.matches)
+        for region, one in zip(regions, answers, strict=False)
+        if one.matches
+    ]
 
 
-def _pictures(store: Store, serving: Serving, label: int, nearest: int) -> Inputs:
-    """A subject's nearest sample and their latest ones, framed."""
-    ids = serving.index.samples_of(label)
-    chosen = np.append(ids[ids != nearest], nearest)[-MOST_SAMPLES:]
+def _explained(store: Store, serving: Serving, region: Region, matches: Sequence[Match]) -> Explanation:
+    errors, feature = [SubjectError(str(m.subject), m.distance) for m in matches], serving.recognizer.index.pictured
+    if feature is None:
+        return Explanation(None, None, None, errors)
+    probe = feature.prepare(region)
+    if (own := feature.picture_of(probe)) is not None:
+        return Explanation(_url(probe), _url(own), "nom", errors)
+    pictures = [feature.prepare(sample) for sample in _samples(store, serving, matches[0])]
+    if not pictures:  # The subject was deleted a moment ago.
+        return Explanation(_url(probe), None, None, errors)
+    return Explanation(_url(probe), _url(reconstruction(probe, np.stack(pictures))), "subject", errors)
+
+
+def _samples(store: Store, serving: Serving, match: Match) -> list[Region]:
+    """A subject's nearest sample and their latest ones."""
+    ids = serving.recognizer.index.samples_of(match.label)
+    chosen = np.append(ids[ids != match.sample_id], match.sample_id)[-MOST_SAMPLES:]
     with store.database.read() as connection:
         wanted = samples.by_ids(connection, serving.gallery.id, chosen.tolist())
-    return load(store, serving.gallery.id, wanted, serving.index.recipe).inputs
+    return [found.region for found in stored_regions(store, serving.gallery.id, wanted, serving.recognizer.modality)]
 
 
 def _url(picture: Inputs) -> str:

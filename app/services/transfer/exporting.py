@@ -15,7 +15,7 @@ from app.storage import audit, packs, samples, subjects
 from app.storage.records import Gallery, Key, Sample
 from app.storage.store import Store
 from nearspan.domain import MIB
-from nearspan.regions import encode_png
+from nearspan.files.png import encode_png
 
 VECTOR_FILE_BYTES = 4 * MIB
 CHUNK_BYTES = MIB

@@ -4,7 +4,7 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from typing import IO, Any, BinaryIO
 
 from app.jobs.queue import Order, Queue
@@ -64,7 +64,7 @@ class Batch:
     def amend(self, amendments: Amendments) -> int:
         """Follow renames, leave out what has been deleted, and say how many samples that is."""
         kept = [
-            (path, arrival if name == arrival.subject else replace(arrival, subject=name))
+            (path, arrival if name == arrival.subject else arrival._replace(subject=name))
             for path, arrival in zip(self.paths, self.arrivals, strict=True)
             if (name := amendments.present_name(arrival.subject, arrival.upload_digest))
         ]
@@ -126,7 +126,7 @@ class Importing:
                 intake = Intake(connection, gallery, batch.arrivals, contents.shape)
                 tally.count(batch, intake.outcomes)
                 run.save(connection, {"result": asdict(tally), "done": batch.done}, batch.done / len(contents.items))
-                self.training.retrain_if_outgrown(connection, intake.commit(self.store))
+                self.training.retrain_if_due(connection, intake.commit(self.store))
         return {}
 
     def _rehearse(self, run: Run, batches: Iterator[Batch], tally: Tally, contents: Contents) -> dict[str, Any]:
@@ -152,7 +152,9 @@ class Importing:
         batch = Batch(done)
         for item in items[done:]:
             try:
-                found = unpacking.arrivals(item, unpacking.read(archive, item, kind, self.limits), kind, self.limits)
+                found = unpacking.arrivals(
+                    item, unpacking.read(archive, item, kind, self.limits), self.training.modalities[kind]
+                )
             except NearspanError as error:
                 batch.failed.append((item.entry.path, error.with_traceback(None)))
             else:

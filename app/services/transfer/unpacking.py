@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.services.galleries.intake import DIGEST_BYTES, Arrival, digest
-from app.services.galleries.uploads import as_vector, clean_filename
+from app.services.galleries.uploads import clean_filename
 from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedSample, Manifest
 from app.storage.packs import Values
 from nearspan.domain import MIB, Kind, Limits, SubjectFrom, subject_name
@@ -12,7 +12,8 @@ from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.files.archives import Archive, Entry
 from nearspan.files.layouts import plan
 from nearspan.files.npy import read_vectors
-from nearspan.regions import sample_region, stored_region
+from nearspan.modalities import Modality
+from nearspan.regions import as_vector
 
 LARGEST_MANIFEST = 256 * MIB
 LARGEST_NPY = 256 * MIB
@@ -70,17 +71,17 @@ def read(archive: Archive, item: Item, kind: Kind, limits: Limits) -> bytes:
     return archive.read(item.entry, LARGEST_NPY if kind == "vector" else limits.picture_bytes)
 
 
-def arrivals(item: Item, data: bytes, kind: Kind, limits: Limits) -> list[Arrival]:
+def arrivals(item: Item, data: bytes, modality: Modality) -> list[Arrival]:
     """A file's samples: all of them, or an error."""
     found: list[Values]
-    if kind == "vector":
-        found = [as_vector(row) for row in read_vectors(data, limits)]
+    if not modality.takes_pictures:
+        found = [as_vector(row) for row in read_vectors(data, modality.limits)]
     elif isinstance(item.owner, str):
-        found = [sample_region(data, kind, limits).pixels]
+        found = [modality.sample(data).values]
     else:
-        found = [stored_region(data, limits)]
+        found = [modality.exported(data).values]
     if isinstance(item.owner, str):
-        filename, upload = clean_filename(item.entry.path), None if kind == "vector" else digest(data)
+        filename, upload = clean_filename(item.entry.path), digest(data) if modality.takes_pictures else None
         return [Arrival.of(item.owner, filename, values, upload) for values in found]
     if len(found) != len(item.owner):
         raise InvalidRequest("The file does not hold the samples that the manifest lists. Export again.")

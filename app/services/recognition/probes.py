@@ -1,0 +1,56 @@
+"""A request's uploads as regions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.services.galleries.uploads import Upload, label
+from app.services.recognition.questions import Question, Result
+from nearspan.errors import NearspanError
+from nearspan.modalities import Modality
+from nearspan.recognizer import UNJUDGEABLE
+from nearspan.regions import Region, Shape
+
+Sent = Sequence[Upload | Sequence[float]]
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """One region of a request, and any reason why it cannot be judged."""
+
+    index: int
+    filename: str | None
+    region: Region | None
+    error: NearspanError | None = None
+
+    @property
+    def box(self) -> list[int] | None:
+        return list(self.region.box) if self.region and self.region.box else None
+
+    def unanswered(self) -> Result:
+        return Result(self.index, self.filename, self.box, None, [], self.error.problem if self.error else None)
+
+
+def probes_of(sent: Sent, modality: Modality, shape: Shape, question: Question) -> list[Probe]:
+    """Where all that was sent makes one answer, a bad file is an error. Otherwise it spoils only its own result."""
+    max_faces = 1 if question.combine else question.max_faces
+    probes = []
+    for index, one in enumerate(sent):
+        filename, source = (one.filename, one.read()) if isinstance(one, Upload) else (None, one)
+        try:
+            regions = modality.probes(source, question.min_face, max_faces)
+        except NearspanError as error:
+            probes.append(Probe(index, filename, None, error.about(label(filename, index))))
+        else:
+            probes += [_checked(index, filename, region, shape) for region in regions]
+        fault = probes[-1].error
+        if fault and not isinstance(fault, UNJUDGEABLE) and (len(sent) == 1 or question.combine):
+            raise fault
+    return probes
+
+
+def _checked(index: int, filename: str | None, region: Region, shape: Shape) -> Probe:
+    try:
+        region.check_judgeable(shape)
+    except NearspanError as error:
+        return Probe(index, filename, region, error.about(label(filename, index)))
+    return Probe(index, filename, region)

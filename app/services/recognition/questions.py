@@ -1,0 +1,65 @@
+"""What a caller asks, what their key may ask, and the answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from app.errors import Forbidden
+from app.services.recognition.explanation import Explanation
+from app.storage.records import Key
+
+KIOSK_CANDIDATES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    top_k: int = 5
+    false_match_rate: float | None = None
+    combine: bool = False
+    explain: bool = False
+    min_face: int | None = None
+    max_faces: int | None = None
+
+    def check_allowed(self, key: Key, loosest_rate: float) -> None:
+        """A `recognize` key sits on a kiosk, where anybody may find it."""
+        if key.holds("enroll"):
+            return
+        if self.top_k > KIOSK_CANDIDATES or self.explain:
+            raise Forbidden(f"A recognize key gets at most {KIOSK_CANDIDATES} candidates, and no explanation.")
+        if (self.false_match_rate or 0) > loosest_rate:
+            raise Forbidden(f"A recognize key may not ask for a false_match_rate above the model's, {loosest_rate}.")
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    subject: str
+    score: float
+    distance: float
+    sample_id: str
+
+
+@dataclass(slots=True)
+class Result:
+    index: int
+    filename: str | None
+    box: list[int] | None
+    subject: str | None
+    candidates: list[Candidate]
+    error: dict[str, Any] | None
+    metadata: dict[str, Any] | None = None  # The named subject's.
+    explanation: Explanation | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Classified:
+    model: int
+    threshold: float
+    results: list[Result]
+
+
+@dataclass(frozen=True, slots=True)
+class Verified:
+    match: bool
+    score: float
+    threshold: float
+    model: int
+    box: list[int] | None

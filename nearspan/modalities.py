@@ -1,0 +1,216 @@
+"""One object for each kind of gallery: how its uploads become regions, and which stages suit them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from nearspan import faces
+from nearspan.arrays import Inputs
+from nearspan.domain import Box, Kind, Limits
+from nearspan.errors import InvalidRequest, SeveralFaces
+from nearspan.faces import FaceFinder, Photo
+from nearspan.features import Feature, NearestOrthogonal, Pixels, Texture, Vectors
+from nearspan.features.face_texture import CropTexture, FaceTexture, PhotoTexture
+from nearspan.features.oriented_texture import KNUCKLE_PRESET, KnuckleTexture, OrientedTexture
+from nearspan.files.decoding import PictureSource, open_picture
+from nearspan.recipes import Method, Preset
+from nearspan.regions import LARGEST_SIDE, Region, as_vector, check_not_blank, is_blank, kept_pixels
+
+Source = Any  # A `PictureSource`, or for vectors a row of numbers.
+MOST_CANDIDATES = 8
+
+
+class Candidates(NamedTuple):
+    """What an upload may be a sample of, the most prominent first."""
+
+    regions: list[Region]
+    doubt: SeveralFaces | None = None  # What to tell the caller if the first is not clearly the subject.
+
+
+@dataclass(frozen=True)
+class Modality:
+    limits: Limits = field(default_factory=Limits)
+    finder: FaceFinder = field(default_factory=FaceFinder)
+
+    kind: ClassVar[Kind]
+    takes_pictures: ClassVar[bool] = True
+    finds_faces: ClassVar[bool] = False
+    has_known_content: ClassVar[bool] = True  # Otherwise no prior holds, and `auto` chooses by cross-validation.
+    least_pixel_similarity: ClassVar[float] = 0.0  # that an impostor's pixels are taken to have, in a small gallery
+    own_features: ClassVar[Mapping[str, type[Feature]]]
+    presets: ClassVar[Mapping[Method, Preset]]
+    representations: ClassVar[Mapping[Method, str]] = {
+        "auto": Texture.name,
+        "mnsmc": Pixels.name,
+        "nomr": NearestOrthogonal.name,
+    }
+
+    @classmethod
+    def feature_named(cls, name: str) -> type[Feature]:
+        feature = cls.own_features.get(name) or Feature.named(name)
+        if feature.is_framed and not cls.takes_pictures:
+            raise InvalidRequest(f"'{name}' needs pictures, and this is a {cls.kind} gallery. Use 'auto' or 'mnsmc'.")
+        return feature
+
+    def usual_representation(self, method: Method) -> str:
+        return self.representations[method]
+
+    def preset(self, method: Method, representation: str) -> Preset:
+        return self.presets[method]
+
+    def candidates(self, source: Source, box: Box | None = None) -> Candidates:
+        """What could be enrolled of an upload, or of its part in `box`."""
+        raise NotImplementedError
+
+    def sample(self, source: Source, box: Box | None = None) -> Region:
+        """The region to enrol."""
+        regions, doubt = self.candidates(source, box)
+        if doubt:
+            raise doubt
+        return regions[0]
+
+    def probes(self, source: Source, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
+        """The regions to recognise, by the same path as samples: one, or in a photo one for each face."""
+        return [self.sample(source)]
+
+    def exported(self, source: PictureSource) -> Region:
+        """A picture out of an export, exactly as it was kept. It is checked like any upload."""
+        image = open_picture(source, self.limits, colour=True).image
+        if max(image.size) > LARGEST_SIDE:
+            raise InvalidRequest(f"An exported region has at most {LARGEST_SIDE} pixels a side. Export it again.")
+        return self.restored(kept_pixels(image))
+
+    def restored(self, values: Inputs) -> Region:
+        """A region from the values that were kept of it."""
+        return Region(values)
+
+
+def _with_nomr(auto: Preset, mnsmc: Preset) -> Mapping[Method, Preset]:
+    return {"auto": auto, "mnsmc": mnsmc, "nomr": replace(mnsmc, projection="none", classifier="nn", equalize=False)}
+
+
+class Vector(Modality):
+    kind = "vector"
+    takes_pictures = has_known_content = False
+    own_features: ClassVar = {Pixels.name: Vectors}
+    presets = _with_nomr(Preset(None, "none", "nn"), Preset(None, "mnsmc", "lrc"))
+    representations: ClassVar = {**Modality.representations, "auto": Pixels.name}
+
+    def candidates(self, source: Source, box: Box | None = None) -> Candidates:
+        return Candidates([Region(as_vector(source))])
+
+
+class Crop(Modality):
+    """Pictures that the caller has cut out and framed alike."""
+
+    def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
+        if box is None:
+            image = open_picture(source, self.limits, shrink_to=2 * LARGEST_SIDE).image
+        else:
+            picture = open_picture(source, self.limits)
+            width, height = picture.size
+            _check_box(box, picture.size, 0 <= box.x <= width - box.width and 0 <= box.y <= height - box.height)
+            image = picture.image.crop((box.x, box.y, box.x + box.width, box.y + box.height))
+        return Candidates([Region(kept_pixels(image), box)])
+
+
+class AnyImage(Crop):
+    kind = "image"
+    has_known_content = False
+    own_features: ClassVar = {Texture.name: OrientedTexture}
+    presets = _with_nomr(Preset(None, "none", "nn", centre=True), Preset(None, "mnsmc", "lrc"))
+
+
+class Knuckle(Crop):
+    kind = "knuckle"
+    own_features: ClassVar = {Texture.name: KnuckleTexture}
+    presets = _with_nomr(KNUCKLE_PRESET, Preset((110, 55), "mnsmc", "lrc", neighbors=10, equalize=True))
+
+
+class Faces(Modality):
+    """What faces share, whoever cuts them out."""
+
+    least_pixel_similarity = 1.8  # Faces under the same lamp are alike, however unlike a constant the lamp makes them.
+    texture: ClassVar[type[FaceTexture]]
+
+    def __init_subclass__(cls) -> None:
+        cls.own_features = {Texture.name: cls.texture}
+        cls.presets = _with_nomr(cls.texture.layout.preset, Preset((32, 32), "mnsmc", "lrc"))
+
+    def preset(self, method: Method, representation: str) -> Preset:
+        preset, sizes = (
+            self.presets[method],
+            {NearestOrthogonal.name: (84, 96), Texture.name: self.presets["auto"].size},
+        )
+        whole_blocks = preset.whole_blocks and representation == Texture.name
+        return replace(preset, size=sizes.get(representation, preset.size), whole_blocks=whole_blocks)
+
+
+class FaceCrop(Faces, Crop):
+    kind = "face_crop"
+    texture = CropTexture
+
+
+class FacePhoto(Faces):
+    kind = "face"
+    finds_faces = True
+    texture = PhotoTexture
+
+    def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
+        photo = self._open(source)
+        size = width, height = photo.picture.size
+        if box:  # One that points at a face need only have its centre in the picture.
+            centred = 0 <= 2 * box.x + box.width <= 2 * width and 0 <= 2 * box.y + box.height <= 2 * height
+            _check_box(box, size, centred and max(box.width, box.height) <= 2 * max(size))
+        found, doubt = photo.find_in(box)[:1] if box else photo.find(), None
+        try:
+            faces.choose_subject(found, *size)
+        except SeveralFaces as several:
+            doubt = several
+        return Candidates([self._region(photo, face, warn=True) for face in found[:MOST_CANDIDATES]], doubt)
+
+    def probes(self, source: PictureSource, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
+        photo = self.finder.open(source, self.limits)
+        found = photo.find(min_face, max_faces)
+        if not found:
+            raise faces.no_face_found()
+        return [self._region(photo, face, warn=False) for face in found]
+
+    def restored(self, values: Inputs) -> Region:
+        return Region(values, analysis=self.finder.analyse(values), has_margin=True)
+
+    def _open(self, source: PictureSource) -> Photo:
+        photo = self.finder.open(source, self.limits)
+        image = photo.picture.image
+        # A sparse look settles it for nearly every photo.
+        if is_blank(np.asarray(image.resize((16, 16), Image.Resampling.NEAREST).convert("L"))):
+            check_not_blank(np.asarray(image.convert("L")))
+        return photo
+
+    def _region(self, photo: Photo, face: faces.Face, warn: bool) -> Region:
+        pixels, analysis = photo.cut(face)
+        warnings = faces.quality_warnings(pixels, face) if warn else ()
+        return Region(pixels, face.box(*photo.picture.size), warnings, faces.judgeable(face), analysis, has_margin=True)
+
+
+MODALITIES: Mapping[Kind, type[Modality]] = {
+    modality.kind: modality for modality in (FacePhoto, FaceCrop, Knuckle, AnyImage, Vector)
+}
+
+
+Modalities = Mapping[Kind, Modality]
+
+
+def all_modalities(limits: Limits, finder: FaceFinder) -> Modalities:
+    return {kind: modality(limits, finder) for kind, modality in MODALITIES.items()}
+
+
+def _check_box(box: Box, size: tuple[int, int], inside: bool) -> None:
+    if not inside or min(box.width, box.height) < 1:
+        raise InvalidRequest(
+            f"box: {','.join(map(str, box))} is no rectangle inside the upright picture, which is {size[0]}×{size[1]}. "
+            "Give x,y,width,height in pixels, from the top left."
+        )

@@ -1,0 +1,33 @@
+"""A model on disk: an `.npz` of plain arrays. Never a pickle, because loading one runs code."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from nearspan.arrays import Inputs
+from nearspan.errors import NotTrained
+
+FORMAT = 2
+FORMAT_ARRAY = "nearspan_format"
+
+
+def write_model(file: BinaryIO, arrays: Mapping[str, Inputs]) -> None:
+    np.savez(file, allow_pickle=False, **arrays, **{FORMAT_ARRAY: np.array(FORMAT)})
+
+
+def read_model(file: BinaryIO) -> Mapping[str, Inputs]:
+    """The arrays, each read from the open file and checked against its CRC when it is asked for."""
+    arrays = np.load(file, allow_pickle=False)
+    if (found := int(arrays.get(FORMAT_ARRAY, 1))) != FORMAT:
+        raise NotTrained(f"The model has format {found}, and this version reads {FORMAT}. Train it again.")
+    return arrays
+
+
+def json_array(value: Any) -> Inputs:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def json_of(array: Inputs) -> Any:
+    return json.loads(array.tobytes())

@@ -1,0 +1,261 @@
+"""The whole job in one object, with no server. The service calls the same one."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, Self, get_args
+
+import numpy as np
+
+from nearspan.answers import Answer, Decision, Identification, Match
+from nearspan.arrays import Inputs, Ints
+from nearspan.batches import Batch, LabelledRegion, gathered
+from nearspan.domain import Kind
+from nearspan.errors import (
+    FaceTooSmall,
+    InvalidRequest,
+    NearspanError,
+    NoFaceFound,
+    NotTrained,
+    SubjectNotFound,
+    WrongShape,
+)
+from nearspan.faces import FaceFinder, Networks
+from nearspan.index.index import Index
+from nearspan.labels import Name, Names
+from nearspan.modalities import MODALITIES, Faces, Modality, Source
+from nearspan.model_files import json_array, json_of, read_model, write_model
+from nearspan.pipeline import Pipeline
+from nearspan.recipes import Choices, Method, Recipe
+from nearspan.regions import Region, Shape, check_fits, typical_shape
+from nearspan.resolving import check_values, resolve
+from nearspan.training.quality import Quality
+from nearspan.training.training import Progress, stage, train, unheard
+
+Folder = str | os.PathLike[str]
+File = str | os.PathLike[str] | BinaryIO
+USUAL_FOLDER = ""  # NEARSPAN_NETWORKS_DIR, or else the user's cache folder
+# A camera sends these in its ordinary work. They are no bad files: their answer is unknown, with the reason.
+UNJUDGEABLE = (NoFaceFound, FaceTooSmall, WrongShape)
+PREPARING_SHARE = 0.2
+NO_IDS = np.empty(0, np.int64)
+NO_SAMPLES = Batch(np.empty(0), NO_IDS, NO_IDS)
+
+
+class Recognizer:
+    """Names the subject of a picture or vector, or says that it is unknown.
+
+        recognizer = Recognizer("knuckle").fit(pictures, names)
+        recognizer.predict(probes)
+
+    Pictures are paths, bytes, Pillow images or arrays. `choices` are the fields of `Choices`, and
+    `networks` is the face networks' folder, or None for no networks. Many threads may ask at
+    once; a change must run alone.
+    """
+
+    def __init__(
+        self, kind: Kind | Modality, method: Method = "auto", *, networks: Folder | None = USUAL_FOLDER, **choices: Any
+    ) -> None:
+        self.modality = _modality(kind, networks)
+        self.choices = Choices(method, **choices)
+        check_values(self.choices)
+        self.names = Names()
+        self.shape: Shape = ()
+        self.quality: Quality | None = None  # What cross-validation measured, after `fit`.
+        self._index: Index | None = None
+
+    @property
+    def index(self) -> Index:
+        if self._index is None:
+            raise NotTrained("The recognizer has no samples yet. Call fit(pictures, names) first.")
+        return self._index
+
+    @property
+    def recipe(self) -> Recipe:
+        """The choices, as they were resolved for the gallery."""
+        return self.index.recipe
+
+    @property
+    def subjects(self) -> list[Name]:
+        return [self.names[label] for label in self.index.labels.tolist()]
+
+    @property
+    def nbytes(self) -> int:
+        return self.index.nbytes + self.names.nbytes
+
+    def fit(self, samples: Iterable[Source], names: Iterable[Name]) -> Self:
+        """Learn from a gallery, and forget any other. Samples get the ids 0, 1, 2, …"""
+        regions, known = self._sample_regions(samples), Names()
+        labels, shape = known.labelled(_plain(names, len(regions))), typical_shape([r.shape for r in regions])
+        _check_all_fit(regions, shape)
+        self.train(map(LabelledRegion, range(len(regions)), labels, regions), np.bincount(labels), shape)
+        self.names = known
+        return self
+
+    def predict(self, probes: Iterable[Source], false_match_rate: float | None = None) -> list[Name | None]:
+        """For each probe a name, or None for unknown. In a photo it is the most prominent face's."""
+        return [answer.subject for answer in self.identify(probes, 1, false_match_rate).answers]
+
+    def identify(
+        self, probes: Iterable[Source], top_k: int = 5, false_match_rate: float | None = None, combine: bool = False
+    ) -> Identification:
+        """The best subjects for each probe or, with `combine`, for all of them as frames of one subject."""
+        found = [self._probe_region(probe, place) for place, probe in enumerate(_listed(probes))]
+        regions = [region for region in found if isinstance(region, Region)]
+        threshold = self.index.threshold(false_match_rate, max(len(regions), 1) if combine else 1)
+        answers = iter(self._answers(regions, top_k, threshold, combine))
+        if combine:
+            found = [*regions, *found][:1]
+        return Identification(
+            threshold, [next(answers) if isinstance(one, Region) else Answer(None, [], one) for one in found]
+        )
+
+    def verify(self, probe: Source, name: Name, false_match_rate: float | None = None) -> Decision:
+        """Whether a probe shows this subject, at a threshold that is calibrated for one-to-one claims."""
+        return self.verify_frames([probe], name, false_match_rate)
+
+    def verify_frames(self, frames: Iterable[Source], name: Name, false_match_rate: float | None = None) -> Decision:
+        """The same for several frames of one subject, at a threshold that allows for their number."""
+        label, found = self._label(name), [self._probe_region(one, place) for place, one in enumerate(_listed(frames))]
+        regions = [region for region in found if isinstance(region, Region)]
+        if not regions:
+            raise next((e for e in found if isinstance(e, NearspanError)), InvalidRequest("Give at least one frame."))
+        score = float(self.index.verify(self.inputs(regions), label, combine=True)[0])
+        threshold = self.index.threshold(false_match_rate, len(regions), verify=True)
+        return Decision(score >= threshold, score, threshold)
+
+    def enrol(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
+        """Add samples with no training, and return their ids. `fit` again once the gallery has grown by a fifth."""
+        regions = self._sample_regions(samples)
+        _check_all_fit(regions, self.shape)
+        ids = range(self.index.largest_id + 1, self.index.largest_id + 1 + len(regions))
+        labels = self.names.labelled(_plain(names, len(regions)))
+        self.update(added=[self.projected(map(LabelledRegion, ids, labels, regions), len(regions))])
+        return list(ids)
+
+    def remove(self, name: Name) -> None:
+        """Take out a subject's samples. What the projection learned from them stays until the next `fit`."""
+        label = self._label(name)
+        self.update(removed=self.index.samples_of(label))
+        self.names.change({label: None})
+
+    def save(self, file: File) -> None:
+        """Write an `.npz` that holds the samples' features and the subjects' names, and no picture."""
+        about = {"choices": vars(self.choices), "shape": self.shape, "names": self.names.items()}
+        arrays = {**self.index.to_arrays(), "recognizer": json_array(about)}
+        with _opened(file, "wb") as opened:
+            write_model(opened, arrays)
+
+    @classmethod
+    def load(cls, file: File, modality: Modality | None = None, *, networks: Folder | None = USUAL_FOLDER) -> Self:
+        with _opened(file, "rb") as opened:
+            arrays = read_model(opened)
+            index, about = Index.from_arrays(arrays), json_of(arrays["recognizer"])
+        recognizer = cls(modality or index.recipe.kind, networks=networks, **vars(Choices.from_json(about["choices"])))
+        recognizer._index, recognizer.shape = index, tuple(about["shape"])
+        recognizer.names.change(dict(about["names"]))
+        return recognizer
+
+    # For a caller that keeps its own regions, ids and labels, as the service does.
+
+    def train(
+        self, samples: Iterable[LabelledRegion], counts: Ints, shape: Shape, progress: Progress = unheard
+    ) -> None:
+        """`fit`, for samples that come one by one. `counts` are each subject's, and `shape` the typical region's."""
+        recipe = resolve(self.choices, self.modality, shape, counts)
+        batch = gathered(
+            samples, int(counts.sum()), Pipeline(recipe).feature.prepare, stage(progress, 0, PREPARING_SHARE)
+        )
+        trained = train(recipe, *batch, stage(progress, PREPARING_SHARE, 1))
+        self._index, self.quality, self.shape = trained.index, trained.quality, shape
+
+    def projected(self, samples: Iterable[LabelledRegion], most: int) -> Batch:
+        """Samples as `update` takes them. This is the slow half of enrolling, and changes nothing."""
+        batch = gathered(samples, most, self.index.prepare)
+        return batch._replace(values=self.index.project_samples(batch.values))
+
+    def update(self, added: Sequence[Batch] = (), removed: Ints = NO_IDS) -> None:
+        """Remove samples by their ids, then add others."""
+        filled = [batch for batch in added if len(batch.ids)]
+        values, labels, ids = Batch(*map(np.concatenate, zip(*filled, strict=True))) if filled else NO_SAMPLES
+        if len(ids) or len(removed):
+            self.index.update(removed, ids, labels, values)
+
+    def inputs(self, regions: Sequence[Region]) -> Inputs:
+        """Regions as the index takes them."""
+        return np.stack([self.index.prepare(region) for region in regions])
+
+    def _answers(self, regions: Sequence[Region], top_k: int, threshold: float, combine: bool) -> list[Answer]:
+        if not regions or not self.index.subjects:
+            return [Answer(None, []) for _ in regions]
+        answers = []
+        for row in zip(*(c.tolist() for c in self.index.search(self.inputs(regions), top_k, combine)), strict=True):
+            matches = [Match(self.names[label], label, *rest) for label, *rest in zip(*row, strict=True)]
+            answers.append(Answer(matches[0].subject if matches[0].score >= threshold else None, matches))
+        return answers
+
+    def _label(self, name: Name) -> int:
+        label = self.names.label_of(name)
+        if label is None or not len(self.index.samples_of(label)):
+            raise SubjectNotFound("No subject of that name has samples here. Names are case-sensitive.")
+        return label
+
+    def _sample_regions(self, samples: Iterable[Source]) -> list[Region]:
+        regions = []
+        for place, source in enumerate(_listed(samples)):
+            try:
+                regions.append(source if isinstance(source, Region) else self.modality.sample(source))
+            except NearspanError as error:
+                raise error.about(_called(source, place)) from None
+        return regions
+
+    def _probe_region(self, source: Source, place: int) -> Region | NearspanError:
+        try:
+            region = source if isinstance(source, Region) else self.modality.probes(source, max_faces=1)[0]
+            region.check_judgeable(self.shape)
+        except UNJUDGEABLE as error:
+            return error
+        except NearspanError as error:
+            raise error.about(_called(source, place)) from None
+        return region
+
+
+def _modality(kind: Kind | Modality, networks: Folder | None) -> Modality:
+    if isinstance(kind, Modality):
+        return kind
+    if kind not in MODALITIES:
+        raise InvalidRequest(f"kind must be one of {', '.join(get_args(Kind))}, not '{kind}'.")
+    if networks is None or not issubclass(MODALITIES[kind], Faces):
+        return MODALITIES[kind]()
+    return MODALITIES[kind](finder=FaceFinder(Networks.open(Path(networks) if networks else None)))
+
+
+def _listed(sources: Iterable[Source]) -> Iterable[Source]:
+    """A lone path or file would be taken apart into its characters."""
+    if isinstance(sources, str | bytes) or not isinstance(sources, Iterable):
+        raise InvalidRequest("Give a list of pictures or vectors, even of one.")
+    return sources
+
+
+def _plain(names: Iterable[Name], count: int) -> list[Name]:
+    plain = [name.item() if isinstance(name, np.generic) else name for name in names]
+    if isinstance(names, str) or len(plain) != count or not all(isinstance(name, Name) for name in plain):
+        raise InvalidRequest(f"Give a list of {count} names, one for each sample. A name is text or a whole number.")
+    return plain
+
+
+def _check_all_fit(regions: Sequence[Region], shape: Shape) -> None:
+    for place, region in enumerate(regions):
+        try:
+            check_fits(region.shape, shape)
+        except NearspanError as error:
+            raise error.about(_called(region, place)) from None
+
+
+def _called(source: Source, place: int) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"Item {place}"
+
+
+def _opened(file: File, mode: Literal["rb", "wb"]) -> AbstractContextManager[BinaryIO]:
+    return Path(file).open(mode) if isinstance(file, str | os.PathLike) else nullcontext(file)
