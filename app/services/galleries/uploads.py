@@ -31,8 +31,8 @@ def clean_filename(name: str) -> str:
 
 
 def label(filename: str | None, index: int) -> str:
-    """How an error names an upload."""
-    return filename or f"Upload {index}"
+    """How an error names an upload. One with no name is counted as people count, from 1."""
+    return filename or f"Sample {index + 1} of the request"
 
 
 def check_kind(gallery: Gallery, *, vectors: bool) -> None:

@@ -94,7 +94,8 @@ class Training:
         choices = Choices.from_json(old.choices) if old else Choices()
         with self._trained(run, choices, automatic=True) as (connection, gallery, model):
             if gallery.model == (old.version if old else None):
-                gallery = galleries.change(connection, gallery, model=model.version)
+                # A suspension protects the model that somebody chose, so it ends with that model.
+                gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
             models.prune(connection, gallery)
             yield connection, gallery, model
 
