@@ -1,0 +1,43 @@
+"""Each face's landmarks and embedding, kept in its sample's row so that they go wherever it goes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select, update
+
+from app.storage.database import in_lists
+from app.storage.tables import samples
+from nearspan.faces import Analysis
+
+LANDMARK_VALUES = 10
+# Half precision moves a cosine by under a thousandth, and halves what each erasure must rewrite.
+LANDMARK_TYPE, EMBEDDING_TYPE = np.dtype("<f4"), np.dtype("<f2")
+
+
+def packed(analysis: Analysis | None) -> bytes | None:
+    """The finder's name and a zero byte, the landmarks, and any embedding."""
+    if analysis is None:
+        return None
+    embedding = b"" if analysis.embedding is None else analysis.embedding.astype(EMBEDDING_TYPE).tobytes()
+    return analysis.finder.encode() + b"\0" + analysis.landmarks.astype(LANDMARK_TYPE).tobytes() + embedding
+
+
+def unpacked(data: bytes) -> Analysis:
+    finder, _, values = data.partition(b"\0")
+    landmarks = np.frombuffer(values, LANDMARK_TYPE, LANDMARK_VALUES)
+    embedding = np.frombuffer(values[landmarks.nbytes :], EMBEDDING_TYPE).astype(np.float32)
+    return Analysis(finder.decode(), landmarks.reshape(-1, 2), embedding if len(embedding) else None)
+
+
+def of_samples(connection: Connection, gallery_id: int, ids: Sequence[int]) -> dict[int, Analysis]:
+    """Of those that have one."""
+    query = select(samples.c.id, samples.c.analysis).where(samples.c.gallery_id == gallery_id)
+    results = (connection.execute(query.where(samples.c.id.in_(part))) for part in in_lists(ids))
+    return {sample: unpacked(data) for result in results for sample, data in result if data}
+
+
+def replace(connection: Connection, gallery_id: int, analyses: Mapping[int, Analysis]) -> None:
+    """A sample that has been deleted meanwhile has no row to take one."""
+    which = (samples.c.gallery_id == gallery_id) & (samples.c.id == bindparam("sample"))
+    rows = [{"sample": sample, "analysis": packed(analysis)} for sample, analysis in analyses.items()]
+    connection.execute(update(samples).where(which), rows)
