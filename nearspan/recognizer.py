@@ -23,6 +23,7 @@ from nearspan.errors import (
 )
 from nearspan.faces import FaceFinder, Networks
 from nearspan.index.index import Index
+from nearspan.index.rows import with_room
 from nearspan.labels import Name, Names
 from nearspan.modalities import MODALITIES, Faces, Modality, Source
 from nearspan.model_files import json_array, json_of, read_model, write_model
@@ -63,6 +64,7 @@ class Recognizer:
         self.names = Names()
         self.shape: Shape = ()
         self.quality: Quality | None = None  # What cross-validation measured, after `fit`.
+        self.learned_from: Ints = NO_IDS  # The samples that shaped the model. It only holds the others.
         self._index: Index | None = None
 
     @property
@@ -143,7 +145,7 @@ class Recognizer:
     def save(self, file: File) -> None:
         """Write an `.npz` that holds the samples' features and the subjects' names, and no picture."""
         about = {"choices": vars(self.choices), "shape": self.shape, "names": self.names.items()}
-        arrays = {**self.index.to_arrays(), "recognizer": json_array(about)}
+        arrays = {**self.index.to_arrays(), "recognizer": json_array(about), "learned_from": self.learned_from}
         with _opened(file, "wb") as opened:
             write_model(opened, arrays)
 
@@ -152,8 +154,10 @@ class Recognizer:
         with _opened(file, "rb") as opened:
             arrays = read_model(opened)
             index, about = Index.from_arrays(arrays), json_of(arrays["recognizer"])
+            learned_from = arrays["learned_from"]
         recognizer = cls(modality or index.recipe.kind, networks=networks, **vars(Choices.from_json(about["choices"])))
         recognizer._index, recognizer.shape = index, tuple(about["shape"])
+        recognizer.learned_from = learned_from
         recognizer.names.change(dict(about["names"]))
         return recognizer
 
@@ -164,10 +168,10 @@ class Recognizer:
     ) -> None:
         """`fit`, for samples that come one by one. `counts` are each subject's, and `shape` the typical region's."""
         recipe = resolve(self.choices, self.modality, shape, counts)
-        batch = gathered(
-            samples, int(counts.sum()), Pipeline(recipe).feature.prepare, stage(progress, 0, PREPARING_SHARE)
-        )
-        trained = train(recipe, *batch, stage(progress, PREPARING_SHARE, 1))
+        room, prepare = with_room(int(counts.sum())), Pipeline(recipe).feature.prepare
+        batch = gathered(samples, room, prepare, stage(progress, 0, PREPARING_SHARE))
+        trained = train(recipe, *batch, stage(progress, PREPARING_SHARE, 1), overwrite=True)
+        self.learned_from = trained.learned_from
         self._index, self.quality, self.shape = trained.index, trained.quality, shape
 
     def projected(self, samples: Iterable[LabelledRegion], most: int) -> Batch:
@@ -189,8 +193,8 @@ class Recognizer:
     def _answers(self, regions: Sequence[Region], top_k: int, threshold: float, combine: bool) -> list[Answer]:
         if not regions or not self.index.subjects:
             return [Answer(None, []) for _ in regions]
-        answers = []
-        for row in zip(*(c.tolist() for c in self.index.search(self.inputs(regions), top_k, combine)), strict=True):
+        answers, found = [], self.index.search(self.inputs(regions), top_k, combine, threshold)
+        for row in zip(*(column.tolist() for column in found), strict=True):
             matches = [Match(self.names[label], label, *rest) for label, *rest in zip(*row, strict=True)]
             answers.append(Answer(matches[0].subject if matches[0].score >= threshold else None, matches))
         return answers

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from nearspan.projections.space import Space
 from nearspan.recipes import Recipe
 from nearspan.regions import Region
 from nearspan.scoring.calibration import Calibration
-from nearspan.scoring.normalisation import Normalisation, Similarities
+from nearspan.scoring.normalisation import LOWEST_SCORE, Normalisation, Similarities
 from nearspan.scoring.offsets import Cohort, LateOffset, Offsets
 
 SCORES_AT_ONCE = 2**20
@@ -57,7 +58,7 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        return self.matcher.rows.nbytes + self.pipeline.space.nbytes + self.matcher.learned.offsets.nbytes
+        return self.matcher.nbytes + self.pipeline.space.nbytes + self.matcher.learned.offsets.nbytes
 
     @property
     def largest_id(self) -> int:
@@ -90,7 +91,6 @@ class Index:
             "standards": space.standards,
             "seen": offsets.late.seen if offsets.late else None,
             "advantage": np.array(offsets.late.advantage) if offsets.late else None,
-            "planes": self.matcher.learned.planes,
             "cohort_samples": offsets.cohort.samples if offsets.cohort else None,
             "cohort_labels": offsets.cohort.labels if offsets.cohort else None,
             **{f"row_{name}": column for name, column in rows.columns.items()},
@@ -108,7 +108,7 @@ class Index:
             header["usual_size"],
             LateOffset(arrays["seen"], float(arrays["advantage"])) if "seen" in arrays else None,
         )
-        learned = Learned(Pipeline(Recipe.from_json(header["recipe"]), space), offsets, arrays.get("planes"))
+        learned = Learned(Pipeline(Recipe.from_json(header["recipe"]), space), offsets)
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         matcher = Matcher(learned, Rows(columns, *arrays["subjects"]))
         return cls(matcher, Normalisation(**header["normalisation"]), Calibration(**header["calibration"]))
@@ -127,12 +127,15 @@ class Index:
         removed_ids, ids, labels = (np.asarray(values, np.int64) for values in (removed_ids, ids, labels))
         self.matcher.update(removed_ids, ids, labels, np.asarray(projected, np.float32))
 
-    def search(self, inputs: Inputs, top_k: int = 5, combine: bool = False) -> Matches:
-        """The `top_k` best subjects for each input, or for all of them as frames of one subject."""
+    def search(self, inputs: Inputs, top_k: int = 5, combine: bool = False, threshold: float = LOWEST_SCORE) -> Matches:
+        """The `top_k` best subjects for each input, or for all of them as frames of one subject.
+
+        A very large gallery makes sure of the first alone, and only if its score reaches `threshold`.
+        """
         groups, k = self._groups(inputs, combine), min(top_k, self.subjects)
         shape = (len(groups), k)
         matches = Matches(np.empty(shape, np.int64), np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
-        for part, places, similarities in self._contenders(groups, k):
+        for part, places, similarities in self._contenders(groups, k, threshold):
             scores, probe = self.normalisation.scores(similarities), np.arange(len(similarities.best))[:, None]
             best = np.argpartition(-scores, k - 1, axis=1)[:, :k]
             best = best[probe, np.lexsort((best, -scores[probe, best]))]
@@ -148,7 +151,7 @@ class Index:
         if not len(found):
             raise SubjectNotFound("The subject has no samples in this gallery. Enrol one first.")
         groups = self._groups(inputs, combine)
-        if self.matcher.has_codes:
+        if self.matcher.is_large:
             return self.normalisation.scores(self.matcher.against(groups, found))[:, 0]
         return self.normalisation.scores(self.matcher.compare(groups))[:, found[0]]
 
@@ -169,14 +172,24 @@ class Index:
         probes = self.pipeline.project_probes(inputs)
         return probes[None] if combine else probes[:, None]
 
-    def _contenders(self, groups: Floats, k: int) -> Iterator[tuple[slice, Ints | None, Similarities]]:
+    def _contenders(
+        self, groups: Floats, k: int, threshold: float
+    ) -> Iterator[tuple[slice, Ints | None, Similarities]]:
         """Some groups, the places of the subjects that may be their best k (None for all), and the similarities."""
-        if self.matcher.has_codes and k < self.subjects // 100:
+        if self.matcher.is_large and 0 < k < self.subjects // 100:
             for place, frames in enumerate(groups):
-                yield slice(place, place + 1), *self.matcher.shortlisted(frames, k)
+                yield (
+                    slice(place, place + 1),
+                    *self.matcher.shortlisted(frames, k, partial(self._similarity_at, threshold)),
+                )
         elif k:
             for part in chunks(len(groups), SCORES_AT_ONCE // self.subjects):
                 yield part, None, self.matcher.compare(groups[part])
+
+    def _similarity_at(self, score: float, cohort: Floats) -> float:
+        """The similarity that gives this score to a probe with these similarities to its cohort."""
+        at_0, at_1 = self.normalisation.scores(Similarities(cohort, np.array([[0.0, 1.0]])))[0].tolist()
+        return (score - at_0) / (at_1 - at_0) if score > LOWEST_SCORE and at_0 > LOWEST_SCORE else -np.inf
 
     def _distances(self, similarities: Floats, places: Ints) -> Floats:
         return self.pipeline.classifier.distances(similarities + self.matcher.offsets[places])

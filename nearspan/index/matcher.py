@@ -1,6 +1,7 @@
 """A trained pipeline and the present samples: from probes to their similarities to every subject."""
 
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,16 +9,15 @@ import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, chunks, starts_of, unit
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.index.binary_codes import FEWEST_CODED, WORDS, binary_code, near_rows
 from nearspan.index.rows import Rows, with_room
+from nearspan.index.shortlist import Shortlister, Subjects
 from nearspan.pipeline import PRODUCTS_AT_ONCE, Pipeline
 from nearspan.scoring.normalisation import Similarities
 from nearspan.scoring.offsets import Offsets
 
-CODE_COLUMNS = tuple(f"code{word}" for word in range(WORDS))
+FEWEST_SHORTLISTED = 20_000  # samples; a scan of fewer takes about a millisecond
 # In a large gallery, so many subjects stand in for all when a probe's mean and spread are taken.
 BACKGROUND_SUBJECTS = 400
-ROWS_PER_CANDIDATE = 8
 FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 
 
@@ -27,7 +27,6 @@ class Learned:
 
     pipeline: Pipeline
     offsets: Offsets
-    planes: Floats | None = None  # that give the samples of a very large gallery their binary codes
 
     @classmethod
     def of(cls, pipeline: Pipeline, features: Floats, labels: Ints) -> Self:
@@ -42,6 +41,8 @@ class Matcher:
     def __init__(self, learned: Learned, rows: Rows) -> None:
         self.learned, self.pipeline, self.rows = learned, learned.pipeline, rows
         self.largest_id: int = int(rows["ids"].max(initial=0))  # so that a new id needs no search
+        self._shortlister: Shortlister | None = None
+        self._building = threading.Lock()
         self._refresh()
 
     @classmethod
@@ -73,11 +74,16 @@ class Matcher:
         order = np.lexsort((row_ids, row_labels))
         subjects, counts = np.unique(row_labels, return_counts=True)
         values = np.concatenate([rows["samples"][kept], added])[order]
+        replaced = rows.labels[touched]
         rows.replace(
             touched, _columns(self.learned, values, row_ids[order], subjects, counts, copies), subjects, counts
         )
         self.largest_id = max(self.largest_id, int(ids.max(initial=0)))
         self._refresh()
+        if self._shortlister:
+            self._shortlister.replace(replaced, Subjects(values[:, 0], subjects, starts_of(counts), counts))
+            if self._shortlister.is_worn or not self.is_large:
+                self._shortlister = None
 
     def truncated(self, dims: int) -> "Matcher":
         """This matcher with only the leading dimensions of its projection, as if fitted so."""
@@ -94,6 +100,8 @@ class Matcher:
         feature, classifier = self.pipeline.feature, self.pipeline.classifier
         first = feature.coarse_views if classifier.judges_subjects_alone else 1
         coarse = self._pooled(self.table, probes[:, :, :first]) - self.offsets
+        if self.is_large:
+            return Similarities(_cohort(*np.hsplit(coarse, [BACKGROUND_SUBJECTS])), coarse)
         if first >= probes.shape[2] or not classifier.judges_subjects_alone:
             return Similarities(coarse, coarse)
         best, most = coarse.copy(), min(feature.shortlist, len(self.rows.labels))
@@ -108,32 +116,52 @@ class Matcher:
         return Similarities(coarse, best)
 
     @property
-    def has_codes(self) -> bool:
-        return self.learned.planes is not None and self.rows.used >= FEWEST_CODED // 2
+    def nbytes(self) -> int:
+        return self.rows.nbytes + (self._shortlister.nbytes if self._shortlister else 0)
 
-    def shortlisted(self, frames: Floats, subjects: int) -> tuple[Ints, Similarities]:
-        """The places of the best subjects for frames (n, 1, 1, dims), at least so many, and their similarities.
+    def shortlister(self) -> Shortlister | None:
+        """That of a large gallery. It is made from the samples when it is first needed, and never stored."""
+        with self._building:
+            if self.is_large and not self._shortlister:
+                rows = self.rows
+                self._shortlister = Shortlister(Subjects(rows["samples"][:, 0], rows.labels, rows.starts, rows.counts))
+            return self._shortlister
 
-        The coarse similarities are those of the background, and of the best subject.
+    def shortlisted(
+        self, frames: Floats, subjects: int, needed: Callable[[Floats], float]
+    ) -> tuple[Ints | None, Similarities]:
+        """The places of at least so many subjects (None for all), and the similarities of frames (n, 1, 1, dims).
+
+        The best of all is among them, unless it is under the similarity that is `needed` with the probe's cohort.
         """
-        assert self.learned.planes is not None
-        rows, codes = self.rows, [self.rows[name] for name in CODE_COLUMNS]
-        wanted = ROWS_PER_CANDIDATE * subjects
-        places: Ints = np.empty(0, np.int64)
-        while len(places) < subjects:
-            near = [
-                near_rows(rows["samples"][:, 0], codes, frame[0, 0], self.learned.planes, wanted) for frame in frames
-            ]
-            places, wanted = rows.find(np.unique(rows["labels"][np.concatenate(near)])), 4 * wanted
-        return places, self.against(frames[None], places)
+        shortlister, probes = self.shortlister(), frames[None]
+        assert shortlister
+        background = self._pooled(self._background, probes) - self.offsets[:BACKGROUND_SUBJECTS]
+        least = needed(_cohort(background, background.max(1, keepdims=True) + 1))
+        found: dict[int, float] = {}
+
+        def read(labels: Ints) -> float:
+            places = [p for p in set(self.rows.labels.searchsorted(labels).tolist()) if p not in found]
+            if places:
+                found.update(zip(places, self._of(probes, np.array(places))[0].tolist(), strict=True))
+            # Pooled frames are no more similar than the best of them, so each can be searched for alone.
+            reach = max(least, *found.values()) + self._least_offset
+            return float(self.pipeline.classifier.distances(np.array(reach)))
+
+        found[int(background.argmax())] = float(background.max())
+        if not all(shortlister.search(frame[0, 0], subjects, read) for frame in frames):
+            return None, self.compare(probes)
+        places, best = np.array(sorted(found)), np.array([[found[place] for place in sorted(found)]], np.float32)
+        return places, Similarities(_cohort(background, best[:, places >= BACKGROUND_SUBJECTS]), best)
 
     def against(self, probes: Floats, places: Ints) -> Similarities:
-        """Like `compare`, for the subjects at these places alone."""
-        best = self._pooled(self.table.of(places), probes) - self.offsets[places]
+        """Like `compare` in a large gallery, for the subjects at these places alone."""
+        best = self._of(probes, places)
         background = self._pooled(self._background, probes) - self.offsets[:BACKGROUND_SUBJECTS]
-        # The best of all is left out of a probe's mean and spread, so it must be there, and only once.
-        others = best[:, places >= BACKGROUND_SUBJECTS]
-        return Similarities(np.hstack([background, others.max(1, keepdims=True)]) if others.size else background, best)
+        return Similarities(_cohort(background, best[:, places >= BACKGROUND_SUBJECTS]), best)
+
+    def _of(self, probes: Floats, places: Ints) -> Floats:
+        return self._pooled(self.table.of(places), probes) - self.offsets[places]
 
     def nearest_samples(self, probes: Floats, subjects: Ints) -> Ints:
         """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
@@ -164,9 +192,27 @@ class Matcher:
         self.table = TemplateTable(
             rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts
         )
-        background = min(BACKGROUND_SUBJECTS, len(rows.labels)) if self.has_codes else 0
-        self._background = self.table.of(np.arange(background))
         self.offsets = rows["offsets"][rows.starts]
+        feature, classifier = self.pipeline.feature, self.pipeline.classifier
+        # Whether it is searched through a shortlist, which needs one vector for each sample and each probe.
+        self.is_large = (
+            classifier.takes_nearest_sample
+            and not (feature.is_framed or feature.has_views or self.table.templates.shape[1] > 1)
+            and len(rows.labels) > BACKGROUND_SUBJECTS
+            and int(rows.counts.sum()) >= FEWEST_SHORTLISTED
+        )
+        self._background = self.table.of(np.arange(BACKGROUND_SUBJECTS * self.is_large))
+        self._least_offset = float(self.offsets.min(initial=np.inf))
+
+
+def _cohort(background: Floats, others: Floats) -> Floats:
+    """The background, with the best of all in place of its last subject unless it is there already.
+
+    A probe's best is left out of its mean and spread, so these are the same however few subjects were looked at.
+    """
+    cohort, top = background.copy(), others.max(1, initial=-np.inf)
+    cohort[:, -1] = np.where(top > background.max(1), top, background[:, -1])
+    return cohort
 
 
 def _columns(
@@ -183,7 +229,4 @@ def _columns(
         "offsets": np.repeat(offsets, counts),
     }
     columns = {name: np.pad(column, (0, len(samples) - len(ids))) for name, column in columns.items()}
-    if learned.planes is not None:
-        words = binary_code(samples[:, 0], learned.planes)
-        columns |= {name: word.copy() for name, word in zip(CODE_COLUMNS, words.T, strict=True)}
     return {**columns, "samples": samples, **({"templates": templates} if classifier.uses_spans else {})}

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearspan.arrays import Inputs
 from nearspan.classifiers.subspaces import RRC_RIDGE
-from nearspan.index.binary_codes import FEWEST_CODED
+from nearspan.index.matcher import FEWEST_SHORTLISTED
 from nearspan.pipeline import Pipeline
 from nearspan.projections import NearestSubspaceRatio
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
@@ -54,7 +54,7 @@ def _candidates(recipe: Recipe, subset: TrainingSubset, samples: int) -> Iterato
     counts, length = subset.distinct_counts, subset.features.shape[-1]
     classifiers = [replace(recipe, classifier="nn", ridge=None)]
     # Only the nearest neighbour has a search that is faster than a scan.
-    if recipe.size or samples < FEWEST_CODED:
+    if recipe.size or samples < FEWEST_SHORTLISTED:
         spans = [replace(recipe, classifier="rrc", ridge=ridge) for ridge in RIDGES]
         classifiers = spans + classifiers if np.median(counts) >= MANY_SAMPLES else classifiers + spans
     yield from classifiers
@@ -74,6 +74,6 @@ def _candidates(recipe: Recipe, subset: TrainingSubset, samples: int) -> Iterato
             dims=min(DIMS, pca_dims),
             neighbors=NEIGHBORS,
         )
-        if recipe.size or samples < FEWEST_CODED:
+        if recipe.size or samples < FEWEST_SHORTLISTED:
             yield replace(learned, classifier="rrc", ridge=RRC_RIDGE, regulariser=REGULARISERS[0])
         yield from (replace(learned, classifier="nn", ridge=RIDGES[0], regulariser=value) for value in REGULARISERS)

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearspan.arrays import Inputs, Ints, chunks
+from nearspan.arrays import Inputs, Ints
 from nearspan.errors import NotEnoughSamples
-from nearspan.index.binary_codes import FEWEST_CODED, hyperplanes
+from nearspan.index.filling import enrol_all
 from nearspan.index.index import Index
-from nearspan.index.matcher import Learned, Matcher
-from nearspan.index.rows import with_room
+from nearspan.index.matcher import Matcher
 from nearspan.pipeline import Pipeline
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
 from nearspan.resolving import with_span_limit
@@ -25,7 +24,6 @@ from nearspan.training.subset import TrainingSubset, bounded_subset
 
 Progress = Callable[[float], None]  # Hears shares from 0 to 1, and may raise to stop the work.
 
-FEATURES_AT_ONCE = 2**21
 # The advantage is measured on the plain view. On ORL and Yale B, the best of all views has this much more.
 ADVANTAGE_MARGIN = 1.4
 SELECTION_SHARE = 0.45
@@ -44,17 +42,26 @@ def stage(progress: Progress, start: float, end: float) -> Progress:
 class Trained:
     index: Index
     quality: Quality
+    learned_from: Ints  # the samples' ids. The index only holds the others.
 
 
 def train(
-    recipe: Recipe, inputs: Inputs, labels: Ints, ids: Ints | None = None, progress: Progress = unheard
+    recipe: Recipe,
+    inputs: Inputs,
+    labels: Ints,
+    ids: Ints | None = None,
+    progress: Progress = unheard,
+    *,
+    overwrite: bool = False,
 ) -> Trained:
     """Learn, calibrate and cross-validate on a bounded part of the gallery, and index all of it.
 
-    `inputs` are what the recipe's feature has prepared. `labels` and `ids` are any non-negative integers.
+    `inputs` are what the recipe's feature has prepared. `labels` and `ids` are any non-negative integers. With
+    `overwrite`, the index may take the inputs' memory over.
     """
     start = SELECTION_SHARE * recipe.cross_validated
     training = Training(recipe, inputs, labels, ids, stage(progress, 0, start))
+    training.overwrites_inputs = overwrite
     trained = training.calibrated(stage(progress, start, 1))
     progress(1.0)
     return trained
@@ -62,6 +69,8 @@ def train(
 
 class Training:
     """One gallery's samples, with the recipe settled by what only they can show."""
+
+    overwrites_inputs = False  # If it does, it can make one matcher only.
 
     def __init__(
         self, recipe: Recipe, inputs: Inputs, labels: Ints, ids: Ints | None = None, progress: Progress = unheard
@@ -85,7 +94,7 @@ class Training:
         learned = learn(self.recipe, subset, np.ones(len(subset.labels), bool))
         learned = replace(learned, offsets=replace(learned.offsets, late=late))
         if len(subset.labels) < len(self._labels):
-            return _enrol_all(learned, self._inputs, self._labels, self._ids, progress)
+            return enrol_all(learned, self._inputs, self._labels, self._ids, progress, self.overwrites_inputs)
         return Matcher.of(learned, learned.pipeline.space.project(subset.features), subset.labels, self._chosen_ids)
 
     def calibrated(self, progress: Progress = unheard) -> Trained:
@@ -103,7 +112,7 @@ class Training:
         else:
             normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)
         index = Index(matcher, normalisation, calibration)
-        return Trained(index, assess(index, subset, self._chosen_ids, genuine))
+        return Trained(index, assess(index, subset, self._chosen_ids, genuine), self._chosen_ids)
 
 
 def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples: int) -> bool:
@@ -119,17 +128,3 @@ def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples
 def _late_offset(impostors: list[Trial], seen: Ints) -> LateOffset | None:
     advantages = [advantage for trial in impostors for advantage in trial.advantages]
     return LateOffset(seen, ADVANTAGE_MARGIN * float(np.mean(advantages))) if sum(advantages) > 0 else None
-
-
-def _enrol_all(learned: Learned, inputs: Inputs, labels: Ints, ids: Ints, progress: Progress) -> Matcher:
-    """Project batch by batch, straight into the index's rows: a large gallery's features would not fit in memory."""
-    order, pipeline = np.lexsort((ids, labels)), learned.pipeline
-    copies, blocks, dims = pipeline.project_samples(inputs[:1]).shape[1:]
-    if not pipeline.feature.is_framed and pipeline.classifier.takes_nearest_sample and len(order) >= FEWEST_CODED:
-        learned = replace(learned, planes=hyperplanes(dims))
-    rows = np.zeros((with_room(len(order) * copies), blocks, dims), np.float32)
-    for part in chunks(len(order), FEATURES_AT_ONCE // pipeline.feature.samples(inputs[:1]).size):
-        projected = pipeline.project_samples(inputs[order[part]])
-        rows[part.start * copies : part.stop * copies] = projected.reshape(-1, blocks, dims)
-        progress(0.9 * part.stop / len(order))
-    return Matcher.of_sorted(learned, rows, labels[order], ids[order], copies)
