@@ -35,6 +35,10 @@ class KeyNotFound(NearspanError):
     status, code, title = 404, "key_not_found", "No such key"
 
 
+class TooSlow(NearspanError):
+    status, code, title = 408, "too_slow", "The body came too slowly"
+
+
 class GalleryExists(NearspanError):
     status, code, title = 409, "gallery_exists", "The gallery exists"
 

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from app.api.application import build_application
 from app.api.context import Context
+from app.api.upgrades import decline_upgrades
 from app.jobs.local import LocalDispatcher
 from app.logs import configure_logs
 from app.settings import Settings
@@ -67,4 +68,5 @@ def _leave_with_parent() -> None:
         threading.Thread(target=watch, name="parent-watch", daemon=True).start()
 
 
+decline_upgrades()
 app = create_app(Settings.from_environment())

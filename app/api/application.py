@@ -1,25 +1,33 @@
-"""The FastAPI application: its routes, layers and OpenAPI page."""
+"""The application: its routes, layers and pages."""
 
+import inspect
+from collections.abc import Sequence
+from functools import cache, partial
+from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.openapi.utils import get_openapi
 from fastapi_offline import FastAPIOffline
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import Lifespan
+from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 
 from app.api import console, health, problems
-from app.api.express import Express
-from app.api.guard import ROLE_FIELD, GuardedRoute, authenticate
+from app.api.dispatcher import Dispatcher
+from app.api.guard import Dialect
 from app.api.observing import Observed
+from app.api.routes import Route
 from app.api.v1 import audit, enrolment, evaluation, galleries, jobs, keys, models, recognition, subjects
 from app.errors import Forbidden
 from app.settings import Settings
 from nearspan.errors import NearspanError
 
+# Routes are matched in this order, so the busiest come first.
 ROUTERS = (recognition, galleries, enrolment, subjects, models, evaluation, jobs, keys, audit, health)
+PAGES = ("/", "/console", "/docs", "/openapi.json")
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
 
@@ -30,45 +38,45 @@ RFC 9457 problem with a stable `code`. Times are seconds since 1970, UTC."""
 def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAPI:
     application: FastAPI = FastAPIOffline(
         title="nearspan",
-        version=version("nearspan"),
-        description=DESCRIPTION,
-        openapi_tags=[{"name": tag} for tag in TAGS],
         redoc_url=None,
         static_url="/docs/static",
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
-        generate_unique_id_function=lambda route: route.name,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Spans would carry paths, and so names.
+        exception_handlers={HTTPException: _no_such_page},
         lifespan=lifespan,
     )
-    for module in ROUTERS:
-        application.include_router(module.router)
-    application.include_router(health.open_router)
     console.mount(application)
-    problems.install(application)
-    application.add_exception_handler(HTTPException, _unrouted)  # type: ignore[arg-type]
-    classifying = next(r for r in recognition.router.routes if isinstance(r, GuardedRoute) and r.name == "classify")
-    application.add_middleware(Express, route=classifying, handle=recognition.classify_directly)
-    application.add_middleware(Observed, request_log=settings.request_log)
-    if settings.origins:
-        application.add_middleware(
-            _Cors,
-            allow_origins=settings.origins,
-            allow_methods=("GET", "POST", "PATCH", "DELETE"),
-            allow_headers=("Authorization", "Content-Type", "X-Request-Id"),
-            expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition", audit.REFERENCE_HEADER),
-        )
-    _complete_openapi(application)
+    routes = [route for module in ROUTERS for route in module.router.routes] + health.open_router.routes
+    application.openapi = cache(partial(_describe, routes))  # type: ignore[method-assign]
+    framework = application.build_middleware_stack()
+    http = _with_cors(Observed(Dispatcher(routes, [Dialect()], framework, PAGES), settings.request_log), settings)
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        await (http if scope["type"] == "http" else framework)(scope, receive, send)
+
+    application.middleware_stack = serve
     return application
 
 
-async def _unrouted(request: Request, error: HTTPException) -> Response:
-    """There is no keyless mode, even for learning what is not there."""
+async def _no_such_page(request: Request, error: HTTPException) -> Response:
     try:
-        await authenticate(request)
+        await Dialect().identify(request, request.app.state.context.services.key_lookup)
     except NearspanError as refusal:
         return problems.respond(refusal.problem)
-    return problems.from_framework(error)
+    return problems.respond(problems.of_status(HTTPStatus(error.status_code)), error.headers)
+
+
+def _with_cors(inner: ASGIApp, settings: Settings) -> ASGIApp:
+    if not settings.origins:
+        return inner
+    return _Cors(
+        inner,
+        allow_origins=settings.origins,
+        allow_methods=("GET", "POST", "PUT", "PATCH", "DELETE"),
+        allow_headers=("Authorization", "Content-Type", "Last-Event-ID", "X-Api-Key", "X-Request-Id"),
+        expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition", audit.REFERENCE_HEADER),
+    )
 
 
 class _Cors(CORSMiddleware):
@@ -81,18 +89,22 @@ class _Cors(CORSMiddleware):
         )
 
 
-def _complete_openapi(application: FastAPI) -> None:
-    generate = application.openapi
-
-    def openapi() -> dict[str, Any]:
-        document = generate()
-        components = document["components"]
-        if "securitySchemes" not in components:
-            components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-            components["schemas"]["Problem"] = problems.Problem.model_json_schema()
-            for described in (one for path in document["paths"].values() for one in path.values()):
-                if role := described.get(ROLE_FIELD):
-                    described["description"] += f"\n\nThe least role for this is `{role}`."
-        return document
-
-    application.openapi = openapi  # type: ignore[method-assign]
+def _describe(routes: Sequence[Route]) -> dict[str, Any]:
+    """The OpenAPI document. It is made when it is first asked for, since its models would slow every start."""
+    described = APIRouter(generate_unique_id_function=lambda route: route.name)
+    for route in routes:
+        least_role = f"\n\nThe least role for this is `{route.role}`." if route.role else ""
+        description = inspect.cleandoc(route.endpoint.__doc__ or "") + least_role
+        described.add_api_route(
+            route.path, route.endpoint, methods=[route.method], description=description, **route.described
+        )
+    document = get_openapi(
+        title="nearspan",
+        version=version("nearspan"),
+        description=DESCRIPTION,
+        routes=described.routes,
+        tags=[{"name": tag} for tag in TAGS],
+    )
+    document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+    return document

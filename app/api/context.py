@@ -1,51 +1,60 @@
-"""What one server process gives its requests: the services, a bounded share of the cores, and metrics."""
+"""What one server process gives its requests: the services, places and threads, and metrics."""
 
-import asyncio
-import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from contextvars import copy_context
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
+from app.api.capacity import Lane, Places
 from app.api.metrics import Metrics
 from app.wiring import Services
+from nearspan.cores import usable_cores
 
-T = TypeVar("T")
-MOST_THREADS = 8  # More would only queue for the interpreter.
+MOST_CORES = 8  # More threads would only queue for the interpreter.
+STORAGE_THREADS = 16  # For one key. They mostly wait.
 GAUGE_SECONDS = 1.0
 
 
-@dataclass
+@dataclass(frozen=True)
+class Lanes:
+    """Two lanes, so that a camera's frame never queues behind a batch."""
+
+    small: Lane
+    large: Lane
+
+
+@dataclass(frozen=True)
 class Context:
     services: Services
     metrics: Metrics
-    recognising: ThreadPoolExecutor
-    enrolling: ThreadPoolExecutor  # Apart, so that a door does not wait behind enrolments that wait for the disk.
-    in_flight: int = 0  # Requests that are being worked on. Only the event loop touches it.
+    places: Places
+    recognising: Lanes
+    enrolling: Lanes  # Apart, so that a door does not wait behind enrolments that wait for the disk.
+    storage: Lane
 
     @classmethod
     @contextmanager
     def open(cls, services: Services) -> Iterator[Self]:
-        threads, stopping = min(os.cpu_count() or 1, MOST_THREADS), threading.Event()
-        with (
-            ThreadPoolExecutor(threads, "recognising") as recognising,
-            ThreadPoolExecutor(threads, "enrolling") as enrolling,
-        ):
-            context = cls(services, Metrics(), recognising, enrolling)
+        cores, stopping = min(usable_cores(), MOST_CORES), threading.Event()
+        with ExitStack() as stack:
+
+            def lane(name: str, share: int = cores) -> Lane:
+                return stack.enter_context(closing(Lane(name, share)))
+
+            context = cls(
+                services,
+                Metrics(),
+                Places(services.settings.queue_size),
+                recognising=Lanes(lane("recognising"), lane("recognising-large")),
+                enrolling=Lanes(lane("enrolling"), lane("enrolling-large")),
+                storage=lane("storage", STORAGE_THREADS),
+            )
             threading.Thread(target=context._report_memory, args=(stopping,), name="gauges", daemon=True).start()
-            try:
-                yield context
-            finally:
-                stopping.set()
+            stack.callback(stopping.set)
+            yield context
 
     def _report_memory(self, stopping: threading.Event) -> None:
         """Any worker may be the one that is scraped, so each keeps its own share current."""
         while not stopping.wait(GAUGE_SECONDS):
             self.metrics.index_bytes.set(self.services.indexes.nbytes)
-
-
-async def compute(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: object) -> T:
-    return await asyncio.get_running_loop().run_in_executor(pool, copy_context().run, work, *arguments)

@@ -1,128 +1,136 @@
-"""The key check. It comes before the body is read, and a route that names no role is for admins."""
+"""The key check, which comes before the body is read, and what a request may do once it has passed."""
 
 import re
-from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
-from functools import partial
-from typing import Annotated, Any
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, Path, Request, Response
-from fastapi.routing import APIRoute
-from starlette.types import Message
+from fastapi import Depends, Path, Request, Response
 
-from app.api.bodies import read_all
+from app.api import problems
 from app.api.context import Context
+from app.api.routes import Router
 from app.domain import GALLERY_NAME, Role
-from app.errors import Busy, Forbidden, Unauthorized
+from app.errors import Forbidden, Unauthorized
 from app.services.galleries.catalogue import check_reach
 from app.storage import galleries
+from app.storage.keys import KeyLookup
 from app.storage.records import Gallery, Key
 from app.wiring import Services
-from nearspan.domain import MIB
 
-ROLE_FIELD = "x-role"
-LARGEST_SMALL_BODY = MIB
+T = TypeVar("T")
+FRESH_SECONDS = 0.0005  # Less than a revocation takes, so a check this young cannot have missed a whole one.
 _GALLERY_NAME = re.compile(GALLERY_NAME)
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
-    """An admitted request."""
+class Dialect:
+    """How an API's callers send their key, and how it words a refusal. This one is /v1's."""
 
-    request: Request
-    context: Context
-    services: Services
-    key: Key
+    prefix = "/"
+    ignores_unknown_parameters = False
+
+    async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, Gallery | None]:
+        """The request's key, the name of the gallery that it is about, and that gallery if it exists."""
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not secret.strip():
+            raise Unauthorized("Send the header 'Authorization: Bearer KEY'. `nearspan key show` prints the admin key.")
+        name = request.path_params.get("gallery")
+        key, gallery = await find_key(lookup, secret.strip(), name or "")
+        return key, name, gallery
+
+    def refusal(self, problem: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Response:
+        return problems.respond(problem, headers)
 
 
-@dataclass(frozen=True, slots=True)
-class GalleryCall(Call):
-    gallery: Gallery  # As it was when the request came, so with every change acknowledged before then.
-
-
-async def authenticate(request: Request, gallery: str = "") -> tuple[Key, Gallery | None]:
-    context: Context = request.app.state.context
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not secret.strip():
-        raise Unauthorized("Send the header 'Authorization: Bearer KEY'. `nearspan key show` prints the admin key.")
-    name = gallery if _GALLERY_NAME.fullmatch(gallery) else ""
-    key, found = await context.services.key_lookup.find(secret.strip(), name)
+async def find_key(lookup: KeyLookup, secret: str, gallery: str) -> tuple[Key, Gallery | None]:
+    key, found = await lookup.find(secret, gallery if _GALLERY_NAME.fullmatch(gallery) else "")
     if key is None:
         raise Unauthorized("The key is wrong, or has been revoked. Ask an admin for another.")
     return key, found
 
 
-async def _admit(request: Request, context: Context, role: Role) -> Call:
-    name = request.path_params.get("gallery")
-    key, gallery = await authenticate(request, name or "")
-    request.scope["nearspan.key"] = key.id
+def permitted(role: Role, key: Key, name: str | None, gallery: Gallery | None) -> Gallery | None:
+    """The gallery of a request that the key may make."""
     if not key.holds(role):
         detail = f"This needs a key with the role '{role}', and this one has '{key.role}'."
         raise Forbidden(detail, role=key.role, galleries=key.galleries)
-    if name is None:
-        return Call(request, context, context.services, key)
-    check_reach(key, name)
-    if gallery is None:
-        raise galleries.missing(name[:64])
-    return GalleryCall(request, context, context.services, key, gallery)
+    if name is not None:
+        check_reach(key, name)
+        if gallery is None:
+            raise galleries.missing(name[:64])
+    return gallery
 
 
-async def guarded(request: Request, role: Role, handle: Callable[[Any], Awaitable[Response]]) -> Response:
-    """Hand an admitted request's `Call` or `GalleryCall` to `handle`."""
-    context: Context = request.app.state.context
-    context.in_flight += 1
-    try:
-        if context.in_flight > context.services.settings.queue_size:
-            raise Busy("The server has too many requests in hand. Try again in a moment.")
-        return await handle(await _admit(request, context, role))
-    finally:
-        context.in_flight -= 1
+@dataclass(slots=True)
+class Call:
+    """An admitted request."""
 
+    request: Request
+    context: Context
+    dialect: Dialect
+    role: Role
+    key: Key
+    large: bool = field(default=False, kw_only=True)  # Whoever reads the body says whether it is a batch.
+    _checked: float = field(default_factory=time.monotonic, init=False)
 
-class GuardedRoute(APIRoute):
     @property
-    def role(self) -> Role:
-        return (self.openapi_extra or {}).get(ROLE_FIELD, "admin")
+    def services(self) -> Services:
+        return self.context.services
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, takes_json = super().get_route_handler(), self.body_field is not None
+    async def confirm(self) -> None:
+        """Check the key again after a wait, in which it may have been revoked."""
+        if time.monotonic() - self._checked > FRESH_SECONDS:
+            key, name, gallery = await self.dialect.identify(self.request, self.services.key_lookup)
+            self._update(key, permitted(self.role, key, name, gallery))
+            self._checked = time.monotonic()
 
-        async def through_fastapi(call: Call) -> Response:
-            request = call.request
-            request.scope["nearspan.call"] = call
-            try:
-                return await handle(await _as_json(request) if takes_json else request)
-            finally:
-                del request.scope["nearspan.call"]  # It refers to the request, and would keep its body alive.
+    def _update(self, key: Key, gallery: Gallery | None) -> None:
+        self.key = key
 
-        return partial(guarded, role=self.role, handle=through_fastapi)
+    async def compute(self, work: Callable[..., T], *arguments: object, writes: bool = False) -> T:
+        """Do work that keeps a core busy, off the event loop and within this key's share."""
+        lanes = self.context.enrolling if writes else self.context.recognising
+        return await (lanes.large if self.large else lanes.small).run(self.key.id, work, *arguments)
 
+    async def blocking(self, work: Callable[..., T], *arguments: object) -> T:
+        """The same for work that mostly waits for storage."""
+        return await self.context.storage.run(self.key.id, work, *arguments)
 
-async def _as_json(request: Request) -> Request:
-    """The request with a bounded body, called JSON whatever it was called: `curl -d` says that it sends a form."""
-    body = await read_all(request, LARGEST_SMALL_BODY)
-    others = [header for header in request.scope["headers"] if header[0] != b"content-type"]
-    request.scope["headers"] = [*others, (b"content-type", b"application/json")]
-
-    async def receive() -> Message:
-        return {"type": "http.request", "body": body}
-
-    return Request(request.scope, receive)
-
-
-def guarded_router(tag: str, prefix: str = "") -> APIRouter:
-    return APIRouter(prefix=prefix, tags=[tag], route_class=GuardedRoute, redirect_slashes=False)
-
-
-async def _call(request: Request) -> Call:
-    return request.scope["nearspan.call"]
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        """Give the request's place back while it only waits."""
+        self.context.places.release(self.key.id)
+        try:
+            yield
+        finally:
+            self.context.places.resume(self.key.id)
 
 
-async def _gallery_call(
-    request: Request, gallery: Annotated[str, Path(description="The gallery's name.", examples=["staff"])]
-) -> GalleryCall:
-    return request.scope["nearspan.call"]
+@dataclass(slots=True)
+class GalleryCall(Call):
+    gallery: Gallery  # As it was when the request was whole, so with every change acknowledged before then.
+
+    def _update(self, key: Key, gallery: Gallery | None) -> None:
+        if gallery is None or gallery.id != self.gallery.id:  # Another of the same name is not the one that was meant.
+            raise galleries.missing(self.gallery.name or "")
+        self.key, self.gallery = key, gallery
 
 
-Admitted = Annotated[Call, Depends(_call)]
-InGallery = Annotated[GalleryCall, Depends(_gallery_call)]
+def guarded_router(tag: str, prefix: str = "") -> Router:
+    return Router(tag, prefix)
+
+
+# The dispatcher supplies a route's call. These two tell FastAPI which parameters go with it, for the OpenAPI page.
+def _no_parameters() -> None: ...
+
+
+def _gallery_parameter(
+    gallery: Annotated[str, Path(description="The gallery's name.", examples=["staff"])],
+) -> None: ...
+
+
+Admitted = Annotated[Call, Depends(_no_parameters)]
+InGallery = Annotated[GalleryCall, Depends(_gallery_parameter)]
+InKeysGallery = Annotated[GalleryCall, Depends(_no_parameters)]  # Where the dialect finds the gallery by the key.

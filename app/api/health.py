@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 
 from app.api.guard import Admitted, guarded_router
-from app.api.operations import answer, file_answer, json_answer, operation, problems
+from app.api.operations import file_answer, json_answer, operation, problems
+from app.api.routes import Router
 from app.errors import Forbidden, StorageUnavailable
 
-open_router = APIRouter(tags=["Operating"])
+open_router = Router("Operating", open=True)
 router = guarded_router("Operating")
 TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -21,20 +22,20 @@ class Health:
 HEALTHY = {200: json_answer(Health, {"status": "ok"})}
 
 
-@open_router.get("/healthz", summary="Is the process alive?", responses={**HEALTHY})  # type: ignore[dict-item]
-async def health() -> Response:
+@open_router.get("/healthz", summary="Is the process alive?", responses=HEALTHY)
+async def health() -> Health:
     """It needs no key, and touches no storage."""
-    return answer(Health())
+    return Health()
 
 
 @open_router.get("/readyz", summary="Can it serve?", responses=problems([StorageUnavailable]) | HEALTHY)
-def ready(request: Request) -> Response:
+def ready(request: Request) -> Health:
     """It needs no key, and fails when the catalogue or the blob store does."""
     try:
         request.app.state.context.services.store.check()
     except StorageUnavailable:
         raise StorageUnavailable("The catalogue or the blob store cannot be reached. Check them.") from None
-    return answer(Health())
+    return Health()
 
 
 METRICS = {200: file_answer("text/plain", "Prometheus's text format", 'nearspan_probes_total{outcome="unknown"} 12.0')}

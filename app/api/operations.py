@@ -5,22 +5,25 @@ from typing import Any
 
 import orjson
 from fastapi import Response
+from pydantic import BaseModel
 
-from app.api.guard import ROLE_FIELD
 from app.api.problems import MEDIA_TYPE
+from app.api.routes import ROLE_FIELD
 from app.domain import Role
-from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, Unauthorized
+from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, TooSlow, Unauthorized
 from nearspan.errors import BlankImage, InvalidRequest, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
 
 USUAL_ERRORS = (Unauthorized, Forbidden, InvalidRequest, Busy, StorageUnavailable)
-WRITING = (TooLarge, StorageFull)
-PICTURE_ERRORS = (TooLarge, UnsupportedFormat, UnreadableImage, BlankImage)
+WRITING = (TooSlow, TooLarge, StorageFull)
+PICTURE_ERRORS = (TooSlow, TooLarge, UnsupportedFormat, UnreadableImage, BlankImage)
 Errors = Sequence[type[NearspanError]]
 
 
 def answer(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
     """Serialise the services' dataclasses directly. The tests hold them to the schema, so no request has to."""
-    return Response(orjson.dumps(value), status, headers, "application/json")
+    return Response(
+        orjson.dumps(value, BaseModel.model_dump, orjson.OPT_SERIALIZE_NUMPY), status, headers, "application/json"
+    )
 
 
 def problems(raised: Errors) -> dict[int | str, dict[str, Any]]:

@@ -7,7 +7,7 @@ from fastapi import Query, Response
 
 from app.api.guard import Admitted, guarded_router
 from app.api.operations import operation
-from app.api.v1.paging import Paged, page_answer
+from app.api.v1.paging import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.services.audit_trail import AuditEntry
 from app.storage.audit import AuditFilter
@@ -50,7 +50,7 @@ def read_audit(
     reference: Annotated[str | None, Query(**WORD, description="An entry's id, as an erasure gives it.")] = None,
     since: Annotated[datetime | None, Query(description=f"From this time on. {TIME}")] = None,
     until: Annotated[datetime | None, Query(description=f"Before this time. {TIME}")] = None,
-) -> Response:
+) -> Page[AuditEntry]:
     """Which key changed what, newest first.
 
     `subject` is the present name: null after an erasure, and the owner's after a merge, whose number is `merged_into`.

@@ -6,12 +6,10 @@ from typing import Annotated
 
 from fastapi import Query, Response
 from pydantic import BaseModel, ValidationError
-from starlette.concurrency import run_in_threadpool
 
-from app.api.bodies import FormShape, read_form
-from app.api.context import compute
+from app.api.forms import FormShape, read_form
 from app.api.guard import InGallery, guarded_router
-from app.api.operations import PICTURE_ERRORS, WRITING, answer, json_answer, operation
+from app.api.operations import PICTURE_ERRORS, WRITING, json_answer, operation
 from app.api.problems import invalid
 from app.api.v1 import probes
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
@@ -28,6 +26,7 @@ ENROLLED = {"subject": "Zoë", "samples": [{"id": SAMPLE_ID, "filename": "a.jpg"
 FAILURE = {"path": "ann/3.jpg", "code": "unreadable_image", "detail": "The picture is truncated. Send all of it."}
 IMPORTED = {"enrolled": 1978, "duplicates": 2, "skipped": 5, "failed": [FAILURE], "failed_count": 1}
 BOX_FIELD = {"type": "string", "description": "`x,y,width,height`: the part of the picture to use.", "example": ""}
+BoxInQuery = Annotated[str | None, Query(description="The same as the field `box`, beside a picture's raw bytes.")]
 # The options are described as query parameters only: in a form, the /docs page would fill them in unasked.
 IMPORT_FIELDS = {"archive": {**probes.FILE, "description": "A zip, tar or tar.gz."}}
 
@@ -52,21 +51,23 @@ def parse_box(text: str | None) -> Box | None:
         "Enrol a subject's pictures or vectors",
         {201: json_answer(Enrolled, ENROLLED)},
         [GalleryNotFound, *PICTURE_ERRORS, NoFaceFound, SeveralFaces, *WRITING],
-        probes.described_body(probes.SubjectVectors, box=BOX_FIELD),
+        probes.described_body(vectors=True, subject=probes.SUBJECT, box=BOX_FIELD),
     ),
 )
-async def enroll(call: InGallery) -> Response:
-    """All or nothing, and safe to repeat: the same subject, file and box again is a `duplicate`, with the first id.
+async def enroll(call: InGallery, subject: probes.SubjectInQuery = None, box: BoxInQuery = None) -> Enrolled:
+    """Send multipart `files`, JSON `images` or `vectors`, or one picture's raw bytes with `?subject=`.
 
-    The samples count in the very next `classify`, with no training.
+    All or nothing, and safe to repeat: the same subject, file and box again is a `duplicate`, with the first id. The
+    samples count in the very next `classify`, with no training.
     """
-    service, pool = call.services.enrolment, call.context.enrolling
-    if probes.sends_vectors(call):
-        body = await probes.read_vectors(call, probes.SubjectVectors)
-        return answer(await compute(pool, service.vectors, call.key, call.gallery, body.subject, body.vectors), 201)
-    async with probes.read_pictures(call, "subject", "box") as form:
-        subject, box = probes.subject_of(form), parse_box(form.texts.get("box"))
-        return answer(await compute(pool, service.pictures, call.key, call.gallery, subject, form.uploads, box), 201)
+    service = call.services.enrolment
+    async with probes.read(call, "subject", "box") as sent:
+        whose, part = (call.key, call.gallery, sent.subject(subject)), parse_box(sent.text("box", box))
+        if sent.uploads:
+            return await call.compute(service.pictures, *whose, sent.uploads, part, writes=True)
+        if part:
+            raise InvalidRequest("box: It is a part of a picture, and these are vectors. Leave it out.")
+        return await call.compute(service.vectors, *whose, sent.vectors, writes=True)
 
 
 @router.post(
@@ -92,13 +93,14 @@ async def import_archive(
     stop the rest: `failed` lists the first thousand, and `failed_count` counts them all.
     """
     largest, folder = call.services.settings.limits.archive_bytes, call.services.store.folder
-    shape = FormShape("archive", tuple(ImportOptions.model_fields), 1, largest, largest + MIB)
+    shape = FormShape(("archive",), tuple(ImportOptions.model_fields), 1, largest, largest + MIB)
     with disk_errors(), tempfile.TemporaryFile(dir=folder.scratch if folder else None) as spool:
-        form = await read_form(call.request, shape, spool)
+        form = await read_form(call, shape, spool)
+        form.required("archive")
         try:
             options = ImportOptions.model_validate({"subject_from": subject_from, "dry_run": dry_run, **form.texts})
         except ValidationError as error:
             raise invalid(error.errors()) from None
         submit, rehearse = call.services.importing.submit, options.dry_run or dry_run
-        job = await run_in_threadpool(submit, call.key, call.gallery, spool, options.subject_from, rehearse)
+        job = await call.blocking(submit, call.key, call.gallery, spool, options.subject_from, rehearse)
     return await answer_job(call, job, wait)

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from fastapi import Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
-from starlette.concurrency import run_in_threadpool
 
 from app.api.guard import Admitted, InGallery, guarded_router
 from app.api.operations import file_answer, operation
@@ -94,7 +93,7 @@ async def evaluate(call: InGallery, body: EvaluateRequest | None = None, wait: W
     Rates are from 0 to 1. `rank1` is at the recipe's own `dims`. `rank1_peak`, the best of a sweep, is chosen on the
     probes and so flatters. `open_set` is given where there are strangers.
     """
-    job = await run_in_threadpool(_submit, call, body or EvaluateRequest.model_validate({}))
+    job = await call.blocking(_submit, call, body or EvaluateRequest.model_validate({}))
     return await answer_job(call, job, wait)
 
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.api.guard import Admitted, InGallery, guarded_router
 from app.api.operations import WRITING, answer, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
-from app.api.v1.paging import Paged, page_answer
+from app.api.v1.paging import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import GalleryExists, GalleryNotFound
 from app.storage import records
@@ -79,7 +79,7 @@ def create_gallery(call: Admitted, body: NewGallery) -> Response:
 
 
 @router.get("", **operation("enroll", "List galleries", page_answer(Gallery, EXAMPLE)))
-def list_galleries(call: Admitted, paging: Paged) -> Response:
+def list_galleries(call: Admitted, paging: Paged) -> Page[Gallery]:
     """The galleries that the key reaches, by name."""
     found = call.services.catalogue.galleries(call.key, paging.after, paging.fetch)
     return paging.answer([Gallery.of(row) for row in found], lambda gallery: gallery.name)
@@ -88,13 +88,13 @@ def list_galleries(call: Admitted, paging: Paged) -> Response:
 @router.get(
     "/{gallery}", **operation("enroll", "Read a gallery", {200: json_answer(Gallery, EXAMPLE)}, [GalleryNotFound])
 )
-async def read_gallery(call: InGallery) -> Response:
+async def read_gallery(call: InGallery) -> Gallery:
     """`model` is the active version. `erasure_pending` is true until all that was deleted has left the storage.
 
     `retraining_suspended` is true while an older model is served by choice. `revision` rises whenever a subject, a
     sample or the active model changes.
     """
-    return answer(Gallery.of(call.gallery))
+    return Gallery.of(call.gallery)
 
 
 @router.delete("/{gallery}", **operation("admin", "Erase a gallery", ERASING, [GalleryNotFound, *WRITING]))

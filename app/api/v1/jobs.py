@@ -5,12 +5,11 @@ import time
 from typing import Annotated, Any
 
 from fastapi import Path, Query, Response
-from starlette.concurrency import run_in_threadpool
 
 from app.api import problems
 from app.api.guard import Admitted, Call, guarded_router
 from app.api.operations import WRITING, answer, json_answer, operation
-from app.api.v1.paging import Paged, page_answer
+from app.api.v1.paging import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import Cancelled, GalleryNotFound, JobInterrupted, JobNotFound, NotCancellable, OutOfMemory, StorageFull
 from app.services.job_service import JobReport
@@ -45,7 +44,9 @@ def job_answers(job_type: str, result: dict[str, Any]) -> dict[int, dict[str, An
 async def answer_job(call: Call, job: Job, wait: bool) -> Response:
     headers = {"Location": f"/v1/jobs/{job.id}"}
     waited = wait and await _wait_for(call, job)
-    report = await run_in_threadpool(call.services.jobs.report, None, job.id)
+    if waited:
+        await call.confirm()
+    report = await call.blocking(call.services.jobs.report, None, job.id)
     if waited and report.status == "cancelled":
         return problems.respond(Cancelled("The job was cancelled before it ended.").problem, headers)
     if waited and report.error:
@@ -55,16 +56,13 @@ async def answer_job(call: Call, job: Job, wait: bool) -> Response:
 
 async def _wait_for(call: Call, job: Job) -> bool:
     """Whether the job has ended. It goes on if the caller hangs up."""
-    context, started = call.context, time.monotonic()
-    context.in_flight -= 1  # Waiting is no work, and the queue of jobs bounds how many do it.
-    try:
+    started = time.monotonic()
+    with call.idle():  # The queue of jobs bounds how many wait.
         while await call.services.jobs.status(job.id) in UNFINISHED:
             if await call.request.is_disconnected():
                 return False
             await asyncio.sleep(min(SHORTEST_POLL + POLL_SHARE * (time.monotonic() - started), LONGEST_POLL))
-        return True
-    finally:
-        context.in_flight += 1
+    return True
 
 
 ONE = {200: json_answer(JobReport, _example("train"))}
@@ -76,7 +74,7 @@ def list_jobs(
     paging: Paged,
     gallery: Annotated[str | None, Query(pattern=GALLERY_NAME, description="Only this gallery's.")] = None,
     brief: Annotated[bool, Query(description="Leave the lists and objects out of each `result`.")] = False,
-) -> Response:
+) -> Page[JobReport]:
     """Newest first. `automatic` marks the retraining and the erasures that the service started by itself."""
     gallery_id = call.services.catalogue.gallery(call.key, gallery).id if gallery else None
     found = call.services.jobs.page(call.key, gallery_id, paging.after, paging.fetch, brief)
@@ -84,18 +82,18 @@ def list_jobs(
 
 
 @router.get("/{job_id}", **operation("enroll", "Read a job", ONE, [JobNotFound]))
-def read_job(call: Admitted, job_id: JobId) -> Response:
+def read_job(call: Admitted, job_id: JobId) -> JobReport:
     """`request` is what it was asked for: an import's files and options, or the recipes.
 
     After an erasure in its gallery that is null, and `result` keeps only its counts and has `"erased": true`.
     """
-    return answer(call.services.jobs.report(call.key, job_id))
+    return call.services.jobs.report(call.key, job_id)
 
 
 @router.post(
     "/{job_id}/cancel",
     **operation("enroll", "Cancel a job", ONE, [JobNotFound, NotCancellable, StorageFull]),
 )
-def cancel_job(call: Admitted, job_id: JobId) -> Response:
+def cancel_job(call: Admitted, job_id: JobId) -> JobReport:
     """An import keeps what it has enrolled. A job that has ended stays as it is. An erasure cannot be cancelled."""
-    return answer(call.services.jobs.cancel(call.key, job_id))
+    return call.services.jobs.cancel(call.key, job_id)

@@ -3,13 +3,13 @@
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
-from fastapi import Path, Response
+from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.guard import Admitted, guarded_router
-from app.api.operations import NO_CONTENT, WRITING, answer, json_answer, operation
+from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.galleries import GalleryName
-from app.api.v1.paging import Paged, page_answer
+from app.api.v1.paging import Page, Paged, page_answer
 from app.domain import Role
 from app.errors import KeyNotFound
 from app.storage.records import Key
@@ -41,7 +41,7 @@ class KeyChanges(BaseModel):
     galleries: Reach = Field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class NewKey(Key):
     key: str
 
@@ -49,7 +49,7 @@ class NewKey(Key):
 @router.post(
     "/keys", **operation("admin", "Make a key", {201: json_answer(NewKey, {**EXAMPLE, "key": "ns_…"})}, WRITING)
 )
-def create_key(call: Admitted, body: KeyRequest) -> Response:
+def create_key(call: Admitted, body: KeyRequest) -> NewKey:
     """`key` is shown once, and stored hashed.
 
     - `recognize` may classify and verify. Such a key sits on a kiosk.
@@ -57,27 +57,27 @@ def create_key(call: Admitted, body: KeyRequest) -> Response:
     - `admin` may also rename, delete, export, and make galleries and keys.
     """
     key, secret = call.services.keys.create(call.key, body.name, body.role, body.galleries)
-    return answer({**asdict(key), "key": secret}, 201)
+    return NewKey(**asdict(key), key=secret)
 
 
 @router.get("/keys", **operation("admin", "List keys", page_answer(Key, EXAMPLE)))
-def list_keys(call: Admitted, paging: Paged) -> Response:
+def list_keys(call: Admitted, paging: Paged) -> Page[Key]:
     """The keys made through the API, oldest first."""
     return paging.answer(call.services.keys.page(call.key, paging.after, paging.fetch), lambda key: key.id)
 
 
 @router.get("/whoami", **operation("enroll", "Read this key", {200: json_answer(Key, EXAMPLE)}))
-async def read_own_key(call: Admitted) -> Response:
+async def read_own_key(call: Admitted) -> Key:
     """Its role and its galleries. A `recognize` key finds them in the 403 that it gets."""
-    return answer(call.key)
+    return call.key
 
 
 @router.patch(
     "/keys/{key_id}", **operation("admin", "Change a key", {200: json_answer(Key, EXAMPLE)}, [KeyNotFound, *WRITING])
 )
-def update_key(call: Admitted, key_id: KeyId, body: KeyChanges) -> Response:
+def update_key(call: Admitted, key_id: KeyId, body: KeyChanges) -> Key:
     """Its name or its galleries, at once and with the same secret. A field that is left out stays as it is."""
-    return answer(call.services.keys.update(call.key, key_id, **body.model_dump(exclude_unset=True)))
+    return call.services.keys.update(call.key, key_id, **body.model_dump(exclude_unset=True))
 
 
 @router.delete("/keys/{key_id}", **operation("admin", "Revoke a key", NO_CONTENT, [KeyNotFound, *WRITING]))

@@ -4,12 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import Path, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
-from starlette.concurrency import run_in_threadpool
 
 from app.api.guard import InGallery, guarded_router
-from app.api.operations import NO_CONTENT, WRITING, answer, json_answer, operation
+from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
-from app.api.v1.paging import Paged, bad_cursor, page_answer
+from app.api.v1.paging import Page, Paged, bad_cursor, page_answer
 from app.api.v1.recipes import RecipeChoices
 from app.errors import GalleryNotFound, ModelNotFound, StorageFull
 from nearspan.errors import NotEnoughSamples, NotTrained
@@ -38,6 +37,8 @@ class TrainRequest(RecipeChoices):
 
 
 class Model(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
     version: int
     recipe: dict[str, Any] = Field(description="Every field of the request, as resolved.")
     threshold: float = Field(description="For the gallery as it was trained. It rises as subjects are enrolled.")
@@ -63,32 +64,33 @@ async def train(call: InGallery, body: TrainRequest | None = None, wait: Wait = 
     From then on the gallery retrains itself in the background, by its active model's request, whenever it outgrows it.
     """
     body = body or TrainRequest()
-    job = await run_in_threadpool(call.services.training.submit, call.key, call.gallery, body.choices(), body.activate)
+    job = await call.blocking(call.services.training.submit, call.key, call.gallery, body.choices(), body.activate)
     return await answer_job(call, job, wait)
 
 
 @router.get("/models", **operation("enroll", "List models", page_answer(Model, EXAMPLE), [GalleryNotFound]))
-def list_models(call: InGallery, paging: Paged) -> Response:
+def list_models(call: InGallery, paging: Paged) -> Page[Model]:
     """Oldest first. Of the `automatic` ones, only the last few are kept."""
     after = paging.after or "0"
     if not (after.isascii() and after.isdigit() and len(after) < 10):
         raise bad_cursor()
-    return paging.answer(call.services.versions.page(call.gallery, int(after), paging.fetch), lambda m: m["version"])
+    found = call.services.versions.page(call.gallery, int(after), paging.fetch)
+    return paging.answer([Model(**shown) for shown in found], lambda model: model.version)
 
 
 @router.get("/models/{version}", **operation("enroll", "Read a model", ONE, NO_MODEL))
-def read_model(call: InGallery, version: Version) -> Response:
+def read_model(call: InGallery, version: Version) -> Model:
     """With its recipe and its quality report."""
-    return answer(call.services.versions.get(call.gallery, version))
+    return Model(**call.services.versions.get(call.gallery, version))
 
 
 @router.post(
     "/models/{version}/activate",
     **operation("enroll", "Serve a model", ONE, [*NO_MODEL, NotTrained, StorageFull]),
 )
-def activate_model(call: InGallery, version: Version) -> Response:
+def activate_model(call: InGallery, version: Version) -> Model:
     """It serves the present subjects. Going back to an older one suspends retraining until the next `train`."""
-    return answer(call.services.versions.activate(call.key, call.gallery, version))
+    return Model(**call.services.versions.activate(call.key, call.gallery, version))
 
 
 @router.delete("/models/{version}", **operation("admin", "Delete a model", NO_CONTENT, [*NO_MODEL, *WRITING]))

@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
+from functools import cache
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Depends, Query, Response
+from fastapi import Depends, Query
 
-from app.api.operations import answer, json_answer
+from app.api.operations import json_answer
 from nearspan.errors import InvalidRequest
 
 T = TypeVar("T")
@@ -30,11 +31,9 @@ class Paging:
         """One more than a page, which shows whether there is another."""
         return self.limit + 1
 
-    def answer(self, items: Sequence[T], position: Callable[[T], object]) -> Response:
+    def answer(self, items: Sequence[T], position: Callable[[T], object]) -> Page[T]:
         last = str(position(items[self.limit - 1])) if len(items) > self.limit else None
-        return answer(
-            Page(list(items[: self.limit]), last and base64.urlsafe_b64encode(last.encode()).decode().rstrip("="))
-        )
+        return Page(list(items[: self.limit]), last and base64.urlsafe_b64encode(last.encode()).decode().rstrip("="))
 
 
 def bad_cursor() -> InvalidRequest:
@@ -57,5 +56,11 @@ async def _paging(
 Paged = Annotated[Paging, Depends(_paging)]
 
 
+@cache
+def _page_of(item: Any) -> type:
+    """A class with a name of its own, since generators of clients tell schemas apart by their titles."""
+    return make_dataclass(f"{item.__name__}Page", [("items", list[item]), ("next", str | None)])
+
+
 def page_answer(item: Any, example: Any) -> dict[int, dict[str, Any]]:
-    return {200: json_answer(Page[item], {"items": [example], "next": None})}
+    return {200: json_answer(_page_of(item), {"items": [example], "next": None})}

@@ -1,17 +1,14 @@
 """Routes that recognise."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Annotated, TypeVar
-from urllib.parse import parse_qsl
 
-from fastapi import Query, Response
-from pydantic import BaseModel, Field, ValidationError
+from fastapi import Query
+from pydantic import BaseModel, Field
 
-from app.api.context import compute
 from app.api.guard import GalleryCall, InGallery, guarded_router
-from app.api.operations import PICTURE_ERRORS, answer, json_answer, operation
-from app.api.problems import invalid
+from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
@@ -19,10 +16,11 @@ from app.services.recognition.probes import Sent
 from app.services.recognition.questions import Classified, Question, Verified
 from app.services.recognition.recognising import Recognition
 from app.services.recognition.stopwatch import Stopwatch
-from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound
+from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
+MOST_CANDIDATES = 250_000  # In one answer. Each takes some 300 bytes while it is made.
 ERRORS = [GalleryNotFound, NotTrained, *PICTURE_ERRORS]
 CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
 RESULT = {"index": 0, "filename": "door.jpg", "box": None, "subject": "Zoë", "candidates": [CANDIDATE], "error": None}
@@ -30,14 +28,18 @@ CLASSIFIED = {"model": 3, "threshold": 4.1, "results": [RESULT]}
 VERIFIED = {"match": True, "score": 9.3, "threshold": 3.2, "model": 3, "box": None}
 
 
-class VerifyOptions(BaseModel):
+class MatchOptions(BaseModel):
     false_match_rate: float | None = Field(
         None, gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."
     )
     combine: bool = Field(False, description="Take the uploads as frames of one subject, and give one answer.")
 
 
-class ClassifyOptions(VerifyOptions):
+class VerifyOptions(MatchOptions):
+    subject: str | None = Field(None, description="The claimed subject, where the body is a picture's bytes.")
+
+
+class ClassifyOptions(MatchOptions):
     top_k: int = Field(5, ge=1, le=1000, description="Candidates for each result.")
     explain: bool = Field(False, description="Add what the service saw, and the error for each subject.")
     min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
@@ -51,11 +53,11 @@ class ClassifyOptions(VerifyOptions):
         "Name the subject of each probe",
         {200: json_answer(Classified, CLASSIFIED)},
         ERRORS,
-        probes.described_body(probes.Vectors),
+        probes.described_body(vectors=True),
     ),
 )
-async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]) -> Response:
-    """Send multipart `files`, one picture's raw bytes, or JSON `vectors`.
+async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]) -> Classified:
+    """Send multipart `files`, one picture's raw bytes, or JSON `images` or `vectors`.
 
     `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
     result, or in a `face` gallery one per face. With one upload, a bad file is an error response; with several, it is
@@ -63,30 +65,19 @@ async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]
     is unknown, with the reason in `error`. A `recognize` key gets at most five candidates, no explanation, and no
     looser rate.
     """
-    question = Question(**vars(options))
-    if probes.sends_vectors(call):
-        classified = await _ask(
-            call, Recognition.classify, (await probes.read_vectors(call, probes.Vectors)).vectors, question
-        )
-    else:
-        async with probes.read_pictures(call) as form:
-            classified = await _ask(call, Recognition.classify, form.uploads, question)
+    async with probes.read(call) as sent:
+        return await classify_probes(call, sent.probes, Question(**vars(options)))
+
+
+async def classify_probes(call: GalleryCall, sent: Sent, question: Question) -> Classified:
+    answers = 1 if question.combine else len(sent)
+    if answers * min(question.top_k, call.gallery.subjects) > MOST_CANDIDATES:
+        raise TooLarge(f"One answer holds at most {MOST_CANDIDATES:,} candidates. Lower top_k, or send fewer probes.")
+    classified = await _ask(call, Recognition.classify, sent, question)
     call.context.metrics.count_probes(
         ["error" if r.error else "named" if r.subject else "unknown" for r in classified.results]
     )
-    return answer(classified)
-
-
-async def classify_directly(call: GalleryCall) -> Response:
-    return await classify(call, _options(call.request.scope["query_string"]))
-
-
-@lru_cache(maxsize=64)  # A caller sends the same few queries again and again.
-def _options(query: bytes) -> ClassifyOptions:
-    try:
-        return ClassifyOptions.model_validate(dict(parse_qsl(query.decode("latin-1"))))
-    except ValidationError as error:
-        raise invalid(error.errors()) from None
+    return classified
 
 
 @router.post(
@@ -96,24 +87,22 @@ def _options(query: bytes) -> ClassifyOptions:
         "Check that a probe is the subject it claims to be",
         {200: json_answer(Verified, VERIFIED)},
         [*ERRORS, SubjectNotFound, NoFaceFound, FaceTooSmall],
-        probes.described_body(probes.SubjectVectors),
+        probes.described_body(vectors=True, subject=probes.SUBJECT),
     ),
 )
-async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) -> Response:
-    """Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face."""
-    question = Question(**vars(options))
-    if probes.sends_vectors(call):
-        body = await probes.read_vectors(call, probes.SubjectVectors)
-        return answer(await _ask(call, partial(Recognition.verify, name=body.subject), body.vectors, question))
-    async with probes.read_pictures(call, "subject") as form:
-        return answer(
-            await _ask(call, partial(Recognition.verify, name=probes.subject_of(form)), form.uploads, question)
-        )
+async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) -> Verified:
+    """Send `subject` with multipart `files` or JSON `images` or `vectors`, or a picture's raw bytes with `?subject=`.
+
+    Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face.
+    """
+    question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
+    async with probes.read(call, "subject") as sent:
+        return await _ask(call, partial(Recognition.verify, name=sent.subject(options.subject)), sent.probes, question)
 
 
 async def _ask(call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question) -> T:
     gallery, watch = await call.services.readiness.ready(call.gallery), Stopwatch()
     asked = (call.key, gallery, sent, question, watch)
-    result = await compute(call.context.recognising, work, call.services.recognition, *asked)
+    result = await call.compute(work, call.services.recognition, *asked)
     call.context.metrics.time_stages(watch.laps)
     return result

@@ -6,9 +6,9 @@ from fastapi import Depends, Path, Query, Response
 from pydantic import BaseModel, ConfigDict
 
 from app.api.guard import InGallery, guarded_router
-from app.api.operations import WRITING, answer, file_answer, json_answer, operation
+from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
-from app.api.v1.paging import Paged, page_answer
+from app.api.v1.paging import Page, Paged, page_answer
 from app.errors import GalleryNotFound, SampleNotFound, SubjectExists
 from app.services.galleries.catalogue import SubjectDetail, SubjectEntry
 from app.storage import subjects
@@ -59,39 +59,39 @@ Like = Annotated[
 
 
 @router.get("/subjects", **operation("enroll", "List or search subjects", LISTED, [GalleryNotFound]))
-def list_subjects(call: InGallery, paging: Paged, search: Search = "", like: Like = "") -> Response:
+def list_subjects(call: InGallery, paging: Paged, search: Search = "", like: Like = "") -> Page[SubjectEntry]:
     """In alphabetical order, whatever their case and accents."""
     found = call.services.catalogue.subjects(call.gallery, search, like.strip(), paging.after, paging.fetch)
     return paging.answer(found, lambda subject: subject.name)
 
 
 @router.get("/subjects/{subject}", **operation("enroll", "Read a subject", SUBJECT, NO_SUBJECT))
-def read_subject(call: InGallery, name: SubjectName) -> Response:
+def read_subject(call: InGallery, name: SubjectName) -> SubjectDetail:
     """With their samples, in the order of enrolment."""
-    return answer(call.services.catalogue.subject(call.gallery, name))
+    return call.services.catalogue.subject(call.gallery, name)
 
 
 @router.put(
     "/subjects/{subject}", **operation("enroll", "Set a subject's metadata", SUBJECT, [GalleryNotFound, *WRITING])
 )
-def set_metadata(call: InGallery, subject: GivenName, body: NewMetadata) -> Response:
+def set_metadata(call: InGallery, subject: GivenName, body: NewMetadata) -> SubjectDetail:
     """Replaces it with a JSON object of up to 16 KiB. A subject who does not exist is made, with no samples.
 
     It comes back with every result that names the subject, also to a `recognize` key.
     """
-    return answer(call.services.catalogue.set_metadata(call.key, call.gallery, subject, body.metadata))
+    return call.services.catalogue.set_metadata(call.key, call.gallery, subject, body.metadata)
 
 
 @router.patch(
     "/subjects/{subject}",
     **operation("admin", "Rename or merge a subject", SUBJECT, [*NO_SUBJECT, SubjectExists, *WRITING]),
 )
-def rename_subject(call: InGallery, name: SubjectName, body: NewName) -> Response:
+def rename_subject(call: InGallery, name: SubjectName, body: NewName) -> SubjectDetail:
     """If the new name is taken, `"merge": true` gives this subject's samples to its owner.
 
     A sample that both have is kept once. Where their metadata disagree, the owner's stays.
     """
-    return answer(call.services.catalogue.rename(call.key, call.gallery, name, body.name, body.merge))
+    return call.services.catalogue.rename(call.key, call.gallery, name, body.name, body.merge)
 
 
 @router.delete("/subjects/{subject}", **operation("admin", "Erase a subject", ERASING, [*NO_SUBJECT, *WRITING]))
