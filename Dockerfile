@@ -18,13 +18,18 @@ COPY pyproject.toml README.md LICENSE* ./
 COPY app app
 COPY nearspan nearspan
 RUN /opt/nearspan/bin/pip install --no-cache-dir --no-deps .
+# Where the hub cannot be reached this says so, and the image does without. HF_ENDPOINT names a mirror.
+ARG HF_ENDPOINT HF_HUB_OFFLINE
+RUN mkdir /opt/nearspan/networks \
+ && (NEARSPAN_NETWORKS_DIR=/opt/nearspan/networks /opt/nearspan/bin/nearspan networks fetch || true)
 
 FROM python
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin nearspan \
  && install --directory --owner nearspan --group nearspan --mode 700 /data
 COPY --from=build /opt/nearspan /opt/nearspan
 ENV PATH=/opt/nearspan/bin:/usr/local/bin:/usr/bin:/bin \
-    NEARSPAN_DATA_DIR=/data
+    NEARSPAN_DATA_DIR=/data \
+    NEARSPAN_NETWORKS_DIR=/opt/nearspan/networks
 USER 10001:10001
 WORKDIR /data
 VOLUME /data

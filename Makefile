@@ -8,6 +8,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist lo
 .PHONY: run test test-all test-cluster check lock
 
 run: .venv/run.installed  ## Start the server. Options go in ARGS: make run ARGS="--port 9000"
+	@$(BIN)/nearspan networks fetch >/dev/null || true  # Where that fails it says why, and the server does without.
 	@exec $(BIN)/nearspan serve $(ARGS)
 
 test: .venv/dev.installed  ## The quick tests, on every core.

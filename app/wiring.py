@@ -20,6 +20,7 @@ from app.services.models.indexes import Indexes
 from app.services.models.readiness import Readiness
 from app.services.models.training import Training
 from app.services.models.versions import Versions, present_trained
+from app.services.recognition.detecting import Detection
 from app.services.recognition.recognising import Recognition
 from app.services.transfer.exporting import Exporting
 from app.services.transfer.importing import Importing
@@ -53,6 +54,7 @@ class Services:
     readiness: Readiness
     modalities: Modalities
     recognition: Recognition
+    detection: Detection
     evaluations: Evaluations
     erasure: Erasure
     jobs: JobService
@@ -89,6 +91,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         readiness=Readiness(store, indexes, training),
         modalities=modalities,
         recognition=Recognition(store, indexes),
+        detection=Detection(finder, settings.limits),
         evaluations=evaluations,
         erasure=erasure,
         jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),

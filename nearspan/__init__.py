@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from nearspan.client.errors import Unreachable
+from nearspan.client.face_records import DetectedFace, Detection, EmbeddedFace, Embeddings, NetworksInUse
 from nearspan.client.operations import Client
 from nearspan.client.records import (
     AuditEntry,
@@ -38,6 +39,10 @@ __all__ = [
     "Candidate",
     "Classification",
     "Client",
+    "DetectedFace",
+    "Detection",
+    "EmbeddedFace",
+    "Embeddings",
     "EnrolledSample",
     "Enrolment",
     "Evaluation",
@@ -50,6 +55,7 @@ __all__ = [
     "Key",
     "Model",
     "NearspanError",
+    "NetworksInUse",
     "Problem",
     "Quality",
     "Recipe",

@@ -4,7 +4,20 @@ from typing import Annotated
 
 import typer
 
-from app.cli import catalogue, demo, enrolling, evaluating, jobs, keys, machine, recognising, training, transfer
+from app.cli import (
+    catalogue,
+    demo,
+    detecting,
+    enrolling,
+    evaluating,
+    jobs,
+    keys,
+    machine,
+    networks,
+    recognising,
+    training,
+    transfer,
+)
 from app.cli.exits import Commands
 
 HELP = """Recognise faces and finger knuckles.
@@ -46,11 +59,21 @@ def _root(
 
 for command in (machine.serve, demo.demo, enrolling.enroll, training.train, recognising.classify, recognising.verify):
     cli.command()(command)
+for face_command in (detecting.detect, detecting.embed):
+    cli.command()(face_command)
 cli.command()(evaluating.evaluate)
 cli.command("import")(transfer.import_archive)
 for other in (transfer.export, keys.audit, machine.backup, machine.restore, machine.worker, machine.migrate):
     cli.command()(other)
-for group in (catalogue.gallery, catalogue.subject, catalogue.sample, training.model, jobs.job, keys.key):
+for group in (
+    catalogue.gallery,
+    catalogue.subject,
+    catalogue.sample,
+    training.model,
+    jobs.job,
+    keys.key,
+    networks.networks,
+):
     cli.add_typer(group, no_args_is_help=True)
 
 

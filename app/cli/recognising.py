@@ -2,28 +2,25 @@
 
 import base64
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli import files, options
+from app.cli.batching import NOBODY_CODES, answered
 from app.cli.connection import connected
 from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
-from app.cli.output import progress, show, show_json, table, warn
+from app.cli.output import show, show_json, table, warn
 from nearspan import errors
 
 if TYPE_CHECKING:
-    from nearspan import Classification, Client, Result
+    from nearspan import Classification, Client, Problem, Result
     from nearspan.client.requests import ClassifyOptions
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
 CANDIDATES_IN_TABLE = 3
-# Nobody could be named, and yet nothing is wrong with the file.
-NOBODY_CODES = ("no_face_found", "face_too_small")
-BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_image", "invalid_request")
 
 
 def classify(
@@ -120,27 +117,12 @@ def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str]
 def _classified(
     client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: "ClassifyOptions"
 ) -> "Classification":
-    from nearspan import NearspanError, Problem, Result
-    from nearspan.client.parsing import parse
+    from nearspan import Result
 
-    results: list[Result] = []
-    answer, refusal, done = None, None, 0
-    with progress("Classifying", sum(len(names) for names, _ in requests)) as report:
-        for names, probes in requests:
-            try:
-                answer = client.classify(gallery, probes, **asked)
-                results += [replace(r, index=done + r.index, filename=names[r.index]) for r in answer.results]
-            except NearspanError as error:
-                # A bad file that happens to be alone in its request must not lose the others' answers.
-                if len(names) > 1 or error.code not in BAD_FILE_CODES:
-                    raise
-                refusal = error
-                results.append(Result(done, names[0], None, None, [], parse(Problem, error.problem)))
-            report(done := done + len(names))
-    if answer is None:
-        assert refusal is not None
-        raise refusal
-    return replace(answer, results=results)
+    def refused(index: int, name: str, problem: "Problem") -> Result:
+        return Result(index, name, None, None, [], problem)
+
+    return answered("Classifying", requests, lambda probes: client.classify(gallery, probes, **asked), refused)
 
 
 def _exit_code(result: "Result") -> int:

@@ -17,9 +17,13 @@ def pasted_orl(sets: Sets) -> Split:
 
 
 def twelve_megapixels(sets: Sets, photo: Sample, side: int) -> Sample:
+    return in_landscape(sets, photo, LARGE_SIZE, side, (900, 400))
+
+
+def in_landscape(sets: Sets, photo: Sample, size: tuple[int, int], side: int, corner: tuple[int, int]) -> Sample:
     """A JPEG of a landscape with `photo` in it, `side` pixels wide. Noise makes it as costly as a camera's."""
-    scene = sets.landscape().resize(LARGE_SIZE, Image.Resampling.BICUBIC)
+    scene = sets.landscape().resize(size, Image.Resampling.BICUBIC)
     inset = photo.picture()
-    scene.paste(inset.resize((side, side * inset.height // inset.width), Image.Resampling.BICUBIC), (900, 400))
-    noise = SENSOR_NOISE * np.random.default_rng(0).standard_normal((*LARGE_SIZE[::-1], 1), np.float32)
+    scene.paste(inset.resize((side, side * inset.height // inset.width), Image.Resampling.BICUBIC), corner)
+    noise = SENSOR_NOISE * np.random.default_rng(0).standard_normal((*size[::-1], 1), np.float32)
     return photo.showing(Image.fromarray((np.asarray(scene) + noise).clip(0, 255).astype(np.uint8)), ".jpg")

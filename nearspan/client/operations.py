@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, Self, Unpack
 
-from nearspan.client import records
+from nearspan.client import face_records, records
 from nearspan.client.errors import ReportedError
 from nearspan.client.inputs import Inputs, body_of
 from nearspan.client.parsing import Record, parse
@@ -176,6 +176,21 @@ class Client:
         options = _given({"false_match_rate": false_match_rate, "combine": combine})
         request = {"params": options, **body_of(probes, subject=subject)}
         return self._call(records.Verification, "POST", _in(gallery, "verify"), repeatable=True, **request)
+
+    # Faces, with no gallery
+
+    def detect(self, photos: Inputs, **options: Unpack[face_records.FaceOptions]) -> face_records.Detection:
+        """Each face's box and landmarks. One bad file raises; among several, its result has an `error`."""
+        request = {"params": _given(options), **body_of(photos)}
+        return self._call(face_records.Detection, "POST", path_of("detect"), repeatable=True, **request)
+
+    def embed(self, photos: Inputs, **options: Unpack[face_records.FaceOptions]) -> face_records.Embeddings:
+        """The same, each face with its `vector`. It needs the server's networks."""
+        request = {"params": _given(options), **body_of(photos)}
+        return self._call(face_records.Embeddings, "POST", path_of("embed"), repeatable=True, **request)
+
+    def networks(self) -> face_records.NetworksInUse:
+        return self._call(face_records.NetworksInUse, "GET", path_of("networks"))
 
     # Evaluating
 

@@ -28,9 +28,10 @@ def similarity(source: Floats, target: Floats) -> NDArray[np.float64]:
     """The (2, 3) matrix that turns, scales and shifts (n, 2) points nearest to others, by least squares."""
     # As complex numbers the transform is a·z + b, and the fit is a linear regression.
     z, w = source @ np.array([1, 1j]), target @ np.array([1, 1j])
-    spread = z - z.mean()
+    centre = z.sum() / len(z)
+    spread = z - centre
     a = np.vdot(spread, w) / max(np.vdot(spread, spread).real, 1e-12)
-    b = w.mean() - a * z.mean()
+    b = w.sum() / len(w) - a * centre
     return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
 
 

@@ -11,6 +11,7 @@ from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.networks.folder import Networks
 from nearspan.faces.networks.published import name_of
 from nearspan.faces.networks.searching import NetworkDetector
+from nearspan.faces.opencv import BrokenOpenCV, require_opencv
 from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
 from nearspan.files.decoding import PictureSource
@@ -28,6 +29,10 @@ class FaceFinder:
     @property
     def summary(self) -> str:
         """One line that says what is in use and, where something is lacking, how to add it."""
+        try:
+            require_opencv(cascades=self.networks is None)
+        except BrokenOpenCV as error:
+            return f"Faces cannot be found. {error.detail}"
         if self.networks is None:
             return (
                 "Faces: no networks, so the cascades and texture are in use, which name few people from one photo. "
@@ -41,21 +46,19 @@ class FaceFinder:
 
     def open(self, source: PictureSource, limits: Limits) -> Photo:
         """Decode a photo, to find and cut its faces."""
+        require_opencv(cascades=self.networks is None)
         return Photo(source, limits, self.detector, self._described)
 
     def analyse(self, pixels: NDArray[np.uint8]) -> Analysis:
         """The analysis of a kept region that another finder cut. Where no face is seen, the landmarks are nominal."""
         height, width = pixels.shape[:2]
         framed = Face(width / 2, height / 2, min(width, height) * FACE_SIDE / REGION_SIDE)
-        seen = self._learned and self._learned.near(Image.fromarray(pixels), framed)
+        seen = self.detector.near(Image.fromarray(pixels), framed)
         return self._described(pixels, (seen or framed).landmarks)
 
     def crop_landmarks(self, pixels: NDArray[np.uint8]) -> Landmarks | None:
         """The landmarks of a face that fills its picture. None where none is seen, and always without networks."""
-        height, width = pixels.shape[:2]
-        seen = self._learned and self._learned.near(
-            Image.fromarray(pixels), Face(width / 2, height / 2, max(width, height))
-        )
+        seen = self._learned and self._learned.filling(pixels)
         return seen.landmarks if seen else None
 
     def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:

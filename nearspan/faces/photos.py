@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from nearspan.domain import Box, Limits
 from nearspan.faces.cascades.finding import CascadeDetector
@@ -24,9 +25,13 @@ class Detector(Protocol):
     """The longer side, in pixels, at which most photos need only be decoded once."""
     detailed_face: int
     """A face with this many pixels across has nearly all the detail that matching uses."""
+    quick_cuts: bool
 
     def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
         """The faces, in any order. `min_face` says how far down to look."""
+
+    def near(self, image: Image.Image, guess: Face) -> Face | None:
+        """The face where one is expected, the same way up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +83,7 @@ class Photo:
 
     def register(self, face: Face) -> NDArray[np.uint8]:
         """The region to keep of one face: upright, 160×160, in the photo's colours."""
-        return register(*self._views.showing(face, self._detector.detailed_face))
+        return register(*self._views.showing(face, self._detector.detailed_face), self._detector.quick_cuts)
 
     def cut(self, face: Face) -> tuple[NDArray[np.uint8], Analysis]:
         """The region to keep of one face, and its analysis, which depends on nothing but that region."""

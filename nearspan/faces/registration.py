@@ -14,12 +14,13 @@ FACE_SIDE = 96
 INNER = 0.24, 0.17, 0.76, 0.8
 NOMINAL_LANDMARKS = Face(REGION_SIDE / 2, REGION_SIDE / 2, FACE_SIDE).landmarks
 """Where a kept region has the landmarks of an average face that looks at the camera."""
+ROUNDING = 0.25  # A quick cut averages blocks of whole pixels, and takes the next size from this near.
 NEGLIGIBLE_MOVE = 0.01  # pixels
 
 
-def register(picture: Image.Image, face: Face) -> NDArray[np.uint8]:
+def register(picture: Image.Image, face: Face, quick: bool = False) -> NDArray[np.uint8]:
     """The region to keep: the face with a margin, in the picture's own mode (L or RGB)."""
-    return cut(picture, face, FACE_SIDE, REGION_SIDE)
+    return cut(picture, face, FACE_SIDE, REGION_SIDE, quick)
 
 
 def registered_landmarks(face: Face) -> Landmarks:
@@ -42,21 +43,29 @@ def inner_box(width: int, height: int) -> tuple[float, float, float, float]:
     return INNER[0] * width, INNER[1] * height, INNER[2] * width, INNER[3] * height
 
 
-def cut(picture: Image.Image, face: Face, face_side: float, side: int) -> NDArray[np.uint8]:
-    """A level square of `side` pixels with the face in its middle, `face_side` across. The picture's edge repeats."""
+def cut(picture: Image.Image, face: Face, face_side: float, side: int, quick: bool = False) -> NDArray[np.uint8]:
+    """A level square of `side` pixels with the face in its middle, `face_side` across. The picture's edge repeats.
+
+    `quick` takes a fifth of the time, with coarser filters. Networks do not mind them, and the cascades' votes do.
+    """
     import cv2
 
     step = face.size / face_side
     reach = step * (side / 2 * float(np.abs(turning(face.roll)[0]).sum()) + 2)
     (left, right), (top, bottom) = _within(face.x, reach, picture.width), _within(face.y, reach, picture.height)
     # Warping samples points, so a large face is first shrunk with a filter, or it would alias.
-    shrink = max(step, 1.0)
-    size = max(round((right - left) / shrink), 1), max(round((bottom - top) / shrink), 1)
-    near = picture.resize(size, Image.Resampling.BILINEAR, (left, top, right, bottom), reducing_gap=2)
-    scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
+    around = left, top, right, bottom
+    if quick:
+        factor = max(int(step + ROUNDING), 1)
+        near, scale = picture.reduce(factor, around) if factor > 1 else picture.crop(around), np.full(2, 1 / factor)
+    else:
+        shrink = max(step, 1.0)
+        size = max(round((right - left) / shrink), 1), max(round((bottom - top) / shrink), 1)
+        near = picture.resize(size, Image.Resampling.BILINEAR, around, reducing_gap=2)
+        scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
     turn = scale[:, None] * step * turning(face.roll)
     origin = scale * (face.x - left, face.y - top) - 0.5 - turn @ np.full(2, (side - 1) / 2)
-    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    flags = (cv2.INTER_LINEAR if quick else cv2.INTER_CUBIC) | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(
         np.asarray(near), np.column_stack([turn, origin]), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )

@@ -6,7 +6,7 @@ from PIL import Image
 from nearspan.faces.cascades.classifiers import FACE, SECOND_FACE
 from nearspan.faces.cascades.scanning import Look, scan
 from nearspan.faces.cascades.voting import confirmed
-from nearspan.faces.exposure import brightened, shadows_lifted
+from nearspan.faces.exposure import brightened, is_dim, middle, shadows_lifted
 from nearspan.faces.face import Face
 from nearspan.faces.views import Views
 
@@ -21,6 +21,7 @@ SECOND_LOOKS = (
     Look(FACE, across=12, roll=-25),
     Look(FACE, across=12, roll=25),
 )
+SHADOW_LOOKS = (FIRST_LOOK, SECOND_LOOKS[1])
 FINEST_ACROSS, FINEST_ASKED_ACROSS = 64, 128
 FINER = 1.44  # two of the first look's steps
 SIMILAR = 1.5  # in size
@@ -34,12 +35,17 @@ class CascadeDetector:
 
     searched_side = SEARCHED_SIDE
     detailed_face = 44
+    quick_cuts = False
 
     def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
         picture = views.at(FACE.window / min_face if min_face else 0)
         hurried = picture.size[0] * picture.size[1] >= LARGE_PHOTO
         found = find_faces(picture.image, min_face and min_face * picture.scale, hurried=hurried)
         return [face.moved(1 / picture.scale) for face in found if face.confidence >= (min_confidence or 0)]
+
+    def near(self, image: Image.Image, guess: Face) -> Face | None:
+        grey = np.asarray(image.convert("L"))
+        return confirmed(Image.fromarray(brightened(grey, middle(grey))), guess)
 
 
 def find_faces(
@@ -56,7 +62,8 @@ def find_faces(
     else:
         smallest = max(USUAL_SMALLEST, long_side / (HURRIED_ACROSS if hurried else FIRST_LOOK.across))
         finest = max(SMALLEST, long_side / FINEST_ACROSS)
-    search = Search(Image.fromarray(brightened(np.asarray(picture.convert("L")))), smallest, finest)
+    grey = np.asarray(picture.convert("L"))
+    search = Search(Image.fromarray(brightened(grey) if is_dim(grey) else grey), smallest, finest)
     search.look_into_shadows()
     search.look_finer()
     search.look_again()
@@ -87,7 +94,9 @@ class Search:
         """OpenCV skips windows of low contrast, so a backlit face is seen only with the shadows lifted."""
         if not self._sure and (lifted := shadows_lifted(np.asarray(self._grey))) is not None:
             grey = Image.fromarray(lifted)
-            self._try(scan(grey, FIRST_LOOK, self._smallest), grey)
+            for look in SHADOW_LOOKS:
+                if not self._sure:
+                    self._try(scan(grey, look, max(self._smallest, max(grey.size) / look.across)), grey)
 
     @property
     def _sure(self) -> bool:

@@ -37,7 +37,9 @@ def calibrate(
     (trial,) = np.nonzero(np.isin(people, repeated[:TRIAL_PEOPLE]) & (places(people) < TRIAL_PHOTOS))
 
     def separation(scaling: Scaling) -> float:
-        return _separation(*_cosines(np.array([encoder.encode(faces[at], scaling) for at in trial]), people[trial]))
+        return _separation(
+            *_cosines(np.array([encoder.encode(faces[at], scaling) for at in trial.tolist()]), people[trial])
+        )
 
     scaling, rows = max(SCALINGS, key=separation), []
     for face in faces:
@@ -71,7 +73,7 @@ def calibrate(
 
 def _cosines(embeddings: Floats, people: Ints) -> tuple[Floats, Floats]:
     """Those of the genuine pairs and of the impostor pairs. Two copies of a photo say nothing of the encoder."""
-    cosines = np.nan_to_num(embeddings @ embeddings.T)
+    cosines = embeddings @ embeddings.T
     pairs, same = np.tri(len(people), k=-1, dtype=bool), people[:, None] == people
     return cosines[pairs & same & (cosines < COPY)], cosines[pairs & ~same]
 

@@ -1,7 +1,7 @@
 """An ArcFace-style encoder: a face that is aligned by its five landmarks goes in, and its embedding comes out."""
 
 import math
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from nearspan.arrays import unit
 from nearspan.faces.exposure import brightened, middle
 from nearspan.faces.face import Landmarks, similarity
 from nearspan.faces.networks.sessions import NetworkFile, Session
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 SIDE = 112
 # Where SFace and InsightFace's encoders expect the landmarks.
@@ -30,12 +33,10 @@ class Encoder:
         self.session = Session(file, _prepared)
 
     def check(self) -> None:
-        """Refuse a file that cannot be run, or that makes no embedding of a face."""
-        trial = Session(self.file, _prepared)
-        ramp = np.linspace(0, 1, 3 * SIDE * SIDE, dtype=np.float32).reshape(1, 3, SIDE, SIDE)
-        output = trial.run(ramp)[0]
-        if output.size < 2 or output.size != max(output.shape) or not np.isfinite(output).all():
-            raise self.file.refusal("is not a face encoder: its output is no vector of numbers")
+        """Refuse a file that is damaged, or is no encoder, without running it."""
+        from nearspan.faces.networks import graphs
+
+        graphs.check(_parsed(self.file), self.file)
 
     def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:
         """The embedding, of length one, of the face that has these landmarks in a grey or RGB picture."""
@@ -48,26 +49,39 @@ class Encoder:
         offset, divisor = SCALINGS[scaling]
         batch -= offset
         batch /= divisor
-        return unit(self.session.run(batch)[0].ravel()).astype(np.float32)
+        embedding = self.session.run(batch)[0].ravel()
+        if not np.isfinite(embedding).all():
+            raise self.file.refusal("gives embeddings that are not numbers")
+        return unit(embedding).astype(np.float32)
 
 
 def encoder_input(pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.uint8]:
-    """The face at 112×112 with its landmarks on the template, brightened if it is dim."""
+    """The face at 112×112 with its landmarks on the template, brightened if it is dim, and black beyond the picture."""
     import cv2
 
     warp = similarity(landmarks, TEMPLATE)
     scale = math.hypot(*warp[:, 0])
     source = pixels if not 0 < scale < ALIASING else cv2.GaussianBlur(pixels, (0, 0), min(0.4 / scale, SIDE))
-    face = np.asarray(cv2.warpAffine(source, warp, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE), np.uint8)
+    face = np.asarray(cv2.warpAffine(source, warp, (SIDE, SIDE)), np.uint8)
     return brightened(face, middle(face[SIDE // 4 :]))
 
 
-def _prepared(file: NetworkFile) -> bytes:
+def _parsed(file: NetworkFile) -> "ModelProto":
     from nearspan.faces.networks import graphs
 
     model = graphs.parsed(file)
     shape, wanted = graphs.input_shape(model), (1, 3, SIDE, SIDE)
     if not (shape and len(shape) == 4 and all(has in (None, needs) for has, needs in zip(shape, wanted, strict=True))):
         raise file.refusal(f"is not an ArcFace-style encoder, whose one input is float32 of shape {wanted}")
+    lengths = [length for length in graphs.output_shape(model) if length != 1]
+    if sum(length is not None for length in lengths) > 1:
+        raise file.refusal("is not a face encoder: its output is no vector")
+    return model
+
+
+def _prepared(file: NetworkFile) -> bytes:
+    from nearspan.faces.networks import graphs
+
+    model = _parsed(file)
     graphs.split_prelus(model)
     return model.SerializeToString()

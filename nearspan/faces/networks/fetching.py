@@ -9,9 +9,10 @@ from pathlib import Path
 import httpx
 
 from nearspan.errors import NearspanError
+from nearspan.faces.networks.figures import Figures
 from nearspan.faces.networks.folder import DETECTOR, ENCODER, FIGURES, Networks
 from nearspan.faces.networks.published import SFACE, YUNET, Published
-from nearspan.faces.networks.sessions import NetworkFile
+from nearspan.faces.networks.sessions import BadNetworks, NetworkFile
 
 HUB = "https://huggingface.co"
 PUBLISHED = {DETECTOR: YUNET, ENCODER: SFACE}
@@ -38,17 +39,23 @@ def fetch(
                 _download(network, Path(drafts, name), progress)
             for name in wanted:
                 Path(drafts, name).replace(folder / name)
-    if force:
-        (folder / FIGURES).unlink(missing_ok=True)
+    figures = published[ENCODER].figures
+    if figures and (ENCODER in wanted or (force and not _has_figures(folder))):
+        figures.write(folder / FIGURES)
     networks = Networks.open(folder)
     assert networks is not None
-    if networks.figures and ENCODER in wanted:
-        networks.figures.write(folder / FIGURES)
     return networks
 
 
 def _needed(path: Path, network: Published, force: bool) -> bool:
     return not path.exists() or (force and NetworkFile.at(path).sha256 != network.sha256)
+
+
+def _has_figures(folder: Path) -> bool:
+    try:
+        return Figures.read(folder / FIGURES) is not None
+    except BadNetworks:
+        return False
 
 
 def _download(network: Published, target: Path, progress: Progress) -> None:
@@ -62,7 +69,10 @@ def _download(network: Published, target: Path, progress: Progress) -> None:
             if not response.is_success:
                 raise CannotFetch(f"The hub answered {response.status_code} for {network.name}")
             length = response.headers.get("Content-Length", "")
-            with target.open("wb") as file, progress(network.name, int(length) if length.isdecimal() else None) as report:
+            with (
+                target.open("wb") as file,
+                progress(network.name, int(length) if length.isdecimal() else None) as report,
+            ):
                 for chunk in response.iter_bytes():
                     file.write(chunk)
                     report(file.tell())

@@ -3,6 +3,8 @@
 Importing this loads onnx, so it is imported where it is needed.
 """
 
+from collections import defaultdict
+
 import numpy as np
 import onnx
 from numpy.typing import NDArray
@@ -11,6 +13,8 @@ from onnx import helper, numpy_helper
 from nearspan.faces.networks.sessions import NetworkFile
 
 Shape = tuple[int | None, ...]  # None where a length is left open
+Weights = dict[str, onnx.TensorProto]
+LEAST_SLOPE, LEAST_WEIGHT = 1e-8, 1e-30  # Both are far below what a float32 sum resolves.
 SEPARATE_WEIGHTS = 4  # the first IR version in which a weight need not be listed as an input
 
 
@@ -21,7 +25,7 @@ def parsed(file: NetworkFile) -> onnx.ModelProto:
         model = onnx.load_model_from_string(data)
     except Exception as error:  # protobuf's own, which differs between its implementations
         raise file.refusal("is damaged, or is no ONNX file") from error
-    if not (model.graph.node and model.opset_import):
+    if not (model.graph.node and model.graph.output and model.opset_import):
         raise file.refusal("is damaged, or is no ONNX file")
     if any(weight.data_location == onnx.TensorProto.EXTERNAL for weight in model.graph.initializer):
         raise file.refusal("keeps its weights in another file, and must be saved as one")
@@ -33,12 +37,32 @@ def parsed(file: NetworkFile) -> onnx.ModelProto:
     return model
 
 
+def check(model: onnx.ModelProto, file: NetworkFile) -> None:
+    """Refuse a graph whose nodes do not fit together, or whose weights are cut short or are not numbers."""
+    try:
+        onnx.checker.check_model(model)
+        weights = [numpy_helper.to_array(weight) for weight in model.graph.initializer]
+    except (onnx.checker.ValidationError, ValueError, TypeError, KeyError) as error:
+        raise file.refusal(f"is damaged ({str(error).partition(chr(10))[0].rstrip('.')})") from error
+    if any(np.isnan(values).any() for values in weights if values.dtype.kind == "f"):
+        raise file.refusal("is damaged: some of its weights are not numbers")
+
+
 def input_shape(model: onnx.ModelProto) -> Shape | None:
     """The shape of the graph's input, if it has just one, of 32-bit floats."""
     tensors = [value.type.tensor_type for value in model.graph.input]
     if len(tensors) != 1 or tensors[0].elem_type != onnx.TensorProto.FLOAT:
         return None
-    return tuple(length.dim_value if length.dim_value > 0 else None for length in tensors[0].shape.dim)
+    return _shape(tensors[0])
+
+
+def output_shape(model: onnx.ModelProto) -> Shape:
+    """That of the graph's first output."""
+    return _shape(model.graph.output[0].type.tensor_type)
+
+
+def _shape(tensor: onnx.TypeProto.Tensor) -> Shape:
+    return tuple(length.dim_value if length.dim_value > 0 else None for length in tensor.shape.dim)
 
 
 def open_picture_size(model: onnx.ModelProto) -> None:
@@ -51,42 +75,74 @@ def open_picture_size(model: onnx.ModelProto) -> None:
 
 
 def split_prelus(model: onnx.ModelProto) -> None:
-    """Write each PReLU(x) of a feature map as a·x + (1 − a)·relu(x), with 1×1 depthwise convolutions.
+    """Write each PReLU(x) of a feature map as a·(x + (1/a − 1)·relu(x)), scaling by 1×1 depthwise convolutions.
 
     onnxruntime keeps feature maps in a blocked layout that PReLU cannot read, and converts them there and back around
-    each one. Convolutions, Relu and Add all stay in that layout.
+    each one. Convolutions, Relu and Add all stay in that layout. Where one convolution reads the result, the factor a
+    goes into its weights, and costs nothing.
     """
     graph = model.graph
     weights = {weight.name: weight for weight in graph.initializer}
+    readers = defaultdict(list)
+    for node in graph.node:
+        for name in node.input:
+            readers[name].append(node)
     channels: dict[str, int] = {}  # of the values that are known to be feature maps
     nodes = []
     for node in graph.node:
-        source = node.input[0] if node.input else ""
-        if node.op_type == "Conv" and node.input[1] in weights and len(weights[node.input[1]].dims) == 4:
-            channels[node.output[0]] = weights[node.input[1]].dims[0]
+        source, output = node.input[0] if node.input else "", node.output[0]
+        if _is_convolution(node, weights):
+            channels[output] = weights[node.input[1]].dims[0]
         elif node.op_type in ("BatchNormalization", "Add") and source in channels:
-            channels[node.output[0]] = channels[source]
-        if node.op_type == "PRelu" and source in channels and node.input[1] in weights:
-            slopes = numpy_helper.to_array(weights[node.input[1]])
-            if slopes.dtype == np.float32 and slopes.shape[-3:] == (channels[source], 1, 1):
-                nodes += _prelu_as_convolutions(graph, source, slopes.ravel(), node.output[0])
-                continue
-        nodes.append(node)
+            channels[output] = channels[source]
+        slopes = _slopes(node, weights, channels.get(source))
+        if slopes is None:
+            nodes.append(node)
+            continue
+        positive, bent, unscaled = (f"{output}/{part}" for part in ("positive", "bent", "unscaled"))
+        nodes += [
+            helper.make_node("Relu", [source], [positive]),
+            _scaling(graph, positive, np.reciprocal(slopes) - np.float32(1), bent),
+            helper.make_node("Add", [bent, source], [unscaled]),
+        ]
+        inside = output not in (value.name for value in graph.output)
+        if inside and len(readers[output]) == 1 and _is_convolution(reader := readers[output][0], weights):
+            kernel = _with_inputs_scaled(numpy_helper.to_array(weights[reader.input[1]]), slopes)
+            reader.input[:2] = unscaled, f"{output}/kernel"
+            weights[reader.input[1]] = numpy_helper.from_array(kernel, reader.input[1])
+            graph.initializer.append(weights[reader.input[1]])
+        else:
+            nodes.append(_scaling(graph, unscaled, slopes, output))
     del graph.node[:]
     graph.node.extend(nodes)
+    read = {name for node in nodes for name in node.input}
+    for place in reversed(range(len(graph.initializer))):
+        if graph.initializer[place].name in readers and graph.initializer[place].name not in read:
+            del graph.initializer[place]
 
 
-def _prelu_as_convolutions(
-    graph: onnx.GraphProto, source: str, slopes: NDArray[np.float32], output: str
-) -> list[onnx.NodeProto]:
-    def scaled(value: str, factors: NDArray[np.float32], name: str) -> onnx.NodeProto:
-        graph.initializer.append(numpy_helper.from_array(factors.reshape(-1, 1, 1, 1), f"{name}/factors"))
-        return helper.make_node("Conv", [value, f"{name}/factors"], [name], group=len(factors), kernel_shape=[1, 1])
+def _is_convolution(node: onnx.NodeProto, weights: Weights) -> bool:
+    return node.op_type == "Conv" and node.input[1] in weights and len(weights[node.input[1]].dims) == 4
 
-    positive, linear, bent = (f"{output}/{part}" for part in ("positive", "linear", "bent"))
-    return [
-        helper.make_node("Relu", [source], [positive]),
-        scaled(source, slopes, linear),
-        scaled(positive, 1 - slopes, bent),
-        helper.make_node("Add", [linear, bent], [output]),
-    ]
+
+def _slopes(node: onnx.NodeProto, weights: Weights, channels: int | None) -> NDArray[np.float32] | None:
+    """Those of a PReLU that has one for each channel, and None for any other node."""
+    if node.op_type != "PRelu" or node.input[1] not in weights:
+        return None
+    slopes = numpy_helper.to_array(weights[node.input[1]])
+    if slopes.dtype != np.float32 or slopes.shape[-3:] != (channels, 1, 1):
+        return None
+    return np.where(np.abs(slopes) < LEAST_SLOPE, np.float32(LEAST_SLOPE), slopes).ravel()
+
+
+def _scaling(graph: onnx.GraphProto, source: str, factors: NDArray[np.float32], output: str) -> onnx.NodeProto:
+    graph.initializer.append(numpy_helper.from_array(factors.reshape(-1, 1, 1, 1), f"{output}/factors"))
+    return helper.make_node("Conv", [source, f"{output}/factors"], [output], group=len(factors), kernel_shape=[1, 1])
+
+
+def _with_inputs_scaled(kernel: NDArray[np.float32], factors: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The kernel (outputs, inputs of a group, height, width) that acts as if each input channel had been scaled."""
+    by_group = factors.reshape(-1, kernel.shape[1])
+    scaled = kernel * by_group.repeat(len(kernel) // len(by_group), axis=0)[:, :, None, None]
+    # Dead channels have weights so small that scaling would make them subnormal, which processors are slow with.
+    return np.where(np.abs(scaled) < LEAST_WEIGHT, np.float32(0), scaled)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from nearspan.faces.exposure import brightened, middle
 from nearspan.faces.face import Face, turning
@@ -24,14 +24,15 @@ FINER = 2
 CROWDED = 1.5  # Faces within this factor of the smallest that a scan can see suggest smaller ones.
 MOST_CANDIDATES = 1024
 
-CLOSE_FACE, CLOSE_SIDE = 56, 96  # pixels
+LEAST_CLOSE_FACE, CLOSE_FACE, CLOSE_SIDE = 42, 56, 96  # pixels
 # YuNet sees only part of a head's lean, so a close look is repeated until it changes less than this.
-SETTLED_SHIFT, SETTLED_ROLL = 0.1, 3  # in faces' sizes, and degrees
+SETTLED_SHIFT, SETTLED_ROLL = 0.1, 5  # in faces' sizes, and degrees
 MOST_LOOKS = 6
+CROPPED_FACE = 0.85  # of a crop's longer side
 QUARTER_TURNS = (90, 180, 270)
 
 # Confidences. In LFW a close look gives upright faces 0.9 and more, and faces on their heads up to 0.9.
-CANDIDATE, USUAL_CONFIDENCE, SURE = 0.2, 0.75, 0.9
+CANDIDATE, LIKELY, USUAL_CONFIDENCE, SURE = 0.2, 0.5, 0.75, 0.9
 TURNED, TURNED_LEAD = 0.85, 0.02
 
 
@@ -40,6 +41,7 @@ class NetworkDetector:
 
     searched_side = 960
     detailed_face = 64
+    quick_cuts = True
 
     def __init__(self, network: YuNet) -> None:
         self._network = network
@@ -63,7 +65,7 @@ class NetworkDetector:
         whole = Face(pixels.shape[1] / 2, pixels.shape[0] / 2, 1, 90 * turns)
         return [_seen_from(whole, face, turned.shape, 1) for face in found] if turns else found
 
-    def near(self, image: Image.Image, guess: Face, min_confidence: float = 0.5) -> Face | None:
+    def near(self, image: Image.Image, guess: Face, min_confidence: float = LIKELY) -> Face | None:
         """The face where one is expected, the right way up as the guess has it."""
         face = self._look(image, guess)
         for _ in range(MOST_LOOKS - 1):
@@ -72,12 +74,26 @@ class NetworkDetector:
             guess, face = face, self._look(image, face)
         return face if face and face.confidence >= min_confidence else None
 
+    def filling(self, pixels: NDArray[np.uint8]) -> Face | None:
+        """The face in a tight crop."""
+        # Repeating the edge of a face that is cut off would draw streaks, which hide it from the network.
+        margin, (height, width) = max(pixels.shape[:2]), pixels.shape[:2]
+        padded = ImageOps.expand(
+            Image.fromarray(pixels), margin, (round(pixels.mean()),) * (3 if pixels.ndim == 3 else 1)
+        )
+        guess = Face(margin + width / 2, margin + height / 2, CROPPED_FACE * margin)
+        face = self._look(padded, guess)
+        # A face that overflows its crop is seen best at first sight: from further back, it has no head around it.
+        if face and face.size < guess.size:
+            face = self.near(padded, face) or face
+        return face.moved(1, -margin, -margin) if face and face.confidence >= LIKELY else None
+
     def confirmed(self, image: Image.Image, guess: Face, min_confidence: float) -> Face | None:
         """The face where one is expected, whichever way up it is."""
         face = self.near(image, guess, 0)
         if face and face.confidence >= SURE:
             return face if face.confidence >= min_confidence else None
-        if guess.confidence >= 0.5 or (face and face.confidence >= 0.5):
+        if guess.confidence >= LIKELY or (face and face.confidence >= LIKELY):
             start = face or guess
             looks = (self._look(image, replace(start, roll=start.roll + turn)) for turn in QUARTER_TURNS)
             best = max(filter(None, looks), key=lambda look: look.confidence, default=None)
@@ -87,7 +103,7 @@ class NetworkDetector:
         return face if face and face.confidence >= min_confidence else None
 
     def _look(self, image: Image.Image, guess: Face) -> Face | None:
-        patch = cut(image, guess, CLOSE_FACE, CLOSE_SIDE)
+        patch = cut(image, guess, CLOSE_FACE, CLOSE_SIDE, quick=True)
         found = self._network.detect(brightened(patch, middle(patch)), CANDIDATE)
         faces = (_seen_from(guess, face, patch.shape, guess.size / CLOSE_FACE) for face in found)
         return next((face for face in faces if guess.covers(face)), None)
@@ -126,12 +142,18 @@ class Search:
         for guess in (candidate.moved(1 / scale) for candidate in candidates):
             if any(face.confidence >= TURNED and face.covers(guess) for face in self.faces):
                 continue
-            image, placed = self._views.showing(guess, CLOSE_FACE * 0.75)
-            if found := self._detector.confirmed(image, placed, self._min_confidence):
-                found = found.moved(guess.size / placed.size)
+            if found := self._confirmed(guess, guess.size * scale):
                 rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
                 if all(found.confidence > face.confidence for face in rivals):
                     self.faces = [*(face for face in self.faces if face not in rivals), found]
+
+    def _confirmed(self, guess: Face, scanned_size: float) -> Face | None:
+        # Only a small face is doubtful for good reason. Once there is a sure one, large doubtful ones are backdrop.
+        if guess.confidence < LIKELY and scanned_size > CROWDED * SCANNED_FACE and self.sure:
+            return None
+        image, placed = self._views.showing(guess, LEAST_CLOSE_FACE)
+        found = self._detector.confirmed(image, placed, self._min_confidence)
+        return found and found.moved(guess.size / placed.size)
 
 
 def scan_scales(size: tuple[int, int], min_face: float | None) -> tuple[float, float]:
@@ -151,7 +173,8 @@ def reduced(views: Views, scale: float) -> tuple[NDArray[np.uint8], float]:
     picture = views.at(scale)
     size = [max(round(side * scale), 1) for side in views.size]
     image = picture.image
-    if (factor := int(picture.scale / scale + 0.01)) > 1:
+    # Interpolating averages two pixels each way, so whatever lies beyond that is averaged first.
+    if (factor := math.ceil(picture.scale / scale / 2 - 0.01)) > 1:
         image = image.reduce(factor)
     pixels = np.asarray(image)
     if list(image.size) != size:

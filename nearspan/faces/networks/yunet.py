@@ -1,12 +1,16 @@
 """One pass of YuNet (Wu, Peng and Yu 2023) over a picture, at the picture's own scale."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.faces.face import Face
 from nearspan.faces.networks.sessions import NetworkFile, Session
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps") for stride in STRIDES]
@@ -19,8 +23,10 @@ class YuNet:
         self.session = Session(file, _prepared)
 
     def check(self) -> None:
-        """Refuse a file that is no YuNet."""
-        _prepared(self.file)
+        """Refuse a file that is damaged, or is no YuNet, without running it."""
+        from nearspan.faces.networks import graphs
+
+        graphs.check(_parsed(self.file), self.file)
 
     def detect(self, pixels: NDArray[np.uint8], min_confidence: float) -> list[Face]:
         """The faces in a grey or RGB picture, the surest first."""
@@ -58,12 +64,19 @@ def _cells(height: int, width: int) -> NDArray[np.int32]:
     return np.concatenate(levels).astype(np.int32)
 
 
-def _prepared(file: NetworkFile) -> bytes:
+def _parsed(file: NetworkFile) -> "ModelProto":
     from nearspan.faces.networks import graphs
 
     model = graphs.parsed(file)
     shape = graphs.input_shape(model)
     if not (shape and len(shape) == 4 and shape[1] == 3 and {out.name for out in model.graph.output} >= {*OUTPUTS}):
         raise file.refusal("is not a YuNet detector of 2023 or later")
+    return model
+
+
+def _prepared(file: NetworkFile) -> bytes:
+    from nearspan.faces.networks import graphs
+
+    model = _parsed(file)
     graphs.open_picture_size(model)
     return model.SerializeToString()

@@ -1,0 +1,86 @@
+"""Routes that find and encode faces with no gallery."""
+
+from typing import Annotated
+
+from fastapi import Query
+from pydantic import BaseModel, Field
+
+from app.api.guard import Admitted, guarded_router
+from app.api.operations import PICTURE_ERRORS, json_answer, operation
+from app.api.v1 import probes
+from app.services.recognition.detecting import Detected, Embedded, FaceBounds
+from nearspan.errors import NoNetworks
+from nearspan.faces.networks.description import NetworksInUse
+from nearspan.faces.networks.published import SFACE, YUNET
+
+router = guarded_router("Recognising", "/v1")
+PHOTOS = probes.described_body()
+FACE = {
+    "index": 0,
+    "filename": "door.jpg",
+    "box": [86, 75, 79, 105],
+    "landmarks": [[106.6, 114.1], [142.0, 114.0], [123.4, 134.4], [109.7, 149.8], [140.1, 150.6]],
+    "confidence": 0.93,
+    "warnings": [],
+    "error": None,
+}
+EMBEDDED = {"fingerprint": "5d41402abc4b", "results": [{**FACE, "vector": [0.12, -0.04, 0.03]}]}
+IN_USE = {
+    "detector": {"name": YUNET.name, "licence": YUNET.licence, "sha256": YUNET.sha256, "size": 232589},
+    "encoder": {"name": SFACE.name, "licence": SFACE.licence, "sha256": SFACE.sha256, "size": 38_700_000}
+    | {"scaling": "0..255", "figures": None},
+    "fingerprint": EMBEDDED["fingerprint"],
+}
+
+
+class FaceOptions(BaseModel):
+    min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
+    max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
+    min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
+
+
+@router.post(
+    "/detect",
+    **operation(
+        "recognize",
+        "Find the faces in photos",
+        {200: json_answer(Detected, {"results": [FACE]})},
+        PICTURE_ERRORS,
+        PHOTOS,
+    ),
+)
+async def detect(call: Admitted, options: Annotated[FaceOptions, Query()]) -> Detected:
+    """One result for each face, the most prominent first. Nothing is stored.
+
+    `box` is `[x, y, width, height]` in the upright photo. `landmarks` are the eyes, the nose's tip and the mouth's
+    corners, each pair from left to right in an upright face; without networks they are where an average face has them.
+    `warnings` say what would make the face a poor sample. A photo with no face gets one result whose `error` is
+    `no_face_found`. With one upload, a bad file is an error response; with several, it is that result's `error`.
+    """
+    async with probes.read(call) as sent:
+        return await call.compute(call.services.detection.detect, sent.uploads, FaceBounds(**vars(options)))
+
+
+@router.post(
+    "/embed",
+    **operation(
+        "recognize",
+        "Find and encode the faces in photos",
+        {200: json_answer(Embedded, EMBEDDED)},
+        [NoNetworks, *PICTURE_ERRORS],
+        PHOTOS,
+    ),
+)
+async def embed(call: Admitted, options: Annotated[FaceOptions, Query()]) -> Embedded:
+    """As `detect`, and each face has a `vector` of length one. Compare only vectors with the same `fingerprint`."""
+    async with probes.read(call) as sent:
+        return await call.compute(call.services.detection.embed, sent.uploads, FaceBounds(**vars(options)))
+
+
+@router.get(
+    "/networks",
+    **operation("recognize", "Say which face networks are in use", {200: json_answer(NetworksInUse, IN_USE)}),
+)
+async def networks(call: Admitted) -> NetworksInUse:
+    """`detector` and `encoder` are null where the server has no networks, and uses the cascades and texture."""
+    return call.services.detection.networks()

@@ -1,0 +1,48 @@
+"""Many files as one answer, however many requests they take."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from app.cli.output import progress
+from nearspan.errors import NearspanError
+
+if TYPE_CHECKING:
+    from nearspan import Problem
+
+# Nobody could be named, and yet nothing is wrong with the file.
+NOBODY_CODES = ("no_face_found", "face_too_small")
+BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_image", "invalid_request")
+
+
+def answered(
+    label: str,
+    requests: Sequence[tuple[list[str], Any]],
+    ask: Callable[[Any], Any],
+    refused: Callable[[int, str, "Problem"], Any],
+) -> Any:
+    """The last request's answer, with the results of all. Each request is what to call its probes, and the probes.
+
+    `refused` makes the result of a bad file from its index, name and problem.
+    """
+    from nearspan import Problem
+    from nearspan.client.parsing import parse
+
+    results = []
+    answer, refusal, done = None, None, 0
+    with progress(label, sum(len(names) for names, _ in requests)) as report:
+        for names, probes in requests:
+            try:
+                answer = ask(probes)
+                results += [replace(r, index=done + r.index, filename=names[r.index]) for r in answer.results]
+            except NearspanError as error:
+                # A bad file that happens to be alone in its request must not lose the others' answers.
+                if len(names) > 1 or error.code not in BAD_FILE_CODES:
+                    raise
+                refusal = error
+                results.append(refused(done, names[0], parse(Problem, error.problem)))
+            report(done := done + len(names))
+    if answer is None:
+        assert refusal is not None
+        raise refusal
+    return replace(answer, results=results)
