@@ -1,5 +1,6 @@
-"""What is done on the server's own machine, straight on the data folder."""
+"""What is done on the server's own machine, straight on its storage."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -9,7 +10,7 @@ from app.storage import backup as backups
 from app.storage.folder import Folder
 from app.storage.migrating import refuse_newer
 from app.storage.sqlite import Sqlite
-from app.wiring import Services, assemble
+from app.wiring import Services, assemble, prepare_storage
 from nearspan.errors import NearspanError
 from nearspan.faces import FaceFinder
 
@@ -18,16 +19,27 @@ def replace_admin_key() -> str:
     return _existing()[0].keys.replace_admin()
 
 
-def backup(stream: BinaryIO) -> None:
+def backup(stream: BinaryIO, allow_damage: bool) -> str | None:
     services, folder, database = _existing()
-    backups.write(folder, database, stream)
+    damage = backups.write(folder, database, stream, allow_damage=allow_damage)
     with suppress(NearspanError):
         services.store.sweep()  # Sweeps have stood aside meanwhile.
+    return damage
 
 
-def restore(stream: BinaryIO) -> None:
+def restore(stream: BinaryIO) -> str | None:
     _, folder, _ = _embedded()
-    backups.restore(folder, stream)
+    return backups.restore(folder, stream)
+
+
+def prune(agree: Callable[[list[str]], None]) -> int:
+    """Remove the stored files that the catalogue knows nothing of, unless `agree` raises. A cluster has them too."""
+    store = assemble(Settings.from_environment(), FaceFinder()).store
+    prepare_storage(store)
+    if unknown := store.unaccounted():
+        agree(unknown)
+        store.blobs.delete(unknown)
+    return len(unknown)
 
 
 def _embedded() -> tuple[Services, Folder, Sqlite]:

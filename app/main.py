@@ -48,7 +48,7 @@ def _running(services: Services) -> Iterator[Services]:
             dispatcher.start()
             stack.callback(dispatcher.stop)
             with suppress(NearspanError):
-                services.store.sweep()
+                services.store.tidy()
         with suppress(NearspanError):  # Otherwise the first probe of each gallery sees to it.
             services.training.catch_up_all()
         stopping = threading.Event()

@@ -3,11 +3,15 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from app.errors import CannotStart
+from app.jobs.attempt import give_way, work
 from app.jobs.local import LocalDispatcher
 from app.jobs.queue import Dispatcher, Queue
-from app.jobs.run import Handler
+from app.jobs.run import Handler, Run
+from app.jobs.runner import CAN_FORK, Runner
+from app.logs import configure_logs
 from app.services.audit_trail import AuditTrail
 from app.services.evaluation.evaluating import Evaluations
 from app.services.evaluation.report import present as present_evaluated
@@ -28,8 +32,10 @@ from app.settings import Settings
 from app.storage.blobs import FolderBlobs
 from app.storage.folder import Folder
 from app.storage.keys import KeyLookup
-from app.storage.migrating import migrate, refuse_newer
-from app.storage.records import JobType
+from app.storage.ledger import FolderDrafts
+from app.storage.migrating import migrate
+from app.storage.opening import open_folder
+from app.storage.records import Job, JobType
 from app.storage.sqlite import Sqlite
 from app.storage.store import Store
 from nearspan.domain import MIB
@@ -114,22 +120,32 @@ def _backing(settings: Settings) -> tuple[Store, Dispatcher]:
 
         return connect(settings)
     folder = Folder(settings.folder)
-    return Store(Sqlite(folder), FolderBlobs(folder), folder), LocalDispatcher(settings, folder)
+    return Store(Sqlite(folder), FolderBlobs(folder), FolderDrafts(folder), folder), LocalDispatcher(settings, folder)
 
 
 def prepare_storage(store: Store) -> None:
     """Make the storage, or bring it up to date. Any number of processes may do so at once."""
     if store.folder and isinstance(store.database, Sqlite):
-        refuse_newer(store.database.stored_version())
-        try:
-            store.folder.prepare()
-        except OSError as error:
-            raise CannotStart(
-                f"The data folder {store.folder.root} cannot be used: {error.strerror}. "
-                "Make it this user's, or set NEARSPAN_DATA_DIR."
-            ) from error
+        open_folder(store.folder, store.database)
     migrate(store.database)
     if store.folder is None:
         from app.cluster.connecting import require_own_bucket
 
         require_own_bucket(store)
+
+
+def new_runner(settings: Settings) -> Runner:
+    """It makes no network's session and no store's client: their threads would not survive a fork."""
+    services = assemble(settings)
+    attempt = partial(_attempt, services) if CAN_FORK else partial(_attempt_afresh, settings)
+    return Runner(services.store, services.queue, attempt, settings.job_memory_mb)
+
+
+def _attempt(services: Services, job: Job) -> None:
+    give_way()
+    work(services.handlers[job.type], Run(services.store, job), services.queue)
+
+
+def _attempt_afresh(settings: Settings, job: Job) -> None:
+    configure_logs()
+    _attempt(assemble(settings), job)

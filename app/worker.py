@@ -15,11 +15,11 @@ from app.cluster.working import Worker
 from app.errors import CannotStart
 from app.jobs.launch import blas_threads
 from app.jobs.local import STOP_SECONDS
-from app.jobs.runner import STDIN, Runner
+from app.jobs.runner import CAN_FORK, STDIN
 from app.logs import configure_logs
 from app.settings import Settings
 from app.storage.records import Job
-from app.wiring import assemble, prepare_storage
+from app.wiring import assemble, new_runner, prepare_storage
 
 # Attempts are forked from a process that has these loaded and has never used a thread, so they start in milliseconds.
 PRELOADED = ["app.worker", "app.runner", "app.cluster.connecting"]
@@ -38,8 +38,9 @@ def work() -> None:
     prepare_storage(services.store)
     # PYTHONSAFEPATH keeps the working folder off the path, since users have an `app` of their own.
     os.environ.update({**blas_threads(), **os.environ, "PYTHONSAFEPATH": "1"})
-    forkserver.set_forkserver_preload(PRELOADED)
-    forkserver.ensure_running()
+    if CAN_FORK:
+        forkserver.set_forkserver_preload(PRELOADED)
+        forkserver.ensure_running()
     info = connection_info(settings.database_url)
     worker = Worker(services.store, services.queue, info, partial(_supervise, settings), settings.job_slots)
 
@@ -64,7 +65,8 @@ def _configure_logs() -> None:
 async def _supervise(settings: Settings, job: Job) -> None:
     """Run one attempt to its end or, if cancelled, have it handed back."""
     theirs, ours = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("forkserver").Process(target=_attempt, args=(settings, job, theirs))
+    context = multiprocessing.get_context("forkserver") if CAN_FORK else multiprocessing.get_context("spawn")
+    process = context.Process(target=_attempt, args=(settings, job, theirs))
     with ours:
         with theirs:
             await asyncio.to_thread(process.start)
@@ -94,5 +96,4 @@ def _attempt(settings: Settings, job: Job, lifeline: Connection) -> None:
     os.setsid()  # Ctrl-C reaches the worker alone, which then stops this in good order.
     os.dup2(lifeline.fileno(), STDIN)  # A runner leaves when its standard input closes.
     _configure_logs()
-    services = assemble(settings)
-    Runner(services.store, services.queue, services.handlers, settings.job_memory_mb).run_one(job)
+    new_runner(settings).run_one(job)

@@ -6,7 +6,9 @@ from typing import Annotated, BinaryIO, cast
 
 import typer
 
-from app.cli.output import say
+from app.cli import options
+from app.cli.exits import Failure, confirm
+from app.cli.output import counted, say, warn
 from app.cli.streams import STANDARD, output_to
 
 
@@ -30,12 +32,17 @@ def worker() -> None:
     work()
 
 
-def backup(file: Annotated[str, typer.Argument(help="The tar to write, or - for standard output.")]) -> None:
-    """Copy the data folder, even while the server runs."""
+def backup(
+    file: Annotated[str, typer.Argument(help="The tar to write, or - for standard output.")],
+    allow_damage: Annotated[bool, typer.Option("--allow-damage", help="Save what is left of damaged files.")] = False,
+) -> None:
+    """Check the data folder and copy it, even while the server runs."""
     from app import local
 
     with output_to(file, "Backing up") as stream:
-        local.backup(cast(BinaryIO, stream))
+        damage = local.backup(cast(BinaryIO, stream), allow_damage)
+    if damage:
+        warn(f"The backup holds damaged files: {damage}")
     if file != STANDARD:
         say(f"Wrote {file}. It holds every sample and the admin key: keep it private.")
 
@@ -45,8 +52,24 @@ def restore(file: Annotated[str, typer.Argument(help="A backup, or - for standar
     from app import local
 
     with sys.stdin.buffer if file == STANDARD else Path(file).open("rb") as stream:
-        local.restore(stream)
+        damage = local.restore(stream)
+    if damage:
+        raise Failure(f"The backup held damaged files: {damage} All the rest is restored, and can be served.")
     say("Restored. Start the server with `nearspan serve`.")
+
+
+def prune(yes: options.Yes = False) -> None:
+    """Remove stored files that the catalogue does not know.
+
+    They are left when a catalogue is put back that is older than the samples and models.
+    """
+    from app import local
+
+    def agree(files: list[str]) -> None:
+        say("\n".join(files))
+        confirm(f"Remove {counted(len(files), 'file')} for good? Only a newer catalogue could use them.", yes)
+
+    say(f"Removed {counted(local.prune(agree), 'file')}.")
 
 
 def migrate() -> None:

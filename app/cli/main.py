@@ -63,7 +63,15 @@ for face_command in (detecting.detect, detecting.embed):
     cli.command()(face_command)
 cli.command()(evaluating.evaluate)
 cli.command("import")(transfer.import_archive)
-for other in (transfer.export, keys.audit, machine.backup, machine.restore, machine.worker, machine.migrate):
+for other in (
+    transfer.export,
+    keys.audit,
+    machine.backup,
+    machine.restore,
+    machine.prune,
+    machine.worker,
+    machine.migrate,
+):
     cli.command()(other)
 for group in (
     catalogue.gallery,

@@ -1,12 +1,17 @@
 """How PostgreSQL is reached, and what its errors mean to a caller."""
 
 import logging
-from collections.abc import Iterator
+import ssl
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
+import certifi
 import psycopg
 from procrastinate.exceptions import ConnectorException
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.pq import Conninfo
 from sqlalchemy import exc
 
 from app.errors import CannotStart, StorageFull, StorageUnavailable
@@ -35,7 +40,7 @@ log = logging.getLogger("nearspan.postgres")
 
 
 def connection_info(url: str) -> str:
-    """libpq's form of the URL. What the URL sets wins over the defaults."""
+    """libpq's form of the URL. The URL wins over the PG* variables, and they win over our defaults."""
     try:
         given = conninfo_to_dict(url.replace("postgresql+psycopg://", "postgresql://", 1))
     except psycopg.ProgrammingError:  # Its text would quote the password.
@@ -43,14 +48,30 @@ def connection_info(url: str) -> str:
             "NEARSPAN_DATABASE_URL must look like postgresql://user:password@host:5432/database, "
             "with any @, / or % in the password percent-encoded."
         ) from None
-    return make_conninfo("", **{**CONNECTION_DEFAULTS, **given, "client_encoding": "UTF8"})
+    # libpq has read the PG* variables and PGSERVICE's file into these.
+    ambient = {option.keyword.decode(): option.val.decode() for option in Conninfo.get_defaults() if option.val}
+    ours = {name: value for name, value in CONNECTION_DEFAULTS.items() if name not in ambient}
+    return make_conninfo("", **ours | given | _system_roots(ambient | given) | {"client_encoding": "UTF8"})
+
+
+def _system_roots(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Have `verify-full` trust what the machine trusts, unless it is given other roots.
+
+    libpq wants a file in the home folder, and psycopg's own OpenSSL seeks the system's roots where it was built.
+    """
+    roots, mode = chosen.get("sslrootcert"), chosen.get("sslmode")
+    unset = not roots and not Path("~/.postgresql/root.crt").expanduser().exists()
+    if roots == "system" or (unset and mode == "verify-full"):
+        return {"sslmode": "verify-full", "sslrootcert": ssl.get_default_verify_paths().cafile or certifi.where()}
+    return {}
 
 
 def reason(error: BaseException) -> str:
-    """The driver's first line. Later ones may quote a row."""
+    """The server's message without its details, which may quote a row. libpq's own is whole: its cause comes last."""
     while not isinstance(error, psycopg.Error) and error.__cause__:
         error = error.__cause__
-    return str(error).partition("\n")[0]
+    primary = error.diag.message_primary if isinstance(error, psycopg.Error) and error.sqlstate else None
+    return " ".join((primary or str(error)).split())
 
 
 @contextmanager

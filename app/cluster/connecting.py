@@ -5,7 +5,7 @@ from contextlib import suppress
 from sqlalchemy import select
 
 from app.cluster.bucket import BucketBlobs
-from app.cluster.postgres import Postgres
+from app.cluster.postgres import LedgerDrafts, Postgres
 from app.cluster.queue_entries import QueueDispatcher
 from app.errors import CannotStart, StorageUnavailable
 from app.jobs.queue import Dispatcher
@@ -18,7 +18,8 @@ PACKS_TRIED = 16
 
 def connect(settings: Settings) -> tuple[Store, Dispatcher]:
     """No connection is opened yet."""
-    store = Store(Postgres(settings.database_url or ""), BucketBlobs(settings.store_url or ""), folder=None)
+    database = Postgres(settings.database_url or "")
+    store = Store(database, BucketBlobs(settings.store_url or ""), LedgerDrafts(database), folder=None)
     return store, QueueDispatcher()
 
 

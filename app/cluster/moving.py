@@ -18,10 +18,10 @@ from app.settings import Settings
 from app.storage import keys, tables
 from app.storage.blobs import Blobs, FolderBlobs
 from app.storage.folder import Folder
+from app.storage.ledger import named_blobs
 from app.storage.migrating import VERSIONS, migrate, refuse_newer
 from app.storage.records import new_id
 from app.storage.sqlite import Sqlite
-from app.storage.store import named_blobs
 
 Report = Callable[[str], object]
 ROWS_AT_A_TIME = 5000

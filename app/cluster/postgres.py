@@ -1,17 +1,19 @@
 """The catalogue in PostgreSQL, shared by any number of machines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import psycopg
 from sqlalchemy import Connection, Engine, Select, create_engine, func, select, text
+from sqlalchemy.exc import ProgrammingError
 
 from app.cluster import schema
 from app.cluster.address import SESSION_SETTINGS, connection_info, database_errors, reason
 from app.cluster.lookups import Lookups
 from app.cluster.scrubbing import scrub
 from app.errors import CannotStart, StorageUnavailable
+from app.storage import ledger
 from app.storage.database import Database, Lookup
 
 POOL_SIZE = 6
@@ -67,8 +69,11 @@ class Postgres(Database):
                 schema.require_fit(connection)
                 yield connection
                 schema.complete(connection)
-        except StorageUnavailable as error:  # Whoever starts a process may see the addresses that callers may not.
-            raise CannotStart(f"PostgreSQL cannot be used: {reason(error)}. Check NEARSPAN_DATABASE_URL.") from error
+        except (StorageUnavailable, ProgrammingError) as error:
+            # Whoever starts a process may see the addresses that callers may not.
+            raise CannotStart(
+                f"PostgreSQL cannot be used: {reason(error).rstrip('.')}. Check NEARSPAN_DATABASE_URL."
+            ) from error
 
     def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
         sql = str(query.compile(self.engine)).encode()
@@ -87,6 +92,24 @@ class Postgres(Database):
         super().close()
         self._readers.dispose()
         self._lookups.close()
+
+
+class LedgerDrafts:
+    """A draft is the ledger's own entry, committed ahead."""
+
+    def __init__(self, database: Postgres) -> None:
+        self._database = database
+
+    def open(self, key: str) -> None:
+        # From the readers' pool: the writers' may be used up by those who wait for the caller's lock.
+        with self._database.read() as connection:
+            ledger.enter(connection, key)
+
+    def close(self, keys: Iterable[str]) -> None:
+        """The entry stays."""
+
+    def pending(self) -> set[str]:
+        return set()
 
 
 @contextmanager

@@ -28,7 +28,8 @@ async def recover(database: Database, queue: Queue, manager: JobManager) -> None
     if running or due:
         entries = list(await manager.list_jobs_async(task=TASK))
         held = {entry.task_kwargs["job"] for entry in entries if entry.status == Status.DOING.value}
-        issued = {entry.task_kwargs["job"] for entry in entries}
+        # A delayed entry goes by PostgreSQL's clock, which may have been set back, so a job that is due gets another.
+        issued = held | {entry.task_kwargs["job"] for entry in entries if entry.scheduled_at is None}
         abandoned = [job for job in running if job.id not in held]
         overlooked = [job for job in due if job.id not in issued]
         await asyncio.to_thread(_requeue, database, queue, abandoned, overlooked)

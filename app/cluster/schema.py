@@ -5,6 +5,7 @@ from pathlib import Path
 from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, text
 
+from app.cluster.scrubbing import NOT_OURS, not_owner
 from app.errors import CannotStart
 from app.storage.tables import jobs, samples, subjects
 
@@ -27,6 +28,8 @@ def require_fit(connection: Connection) -> None:
         raise CannotStart("The database must hold Unicode. Make one with: createdb --encoding UTF8 -T template0 NAME")
     if connection.scalar(text("SELECT has_schema_privilege(current_schema(), 'CREATE')")) is not True:
         raise CannotStart("The user in NEARSPAN_DATABASE_URL may not make tables. Make it the database's owner.")
+    if foreign := connection.scalar(text(NOT_OURS)):
+        raise CannotStart(not_owner(foreign))
 
 
 def complete(connection: Connection) -> None:

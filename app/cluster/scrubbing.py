@@ -21,6 +21,18 @@ OLDER_TRANSACTIONS = """
         SELECT FROM pg_stat_activity
         WHERE datname = current_database() AND usesysid IS NOT NULL AND age(backend_xmin) >= age(%(mark)s::xid8::xid))
 """
+NOT_OURS = f"""
+    SELECT relname FROM pg_class, pg_database
+    WHERE datname = current_database() AND NOT pg_has_role(relowner, 'USAGE') AND NOT pg_has_role(datdba, 'USAGE')
+        AND pg_class.oid IN ({", ".join(f"to_regclass('{table.name}')" for table in PERSONAL)})
+"""
+
+
+def not_owner(table: str) -> str:
+    return (
+        f"The user in NEARSPAN_DATABASE_URL does not own the table {table}, so erased names would stay in its files. "
+        "Make it the owner: REASSIGN OWNED BY the_old_owner TO that_user."
+    )
 
 
 def scrub(driver: psycopg.Connection) -> None:
@@ -30,6 +42,9 @@ def scrub(driver: psycopg.Connection) -> None:
     [(mark,)] = driver.execute("SELECT pg_current_xact_id()::text")
     while driver.execute(OLDER_TRANSACTIONS, {"mark": mark}).fetchone() == (True,):
         _pause(deadline)
+    # VACUUM skips a table that it may not touch with a mere warning.
+    if (foreign := driver.execute(NOT_OURS).fetchone()) is not None:
+        raise StorageUnavailable(not_owner(foreign[0]))
     for table in PERSONAL:
         [(size,)] = driver.execute("SELECT pg_total_relation_size(%s)", [table.name])
         if size <= LARGEST_REWRITTEN:

@@ -1,16 +1,15 @@
-"""Keeping the bucket in order: few objects, and none that no row names."""
+"""Keeping the objects in the bucket few."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby
 
-from sqlalchemy import Connection, delete, func, select, union
+from sqlalchemy import Connection, delete, func, select
 
 from app.errors import GalleryNotFound
 from app.storage import packs, samples, tables
 from app.storage.blobs import BlobMissing
 from app.storage.packs import Pack
-from app.storage.records import gallery_prefix
 from app.storage.store import Store, new_key
 
 # Each enrolment makes a pack. A new replica reads those since the last training, and a training reads them all.
@@ -18,19 +17,6 @@ SMALL_PACK_SAMPLES, MERGED_SAMPLES = 32, 256
 CROWD = 64  # Small packs in one gallery.
 FETCHES_AT_ONCE = 16
 _SMALL = tables.packs.c.last_sample - tables.packs.c.first_sample < SMALL_PACK_SAMPLES
-
-
-def sweep_known(store: Store) -> None:
-    """Remove what killed processes have left.
-
-    Only galleries that this catalogue has or had are looked at, so that a wrong database cannot empty the bucket.
-    """
-    with store.database.read() as connection:
-        known = connection.scalars(union(select(tables.galleries.c.id), select(tables.jobs.c.gallery_id))).all()
-    stored = {key.partition("/")[0] for key in store.blobs.keys(None)}
-    for gallery_id in known:
-        if gallery_prefix(gallery_id) in stored:
-            store.sweep(gallery_id)
 
 
 def merge_small_packs(store: Store) -> None:
@@ -70,7 +56,7 @@ def _merge(store: Store, gallery_id: int, run: list[Pack]) -> None:
         groups = [list(group) for _, group in groupby(held, lambda sample: sample.pack)]
         with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
             parts = list(pool.map(lambda group: list(packs.read(store, gallery_id, group)), groups))
-        store.blobs.put(merged.name, lambda file: file.writelines(v.tobytes() for part in parts for _, v in part))
+        store.put(connection, merged.name, lambda file: file.writelines(v.tobytes() for part in parts for _, v in part))
         connection.execute(
             delete(tables.packs).where(tables.packs.c.gallery_id == gallery_id, tables.packs.c.name.in_(names))
         )

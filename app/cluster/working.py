@@ -22,7 +22,7 @@ from nearspan.errors import NearspanError
 POLL_SECONDS = 0.5  # Only a delayed entry waits for it. The others are announced.
 RECOVERY_SECONDS = 1.0
 CONNECT_SECONDS = 3.0
-CHORES = {"* * * * *": tidying.merge_small_packs, "*/10 * * * *": tidying.sweep_known}
+CHORES = {"* * * * *": tidying.merge_small_packs, "*/10 * * * *": Store.tidy}
 OUTAGE = (NearspanError, ProcrastinateException, psycopg.OperationalError)
 log = logging.getLogger("nearspan.worker")
 

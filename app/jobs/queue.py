@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from app.errors import Busy, JobInterrupted, NotCancellable, StorageUnavailable
 from app.storage import jobs
-from app.storage.records import UNFINISHED, Job, JobType, new_id
+from app.storage.records import UNFINISHED, Job, JobType
 from nearspan.errors import NearspanError
 
 MOST_WAITING = 256
@@ -46,7 +46,7 @@ class Queue:
             raise Busy(f"{MOST_WAITING} jobs are waiting already. Try again when some have ended.")
         now = time.time()
         job = Job(
-            id=new_id(),
+            id=jobs.next_id(connection),
             type=order.type,
             status="queued",
             gallery_id=order.gallery_id,

@@ -1,35 +1,33 @@
-"""The runner: a process with the numerics loaded, which forks a child for each job and watches it.
+"""The runner: a process with the numerics loaded, which starts a child for each job and watches it.
 
-Forking starts a job in milliseconds, and is safe here because the runner has one thread. A job's memory goes when its
-child does, and a crash or a lack of memory takes nothing else with it.
+Forking starts a job in milliseconds, and is safe on Linux because the runner has one thread and has run no network. A
+job's memory goes when its child does, and a crash or a lack of memory takes nothing else with it.
 """
 
 import logging
 import multiprocessing
 import os
-import resource
 import signal
 import sys
-import threading
-import time
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from app.errors import OutOfMemory, StorageFull, StorageUnavailable
+from app.errors import StorageFull, StorageUnavailable
+from app.jobs.attempt import out_of_memory
 from app.jobs.queue import Queue
-from app.jobs.run import Handler, Run, Superseded
 from app.storage import jobs
-from app.storage.records import Job, JobType
+from app.storage.records import Job
 from app.storage.store import Store
 from nearspan.domain import MIB
-from nearspan.errors import NearspanError
 
+# macOS's own libraries, Accelerate among them, crash or hang in a forked child.
+CAN_FORK = sys.platform == "linux"
 POLL_SECONDS = 0.1
-NICENESS = 15
+MEMORY_POLL_SECONDS = 0.01
 STDIN = 0
 log = logging.getLogger("nearspan.jobs")
 
@@ -38,9 +36,10 @@ log = logging.getLogger("nearspan.jobs")
 class Runner:
     store: Store
     queue: Queue
-    handlers: Mapping[JobType, Handler]
+    attempt: Callable[[Job], None]  # What a child runs. It can be pickled, for where there is no fork.
     memory_mb: int | None
     _children: list[tuple[Job, BaseProcess]] = field(default_factory=list)
+    _overgrown: set[str] = field(default_factory=set)
     _stopping: bool = False
 
     def serve(self, slots: int) -> None:
@@ -76,13 +75,25 @@ class Runner:
     def _pause(self) -> bool:
         """Wait for a child to end or for the parent's nudge on standard input; say whether there was a nudge."""
         alive = [process.sentinel for _, process in self._children if process.exitcode is None]
-        if STDIN not in wait([STDIN, *alive], POLL_SECONDS):
+        limited = self.memory_mb and alive
+        for _ in range(round(POLL_SECONDS / MEMORY_POLL_SECONDS) if limited else 1):
+            self._stop_overgrown()
+            if ready := wait([STDIN, *alive], MEMORY_POLL_SECONDS if limited else POLL_SECONDS):
+                break
+        if STDIN not in ready:
             return False
         if not os.read(STDIN, 4096):  # The parent has died.
             for _, process in self._children:
                 process.kill()
             sys.exit(1)
         return True
+
+    def _stop_overgrown(self) -> None:
+        """Only memory in use counts. A limit on what is reserved would count BLAS's idle buffers, and hang it."""
+        for job, process in self._children:
+            if self.memory_mb and process.exitcode is None and _memory_in_use(process) > self.memory_mb * MIB:
+                process.kill()
+                self._overgrown.add(job.id)
 
     def _start_next(self, nudged: bool) -> bool:
         # A nudge comes before its job's commit, which only the write lock waits for.
@@ -98,7 +109,8 @@ class Runner:
 
     def _start(self, job: Job) -> None:
         self.store.database.close()  # No connection may cross a fork.
-        process = multiprocessing.get_context("fork").Process(target=self._work, args=(job,))
+        context = multiprocessing.get_context("fork") if CAN_FORK else multiprocessing.get_context("spawn")
+        process = context.Process(target=self.attempt, args=(job,))
         process.start()
         self._children.append((job, process))
 
@@ -115,7 +127,11 @@ class Runner:
             process.join()
             if theirs:
                 with self.store.database.write() as connection:
-                    self.queue.crashed(connection, job, _cause(ended))
+                    if job.id in self._overgrown:
+                        self.queue.fail(connection, job, out_of_memory())
+                    else:
+                        self.queue.crashed(connection, job, _cause(ended))
+            self._overgrown.discard(job.id)
             self._children.remove((job, process))
             process.close()
             log.info("job ended", extra={"job": job.id, "type": job.type, "status": current and current.status})
@@ -130,41 +146,13 @@ class Runner:
             for job, _ in self._children:
                 self.queue.put_back(connection, job)
 
-    def _work(self, job: Job) -> None:
-        self._give_way()
-        try:
-            self.handlers[job.type](Run(self.store, job))
-            return
-        except Superseded:
-            return
-        except NearspanError as error:
-            failure = error
-        except MemoryError:
-            failure = OutOfMemory("The job needed more memory than it may have. Give it more, or ask for less.")
-        except Exception:
-            log.exception("job failed", extra={"job": job.id})
-            failure = NearspanError(f"The job failed unexpectedly. The server's log has more, under {job.id}.")
-        while True:
-            with suppress(StorageFull, StorageUnavailable), self.store.database.write() as connection:
-                self.queue.fail(connection, job, failure)
-                return
-            time.sleep(1)
 
-    def _give_way(self) -> None:
-        """Make this child the last to get a core, the first that the kernel kills, and no survivor of its runner."""
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        threading.Thread(target=_die_with_parent, daemon=True).start()
-        os.nice(NICENESS)
-        with suppress(OSError):  # Linux only.
-            Path("/proc/self/oom_score_adj").write_text("1000")
-        if self.memory_mb:
-            resource.setrlimit(resource.RLIMIT_DATA, (self.memory_mb * MIB,) * 2)
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-    os._exit(1)
+def _memory_in_use(process: BaseProcess) -> int:
+    """Its resident bytes, less the libraries and other files that are mapped. Linux only."""
+    with suppress(OSError):
+        _, resident, mapped, *_ = map(int, Path(f"/proc/{process.pid}/statm").read_text().split())
+        return (resident - mapped) * os.sysconf("SC_PAGE_SIZE")
+    return 0
 
 
 def _cause(exit_code: int | None) -> str:

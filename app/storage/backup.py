@@ -1,63 +1,122 @@
 """A consistent copy of a data folder as a tar, and back."""
 
+import io
 import os
 import re
 import shutil
+import sqlite3
 import tarfile
-from contextlib import closing
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from sqlalchemy import URL, NullPool, create_engine
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
 
 from app.errors import CannotStart
+from app.storage import damage, ledger
+from app.storage.blobs import BlobMissing, FolderBlobs
 from app.storage.folder import Folder, disk_errors, sync
 from app.storage.sqlite import Sqlite
-from app.storage.store import named_blobs
 from nearspan.errors import InvalidRequest
 
-MEMBER = re.compile(r"catalogue\.db|admin\.key|galleries/[0-9a-f]{12}/[0-9a-f]{24}\.[a-z]+")
+MEMBER = re.compile(rf"catalogue\.db|admin\.key|galleries/{ledger.KEY.pattern}")
+STAGING = "nearspan-restoring-"
 
 
-def write(folder: Folder, database: Sqlite, stream: BinaryIO) -> None:
-    """Enrolment and recognition go on meanwhile. Only the removal of files waits, and with it erasures."""
-    snapshot = folder.scratch / "backup.db"
-    with folder.lock("backup"), disk_errors(), tarfile.open(fileobj=stream, mode="w|") as tar:
-        try:
-            snapshot.unlink(missing_ok=True)
-            database.copy_to(str(snapshot))
-            for key in sorted(_named_in(snapshot)):
-                tar.add(folder.blobs / key, f"{folder.blobs.name}/{key}")
+def write(folder: Folder, database: Sqlite, stream: BinaryIO, *, allow_damage: bool = False) -> str | None:
+    """Enrolment and recognition go on meanwhile. Only the removal of files waits, and with it erasures.
+
+    Return what was damaged, where that is allowed.
+    """
+    with folder.lock("backup"), _snapshot(folder, database) as (connection, catalogue):
+        named = ledger.named_blobs(connection)
+        faults = damage.find(FolderBlobs(folder), connection, named)
+        found = damage.describe(faults, str(folder.blobs)) if faults else None
+        if found and not allow_damage:
+            raise BlobMissing(
+                f"No backup was written: {found} Take these from an earlier backup, delete the samples or models "
+                "that they hold, or add --allow-damage to save all that is left."
+            )
+        with tarfile.open(fileobj=stream, mode="w|") as tar:
+            for key in sorted(named):
+                path = folder.blobs / key
+                with path.open("rb") if path.exists() else io.BytesIO() as file:
+                    _add(tar, f"{folder.blobs.name}/{key}", file)
             if folder.admin_key.exists():
-                tar.add(folder.admin_key, folder.admin_key.name)
+                _add(tar, folder.admin_key.name, io.BytesIO(folder.admin_key.read_bytes()))
             # Last, so that a backup that was cut short is no data folder at all.
-            tar.add(snapshot, folder.catalogue.name)
-        finally:
-            snapshot.unlink(missing_ok=True)
+            _add(tar, folder.catalogue.name, catalogue)
+    return found
 
 
-def restore(folder: Folder, stream: BinaryIO) -> None:
-    """Unpack a backup into a folder that holds no catalogue."""
-    if folder.catalogue.exists():
-        raise CannotStart(f"{folder.root} holds data already. Restore into an empty folder, set by NEARSPAN_DATA_DIR.")
+@contextmanager
+def _snapshot(folder: Folder, database: Sqlite) -> Iterator[tuple[Connection, BinaryIO]]:
+    """The live rows and nothing that was deleted, to query and as a file. It is in memory if the disk is short."""
+    size = sum(path.stat().st_size for path in folder.root.glob(f"{folder.catalogue.name}*"))
+    on_disk = shutil.disk_usage(folder.root).free > 2 * size
+    address = folder.snapshot.as_uri() if on_disk else "file:/snapshot?vfs=memdb"
+    folder.remove_snapshot()
+    try:
+        with _opened(address) as connection:
+            database.copy_to(address)
+            driver = connection.connection.driver_connection
+            assert driver
+            with folder.snapshot.open("rb") if on_disk else io.BytesIO(driver.serialize()) as file:
+                yield connection, file
+    finally:
+        folder.remove_snapshot()
+
+
+def _opened(address: str) -> Connection:
+    return create_engine("sqlite://", creator=lambda: sqlite3.connect(address, uri=True), poolclass=NullPool).connect()
+
+
+def _add(tar: tarfile.TarFile, name: str, file: BinaryIO) -> None:
+    member = tarfile.TarInfo(name)
+    member.size, member.mode, member.mtime = file.seek(0, os.SEEK_END), 0o600, int(time.time())
+    file.seek(0)
+    tar.addfile(member, file)
+
+
+def restore(folder: Folder, stream: BinaryIO) -> str | None:
+    """Unpack a backup where it replaces nothing. Return what was damaged in it."""
+    for part in (folder.blobs, folder.admin_key, *folder.root.glob(f"{folder.catalogue.name}*")):
+        if any(part.iterdir()) if part.is_dir() else part.exists():
+            raise CannotStart(
+                f"{folder.root} holds data already, in {part.name}. Nothing was changed. "
+                "Restore into an empty folder, set by NEARSPAN_DATA_DIR."
+            )
     with disk_errors():
         folder.prepare()
-        staged = Folder(folder.scratch / "restoring")
-        try:
-            _unpack(stream, staged.root)
-            if not staged.catalogue.exists() or not all(
-                (staged.blobs / k).exists() for k in _named_in(staged.catalogue)
-            ):
-                raise tarfile.ReadError("files are missing")
-            shutil.rmtree(folder.blobs)
+        for leftover in folder.scratch.glob(f"{STAGING}*"):
+            shutil.rmtree(leftover)
+        with tempfile.TemporaryDirectory(prefix=STAGING, dir=folder.scratch) as root:
+            staged = Folder(Path(root))
+            try:
+                _unpack(stream, staged.root)
+                faults = _check(staged)
+            except (tarfile.TarError, DBAPIError) as error:
+                cause = error.orig if isinstance(error, DBAPIError) else error
+                raise InvalidRequest(f"This is not a whole nearspan backup ({cause}). Nothing was restored.") from error
             for part in (staged.blobs, staged.admin_key, staged.catalogue):
                 if part.exists():
                     part.replace(folder.root / part.name)
-        except tarfile.TarError as error:
-            raise InvalidRequest(f"This is not a whole nearspan backup ({error}). Nothing was restored.") from error
-        finally:
-            shutil.rmtree(staged.root, ignore_errors=True)
-            folder.prepare()
+        sync(folder.root)
+    return damage.describe(faults, str(folder.blobs)) if faults else None
+
+
+def _check(staged: Folder) -> dict[str, str]:
+    if not staged.catalogue.exists():
+        raise tarfile.ReadError("the catalogue is missing")
+    with _opened(f"{staged.catalogue.as_uri()}?immutable=1") as connection:
+        named = ledger.named_blobs(connection)
+        if absent := sorted(key for key in named if not (staged.blobs / key).exists()):
+            raise tarfile.ReadError(f"{absent[0]} is missing")
+        return damage.find(FolderBlobs(staged), connection, named)
 
 
 def _unpack(stream: BinaryIO, root: Path) -> None:
@@ -73,8 +132,3 @@ def _unpack(stream: BinaryIO, root: Path) -> None:
                 file.flush()
                 os.fsync(file.fileno())
             sync(path.parent)
-
-
-def _named_in(catalogue: Path) -> set[str]:
-    with create_engine(URL.create("sqlite", database=str(catalogue)), poolclass=NullPool).connect() as connection:
-        return named_blobs(connection)

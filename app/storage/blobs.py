@@ -24,7 +24,7 @@ class Blobs(Protocol):
     """A key is `<gallery prefix>/<name>`, made by the service alone and never used twice."""
 
     def put(self, key: str, write: Writer) -> None:
-        """Store, durably, what `write` writes to a seekable file."""
+        """Store, durably, what `write` writes to a seekable file. Services go through `Store`, for its ledger."""
 
     def exists(self, key: str) -> bool: ...
 
@@ -33,8 +33,8 @@ class Blobs(Protocol):
     def on_disk(self, key: str) -> AbstractContextManager[BinaryIO]:
         """The blob as an open local file, for large ones."""
 
-    def keys(self, prefix: str | None = None) -> list[str]:
-        """Every key, or one gallery's."""
+    def sizes(self, prefix: str | None = None) -> dict[str, int]:
+        """The size of every blob, or of one gallery's, by key. Other people's files may be among them."""
 
     def delete(self, keys: list[str]) -> None:
         """Remove these, durably. One that is missing already is no error."""
@@ -91,9 +91,13 @@ class FolderBlobs:
         with file:
             yield file
 
-    def keys(self, prefix: str | None = None) -> list[str]:
-        walk = os.walk(self._root / (prefix or ""))
-        return [f"{Path(parent).name}/{name}" for parent, _, names in walk for name in names]
+    def sizes(self, prefix: str | None = None) -> dict[str, int]:
+        found = {}
+        with disk_errors():
+            for path in self._root.glob(f"{prefix or '*'}/*"):
+                with suppress(FileNotFoundError):
+                    found[f"{path.parent.name}/{path.name}"] = path.stat().st_size
+        return found
 
     def delete(self, keys: list[str]) -> None:
         with disk_errors():

@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,11 +36,25 @@ class Folder:
     def scratch(self) -> Path:
         return self.root / "tmp"
 
+    @property
+    def drafts(self) -> Path:
+        return self.root / "drafts"
+
+    @property
+    def snapshot(self) -> Path:
+        """The catalogue's copy, while a backup is written."""
+        return self.scratch / "nearspan-snapshot.db"
+
+    def remove_snapshot(self) -> None:
+        for suffix in ("", "-journal"):
+            Path(f"{self.snapshot}{suffix}").unlink(missing_ok=True)
+
     def prepare(self) -> None:
         """Make it, private to its owner."""
         self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
-        self.root.chmod(0o700)
-        for part in (self.blobs, self.scratch, self.root / "locks"):
+        with suppress(PermissionError):  # A volume may be root's and open to all. What is put in it is still private.
+            self.root.chmod(0o700)
+        for part in (self.blobs, self.scratch, self.drafts, self.root / "locks"):
             part.mkdir(exist_ok=True, mode=0o700)
         sync(self.root)
 
@@ -64,12 +78,15 @@ class Folder:
 
     def hold_reserve(self) -> None:
         """Keep some room back from samples and models, so that a full disk can still record a failure or a deletion."""
-        reserve = self.root / "reserve"
-        if not reserve.exists() or reserve.stat().st_size < RESERVE_BYTES:
-            reserve.write_bytes(bytes(RESERVE_BYTES))
+        if not self._reserve.exists() or self._reserve.stat().st_size < RESERVE_BYTES:
+            self._reserve.write_bytes(bytes(RESERVE_BYTES))
 
     def release_reserve(self) -> None:
-        (self.root / "reserve").unlink(missing_ok=True)
+        self._reserve.unlink(missing_ok=True)
+
+    @property
+    def _reserve(self) -> Path:
+        return self.root / "nearspan.reserve"  # No file of anybody else's has such a name.
 
 
 def sync(path: Path) -> None:

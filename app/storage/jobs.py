@@ -7,11 +7,17 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, insert, or_, select, update
 
 from app.errors import JobNotFound
-from app.storage.records import UNFINISHED, Job, JobStatus, JobType, Key
+from app.storage.records import UNFINISHED, Job, JobStatus, JobType, Key, new_id
 from app.storage.tables import galleries, jobs
 
 FINISHED_KEPT = 500  # For each gallery.
+LONGEST_WAIT_SECONDS = 60  # No job is put off for longer, so one that seems to be shows that a clock was set back.
 STATUS = select(jobs.c.status).where(jobs.c.id == bindparam("job"))
+
+
+def next_id(connection: Connection) -> str:
+    """Jobs run in the order of their ids, so a new one comes last even if the clock was set back."""
+    return new_id(after=connection.scalar(select(func.max(jobs.c.id))))
 
 
 def add(connection: Connection, job: Job) -> None:
@@ -74,7 +80,8 @@ def _due() -> Select[*tuple[Any, ...]]:
     ahead = (other.c.status == "running") | (~other.c.automatic & (other.c.id < jobs.c.id))
     lane_busy = exists().where(unfinished, other.c.lane == jobs.c.lane, ahead)
     holding = exists().where(unfinished, other.c.tainted, other.c.type != "erase", _reading(jobs.c.gallery_id, other))
-    waiting = (jobs.c.status == "queued") & (jobs.c.not_before <= bindparam("now"))
+    put_off = (jobs.c.not_before > bindparam("now")) & (jobs.c.not_before <= bindparam("horizon"))
+    waiting = (jobs.c.status == "queued") & ~put_off
     return select(jobs).where(waiting, ~lane_busy, (jobs.c.type != "erase") | ~holding).order_by(jobs.c.id)
 
 
@@ -84,7 +91,8 @@ DUE = _due()  # Built once, since an idle runner asks ten times a second.
 def due(connection: Connection, job_id: str | None = None) -> list[Job]:
     """The queued jobs that may start now, oldest first."""
     query = DUE if job_id is None else DUE.where(jobs.c.id == job_id)
-    return [Job(*row) for row in connection.execute(query, {"now": time.time()})]
+    now = time.time()
+    return [Job(*row) for row in connection.execute(query, {"now": now, "horizon": now + LONGEST_WAIT_SECONDS})]
 
 
 def count_waiting(connection: Connection) -> int:

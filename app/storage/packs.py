@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app.storage import samples, tables
+from app.storage import ledger, samples, tables
 from app.storage.blobs import BlobMissing
 from app.storage.records import Sample, gallery_prefix
 from app.storage.store import Store, new_key
@@ -36,7 +36,8 @@ def dimensions(values: Values) -> tuple[int, int, int]:
     return values.shape[0], values.shape[1], values.shape[2] if values.ndim == 3 else 1
 
 
-def _size(sample: Sample) -> int:
+def size(sample: Sample) -> int:
+    """In bytes."""
     return sample.width * (sample.height * sample.channels or VECTOR_TYPE.itemsize)
 
 
@@ -44,7 +45,7 @@ def _view(data: bytes, start: int, sample: Sample) -> Values:
     if not sample.height:
         return np.frombuffer(data, VECTOR_TYPE, sample.width, start)
     shape = (sample.height, sample.width, sample.channels) if sample.channels > 1 else (sample.height, sample.width)
-    return np.frombuffer(data, np.uint8, _size(sample), start).reshape(shape)
+    return np.frombuffer(data, np.uint8, size(sample), start).reshape(shape)
 
 
 def read(store: Store, gallery_id: int, wanted: Sequence[Sample]) -> Iterator[tuple[Sample, Values]]:
@@ -57,17 +58,21 @@ def read(store: Store, gallery_id: int, wanted: Sequence[Sample]) -> Iterator[tu
             with store.database.read() as connection:
                 moved = samples.by_ids(connection, gallery_id, [sample.id for sample in group])
             if any(sample.pack == pack for sample in moved):
-                first, last = (f"{gallery_prefix(gallery_id)}-{sample.id}" for sample in (moved[0], moved[-1]))
-                raise BlobMissing(
-                    f"The stored file {pack} is missing or cut short, with some of the samples {first} to {last}. "
-                    "Restore a backup, or delete those whose picture cannot be read."
-                ) from None
+                raise damaged(gallery_id, moved) from None
             yield from read(store, gallery_id, moved)
+
+
+def damaged(gallery_id: int, lost: Sequence[Sample]) -> BlobMissing:
+    first, last = (f"{gallery_prefix(gallery_id)}-{sample.id}" for sample in (lost[0], lost[-1]))
+    return BlobMissing(
+        f"The stored file {lost[0].pack} is missing or cut short, with some of the samples {first} to {last}. "
+        "Restore a backup, or delete those whose picture cannot be read."
+    )
 
 
 def _read_pack(store: Store, pack: str, group: Sequence[Sample]) -> list[tuple[Sample, Values]]:
     start = min(sample.start for sample in group)
-    length = max(sample.start + _size(sample) for sample in group) - start
+    length = max(sample.start + size(sample) for sample in group) - start
     data = store.blobs.read(pack, start, length)
     if len(data) < length:
         raise BlobMissing.of(pack)
@@ -76,6 +81,7 @@ def _read_pack(store: Store, pack: str, group: Sequence[Sample]) -> list[tuple[S
 
 def add(connection: Connection, gallery_id: int, pack: Pack, *, tainted: bool = False) -> None:
     connection.execute(insert(packs), {"gallery_id": gallery_id, "tainted": tainted, **pack._asdict()})
+    ledger.enter(connection, pack.name)
 
 
 def taint(connection: Connection, gallery_id: int, deleted: Sequence[Sample]) -> None:
@@ -96,7 +102,7 @@ def rewrite(store: Store, gallery_id: int, pack: Pack) -> None:
     old = b""
     with suppress(BlobMissing):  # A damaged pack must neither hold up an erasure nor lose more than it has lost.
         old = store.blobs.read(pack.name) if kept else b""
-    data = b"".join(old[sample.start : sample.start + _size(sample)] for sample in kept)
+    data = b"".join(old[sample.start : sample.start + size(sample)] for sample in kept)
     key = new_key(gallery_id, "pack")
     with store.changing(gallery_id, {key: lambda file: file.write(data)} if kept else {}) as (connection, _):
         if not connection.execute(
@@ -111,7 +117,7 @@ def rewrite(store: Store, gallery_id: int, pack: Pack) -> None:
 
 def relocate(connection: Connection, gallery_id: int, moved: Sequence[Sample], key: str) -> None:
     """Record that these samples now lie end to end in that pack."""
-    starts = accumulate(map(_size, moved), initial=0)
+    starts = accumulate(map(size, moved), initial=0)
     rows = [{"sample": sample.id, "start": start} for sample, start in zip(moved, starts, strict=False)]
     which = (tables.samples.c.gallery_id == gallery_id) & (tables.samples.c.id == bindparam("sample"))
     connection.execute(update(tables.samples).where(which).values(pack=key), rows)

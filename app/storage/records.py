@@ -17,9 +17,14 @@ UNFINISHED = ("queued", "running")
 ROLES: tuple[Role, ...] = ("recognize", "enroll", "admin")
 
 
-def new_id() -> str:
-    """A unique id that sorts by the time of its making."""
-    return f"{time.time_ns() // 1000:014x}{secrets.token_hex(5)}"
+def new_id(after: str | None = None) -> str:
+    """A unique id that sorts by the time of its making, and after another if one is given."""
+    microseconds = max(time.time_ns() // 1000, int(after[:14], 16) + 1 if after else 0)
+    return f"{microseconds:014x}{secrets.token_hex(5)}"
+
+
+def time_of(made_id: str) -> float:
+    return int(made_id[:14], 16) / 1e6
 
 
 def gallery_prefix(gallery_id: int) -> str:

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, QueuePool, Select, create_engine
@@ -49,15 +50,29 @@ class Sqlite(Database):
     def stored_version(self) -> str | None:
         """The folder's schema version, read without changing the folder."""
         path = self._folder.catalogue
-        if not path.exists():
+        if not path.exists() or not path.stat().st_size:  # SQLite would delete the WAL of an empty file.
             return None
-        # Opening it even to read would make a WAL where there is none.
-        mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
-        with self._errors(), closing(sqlite3.connect(f"{path.as_uri()}?{mode}", BUSY_SECONDS, uri=True)) as driver:
+        with self._reading_only() as driver:
             if not driver.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
                 return None
             row = driver.execute("SELECT version_num FROM alembic_version").fetchone()
             return row[0] if row else None
+
+    def stored_galleries(self) -> set[int]:
+        """The galleries that the catalogue has or had, read without changing the folder."""
+        with self._reading_only() as driver:
+            return {row[0] for row in driver.execute("SELECT id FROM galleries UNION SELECT gallery_id FROM jobs")}
+
+    @property
+    def _has_wal(self) -> bool:
+        return Path(f"{self._folder.catalogue}-wal").exists()
+
+    @contextmanager
+    def _reading_only(self) -> Iterator[sqlite3.Connection]:
+        # Opening it even to read would make a WAL where there is none.
+        address = f"{self._folder.catalogue.as_uri()}?{'mode=ro' if self._has_wal else 'immutable=1'}"
+        with self._errors(), closing(sqlite3.connect(address, BUSY_SECONDS, uri=True)) as driver:
+            yield driver
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")
@@ -112,13 +127,18 @@ class Sqlite(Database):
             self._for_lookups = None
         super().close()
 
-    def copy_to(self, path: str) -> None:
-        """Write a snapshot of the live rows, and of nothing that was deleted."""
-        self._run("VACUUM INTO :path", path=path)
+    def copy_to(self, address: str) -> None:
+        """Write a snapshot of the live rows, and of nothing that was deleted. It needs no room in the data folder."""
+        with ExitStack() as lock:
+            lock.enter_context(self._folder.lock("write"))
+            with self._reading_only() as driver:
+                if self._has_wal:  # Without one, the file is read as immutable, so writers have to wait.
+                    lock.close()
+                driver.execute("VACUUM INTO ?", [address])
 
-    def _run(self, sql: str, **parameters: Any) -> Sequence[Any] | None:
+    def _run(self, sql: str) -> Sequence[Any] | None:
         with self._errors(), closing(self.engine.raw_connection()) as pooled, closing(pooled.cursor()) as cursor:
-            cursor.execute(sql, parameters)
+            cursor.execute(sql)
             return cursor.fetchone()
 
     @contextmanager

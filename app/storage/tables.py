@@ -112,6 +112,14 @@ packs = Table(
     sqlite_with_rowid=False,
 )
 
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("blob", Text, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
 models = Table(
     "models",
     metadata,

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.folders import holding, query, strays
+from tests.support.folders import flip_a_byte, holding, query, strays
 from tests.support.pictures import archive_of
 from tests.support.server import Server, ok, problem, wait_until
 
@@ -43,10 +43,20 @@ def test_a_full_disk_is_a_507_that_harms_nothing(tmp_path, small_disk):
         assert gallery.best(9) == "new" and query(small_disk / "data", "PRAGMA integrity_check") == [("ok",)]
 
 
-def flip_a_byte(path):
-    data = bytearray(path.read_bytes())
-    data[len(data) // 2] ^= 1
-    path.write_bytes(data)
+@pytest.mark.slow
+def test_a_full_disk_can_be_backed_up_whether_or_not_the_server_runs(tmp_path, small_disk):
+    with Server(tmp_path, env={"NEARSPAN_DATA_DIR": str(small_disk / "data")}) as server:
+        gallery = server.api.gallery("vector", 3, train={})
+        fill(small_disk)
+        assert server.command("backup", "running.tar").returncode == 0
+    fill(small_disk)
+    assert server.command("backup", "stopped.tar").returncode == 0
+    for name in ("running", "stopped"):
+        restored = Server(tmp_path, env={"NEARSPAN_DATA_DIR": name})
+        assert restored.command("restore", f"{name}.tar").returncode == 0
+        assert query(tmp_path / name, "SELECT name, samples FROM galleries") == [(gallery.name, 12)]
+    with restored:
+        assert gallery.via(restored.api).best(1) == "s1"
 
 
 def test_a_damaged_model_is_reported_and_retrained_while_other_galleries_serve(tmp_path):

@@ -11,10 +11,12 @@ from alembic.migration import MigrationContext
 
 from app.errors import JobInterrupted
 from app.services.galleries.intake import Arrival, Intake
-from app.storage import galleries, models, packs, samples, tables
+from app.storage import galleries, packs, samples, tables
 from app.storage.blobs import BlobMissing
 from app.storage.records import gallery_prefix
 from app.storage.store import new_key
+from nearspan import Recognizer
+from nearspan.errors import NearspanError
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def enrol(store, gallery, regions):
 
 
 def files(store, gallery):
-    return store.blobs.keys(gallery_prefix(gallery.id))
+    return sorted(store.blobs.sizes(gallery_prefix(gallery.id)))
 
 
 def test_the_migrations_make_exactly_the_tables_that_the_code_uses(store):
@@ -71,7 +73,7 @@ def test_a_transaction_that_fails_leaves_neither_row_nor_blob(store, gallery):
 
 
 def test_a_sweep_takes_orphans_only_even_beside_writers(store, gallery):
-    store.blobs.put(new_key(gallery.id, "pack"), lambda file: file.write(b"orphan"))
+    store.put_draft(new_key(gallery.id, "pack"), lambda file: file.write(b"orphan"))
     with ThreadPoolExecutor(4) as pool:
         work = [pool.submit(enrol, store, gallery, [region(n)]) for n in range(12)]
         while not all(future.done() for future in work):
@@ -103,12 +105,16 @@ def test_a_snapshot_does_not_see_a_later_commit(store, gallery):
         assert samples.between(connection, gallery.id, 0, 9) == []
 
 
-def test_a_model_file_never_holds_or_loads_a_pickle():
-    hostile = {"header": np.array([print], dtype=object)}
-    with pytest.raises(ValueError, match="allow_pickle"):
-        models.write_file(io.BytesIO(), hostile)
-    file = io.BytesIO()
-    np.savez(file, **hostile, **{models.FORMAT_ARRAY: models.FILE_FORMAT})
-    file.seek(0)
-    with pytest.raises(ValueError, match="allow_pickle"):
-        models.read_file(file)["header"]
+def test_a_model_file_never_loads_a_pickle(tmp_path):
+    class Hostile:
+        def __reduce__(self):
+            return open, (tmp_path / "ran", "w")
+
+    good, hostile = io.BytesIO(), io.BytesIO()
+    Recognizer("vector").fit(np.eye(4), ["a", "a", "b", "b"]).save(good)
+    good.seek(0)
+    np.savez(hostile, **dict.fromkeys(np.load(good), np.array([Hostile()])))
+    hostile.seek(0)
+    with pytest.raises((NearspanError, ValueError)):
+        Recognizer.load(hostile)
+    assert not (tmp_path / "ran").exists()

@@ -29,3 +29,9 @@ def strays(folder):
     named.update(key for (files,) in query(folder, "SELECT files FROM jobs") for key in json.loads(files).values())
     present = {f"{path.parent.name}/{path.name}" for path in folder.glob("galleries/*/*")}
     return (named ^ present) | {path.name for path in folder.glob("tmp/*")}
+
+
+def flip_a_byte(path):
+    data = bytearray(path.read_bytes())
+    data[len(data) // 2] ^= 1
+    path.write_bytes(data)
