@@ -19,7 +19,7 @@ from benchmarks.papers_data import Samples, yale_subsets
 from nearspan.arrays import Mask
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits
-from nearspan.evaluation.tally import Evaluation
+from nearspan.evaluation.summary import Evaluation
 from nearspan.recipes import Choices, ClassifierName, ProjectionName
 
 PROJECTIONS: tuple[ProjectionName, ...] = ("none", "pca", "lda", "mmc", "mnsmc")

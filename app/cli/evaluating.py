@@ -26,17 +26,19 @@ def evaluate(
     repeats: Annotated[int | None, typer.Option(help="Random splits to average over.")] = None,
     seed: Annotated[int | None, typer.Option(help="The seed of the splits.")] = None,
     probes: Annotated[str | None, typer.Option(metavar="GALLERY", help="Probe with this gallery, not splits.")] = None,
+    learn_from: Annotated[str | None, typer.Option(metavar="GALLERY", help="Learn the projection on this one.")] = None,
     dims: Annotated[str | None, typer.Option(metavar="N,N,...", help="Dimensions to sweep.")] = None,
     salt_and_pepper: Annotated[float | None, typer.Option(help="The share of each probe's pixels to spoil.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FOLDER", help="[default: GALLERY-evaluation]")] = None,
-    plots: Annotated[bool, typer.Option(help="Save the plots and scores.csv in --out.")] = True,
+    plots: Annotated[bool, typer.Option(help="Save the plots, their points and scores.csv in --out.")] = True,
+    comparisons: Annotated[bool, typer.Option("--comparisons", help="Save every genuine and impostor score.")] = False,
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
     """Measure and compare recipes on a gallery.
 
     \b
-    nearspan evaluate staff -r auto -r mnsmc -r mnsmc,projection=lda
+    nearspan evaluate staff -r auto -r mnsmc -r mnsmc,projection=lda,name=Fisherfaces
     """
     from nearspan import Evaluation
 
@@ -48,6 +50,7 @@ def evaluate(
         protocol={"type": "probes", "gallery": probes} if probes else {"type": "random", **splits},
         dims=_numbers(dims) if dims else None,
         salt_and_pepper=salt_and_pepper,
+        learn_from=learn_from,
     )
     with connected(url) as client:
         measured = jobs.follow(client, client.start_evaluate(gallery, **request), "Evaluating", Evaluation)
@@ -55,8 +58,14 @@ def evaluate(
             show_json(measured)
         else:
             _show(measured, recipe or ["auto"])
+        paths = {}
         if plots:
-            _save(client, measured, out or Path(f"{gallery}-evaluation"))
+            paths = {f"{name}.svg": path for name, path in measured.plots.items()} | {"scores.csv": measured.scores}
+            paths |= {f"{name}-curve.csv": path for name, path in measured.curves.items()}
+        if comparisons:  # Where there were too many to keep, the server says so.
+            paths["comparisons.csv"] = measured.scores.replace("scores.csv", "comparisons.csv")
+        if paths:
+            _save(client, paths, out or Path(f"{gallery}-evaluation"))
 
 
 def _given(**fields: Any) -> dict[str, Any]:
@@ -88,15 +97,16 @@ def _show(measured: "Evaluation", names: list[str]) -> None:
     table(headings, rows)
     counts = {"subject": measured.subjects, "probe": measured.probes, "split": measured.splits}
     say(", ".join(counted(count, noun) for noun, count in counts.items()) + ".")
+    if measured.copied_probes:
+        warn(f"{counted(measured.copied_probes, 'probe')} had been enrolled or learned from, which flatters the rates.")
     if left_out := measured.left_out:
         shown = ", ".join(left_out[:MOST_LEFT_OUT_SHOWN]) + ", ..." * (len(left_out) > MOST_LEFT_OUT_SHOWN)
         say(f"Left out, with too few samples: {counted(len(left_out), 'subject')} ({shown}).")
 
 
-def _save(client: "Client", measured: "Evaluation", folder: Path) -> None:
+def _save(client: "Client", paths: dict[str, str], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    paths = {Path(path).name: path for path in (*measured.plots.values(), measured.scores)}
-    with progress("Plotting", len(paths)) as report:
+    with progress("Saving", len(paths)) as report:
         for done, (name, path) in enumerate(paths.items(), 1):
             client.download(path, folder / name)
             report(done)

@@ -21,6 +21,9 @@ def parse_recipe(text: str) -> "Recipe":
     recipe: dict[str, Any] = {}
     for part in text.replace(",", " ").split():
         name, _, value = part.rpartition("=")
+        if name == "name":  # An evaluation's name for the recipe is text, even if it looks like a number.
+            recipe[name] = value
+            continue
         try:
             recipe[name.replace("-", "_") or "method"] = parse_size(value) if name == "size" else json.loads(value)
         except ValueError:

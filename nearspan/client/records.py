@@ -216,6 +216,8 @@ class Evaluation:
     splits: int
     probes: int
     strangers: int
+    copied_probes: int
+    learned_from: dict[str, int] | None
     left_out: list[str]
 
 

@@ -25,6 +25,10 @@ class Recipe(TypedDict, total=False):
     false_match_rate: float
 
 
+class NamedRecipe(Recipe, total=False):
+    name: str
+
+
 class RandomSplits(TypedDict, total=False):
     type: Literal["random"]
     train_per_subject: int
@@ -38,10 +42,11 @@ class ProbeGallery(TypedDict):
 
 
 class EvaluationOptions(TypedDict, total=False):
-    recipes: Sequence[Recipe]
+    recipes: Sequence[Recipe | NamedRecipe]
     protocol: RandomSplits | ProbeGallery
     dims: Sequence[int]
     salt_and_pepper: float
+    learn_from: str
 
 
 class ClassifyOptions(TypedDict, total=False):

@@ -72,7 +72,7 @@ class Shortlister:
     @property
     def is_worn(self) -> bool:
         """Whether most codes are of subjects that have been replaced, so that a new one would be quicker."""
-        return 2 * np.count_nonzero(self._owners == GONE) > len(self._owners)
+        return 2 * int(np.count_nonzero(self._owners == GONE)) > len(self._owners)
 
     def replace(self, gone: Ints, added: Subjects) -> None:
         """Wipe the codes of the subjects with the labels `gone`, and add others."""
@@ -146,7 +146,7 @@ class Shortlister:
             self._make_room(used + len(centroids))
             self._centroids[used : used + len(centroids)] = np.rint(centroids / scales[-1][:, None])
             used += len(centroids)
-        self._owners, self._scales, added = map(np.concatenate, (owners, scales, codes))
+        self._owners, self._scales, added = np.concatenate(owners), np.concatenate(scales), np.concatenate(codes)
         self._short.add(added)
         self._long.add(added)
 

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from app.api.v1.evaluation_result import EXAMPLE, EvaluationResult, RecipeResult
+from nearspan.evaluation.metrics import equal_error_rate
+from tests.support.galleries import vectors
 from tests.support.pictures import archive_of, picture, zipped
 from tests.support.server import Api, ok, problem, wait_until
 
@@ -173,12 +175,80 @@ def test_each_curves_points_are_those_of_the_result(api, compared):
     assert [float(row["genuine"]) for row in points["scores"]] == first["histogram"]["genuine"]
 
 
+def test_every_genuine_and_impostor_score_can_be_downloaded_and_gives_the_same_rates(api, compared):
+    rows, best = rows_at(api, compared["comparisons"]), rows_of(api, compared)
+    assert len(rows) == 12 * len(best)
+    for start, trial in zip(range(0, len(rows), 12), best, strict=True):
+        top = max(rows[start : start + 12], key=lambda row: float(row["score"]))
+        assert (top["subject"], top["score"], top["sample_id"]) == (trial["answer"], trial["score"], trial["sample_id"])
+    assert all((row["genuine"] == "1") == (row["truth"] == row["subject"]) for row in rows)
+    for result in compared["results"]:
+        own = [row for row in rows if row["recipe"] == result["label"]]
+        genuine, impostor = (np.array([float(r["score"]) for r in own if r["genuine"] == flag]) for flag in "10")
+        assert equal_error_rate(genuine, impostor) == pytest.approx(result["eer"], abs=1e-4)
+
+
+def test_a_recipe_has_the_name_that_it_was_given_and_no_two_share_one(api):
+    name = '_=$\\x$ <b>, "山"'
+    result = result_of(api.gallery("vector", subjects=2), recipes=[{"name": name}, {"name": "=a"}, {}, {}])
+    assert [one["label"] for one in result["results"]] == [name, "=a", "pixels + nn", "pixels + nn (2)"]
+    for address in (result["scores"], result["comparisons"], result["curves"]["det"]):
+        assert {row["recipe"] for row in rows_at(api, address)} == {name, "'=a", "pixels + nn", "pixels + nn (2)"}
+    assert name in " ".join(ElementTree.fromstring(api.get(result["plots"]["cmc"]).content).itertext())
+
+
+def test_no_figure_depends_on_the_order_of_the_recipes(faces):
+    """These have one size, and only the texture takes specks out of a picture before it is resized."""
+    sized = {"size": [24, 28], "projection": "none"}
+    recipes = [{**sized, "representation": name} for name in ("texture", "pixels", "nom")] + [
+        {**PIXELS, **sized, "equalize": True}
+    ]
+    protocol = {**THREE, "repeats": 1}
+    forwards, backwards = (
+        result_of(faces, recipes=order, protocol=protocol, salt_and_pepper=0.5)["results"]
+        for order in (recipes, recipes[::-1])
+    )
+    assert forwards == backwards[::-1]
+
+
+def shifted_vectors(api, subjects, takes, shifted, seed=0):
+    """Subjects differ in 12 values. The takes of each differ far more, in the `shifted` ones."""
+    labels, gallery = np.repeat(subjects, takes), api.gallery("vector")
+    x = vectors(labels, seed, 0.1, 12)
+    x[:, shifted] += 6 * np.random.default_rng([seed, 5]).standard_normal(x[:, shifted].shape)
+    np.savez(file := io.BytesIO(), fea=x, gnd=labels)
+    ok(gallery.load(file.getvalue()))
+    return gallery
+
+
+def test_a_projection_is_learned_on_one_gallery_and_evaluated_on_others(api):
+    helpful, misleading = (shifted_vectors(api, np.arange(100, 140), 5, part) for part in (slice(3), slice(3, 12)))
+    tested, lda = shifted_vectors(api, np.arange(15), 3, slice(3)), [{"projection": "lda", "dims": 9}]
+    one_each = {"type": "random", "train_per_subject": 1, "repeats": 3}
+    problem(evaluate(tested, recipes=lda, protocol=one_each), 422, "not_enough_samples")
+    good, bad = (
+        result_of(tested, recipes=lda, protocol=one_each, learn_from=other.name, dims=[2, 12])
+        for other in (helpful, misleading)
+    )
+    assert good["learned_from"] == {"subjects": 40, "samples": 200, "shared_subjects": 0}
+    assert good["results"][0]["rank1"] > 0.95 > 0.5 > bad["results"][0]["rank1"]
+    assert {row["subject"] for row in rows_at(api, good["comparisons"])} == set(tested.subjects())
+    later = shifted_vectors(api, np.arange(5, 45), 2, slice(3), seed=1)
+    rates = result_of(tested, recipes=lda, protocol=probing(later), learn_from=helpful.name)["results"][0]
+    assert rates["rank1"] > 0.95 and rates["open_set"]["strangers_named"] < 0.1 < rates["open_set"]["named_right"]
+    assert "must not" in problem(evaluate(tested, learn_from=tested.name), 422, "invalid_request")
+    problem(evaluate(tested, protocol=probing(later), learn_from=later.name), 422, "invalid_request")
+    problem(evaluate(tested, learn_from=api.gallery("vector").name), 422, "not_enough_samples")
+
+
 def test_a_key_needs_both_galleries(server, api):
     known, later = api.gallery("vector", subjects=2), api.gallery("vector", subjects=2)
     result = result_of(known, protocol=probing(later))
     made = ok(api.post("/v1/keys", json={"name": "one", "role": "enroll", "galleries": [known.name]}), 201)
     with Api(server.url, made["key"]) as narrow:
         problem(evaluate(known.via(narrow), protocol=probing(later)), 403, "forbidden")
+        problem(evaluate(known.via(narrow), learn_from=later.name), 403, "forbidden")
+        problem(narrow.get(result["comparisons"]), 404, "job_not_found")
         problem(narrow.get(result["scores"]), 404, "job_not_found")
         problem(narrow.get(result["plots"]["det"]), 404, "job_not_found")
 
@@ -205,7 +275,7 @@ def test_a_long_evaluation_shows_progress_and_can_be_cancelled(api, faces):
         (
             {"recipes": [{"method": "mnsmc"}], "protocol": {**THREE, "train_per_subject": 1}},
             "not_enough_samples",
-            "train_per_subject 1",
+            "'mnsmc' (recipes[0]), when trained on 1 sample of each",
         ),
     ],
 )
@@ -216,14 +286,14 @@ def test_what_cannot_work_is_refused_before_any_job(faces, body, code, words):
 
 
 def test_galleries_that_cannot_be_compared_are_refused(api, faces):
-    vectors, empty, shorter = api.gallery("vector", subjects=2), api.gallery("vector"), api.gallery("vector")
+    pair, empty, shorter = api.gallery("vector", subjects=2), api.gallery("vector"), api.gallery("vector")
     ok(api.post(f"{shorter.path}/enroll", json={"subject": "s0", "vectors": [[1, 2, 3]]}), 201)
     problem(evaluate(empty), 422, "not_enough_samples")
-    problem(evaluate(vectors, salt_and_pepper=0.1), 422, "invalid_request")
-    problem(evaluate(vectors, protocol=probing(empty)), 422, "not_enough_samples")
-    problem(evaluate(vectors, protocol={"type": "probes", "gallery": "nowhere"}), 404, "gallery_not_found")
-    for other, words in ((vectors, "itself"), (faces, "face_crop"), (shorter, "3 values")):
-        assert words in problem(evaluate(vectors, protocol=probing(other)), 422, "invalid_request")
+    problem(evaluate(pair, salt_and_pepper=0.1), 422, "invalid_request")
+    problem(evaluate(pair, protocol=probing(empty)), 422, "not_enough_samples")
+    problem(evaluate(pair, protocol={"type": "probes", "gallery": "nowhere"}), 404, "gallery_not_found")
+    for other, words in ((pair, "itself"), (faces, "face_crop"), (shorter, "3 values")):
+        assert words in problem(evaluate(pair, protocol=probing(other)), 422, "invalid_request")
 
 
 def test_only_an_evaluation_has_scores(api):

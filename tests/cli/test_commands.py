@@ -122,10 +122,14 @@ def test_models_and_jobs_can_be_managed(run, api, write):
 
 
 def test_evaluate_prints_a_row_a_recipe_and_saves_plots(run, faces):
-    recipes = "-r nomr,size=32x40 -r mnsmc,projection=lda"
-    lines = run(f"evaluate {faces} {recipes} --repeats 1 --train-per-subject 2 --out e").stdout.splitlines()
+    recipes = "-r nomr,size=32x40 -r mnsmc,projection=lda,name=1997"
+    lines = run(
+        f"evaluate {faces} {recipes} --repeats 1 --train-per-subject 2 --out e --comparisons"
+    ).stdout.splitlines()
     assert "RANK-1" in lines[0] and "nom" in lines[1] and "lda" in lines[2]
-    assert {path.name for path in Path("e").iterdir()} == {"cmc.svg", "det.svg", "dims.svg", "scores.svg", "scores.csv"}
+    plots = [name + ending for name in ("cmc", "det", "dims", "scores") for ending in (".svg", "-curve.csv")]
+    assert {path.name for path in Path("e").iterdir()} == {*plots, "scores.csv", "comparisons.csv"}
+    assert Path("e/scores.csv").read_text().splitlines()[-1].startswith("1997,")
     assert "colour" in run(f"evaluate {faces} -r colour=red", 2).stderr
 
 

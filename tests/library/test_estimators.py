@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -102,3 +103,9 @@ def test_the_default_pipeline_reaches_the_papers_rate_on_yale_b(shared_data):
         for enrolled in random_splits(labels, 10, 5)
     ]
     assert np.mean(rates) > 0.90
+
+
+@pytest.mark.slow
+def test_the_example_in_the_docs_runs():
+    page = (Path(__file__).parents[2] / "docs" / "estimators.md").read_text()
+    exec(page.split("```python")[1].split("```")[0], {})

@@ -53,6 +53,14 @@ class ProbeGallery(BaseModel):
     seed: Seed = 0
 
 
+class NamedRecipe(RecipeChoices):
+    name: str | None = Field(
+        None,
+        pattern=r"^[^\x00-\x1f\x7f-\x9f\ufffe\uffff]{1,100}$",
+        description="What to call it in the result, the plots and the files.",
+    )
+
+
 class EvaluateRequest(BaseModel):
     model_config = ConfigDict(
         extra="forbid",
@@ -61,8 +69,8 @@ class EvaluateRequest(BaseModel):
         },
     )
 
-    recipes: list[RecipeChoices] = Field(
-        default_factory=lambda: [RecipeChoices.model_validate({})], min_length=1, max_length=MOST_RECIPES
+    recipes: list[NamedRecipe] = Field(
+        default_factory=lambda: [NamedRecipe.model_validate({})], min_length=1, max_length=MOST_RECIPES
     )
     protocol: RandomSplits | ProbeGallery = Field(
         default_factory=lambda: RandomSplits.model_validate({"type": "random"}), discriminator="type"
@@ -73,10 +81,15 @@ class EvaluateRequest(BaseModel):
     salt_and_pepper: Number | None = Field(
         None, ge=0, le=1, description="The share of each probe's pixels to turn black or white."
     )
+    learn_from: str | None = Field(
+        None, pattern=GALLERY_NAME, description="A gallery to learn the projection on. This one is then only enrolled."
+    )
 
-    def plan(self) -> Plan:
+    def plan(self, teacher_id: int | None) -> Plan:
         return Plan(
             recipes=[recipe.choices() for recipe in self.recipes],
+            names=[recipe.name for recipe in self.recipes],
+            teacher_id=teacher_id,
             dims=tuple(self.dims or ()),
             salt_and_pepper=self.salt_and_pepper or 0.0,
             **self.protocol.model_dump(exclude={"type", "gallery"}),
@@ -100,7 +113,8 @@ async def evaluate(call: InGallery, body: EvaluateRequest | None = None, wait: W
 def _submit(call: InGallery, body: EvaluateRequest) -> Job:
     protocol, services = body.protocol, call.services
     probes = services.catalogue.gallery(call.key, protocol.gallery) if protocol.type == "probes" else None
-    return services.evaluations.submit(call.key, call.gallery, probes, body.plan())
+    teacher_id = services.catalogue.gallery(call.key, body.learn_from).id if body.learn_from else None
+    return services.evaluations.submit(call.key, call.gallery, probes, body.plan(teacher_id))
 
 
 def _csv_file(summary: str, columns: Sequence[str]) -> dict[str, Any]:
@@ -135,7 +149,7 @@ def download_comparisons(call: Admitted, job_id: JobId) -> Response:
 @router.get("/jobs/{job_id}/curves/{plot}.csv", **_csv_file("Download a plot's points", ("recipe", "rank", "rate")))
 def download_curve(call: Admitted, job_id: JobId, plot: Plot) -> Response:
     """One row for each recipe and point. The columns after `recipe` depend on the plot."""
-    return _attachment(f"{plot}.csv", [downloads.curve_csv(call.services.jobs.job(call.key, job_id), plot)])
+    return _attachment(f"{plot}-curve.csv", [downloads.curve_csv(call.services.jobs.job(call.key, job_id), plot)])
 
 
 @router.get(

@@ -11,7 +11,7 @@ from app.services.evaluation.plots import PlotName
 from app.services.evaluation.report import MOST_COMPARISONS
 from app.services.job_service import JobReport
 from nearspan.evaluation.metrics import DetPoint, Histogram, OpenSet
-from nearspan.evaluation.tally import MOST_RANKS, DimsRate
+from nearspan.evaluation.summary import MOST_RANKS, DimsRate
 
 EXAMPLE = {
     "results": [
@@ -42,6 +42,7 @@ EXAMPLE = {
     "probes": 2034,
     "strangers": 0,
     "copied_probes": 0,
+    "learned_from": None,
     "left_out": [],
     "left_out_count": 0,
 }
@@ -70,6 +71,12 @@ class RecipeResult(BaseModel):
     open_set: OpenSet | None = Field(description="Null where there are no strangers.")
 
 
+class LearnedFrom(BaseModel):
+    subjects: int
+    samples: int
+    shared_subjects: int = Field(description="Those whose names the probes have too.")
+
+
 class EvaluationResult(BaseModel):
     results: list[RecipeResult] = Field(description="One for each recipe, in the request's order.")
     plots: dict[PlotName, str]
@@ -81,7 +88,8 @@ class EvaluationResult(BaseModel):
     splits: int
     probes: int = Field(description="In one split, strangers' included.")
     strangers: int = Field(description="Probes of subjects who are not enrolled.")
-    copied_probes: int = Field(description="Probes whose very upload is also enrolled. They flatter every method.")
+    copied_probes: int = Field(description="Probes whose very upload is enrolled or learned from, which flatters.")
+    learned_from: LearnedFrom | None = Field(description="The gallery named by `learn_from`.")
     left_out: list[str] = Field(description=f"Subjects with too few samples: the first {MOST_LEFT_OUT_LISTED}.")
     left_out_count: int
 

@@ -18,7 +18,7 @@ from app.storage import galleries, samples
 from app.storage.records import Job
 from app.storage.store import Store
 from nearspan.arrays import Inputs, chunks
-from nearspan.evaluation.tally import Evaluation
+from nearspan.evaluation.summary import Evaluation
 
 SCORE_COLUMNS = ("recipe", "split", "truth", "answer", "score", "rank", "filename", "sample_id")
 COMPARISON_COLUMNS = ("recipe", "split", "truth", "filename", "sample_id", "subject", "genuine", "score")

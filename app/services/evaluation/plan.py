@@ -1,21 +1,20 @@
-"""What an evaluation is asked to do, and which subjects and samples that means in its galleries."""
+"""What an evaluation is asked to do, and which subjects that means in its galleries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sqlalchemy import Connection
 
-from app.storage import samples, subjects
-from app.storage.records import Gallery, Sample, Subject
-from nearspan.arrays import Ints, Mask
+from app.storage import subjects
+from app.storage.records import Gallery, Subject
+from nearspan.arrays import Ints
 from nearspan.errors import InvalidRequest, NearspanError, NotEnoughSamples
-from nearspan.evaluation.protocols import random_splits
 from nearspan.modalities import Modality
 from nearspan.recipes import Choices, Recipe
 from nearspan.regions import check_fits
-from nearspan.resolving import resolve
+from nearspan.resolving import resolve, with_span_limit
 
 MOST_TRIALS = 10_000_000  # The rows of scores.csv, which the job holds in memory at about 70 bytes each.
 
@@ -30,6 +29,8 @@ class Plan:
     seed: int = 0
     dims: tuple[int, ...] = ()
     salt_and_pepper: float = 0.0
+    names: Sequence[str | None] = ()  # that the caller gave to the recipes
+    teacher_id: int | None = None  # the gallery to learn from, in place of each split's enrolled samples
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> Self:
@@ -54,44 +55,40 @@ class Side:
     def counts(self) -> Ints:
         return np.array([subject.samples for subject in self.subjects.values()], np.int64)
 
-    def samples(self, connection: Connection) -> list[tuple[str, Sample]]:
-        """In an order that owes nothing to when or how they were enrolled."""
-        names = {subject.id: name for name, subject in self.subjects.items()}
-        everyone = samples.between(connection, self.gallery.id, 0, self.gallery.last_sample)
-        named = [(names[sample.subject_id], sample) for sample in everyone if sample.subject_id in names]
-        return sorted(named, key=lambda pair: (pair[0], pair[1].filename or "", pair[1].upload_digest))
-
 
 @dataclass(frozen=True)
-class Design:
+class CheckedPlan:
     """A plan that has been checked against its galleries. It needs the subjects' counts only, so it is quick."""
 
     plan: Plan
     known: Side
     probing: Side | None
+    teaching: Side | None
     train_per_subject: int | None
     left_out: list[Subject]
 
     @classmethod
-    def of(cls, connection: Connection, plan: Plan, gallery: Gallery, probes: Gallery | None) -> Self:
+    def of(
+        cls, connection: Connection, plan: Plan, gallery: Gallery, probes: Gallery | None, teachers: Gallery | None
+    ) -> Self:
         if plan.salt_and_pepper and gallery.kind == "vector":
             raise InvalidRequest("salt_and_pepper needs pictures, and this is a vector gallery. Leave it out.")
         known = Side.of(connection, gallery)
         if not known.subjects:
             raise NotEnoughSamples("The gallery has no samples. Enrol some, then evaluate.")
+        teaching = _fit_to_teach(known, Side.of(connection, teachers), probes or gallery) if teachers else None
         if probes is None:
             each = plan.train_per_subject or max(int(np.median(known.counts)) // 2, 1)
             left_out = [subject for subject in known.subjects.values() if subject.samples <= each]
-            design = cls(plan, _with_probes_to_spare(known, each), None, each, left_out)
+            checked = cls(plan, _with_probes_to_spare(known, each), None, teaching, each, left_out)
         else:
-            design = cls(plan, known, _fit_to_probe(known, Side.of(connection, probes)), None, [])
-        trials = len(plan.recipes) * design.splits * design.probes
-        if trials > MOST_TRIALS:
+            checked = cls(plan, known, _fit_to_probe(known, Side.of(connection, probes)), teaching, None, [])
+        if checked.trials > MOST_TRIALS:
             raise InvalidRequest(
-                f"Recipes × repeats × probes is {trials:,}, and one evaluation takes at most {MOST_TRIALS:,}. "
-                "Ask for fewer recipes or repeats."
+                f"Recipes × repeats × probes is {checked.trials:,}, and one evaluation takes at most "
+                f"{MOST_TRIALS:,}. Ask for fewer recipes or repeats."
             )
-        return design
+        return checked
 
     @property
     def splits(self) -> int:
@@ -107,52 +104,34 @@ class Design:
         return int(self.probing.counts.sum() if self.probing else (self.known.counts - self.enrolled_counts).sum())
 
     @property
+    def trials(self) -> int:
+        return len(self.plan.recipes) * self.splits * self.probes
+
+    @property
     def strangers(self) -> int:
         """How many of the probes are of subjects that are not enrolled."""
         probing = self.probing.subjects if self.probing else {}
         return sum(subject.samples for name, subject in probing.items() if name not in self.known.subjects)
 
     def recipes(self, modality: Modality, shape: tuple[int, ...]) -> list[Recipe]:
-        """Each recipe, resolved for what a split enrols."""
-        counts, recipes = self.enrolled_counts, []
+        """Each recipe, resolved for what it learns from. A subject's span is limited by what a split enrols."""
+        enrolled, recipes = self.enrolled_counts, []
         for place, choices in enumerate(self.plan.recipes):
             try:
-                recipes.append(resolve(choices, modality, shape, counts))
+                recipe = resolve(choices, modality, shape, self.teaching.counts if self.teaching else enrolled)
             except NearspanError as error:
-                thinned = self.train_per_subject and isinstance(error, NotEnoughSamples)
-                split = f", with train_per_subject {self.train_per_subject}" if thinned else ""
-                raise error.about(f"recipes[{place}]{split}") from None
+                raise error.about(self._called(place, isinstance(error, NotEnoughSamples))) from None
+            recipes.append(with_span_limit(recipe, enrolled))
         return recipes
 
-
-@dataclass(frozen=True)
-class Cast:
-    """The samples of a design, as rows: first the known gallery's, then the probe gallery's."""
-
-    samples: list[Sample]
-    known: int  # how many rows are the known gallery's
-    labels: Ints  # places among the known subjects' sorted names, so that no result depends on an id; then strangers
-    subject_ids: Ints  # of each known label
-    splits: Mask
-
-    @classmethod
-    def of(cls, connection: Connection, design: Design) -> Self:
-        known = design.known.samples(connection)
-        rows = known + (design.probing.samples(connection) if design.probing else [])
-        places = {name: place for place, name in enumerate(dict.fromkeys(name for name, _ in rows))}
-        labels = np.array([places[name] for name, _ in rows], np.int64)
-        ids = np.array([design.known.subjects[name].id for name in sorted(design.known.subjects)], np.int64)
-        if design.train_per_subject:
-            splits = random_splits(labels, design.train_per_subject, design.splits, design.plan.seed)
-        else:
-            splits = np.arange(len(rows))[None] < len(known)
-        return cls([sample for _, sample in rows], len(known), labels, ids, splits)
-
-    @property
-    def copied_probes(self) -> int:
-        """How many of the probe gallery's uploads are also enrolled, which flatters every method."""
-        enrolled = {sample.upload_digest for sample in self.samples[: self.known]}
-        return sum(sample.upload_digest in enrolled for sample in self.samples[self.known :])
+    def _called(self, place: int, lacks_samples: bool) -> str:
+        name = (self.plan.names[place] if self.plan.names else None) or self.plan.recipes[place].method
+        called, each = f"'{name}' (recipes[{place}])", self.train_per_subject
+        if lacks_samples and self.teaching:
+            return f"{called}, when it learns from {self.teaching.gallery.name}"
+        if lacks_samples and each:
+            return f"{called}, when trained on {each} sample{'s' * (each > 1)} of each subject"
+        return called
 
 
 def _with_probes_to_spare(side: Side, each: int) -> Side:
@@ -166,19 +145,31 @@ def _with_probes_to_spare(side: Side, each: int) -> Side:
 
 
 def _fit_to_probe(known: Side, probing: Side) -> Side:
-    ours, theirs = known.gallery, probing.gallery
-    if theirs.id == ours.id:
+    if probing.gallery.id == known.gallery.id:
         raise InvalidRequest("protocol.gallery: A gallery cannot probe itself. Name another, or use 'random'.")
-    if theirs.kind != ours.kind:
-        raise InvalidRequest(f"protocol.gallery: It is a {theirs.kind} gallery. Name one of the kind {ours.kind}.")
+    _check_alike(known.gallery, probing.gallery, "protocol.gallery")
     if known.subjects.keys().isdisjoint(probing.subjects):
         raise NotEnoughSamples(
             "protocol.gallery: It has none of this gallery's subjects. Enrol their probes there, under the same names."
         )
     if len(known.subjects) == len(probing.subjects) == 1:
         raise NotEnoughSamples("Both galleries hold one subject, so no answer can be wrong. Enrol another in either.")
-    try:
-        check_fits(theirs.shape, ours.shape)
-    except InvalidRequest as error:
-        raise error.about("protocol.gallery") from None
     return probing
+
+
+def _fit_to_teach(known: Side, teaching: Side, probes: Gallery) -> Side:
+    if teaching.gallery.id == probes.id:
+        raise InvalidRequest("learn_from: The probes come from that gallery, and must not be learned. Name another.")
+    _check_alike(known.gallery, teaching.gallery, "learn_from")
+    if not teaching.subjects:
+        raise NotEnoughSamples("learn_from: That gallery has no samples. Enrol some, or name another.")
+    return teaching
+
+
+def _check_alike(ours: Gallery, theirs: Gallery, field: str) -> None:
+    if theirs.kind != ours.kind:
+        raise InvalidRequest(f"{field}: It is a {theirs.kind} gallery. Name one of the kind {ours.kind}.")
+    try:
+        check_fits(theirs.shape or ours.shape, ours.shape)
+    except InvalidRequest as error:
+        raise error.about(field) from None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from nearspan.evaluation.tally import Evaluation
+from nearspan.evaluation.summary import Evaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

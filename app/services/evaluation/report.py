@@ -12,7 +12,7 @@ from app.services.evaluation import plots
 from app.services.evaluation.labels import labels_of
 from app.storage import audit, subjects
 from app.storage.records import Job
-from nearspan.evaluation.tally import Evaluation
+from nearspan.evaluation.summary import Evaluation
 
 SCORES_FILE = "scores"
 # One probe's outcome, as stored. `sample` and `truth` are ids in the gallery that the probes came from.
@@ -30,7 +30,7 @@ SCORE = np.dtype(
 # The enrolled subjects' ids, and then a `comparison_row` for each row of the scores' file.
 COMPARISONS_FILE = "comparisons"
 SUBJECT_ID = np.dtype("<i8")
-MOST_COMPARISONS = 100_000_000  # 400 MB
+MOST_COMPARISONS = 50_000_000  # 200 MB
 
 
 def comparison_row(subjects: int) -> np.dtype[np.void]:
@@ -56,6 +56,7 @@ def present(connection: Connection, job: Job) -> dict[str, Any]:
         for label, result in zip(labels(job), stored["results"], strict=True)
     ]
     return {
+        "learned_from": None,
         **stored,
         "results": results,
         "left_out": [names[subject] for subject in stored["left_out"] if subject in names],

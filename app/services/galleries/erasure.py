@@ -15,6 +15,7 @@ from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.training import Training
+from app.services.models.trimming import trim
 from app.storage import audit, galleries, jobs, keys, models, packs, samples, subjects
 from app.storage.records import Gallery, Job, Key, Sample, Subject
 from app.storage.store import Store
@@ -134,7 +135,7 @@ class Erasure:
             old_packs, active = packs.tainted(connection, gallery_id), models.active(connection, gallery)
         for pack in old_packs:
             packs.rewrite(self.store, gallery_id, pack)
-        if active and active.tainted:
+        if active and active.tainted and not trim(run, active, self.training.modalities):
             with self.training.succeeding(run, active) as (connection, gallery, _):
                 models.remove_tainted(connection, gallery)
 

@@ -116,7 +116,8 @@ class Indexes:
             model = models.active(connection, gallery)
             if model is None or model.format != FORMAT:
                 raise untrained(gallery)
-            if serving and serving.model.file == model.file:
+            # An erasure may have cut samples out of its file, and those go from the index as any deleted ones do.
+            if serving and (serving.model.version, serving.model.created) == (model.version, model.created):
                 changes = Changes.read(connection, gallery_id, serving.gallery.revision, serving.gallery.revision)
             else:
                 serving, changes = None, Changes.read(connection, gallery_id, -1, model.revision)
@@ -130,12 +131,14 @@ class Indexes:
             if model.damaged:  # Somebody has put the file back.
                 self._mark(model, None)
         serving.advance(self._store, gallery, changes)
+        serving.recognizer.index.matcher.shortlister()  # So that no probe waits for it.
         return serving
 
     def _mark(self, model: Model, damage: ModelDamaged | None) -> bool:
         """Record whether a model is damaged. False if it has just been replaced, which is why its file has gone."""
         with self._store.changing(model.gallery_id) as (connection, gallery):
-            if gallery.model != model.version:
+            active = models.active(connection, gallery)
+            if active is None or active.file != model.file:
                 return False
             models.set_damaged(connection, model, damage is not None)
         if damage:

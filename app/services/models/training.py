@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
-from app.services.models.loading import Snapshot, snapshot, stored_regions
+from app.services.models.loading import Snapshot, snapshot
 from app.storage import audit, galleries, jobs, models, samples, subjects
 from app.storage.records import Gallery, Job, Key, Model
 from app.storage.store import Store, new_key
@@ -136,8 +136,7 @@ class Training:
                 raise
             choices = Choices(false_match_rate=choices.false_match_rate)
         recognizer = Recognizer(modality, **vars(choices))
-        regions = stored_regions(self.store, seen.gallery.id, seen.samples, modality)
-        recognizer.train(regions, counts, shape, run.progress)
+        recognizer.train(seen.regions(self.store, modality), counts, shape, run.progress)
         return recognizer
 
     @contextmanager
@@ -147,7 +146,6 @@ class Training:
         """Train on the gallery as it is now, and open the transaction that records the model."""
         seen = snapshot(self.store, run.job.gallery_id)
         gallery, recognizer = seen.gallery, self._recognizer(run, seen, choices, automatic)
-        del seen
         model = _model_of(recognizer, gallery, choices, automatic)
         with self.store.changing(gallery.id, {model.file: recognizer.save}) as (connection, now):
             run.fence(connection)

@@ -57,7 +57,7 @@ def impostor_share(labels: Ints, splits: Mask) -> float:
 
 
 @dataclass
-class Tally:
+class ScoreCollector:
     """What is kept of the scores as they go by: a few numbers for each probe, never probes × subjects."""
 
     labels: Ints
