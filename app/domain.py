@@ -4,3 +4,4 @@ from typing import Literal
 
 Role = Literal["admin", "enroll", "recognize"]
 GALLERY_NAME = r"^[A-Za-z0-9_-]{1,64}$"
+DEFAULT_DATA_DIR = "models_store"

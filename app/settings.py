@@ -1,35 +1,61 @@
 """Every setting, read from `NEARSPAN_*` variables."""
 
-import json
-import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from pydantic import Field, PositiveInt, ValidationError, create_model, field_validator, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.domain import DEFAULT_DATA_DIR
 from app.errors import CannotStart
 from nearspan.domain import Limits
 
 PREFIX = "NEARSPAN_"
-LIMIT_PREFIX = "NEARSPAN_MAX_"
 SHORTEST_KEY = 16
 
 
-@dataclass(frozen=True)
-class Settings:
-    """A plain dataclass, so that a job's process can take it without the time that importing pydantic costs."""
+class _Variables(BaseSettings):
+    model_config = SettingsConfigDict(frozen=True)
 
-    data_dir: str = "models_store"
-    api_key: str | None = field(default=None, repr=False)
-    database_url: str | None = field(default=None, repr=False)
+    @model_validator(mode="before")
+    @classmethod
+    def _trimmed(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A secret's file ends in a line break, and a blank variable is one that was not set."""
+        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in trimmed.items() if value != ""}
+
+
+class Settings(_Variables):
+    model_config = SettingsConfigDict(env_prefix=PREFIX)
+
+    data_dir: str = DEFAULT_DATA_DIR
+    api_key: str | None = Field(default=None, repr=False)
+    database_url: str | None = Field(default=None, repr=False)
     store_url: str | None = None
-    networks_dir: str | None = None
+    networks_dir: str | None = None  # None is the user's cache folder.
     cors_origins: str = ""
-    index_memory_mb: int = 2048
-    job_memory_mb: int | None = None
-    job_slots: int = 2
-    queue_size: int = 128
+    index_memory_mb: PositiveInt = 2048
+    job_memory_mb: PositiveInt | None = None
+    job_slots: PositiveInt = 2
+    queue_size: PositiveInt = 128
     request_log: bool = True
-    limits: Limits = field(default_factory=Limits)
+    limits: Limits = Limits()
+
+    @field_validator("api_key")
+    @classmethod
+    def _usable_key(cls, key: str | None) -> str | None:
+        if key is not None and (len(key) < SHORTEST_KEY or not (key.isascii() and key.isprintable())):
+            raise CannotStart(f"{PREFIX}API_KEY needs {SHORTEST_KEY} or more printable ASCII characters.")
+        return key
+
+    @model_validator(mode="after")
+    def _whole_cluster(self) -> Self:
+        if self.database_url and not (self.api_key and self.store_url):
+            raise CannotStart(f"With {PREFIX}DATABASE_URL, set {PREFIX}API_KEY and {PREFIX}STORE_URL too.")
+        if self.store_url and not self.database_url:
+            raise CannotStart(f"With {PREFIX}STORE_URL, set {PREFIX}DATABASE_URL too.")
+        return self
 
     @property
     def folder(self) -> Path:
@@ -42,35 +68,24 @@ class Settings:
 
     @classmethod
     def from_environment(cls) -> Self:
-        settings = _read(cls, PREFIX, limits=_read(Limits, LIMIT_PREFIX))
-        key = settings.api_key
-        if key is not None and (len(key) < SHORTEST_KEY or not (key.isascii() and key.isprintable())):
-            raise CannotStart(f"{PREFIX}API_KEY needs {SHORTEST_KEY} or more printable ASCII characters.")
-        if settings.database_url and not (key and settings.store_url):
-            raise CannotStart(f"With {PREFIX}DATABASE_URL, set {PREFIX}API_KEY and {PREFIX}STORE_URL too.")
-        if settings.store_url and not settings.database_url:
-            raise CannotStart(f"With {PREFIX}STORE_URL, set {PREFIX}DATABASE_URL too.")
-        return settings
+        maxima: dict[str, Any] = {limit.name: (PositiveInt, limit.default) for limit in fields(Limits)}
+        limits = _read(create_model("Maxima", __base__=_Variables, **maxima), f"{PREFIX}MAX_")
+        return _read(cls, PREFIX, limits=Limits(**limits.model_dump()))
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return self.model_dump_json()
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        values = json.loads(text)
-        return cls(**{**values, "limits": Limits(**values["limits"])})
+        return cls.model_validate_json(text)
 
 
-def _read(shape: Any, prefix: str, **given: Any) -> Any:
-    from pydantic import TypeAdapter, ValidationError
+Read = TypeVar("Read", bound=_Variables)
 
-    texts = {item.name: os.environ.get(prefix + item.name.upper(), "").strip() for item in fields(shape)}
+
+def _read(shape: type[Read], prefix: str, **given: Any) -> Read:
     try:
-        read = TypeAdapter(shape).validate_python({name: text for name, text in texts.items() if text} | given)
+        return shape(**{"_env_prefix": prefix, **given})
     except ValidationError as error:
         first = error.errors()[0]
         raise CannotStart(f"{prefix}{str(first['loc'][0]).upper()}: {first['msg']}.") from None
-    for name, value in vars(read).items():
-        if type(value) is int and value < 1:
-            raise CannotStart(f"{prefix}{name.upper()} must be 1 or more.")
-    return read

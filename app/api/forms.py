@@ -1,9 +1,9 @@
 """Multipart bodies, as browsers, curl, .NET, Java and PHP send them."""
 
+import re
 from dataclasses import dataclass, field
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
-from email.utils import decode_rfc2231
 from typing import IO
 from urllib.parse import unquote
 
@@ -19,6 +19,7 @@ from nearspan.errors import InvalidRequest, TooLarge
 LARGEST_TEXT = 4096
 SPARE_PARTS = 32  # For the text fields, and rows that were left empty.
 EMPTY_ROWS = (b"", b"string")  # What a browser and the /docs page send for a file that was not chosen.
+EXTENDED_FILENAME = re.compile(r"""; *filename\*="?(?P<charset>[\w-]+)'[\w-]*'(?P<name>[^;"\s]+)""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,8 +125,7 @@ class _FormReader:
 
 def _filename(segment: MultipartSegment) -> str:
     """.NET writes a name that is not ASCII as RFC 2047 does, and again in `filename*`, as RFC 8187 does."""
-    disposition, plain = segment["Content-Disposition"], segment.filename or ""
-    if "*=" in disposition and (extended := parse_options_header(disposition)[1].get("filename*")):
-        charset, _, quoted = decode_rfc2231(extended)
-        return unquote(quoted, charset or "utf-8", "strict")
+    if extended := EXTENDED_FILENAME.search(segment["Content-Disposition"]):
+        return unquote(extended["name"], extended["charset"], "strict")
+    plain = segment.filename or ""
     return str(make_header(decode_header(plain))) if plain.startswith("=?") else plain

@@ -44,8 +44,10 @@ def json_answer(model: Any, example: Any, description: str = "Success") -> dict[
 
 
 def file_answer(media_type: str, description: str, example: str = "(the file's bytes)") -> dict[str, Any]:
-    schema = {"type": "string", "format": "binary"}
-    return {"description": description, "content": {media_type: {"schema": schema, "example": example}}}
+    content = {"schema": {"type": "string", "format": "binary"}, "example": example}
+    # Generators of clients drop an answer whose only type they do not know.
+    types = [media_type] if media_type.startswith("text/") else [media_type, "application/octet-stream"]
+    return {"description": description, "content": dict.fromkeys(types, content)}
 
 
 def operation(

@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.cli.exits import Failure
-from app.settings import Settings
+from app.domain import DEFAULT_DATA_DIR
 from app.storage.folder import Folder
 
 if TYPE_CHECKING:
@@ -29,7 +30,9 @@ def local_key(*, from_folder: bool = True) -> tuple[str, str]:
     key = os.environ.get("NEARSPAN_API_KEY", "").strip()
     if key or not from_folder:
         return key, "NEARSPAN_API_KEY"
-    path = Folder(Settings(os.environ.get("NEARSPAN_DATA_DIR", "").strip() or Settings.data_dir).folder).admin_key
+    # Not through Settings: loading them would slow every command, and a server's bad setting would stop it.
+    folder = Path(os.environ.get("NEARSPAN_DATA_DIR", "").strip() or DEFAULT_DATA_DIR)
+    path = Folder(folder.expanduser().absolute()).admin_key
     return path.read_text().strip() if os.access(path, os.R_OK) else "", str(path)
 
 

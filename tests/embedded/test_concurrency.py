@@ -1,12 +1,11 @@
 import re
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from tests.support.folders import strays
-from tests.support.server import Api, Server, ok, problem, wait_until
+from tests.support.server import Api, Server, begin, ok, problem, wait_until
 
 CLIENTS, ROUNDS = 16, 8
 FRESH = {"Connection": "close"}  # Each request may reach either worker.
@@ -75,12 +74,9 @@ def test_metrics_add_up_across_workers(server):
 def test_overload_is_a_503_that_says_when_to_come_back(tmp_path):
     with Server(tmp_path, env={"NEARSPAN_QUEUE_SIZE": "3"}) as server:
         gallery = server.api.gallery("knuckle", 2, train={})
-        head = f"POST {gallery.path}/classify HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {server.key}\r\n"
         with ExitStack() as stack:
             for _ in range(3):
-                stalled = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-                stalled.sendall(f"{head}Content-Length: 100\r\n\r\n".encode())
-            wait_until(lambda: gallery.classify(0).status_code == 503)
+                stack.enter_context(begin(server, server.key, f"{gallery.path}/classify", 100))
             problem(refused := gallery.classify(0), 503, "busy")
             assert refused.headers["Retry-After"] == "1" and server.ready()
         wait_until(lambda: gallery.classify(0).status_code == 200)

@@ -42,6 +42,15 @@ def problem(response, status, code):
     return response.json()["detail"]
 
 
+def begin(server, key, path, length):
+    """A request whose key has been checked, and whose body the server is waiting for."""
+    line = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+    head = f"POST {path} HTTP/1.1\r\nHost: a\r\nAuthorization: Bearer {key}\r\nExpect: 100-continue\r\n"
+    line.sendall(f"{head}Content-Length: {length}\r\n\r\n".encode())
+    assert line.recv(100).startswith(b"HTTP/1.1 100")
+    return line
+
+
 def alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
