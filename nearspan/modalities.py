@@ -10,17 +10,22 @@ from PIL import Image
 from nearspan import faces
 from nearspan.arrays import Inputs
 from nearspan.domain import Box, Kind, Limits
-from nearspan.errors import InvalidRequest, SeveralFaces
-from nearspan.faces import FaceFinder, Photo
-from nearspan.features import Feature, NearestOrthogonal, Pixels, Texture, Vectors
+from nearspan.errors import InvalidRequest, NoNetworks, SeveralFaces
+from nearspan.faces import Analysis, FaceFinder, Networks, Photo
+from nearspan.features import Embedding, Feature, NearestOrthogonal, Pixels, Texture, Vectors
 from nearspan.features.face_texture import CropTexture, FaceTexture, PhotoTexture
 from nearspan.features.oriented_texture import KNUCKLE_PRESET, KnuckleTexture, OrientedTexture
 from nearspan.files.decoding import PictureSource, open_picture
-from nearspan.recipes import Method, Preset
-from nearspan.regions import LARGEST_SIDE, Region, as_vector, check_not_blank, is_blank, kept_pixels
+from nearspan.recipes import Choices, Method, Preset
+from nearspan.regions import LARGEST_SIDE, Region, Shape, as_vector, check_not_blank, is_blank, kept_pixels
 
 Source = Any  # A `PictureSource`, or for vectors a row of numbers.
 MOST_CANDIDATES = 8
+# On news photos any more of texture costs members. On crops, sketches want less of the network, and harsh light more.
+TEXTURE_IN_PHOTOS, NETWORK_IN_CROPS = 0.1, 0.7
+# A photo's texture takes 74 kB and a scan of its own, and adds little where the network has so many faces to judge by.
+MOST_FUSED_PHOTOS = 2000
+MOST_AVERAGED = 20_000  # samples: from here on, only the nearest neighbour can be found without a scan
 
 
 class Candidates(NamedTuple):
@@ -28,6 +33,11 @@ class Candidates(NamedTuple):
 
     regions: list[Region]
     doubt: SeveralFaces | None = None  # What to tell the caller if the first is not clearly the subject.
+
+
+class SecondMatcher(NamedTuple):
+    representation: str
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,8 @@ class Modality:
     takes_pictures: ClassVar[bool] = True
     finds_faces: ClassVar[bool] = False
     has_known_content: ClassVar[bool] = True  # Otherwise no prior holds, and `auto` chooses by cross-validation.
+    usual_shape: ClassVar[Shape] = ()  # A picture of about this shape is never refused for it.
+    has_steady_texture: ClassVar[bool] = False  # whether two samples that do not match are likely two subjects
     least_pixel_similarity: ClassVar[float] = 0.0  # that an impostor's pixels are taken to have, in a small gallery
     own_features: ClassVar[Mapping[str, type[Feature]]]
     presets: ClassVar[Mapping[Method, Preset]]
@@ -53,13 +65,23 @@ class Modality:
         feature = cls.own_features.get(name) or Feature.named(name)
         if feature.is_framed and not cls.takes_pictures:
             raise InvalidRequest(f"'{name}' needs pictures, and this is a {cls.kind} gallery. Use 'auto' or 'mnsmc'.")
+        if feature is Embedding and not issubclass(cls, Faces):
+            raise InvalidRequest(f"'{name}' is for faces, and this is a {cls.kind} gallery. Leave it out.")
         return feature
 
-    def usual_representation(self, method: Method) -> str:
-        return self.representations[method]
+    def usual_representation(self, choices: Choices) -> str:
+        return self.representations[choices.method]
 
-    def preset(self, method: Method, representation: str) -> Preset:
+    def preset(self, method: Method, representation: str, samples: int) -> Preset:
         return self.presets[method]
+
+    def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
+        """What `auto` fuses with the representation `first`, in a gallery of so many samples."""
+        return None
+
+    def networks_for(self, choices: Choices) -> Networks | None:
+        """Those that a model trained here, by these choices, would depend on."""
+        return None
 
     def candidates(self, source: Source, box: Box | None = None) -> Candidates:
         """What could be enrolled of an upload, or of its part in `box`."""
@@ -76,16 +98,20 @@ class Modality:
         """The regions to recognise, by the same path as samples: one, or in a photo one for each face."""
         return [self.sample(source)]
 
-    def exported(self, source: PictureSource) -> Region:
+    def exported(self, source: PictureSource, analysis: Analysis | None = None) -> Region:
         """A picture out of an export, exactly as it was kept. It is checked like any upload."""
         image = open_picture(source, self.limits, colour=True).image
         if max(image.size) > LARGEST_SIDE:
             raise InvalidRequest(f"An exported region has at most {LARGEST_SIDE} pixels a side. Export it again.")
-        return self.restored(kept_pixels(image))
+        return self.restored(kept_pixels(image), analysis)
 
-    def restored(self, values: Inputs) -> Region:
-        """A region from the values that were kept of it."""
-        return Region(values)
+    def restored(self, values: Inputs, analysis: Analysis | None = None) -> Region:
+        """A region from what was kept of it."""
+        return Region(values, analysis=analysis, has_margin=self.finds_faces)
+
+    def analysed(self, region: Region) -> Region | None:
+        """A face with this finder's landmarks and embedding, made now if it lacks them. None if no face is seen."""
+        return region
 
 
 def _with_nomr(auto: Preset, mnsmc: Preset) -> Mapping[Method, Preset]:
@@ -126,6 +152,8 @@ class AnyImage(Crop):
 
 class Knuckle(Crop):
     kind = "knuckle"
+    usual_shape = (110, 220)
+    has_steady_texture = True
     own_features: ClassVar = {Texture.name: KnuckleTexture}
     presets = _with_nomr(KNUCKLE_PRESET, Preset((110, 55), "mnsmc", "lrc", neighbors=10, equalize=True))
 
@@ -140,7 +168,25 @@ class Faces(Modality):
         cls.own_features = {Texture.name: cls.texture}
         cls.presets = _with_nomr(cls.texture.layout.preset, Preset((32, 32), "mnsmc", "lrc"))
 
-    def preset(self, method: Method, representation: str) -> Preset:
+    def networks_for(self, choices: Choices) -> Networks | None:
+        encodes = choices.leaves_stages_open or choices.representation == Embedding.name
+        return self.finder.networks if self.finds_faces or encodes else None
+
+    def analysed(self, region: Region) -> Region | None:
+        finder, old = self.finder, region.analysis
+        if old is None or old.finder != finder.name:
+            new = self._analysis(region)
+            return new and replace(region, analysis=new)
+        if finder.networks and old.embedding is None:  # An export holds the landmarks alone.
+            return replace(region, analysis=replace(old, embedding=finder.embed(region.values, old.landmarks)))
+        return region
+
+    def _analysis(self, region: Region) -> Analysis | None:
+        raise NotImplementedError
+
+    def preset(self, method: Method, representation: str, samples: int) -> Preset:
+        if representation == Embedding.name and method == "auto":
+            return Preset(None, "none", "mean" if samples < MOST_AVERAGED else "nn")
         preset, sizes = (
             self.presets[method],
             {NearestOrthogonal.name: (84, 96), Texture.name: self.presets["auto"].size},
@@ -151,13 +197,35 @@ class Faces(Modality):
 
 class FaceCrop(Faces, Crop):
     kind = "face_crop"
+    usual_shape = (112, 96)
     texture = CropTexture
+
+    def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
+        return SecondMatcher(Embedding.name, NETWORK_IN_CROPS) if self.finder.networks else None
+
+    def _analysis(self, region: Region) -> Analysis | None:
+        finder = self.finder
+        landmarks = finder.crop_landmarks(region.values)
+        return None if landmarks is None else Analysis(finder.name, landmarks, finder.embed(region.values, landmarks))
 
 
 class FacePhoto(Faces):
     kind = "face"
     finds_faces = True
     texture = PhotoTexture
+
+    def usual_representation(self, choices: Choices) -> str:
+        wants_pictures = choices.method != "auto" or choices.size is not None or choices.equalize
+        return Embedding.name if self.finder.networks and not wants_pictures else super().usual_representation(choices)
+
+    def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
+        if not self.finder.networks or samples > MOST_FUSED_PHOTOS:
+            return None
+        return (
+            SecondMatcher(Texture.name, TEXTURE_IN_PHOTOS)
+            if first == Embedding.name
+            else SecondMatcher(Embedding.name, 1.0)
+        )
 
     def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
         photo = self._open(source)
@@ -179,8 +247,10 @@ class FacePhoto(Faces):
             raise faces.no_face_found()
         return [self._region(photo, face, warn=False) for face in found]
 
-    def restored(self, values: Inputs) -> Region:
-        return Region(values, analysis=self.finder.analyse(values), has_margin=True)
+    def _analysis(self, region: Region) -> Analysis:
+        if region.analysis is None and not self.finder.networks:  # The cascades cut it, before analyses were kept.
+            return Analysis(self.finder.name, faces.NOMINAL_LANDMARKS)
+        return self.finder.analyse(region.values)
 
     def _open(self, source: PictureSource) -> Photo:
         photo = self.finder.open(source, self.limits)
@@ -206,6 +276,16 @@ Modalities = Mapping[Kind, Modality]
 
 def all_modalities(limits: Limits, finder: FaceFinder) -> Modalities:
     return {kind: modality(limits, finder) for kind, modality in MODALITIES.items()}
+
+
+def modality_for(networks: str | None, present: Modality) -> Modality:
+    """The modality that sees probes as a model's samples were seen, given its networks' fingerprint."""
+    if networks is None:
+        return replace(present, finder=FaceFinder()) if present.finder.networks else present
+    if networks != present.finder.name:
+        here = f"others ({present.finder.name})" if present.finder.networks else "none"
+        raise NoNetworks(f"The model was trained with the face networks {networks}, and there are {here} here.")
+    return present
 
 
 def _check_box(box: Box, size: tuple[int, int], inside: bool) -> None:

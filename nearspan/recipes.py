@@ -8,9 +8,9 @@ from nearspan.domain import Kind
 
 # The stages that come with nearspan. A program can add its own: see `stages`.
 Method = Literal["auto", "mnsmc", "nomr"]
-RepresentationName = Literal["pixels", "nom", "texture"]
+RepresentationName = Literal["pixels", "nom", "texture", "network"]
 ProjectionName = Literal["none", "pca", "lda", "mmc", "mnsmc", "mnsmc_ratio"]
-ClassifierName = Literal["nn", "lrc", "rrc", "src", "crc"]
+ClassifierName = Literal["nn", "mean", "lrc", "rrc", "src", "crc"]
 Size = tuple[int, int]  # width, height
 
 MOST_DIMS = 2048
@@ -68,6 +68,15 @@ class Preset:
 
 
 @dataclass(frozen=True)
+class EncoderFigures:
+    """The cosines of impostors under one encoder, as its folder gives them."""
+
+    mean: float
+    deviation: float
+    cosines: tuple[tuple[float, float], ...]  # false match rates, each with the cosine that so many pairs reach
+
+
+@dataclass(frozen=True)
 class Recipe:
     """Representation → projection → classifier, with every field settled. None means that a field does not apply."""
 
@@ -89,10 +98,19 @@ class Recipe:
     standardize: bool = False  # whether vectors are compared by Euclidean distance, in standard deviations, not angle
     directions: int = FEWEST_DIRECTIONS  # the most that one subject's span may have
     cross_validated: bool = False  # whether training chooses the three stages
+    networks: str | None = None  # the fingerprint of those that align or encode its faces
+    encoder_figures: EncoderFigures | None = None
+    fused_with: "Recipe | None" = None  # a second matcher, which is asked where this one is not sure
+    weight: float = 1.0  # of its evidence, as a second matcher
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**_with_size_as_tuple(stored))
+        fields = _with_size_as_tuple(stored)
+        if figures := fields.get("encoder_figures"):
+            fields["encoder_figures"] = EncoderFigures(**{**figures, "cosines": tuple(map(tuple, figures["cosines"]))})
+        if second := fields.get("fused_with"):
+            fields["fused_with"] = cls.from_json(second)
+        return cls(**fields)
 
     @property
     def is_published(self) -> bool:

@@ -8,8 +8,9 @@ from typing import Any, BinaryIO, Literal, Self, get_args
 
 import numpy as np
 
+from nearspan.analysing import Analyser, Keep
 from nearspan.answers import Answer, Decision, Identification, Match
-from nearspan.arrays import Inputs, Ints
+from nearspan.arrays import Ints
 from nearspan.batches import Batch, LabelledRegion, gathered
 from nearspan.domain import Kind
 from nearspan.errors import (
@@ -22,17 +23,18 @@ from nearspan.errors import (
     WrongShape,
 )
 from nearspan.faces import FaceFinder, Networks
-from nearspan.index.index import Index
+from nearspan.index.fused import AnyIndex, index_from_arrays
 from nearspan.index.rows import with_room
 from nearspan.labels import Name, Names
-from nearspan.modalities import MODALITIES, Faces, Modality, Source
+from nearspan.modalities import MODALITIES, Faces, Modality, Source, modality_for
 from nearspan.model_files import json_array, json_of, read_model, write_model
-from nearspan.pipeline import Pipeline
+from nearspan.pairs import preparer
 from nearspan.recipes import Choices, Method, Recipe
 from nearspan.regions import Region, Shape, check_fits, typical_shape
 from nearspan.resolving import check_values, resolve
+from nearspan.training.fusing import train_fused
 from nearspan.training.quality import Quality
-from nearspan.training.training import Progress, stage, train, unheard
+from nearspan.training.training import Progress, stage, unheard
 
 Folder = str | os.PathLike[str]
 File = str | os.PathLike[str] | BinaryIO
@@ -65,10 +67,11 @@ class Recognizer:
         self.shape: Shape = ()
         self.quality: Quality | None = None  # What cross-validation measured, after `fit`.
         self.learned_from: Ints = NO_IDS  # The samples that shaped the model. It only holds the others.
-        self._index: Index | None = None
+        self._index: AnyIndex | None = None
+        self.analyser = Analyser(self.modality, is_needed=False)
 
     @property
-    def index(self) -> Index:
+    def index(self) -> AnyIndex:
         if self._index is None:
             raise NotTrained("The recognizer has no samples yet. Call fit(pictures, names) first.")
         return self._index
@@ -123,8 +126,8 @@ class Recognizer:
         regions = [region for region in found if isinstance(region, Region)]
         if not regions:
             raise next((e for e in found if isinstance(e, NearspanError)), InvalidRequest("Give at least one frame."))
-        score = float(self.index.verify(self.inputs(regions), label, combine=True)[0])
         threshold = self.index.threshold(false_match_rate, len(regions), verify=True)
+        score = float(self.index.verify(self.inputs(regions), label, True, threshold)[0])
         return Decision(score >= threshold, score, threshold)
 
     def enrol(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
@@ -144,7 +147,8 @@ class Recognizer:
 
     def save(self, file: File) -> None:
         """Write an `.npz` that holds the samples' features and the subjects' names, and no picture."""
-        about = {"choices": vars(self.choices), "shape": self.shape, "names": self.names.items()}
+        about: dict[str, Any] = {"choices": vars(self.choices), "shape": self.shape, "names": self.names.items()}
+        about["usual_landmarks"] = None if (usual := self.analyser.usual_landmarks) is None else usual.tolist()
         arrays = {**self.index.to_arrays(), "recognizer": json_array(about), "learned_from": self.learned_from}
         with _opened(file, "wb") as opened:
             write_model(opened, arrays)
@@ -153,9 +157,11 @@ class Recognizer:
     def load(cls, file: File, modality: Modality | None = None, *, networks: Folder | None = USUAL_FOLDER) -> Self:
         with _opened(file, "rb") as opened:
             arrays = read_model(opened)
-            index, about = Index.from_arrays(arrays), json_of(arrays["recognizer"])
+            index, about = index_from_arrays(arrays), json_of(arrays["recognizer"])
             learned_from = arrays["learned_from"]
         recognizer = cls(modality or index.recipe.kind, networks=networks, **vars(Choices.from_json(about["choices"])))
+        recognizer.modality, usual = modality_for(index.recipe.networks, recognizer.modality), about["usual_landmarks"]
+        recognizer.analyser = Analyser.of(recognizer.modality, index.recipe, usual and np.array(usual, np.float32))
         recognizer._index, recognizer.shape = index, tuple(about["shape"])
         recognizer.learned_from = learned_from
         recognizer.names.change(dict(about["names"]))
@@ -164,19 +170,26 @@ class Recognizer:
     # For a caller that keeps its own regions, ids and labels, as the service does.
 
     def train(
-        self, samples: Iterable[LabelledRegion], counts: Ints, shape: Shape, progress: Progress = unheard
+        self,
+        samples: Iterable[LabelledRegion],
+        counts: Ints,
+        shape: Shape,
+        progress: Progress = unheard,
+        keep: Keep | None = None,
     ) -> None:
-        """`fit`, for samples that come one by one. `counts` are each subject's, and `shape` the typical region's."""
+        """`fit`, for samples that come one by one. `counts` are each subject's, and `shape` the typical region's.
+
+        `keep` hears each analysis that had to be made, so that it need not be made again.
+        """
         recipe = resolve(self.choices, self.modality, shape, counts)
-        room, prepare = with_room(int(counts.sum())), Pipeline(recipe).feature.prepare
-        batch = gathered(samples, room, prepare, stage(progress, 0, PREPARING_SHARE))
-        trained = train(recipe, *batch, stage(progress, PREPARING_SHARE, 1), overwrite=True)
-        self.learned_from = trained.learned_from
-        self._index, self.quality, self.shape = trained.index, trained.quality, shape
+        room, analyser = with_room(int(counts.sum())), Analyser.of(self.modality, recipe)
+        batch = gathered(analyser.all(samples, keep), room, preparer(recipe), stage(progress, 0, PREPARING_SHARE))
+        self._index, self.quality, self.learned_from = train_fused(recipe, *batch, stage(progress, PREPARING_SHARE, 1))
+        self.shape, self.analyser = shape, analyser
 
     def projected(self, samples: Iterable[LabelledRegion], most: int) -> Batch:
         """Samples as `update` takes them. This is the slow half of enrolling, and changes nothing."""
-        batch = gathered(samples, most, self.index.prepare)
+        batch = gathered(self.analyser.all(samples), most, preparer(self.recipe))
         return batch._replace(values=self.index.project_samples(batch.values))
 
     def update(self, added: Sequence[Batch] = (), removed: Ints = NO_IDS) -> None:
@@ -186,9 +199,13 @@ class Recognizer:
         if len(ids) or len(removed):
             self.index.update(removed, ids, labels, values)
 
-    def inputs(self, regions: Sequence[Region]) -> Inputs:
+    def inputs(self, regions: Sequence[Region]) -> Any:
         """Regions as the index takes them."""
-        return np.stack([self.index.prepare(region) for region in regions])
+        return self.index.inputs(regions, self.analyser)
+
+    def aligned(self, region: Region) -> Region:
+        """A region as features of its picture take it."""
+        return self.analyser(region) if region.has_margin else region
 
     def _answers(self, regions: Sequence[Region], top_k: int, threshold: float, combine: bool) -> list[Answer]:
         if not regions or not self.index.subjects:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -10,7 +11,9 @@ from nearspan.arrays import Ints
 from nearspan.classifiers import Classifier
 from nearspan.classifiers.subspaces import RRC_RIDGE
 from nearspan.errors import InvalidRequest, NotEnoughSamples
-from nearspan.features import Feature, Texture
+from nearspan.faces import NOMINAL_LANDMARKS, Networks
+from nearspan.faces.registration import REGION_SIDE
+from nearspan.features import Embedding, Feature, Texture
 from nearspan.modalities import MODALITIES, Modality
 from nearspan.projections import NoProjection, Projection
 from nearspan.recipes import (
@@ -18,6 +21,7 @@ from nearspan.recipes import (
     FEWEST_SUBJECTS_TO_LEARN,
     MOST_DIMS,
     Choices,
+    EncoderFigures,
     Method,
     Preset,
     Recipe,
@@ -53,8 +57,21 @@ def resolve(choices: Choices, modality: Modality, shape: Shape, counts: Ints) ->
     counts = np.asarray(counts)[np.asarray(counts) > 0]
     if not len(counts):
         raise NotEnoughSamples("The gallery has no samples. Enrol at least one, then train.")
-    representation = _or(choices.representation, modality.usual_representation(choices.method))
-    feature, preset = modality.feature_named(representation), modality.preset(choices.method, representation)
+    representation = _or(choices.representation, modality.usual_representation(choices))
+    recipe = _one_matcher(choices, representation, modality, shape, counts)
+    if choices.leaves_stages_open and (second := modality.second_matcher(representation, int(counts.sum()))):
+        other = replace(choices, size=None, equalize=None)
+        fused = _one_matcher(other, second.representation, modality, shape, counts)
+        return replace(recipe, fused_with=replace(fused, weight=second.weight))
+    return recipe
+
+
+def _one_matcher(choices: Choices, representation: str, modality: Modality, shape: Shape, counts: Ints) -> Recipe:
+    feature = modality.feature_named(representation)
+    preset = modality.preset(choices.method, representation, int(counts.sum()))
+    networks = modality.networks_for(choices)
+    if feature is Embedding:
+        networks = modality.finder.require_networks("The representation 'network'")
     size = _size(choices, feature, representation, preset, shape)
     projection = _projection(choices, preset, counts)
     fewest_to_centre = FEWEST_SUBJECTS_TO_LEARN if projection.projects else FEWEST_SUBJECTS_TO_CENTRE
@@ -71,9 +88,11 @@ def resolve(choices: Choices, modality: Modality, shape: Shape, counts: Ints) ->
         regulariser=preset.regulariser if projection.whitens else None,
         centre=_or(preset.centre, projection.needs_centring) and len(counts) >= fewest_to_centre,
         cross_validated=not modality.has_known_content and choices.leaves_stages_open,
+        networks=networks.fingerprint if networks else None,
+        encoder_figures=_encoder_figures(networks) if networks and feature is Embedding else None,
     )
     recipe = with_span_limit(recipe, counts)
-    length = math.prod(size) if size else shape[0]
+    length = math.prod(size) if size else _embedding_length(networks) if networks else shape[0]
     if projection.projects:
         recipe = _with_dims(recipe, choices, preset, counts, feature.most_dims(length))
     return _with_ridge(recipe, choices, preset, length)
@@ -107,6 +126,16 @@ def check_values(choices: Choices) -> None:
 
 def _or(choice: T | None, default: T) -> T:
     return default if choice is None else choice
+
+
+def _encoder_figures(networks: Networks) -> EncoderFigures | None:
+    figures = networks.figures
+    return figures and EncoderFigures(figures.impostor_mean, figures.impostor_deviation, tuple(figures.cosines.items()))
+
+
+@lru_cache(maxsize=4)
+def _embedding_length(networks: Networks) -> int:
+    return len(networks.encoder.embed(np.zeros((REGION_SIDE, REGION_SIDE), np.uint8), NOMINAL_LANDMARKS))
 
 
 def _size(choices: Choices, feature: type[Feature], name: str, preset: Preset, shape: Shape) -> Size | None:

@@ -2,13 +2,14 @@
 
 from nearspan.classifiers.classifier import Classifier
 from nearspan.classifiers.coded import CollaborativeRepresentation, SparseRepresentation
-from nearspan.classifiers.nearest import NearestNeighbour
+from nearspan.classifiers.nearest import NearestMean, NearestNeighbour
 from nearspan.classifiers.subspaces import LinearRegression, RidgeRegression
 
 __all__ = [
     "Classifier",
     "CollaborativeRepresentation",
     "LinearRegression",
+    "NearestMean",
     "NearestNeighbour",
     "RidgeRegression",
     "SparseRepresentation",

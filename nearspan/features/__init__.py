@@ -1,8 +1,19 @@
-"""What is measured in a region: pixels, the nearest orthogonal matrix, or texture."""
+"""What is measured in a region: pixels, the nearest orthogonal matrix, texture, or a network's embedding."""
 
 from nearspan.features.feature import Feature, Framing, PictureFeature, Prior
+from nearspan.features.network import Embedding
 from nearspan.features.nom import NearestOrthogonal
 from nearspan.features.pixels import Pixels, Vectors
 from nearspan.features.texture import Texture
 
-__all__ = ["Feature", "Framing", "NearestOrthogonal", "PictureFeature", "Pixels", "Prior", "Texture", "Vectors"]
+__all__ = [
+    "Embedding",
+    "Feature",
+    "Framing",
+    "NearestOrthogonal",
+    "PictureFeature",
+    "Pixels",
+    "Prior",
+    "Texture",
+    "Vectors",
+]

@@ -1,6 +1,6 @@
 """A matcher with its normalisation and calibration: what answers a probe."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import NamedTuple, Self
@@ -9,7 +9,7 @@ import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, chunks
 from nearspan.errors import SubjectNotFound
-from nearspan.features import PictureFeature
+from nearspan.features import Embedding, PictureFeature
 from nearspan.index.matcher import Learned, Matcher
 from nearspan.index.rows import Rows
 from nearspan.model_files import json_array, json_of
@@ -69,9 +69,15 @@ class Index:
         """The feature that sees a picture, for showing what was matched."""
         return self.pipeline.feature if isinstance(self.pipeline.feature, PictureFeature) else None
 
-    def prepare(self, region: Region) -> Inputs:
-        """One row of the inputs that the other methods take."""
-        return self.pipeline.feature.prepare(region)
+    def inputs(self, regions: Sequence[Region], analysed: Callable[[Region], Region]) -> Inputs:
+        """Probes as the other methods take them."""
+        feature = self.pipeline.feature
+        encodes = isinstance(feature, Embedding)
+        return np.stack([feature.prepare(analysed(one) if encodes or one.has_margin else one) for one in regions])
+
+    def warm(self) -> None:
+        """Build now what a search would build, so that no probe waits for it."""
+        self.matcher.shortlister()
 
     def to_arrays(self) -> dict[str, Inputs]:
         """All that `from_arrays` needs. The large arrays are the index's own, not copies."""
@@ -127,16 +133,25 @@ class Index:
         removed_ids, ids, labels = (np.asarray(values, np.int64) for values in (removed_ids, ids, labels))
         self.matcher.update(removed_ids, ids, labels, np.asarray(projected, np.float32))
 
-    def search(self, inputs: Inputs, top_k: int = 5, combine: bool = False, threshold: float = LOWEST_SCORE) -> Matches:
+    def search(
+        self,
+        inputs: Inputs,
+        top_k: int = 5,
+        combine: bool = False,
+        threshold: float = LOWEST_SCORE,
+        rescore: Callable[[slice, Floats], Floats] | None = None,
+    ) -> Matches:
         """The `top_k` best subjects for each input, or for all of them as frames of one subject.
 
         A very large gallery makes sure of the first alone, and only if its score reaches `threshold`.
+        `rescore` replaces some inputs' scores against every subject, before the best are chosen.
         """
         groups, k = self._groups(inputs, combine), min(top_k, self.subjects)
         shape = (len(groups), k)
         matches = Matches(np.empty(shape, np.int64), np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
         for part, places, similarities in self._contenders(groups, k, threshold):
             scores, probe = self.normalisation.scores(similarities), np.arange(len(similarities.best))[:, None]
+            scores = rescore(part, scores) if rescore else scores
             best = np.argpartition(-scores, k - 1, axis=1)[:, :k]
             best = best[probe, np.lexsort((best, -scores[probe, best]))]
             chosen = best if places is None else places[best]
@@ -145,8 +160,8 @@ class Index:
             matches.sample_ids[part] = self.matcher.nearest_samples(groups[part, :, 0].sum(1), chosen)
         return matches
 
-    def verify(self, inputs: Inputs, label: int, combine: bool = False) -> Floats:
-        """The score of each input against one subject, or one score for all of them as frames."""
+    def verify(self, inputs: Inputs, label: int, combine: bool = False, threshold: float = LOWEST_SCORE) -> Floats:
+        """The score of each input against one subject, or one score for all of them as frames, at any `threshold`."""
         found = self.matcher.rows.find(np.array([label]))
         if not len(found):
             raise SubjectNotFound("The subject has no samples in this gallery. Enrol one first.")
@@ -160,9 +175,9 @@ class Index:
         rate = self.recipe.false_match_rate if rate is None else rate
         return self.calibration.threshold(rate, 1 if verify else self.subjects, frames)
 
-    def compare(self, inputs: Inputs) -> Comparison:
+    def compare(self, inputs: Inputs, combine: bool = False) -> Comparison:
         """Each input against every subject."""
-        similarities = self.matcher.compare(self._groups(inputs, combine=False))
+        similarities = self.matcher.compare(self._groups(inputs, combine))
         distances = self._distances(similarities.best, np.arange(self.subjects))
         return Comparison(self.normalisation.scores(similarities), distances)
 

@@ -2,18 +2,26 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Ints
+from nearspan.arrays import Floats, Ints
 from nearspan.domain import Confusion
-from nearspan.index.index import Index
+from nearspan.index.fused import AnyIndex
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN
-from nearspan.training.folds import Trial
 from nearspan.training.subset import TrainingSubset
 
 MOST_CONFUSIONS = 10
 MOST_SUSPECTS = 50
+
+
+class HeldOut(NamedTuple):
+    """One fold's genuine probes."""
+
+    probes: Ints  # places in the subset
+    labels: Ints  # the subjects, one to a column of `scores`
+    scores: Floats
 
 
 @dataclass(frozen=True)
@@ -40,15 +48,15 @@ class Quality:
     calibrated: bool = False  # whether the threshold was measured on this gallery, or is a cautious prior
 
 
-def assess(index: Index, subset: TrainingSubset, ids: Ints, genuine: list[Trial]) -> Quality:
+def assess(index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[HeldOut], has_prior: bool) -> Quality:
     """Report on the held-out samples' trials. `ids` are those of the subset's samples."""
     near_copies, calibrated = int((~subset.distinct).sum()), subset.subjects >= FEWEST_SUBJECTS_TO_LEARN
-    note = " ".join(_notes(index, subset, bool(genuine), calibrated)) or None
+    note = " ".join(_notes(index, subset, bool(genuine), calibrated, has_prior)) or None
     if not genuine or subset.subjects < 2:
         return Quality(False, note, near_copies=near_copies, calibrated=calibrated)
     probes = np.concatenate([trial.probes for trial in genuine])
-    answers = np.concatenate([trial.labels[trial.similarities.best.argmax(1)] for trial in genuine])
-    scores = np.concatenate([index.normalisation.scores(trial.similarities).max(1) for trial in genuine])
+    answers = np.concatenate([trial.labels[trial.scores.argmax(1)] for trial in genuine])
+    scores = np.concatenate([trial.scores.max(1) for trial in genuine])
     truth, named = subset.labels[probes], scores >= index.threshold()
     wrong = np.flatnonzero(answers != truth)
     wrong = wrong[np.argsort(-scores[wrong], kind="stable")]
@@ -67,14 +75,14 @@ def assess(index: Index, subset: TrainingSubset, ids: Ints, genuine: list[Trial]
     )
 
 
-def _notes(index: Index, subset: TrainingSubset, has_genuine: bool, calibrated: bool) -> list[str]:
+def _notes(index: AnyIndex, subset: TrainingSubset, has_genuine: bool, calibrated: bool, has_prior: bool) -> list[str]:
     notes = []
     if subset.subjects < 2:
         notes.append("The gallery is too small to measure: one subject cannot be confused with another.")
     elif not has_genuine:
         notes.append("The gallery is too small to measure: no subject has two samples that are not near-copies.")
     if not calibrated:
-        source = "the gallery's own spread" if index.pipeline.feature.prior is None else "a prior"
+        source = "a prior" if has_prior else "the gallery's own spread"
         notes.append(
             f"With fewer than {FEWEST_SUBJECTS_TO_LEARN} subjects the threshold comes from {source}, "
             "and errs towards unknown."

@@ -16,9 +16,10 @@ from nearspan.resolving import with_span_limit
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import Normalisation
 from nearspan.scoring.offsets import LateOffset
+from nearspan.training.encoder_prior import encoder_calibration, measures_plain_embeddings
 from nearspan.training.folds import Trial, genuine_folds, impostor_folds, learn, run_folds
 from nearspan.training.priors import small_gallery_calibration
-from nearspan.training.quality import Quality, assess
+from nearspan.training.quality import HeldOut, Quality, assess
 from nearspan.training.selection import select
 from nearspan.training.subset import TrainingSubset, bounded_subset
 
@@ -43,6 +44,7 @@ class Trained:
     index: Index
     quality: Quality
     learned_from: Ints  # the samples' ids. The index only holds the others.
+    held_out: list[HeldOut]
 
 
 def train(
@@ -105,14 +107,18 @@ class Training:
         trials = run_folds(self.recipe, subset, self._chosen_inputs, outside + inside, stage(progress, 0, folds_share))
         impostors, genuine = trials[: len(outside)], trials[len(outside) :]
         matcher = self.matcher(_late_offset(impostors, self._chosen_ids), stage(progress, folds_share, 1))
-        if subset.subjects >= FEWEST_SUBJECTS_TO_LEARN:
+        if measures_plain_embeddings(matcher.pipeline):
+            normalisation, calibration = encoder_calibration(self.recipe.encoder_figures, impostors, subset.subjects)
+        elif subset.subjects >= FEWEST_SUBJECTS_TO_LEARN:
             normalisation = Normalisation.measure([trial.similarities for trial in impostors])
             scores = np.concatenate([normalisation.scores(trial.similarities).ravel() for trial in impostors])
             calibration = Calibration.measure(scores, subset.subjects)
         else:
             normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)
         index = Index(matcher, normalisation, calibration)
-        return Trained(index, assess(index, subset, self._chosen_ids, genuine), self._chosen_ids)
+        held_out = [HeldOut(trial.probes, trial.labels, normalisation.scores(trial.similarities)) for trial in genuine]
+        has_prior = matcher.pipeline.feature.prior is not None or measures_plain_embeddings(matcher.pipeline)
+        return Trained(index, assess(index, subset, self._chosen_ids, held_out, has_prior), self._chosen_ids, held_out)
 
 
 def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples: int) -> bool:

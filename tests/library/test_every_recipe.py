@@ -8,14 +8,14 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from nearspan.recipes import ClassifierName, ProjectionName, RepresentationName
+from nearspan.recipes import ClassifierName, ProjectionName
 from nearspan.training.training import train
 from tests.support.galleries import NONE, enrol, labels_of, named, pictures, rank1, recipe_for, stored, vectors
 
 SUBJECTS = 7 * np.arange(12) + 3
 STAGES = [
     ("image", {"representation": r, "projection": p, "classifier": c, "size": (24, 20)})
-    for r, p, c in product(get_args(RepresentationName), get_args(ProjectionName), get_args(ClassifierName))
+    for r, p, c in product(("pixels", "nom", "texture"), get_args(ProjectionName), get_args(ClassifierName))
 ]
 PRESETS = [
     (kind, {"method": method})

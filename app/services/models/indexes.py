@@ -131,7 +131,7 @@ class Indexes:
             if model.damaged:  # Somebody has put the file back.
                 self._mark(model, None)
         serving.advance(self._store, gallery, changes)
-        serving.recognizer.index.matcher.shortlister()  # So that no probe waits for it.
+        serving.recognizer.index.warm()
         return serving
 
     def _mark(self, model: Model, damage: ModelDamaged | None) -> bool:

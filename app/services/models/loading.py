@@ -1,19 +1,23 @@
 """Stored samples as the regions that a recognizer takes."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from app.storage import packs, samples, subjects
+from app.storage import analyses, packs, samples, subjects
 from app.storage.records import Gallery, Sample
 from app.storage.store import Store
+from nearspan.analysing import Keep
 from nearspan.arrays import Ints, chunks
 from nearspan.batches import LabelledRegion
-from nearspan.modalities import Modality
+from nearspan.faces import Analysis
+from nearspan.modalities import Faces, Modality
 from nearspan.regions import Shape, typical_shape
 
 SAMPLES_AT_A_TIME = 50_000
+ANALYSES_AT_A_TIME = 500  # A few seconds of work, which is all that a crash can lose.
 
 
 @dataclass(frozen=True)
@@ -43,5 +47,29 @@ def stored_regions(
     store: Store, gallery_id: int, wanted: Sequence[Sample], modality: Modality
 ) -> Iterator[LabelledRegion]:
     """The samples, less any that have been erased meanwhile. Only one pack is in memory at a time."""
+    known = {}
+    if isinstance(modality, Faces) and wanted:
+        with store.database.read() as connection:
+            known = analyses.of_samples(connection, gallery_id, [sample.id for sample in wanted])
     for sample, values in packs.read(store, gallery_id, wanted):
-        yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values))
+        yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values, known.get(sample.id)))
+
+
+@contextmanager
+def keeping_analyses(store: Store, gallery_id: int) -> Iterator[Keep]:
+    """Stores the analyses that a job has to make, so that the networks run once for each sample."""
+    made: dict[int, Analysis] = {}
+
+    def store_made() -> None:
+        if made:
+            with store.changing(gallery_id) as (connection, _):
+                analyses.replace(connection, gallery_id, made)
+            made.clear()
+
+    def keep(sample_id: int, analysis: Analysis) -> None:
+        made[sample_id] = analysis
+        if len(made) >= ANALYSES_AT_A_TIME:
+            store_made()
+
+    yield keep
+    store_made()

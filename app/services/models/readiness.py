@@ -2,11 +2,11 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.errors import Busy
 from app.services.models.indexes import Indexes
-from app.services.models.serving import untrained
+from app.services.models.serving import OtherNetworks, needs_other_networks, untrained
 from app.services.models.training import Training
 from app.storage import jobs, models
 from app.storage.records import Gallery, Job
@@ -15,6 +15,7 @@ from nearspan.client.errors import ReportedError
 from nearspan.model_files import FORMAT
 
 LONGEST_WAIT_SECONDS = 10.0
+REBUILD_ASKED_SECONDS = 60.0
 FIRST_POLL_SECONDS, LAST_POLL_SECONDS = 0.01, 0.1
 
 
@@ -23,6 +24,7 @@ class Readiness:
     store: Store
     indexes: Indexes
     training: Training
+    _asked: dict[int, float] = field(default_factory=dict)  # When each gallery's rebuild was last asked for.
 
     async def ready(self, gallery: Gallery) -> Gallery:
         """The gallery, once it has a model that can be served. Waiting for a training holds no thread."""
@@ -44,6 +46,9 @@ class Readiness:
             model = models.active(connection, gallery)
             awaited = awaited and jobs.find(connection, awaited.id)
         if model and model.format == FORMAT:
+            if needs_other_networks(model, modality := self.training.modalities[gallery.kind]):
+                self._ask_for_rebuild(gallery)
+                raise OtherNetworks.of(model, modality)
             return gallery, None
         if not gallery.samples:
             raise untrained(gallery)
@@ -53,3 +58,10 @@ class Readiness:
             raise ReportedError(awaited.error)
         with self.store.changing(gallery_id) as (connection, gallery):
             return gallery, self.training.train_soon(connection, gallery)
+
+    def _ask_for_rebuild(self, seen: Gallery) -> None:
+        """Not at every probe: where only this replica's networks differ, the workers find nothing to do."""
+        if time.monotonic() - self._asked.get(seen.id, -REBUILD_ASKED_SECONDS) >= REBUILD_ASKED_SECONDS:
+            self._asked[seen.id] = time.monotonic()
+            with self.store.changing(seen.id) as (connection, gallery):
+                self.training.train_soon(connection, gallery)

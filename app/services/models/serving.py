@@ -15,7 +15,7 @@ from app.storage.blobs import BlobMissing
 from app.storage.records import Gallery, Model, Sample
 from app.storage.store import Store
 from nearspan.arrays import chunks
-from nearspan.errors import NotTrained
+from nearspan.errors import NoNetworks, NotTrained
 from nearspan.modalities import Modality
 from nearspan.recognizer import Recognizer
 
@@ -31,6 +31,22 @@ class ModelDamaged(NotTrained):
         )
 
 
+class OtherNetworks(NoNetworks, NotTrained):
+    @classmethod
+    def of(cls, model: Model, modality: Modality) -> "OtherNetworks":
+        finder = modality.finder
+        here = f"others ({finder.name})" if finder.networks else "none"
+        return cls(
+            f"Model {model.version} was trained with the face networks {model.recipe['networks']}, and this server has "
+            f"{here}. The active model is being trained again from the stored samples: try again soon. If this lasts, "
+            "give every replica and worker the same NEARSPAN_NETWORKS_DIR."
+        )
+
+
+def needs_other_networks(model: Model, modality: Modality) -> bool:
+    return model.recipe.get("networks") not in (None, modality.finder.name)
+
+
 def untrained(gallery: Gallery) -> NotTrained:
     if not gallery.samples:
         return NotTrained("The gallery has no samples yet, so there is nobody to recognise. Enrol somebody first.")
@@ -38,6 +54,8 @@ def untrained(gallery: Gallery) -> NotTrained:
 
 
 def read_recognizer(store: Store, model: Model, modality: Modality) -> Recognizer:
+    if needs_other_networks(model, modality):
+        raise OtherNetworks.of(model, modality)
     try:
         with store.blobs.on_disk(model.file) as file:
             return Recognizer.load(file, modality)

@@ -11,11 +11,12 @@ from sqlalchemy import Connection
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
-from app.services.models.loading import Snapshot, snapshot
+from app.services.models.loading import Snapshot, keeping_analyses, snapshot
+from app.services.models.serving import needs_other_networks
 from app.storage import audit, galleries, jobs, models, samples, subjects
 from app.storage.records import Gallery, Job, Key, Model
 from app.storage.store import Store, new_key
-from nearspan.errors import InvalidRequest, NotEnoughSamples
+from nearspan.errors import InvalidRequest, NoNetworks, NotEnoughSamples
 from nearspan.modalities import Modalities
 from nearspan.model_files import FORMAT
 from nearspan.recipes import Choices
@@ -72,9 +73,11 @@ class Training:
         return next(coming, None) or self.queue.submit(connection, order)
 
     def catch_up_all(self) -> None:
-        """At start: queue a training for each gallery whose model an upgrade has outdated."""
+        """At start: queue a training for each gallery whose model an upgrade, or other networks, have outdated."""
         with self.store.database.read() as connection:
-            outdated = [model.gallery_id for model in models.all_active(connection) if model.format != FORMAT]
+            active = {model.gallery_id: model for model in models.all_active(connection)}
+            trained = galleries.by_ids(connection, list(active)).values()
+        outdated = [one.id for one in trained if self._reason(one, active[one.id]) not in (None, "outgrown")]
         for gallery_id in outdated:
             with self.store.changing(gallery_id) as (connection, gallery):
                 self.train_soon(connection, gallery)
@@ -105,6 +108,10 @@ class Training:
             return "untrained" if gallery.samples else None
         if model.format != FORMAT:
             return "upgraded"
+        modality = self.modalities[gallery.kind]
+        could_gain = not model.recipe["networks"] and modality.networks_for(Choices.from_json(model.choices))
+        if needs_other_networks(model, modality) or (could_gain and not gallery.pinned):
+            return "networks"
         grown = outgrown(model.subjects, model.samples, gallery.subjects, gallery.samples)
         return "outgrown" if grown and not gallery.pinned else None
 
@@ -131,12 +138,13 @@ class Training:
         modality, counts, shape = self.modalities[seen.gallery.kind], seen.counts, seen.shape
         try:
             resolve(choices, modality, shape, counts)
-        except (InvalidRequest, NotEnoughSamples):
+        except (InvalidRequest, NoNetworks, NotEnoughSamples):
             if not automatic:
                 raise
             choices = Choices(false_match_rate=choices.false_match_rate)
         recognizer = Recognizer(modality, **vars(choices))
-        recognizer.train(seen.regions(self.store, modality), counts, shape, run.progress)
+        with keeping_analyses(self.store, seen.gallery.id) as keep:
+            recognizer.train(seen.regions(self.store, modality), counts, shape, run.progress, keep)
         return recognizer
 
     @contextmanager

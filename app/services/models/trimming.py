@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from app.jobs.run import Run
-from app.services.models.serving import Changes, ModelDamaged, read_recognizer
+from app.services.models.serving import Changes, ModelDamaged, OtherNetworks, read_recognizer
 from app.storage import models, samples
 from app.storage.records import Model
 from app.storage.store import new_key
@@ -27,7 +27,7 @@ def trim(run: Run, model: Model, modalities: Modalities) -> bool:
         left = samples.count_up_to(connection, gallery.id, model.last_sample)
     try:
         recognizer = read_recognizer(run.store, model, modalities[gallery.kind])
-    except ModelDamaged:
+    except (ModelDamaged, OtherNetworks):
         return False
     held = [sample for label in changes.resampled for sample in recognizer.index.samples_of(label).tolist()]
     deleted = np.setdiff1d(np.array(held, np.int64), np.array([sample.id for sample in changes.samples], np.int64))

@@ -53,10 +53,11 @@ def _explained(store: Store, serving: Serving, region: Region, matches: Sequence
     errors, feature = [SubjectError(str(m.subject), m.distance) for m in matches], serving.recognizer.index.pictured
     if feature is None:
         return Explanation(None, None, None, errors)
-    probe = feature.prepare(region)
+    seen = serving.recognizer.aligned
+    probe = feature.prepare(seen(region))
     if (own := feature.picture_of(probe)) is not None:
         return Explanation(_url(probe), _url(own), "nom", errors)
-    pictures = [feature.prepare(sample) for sample in _samples(store, serving, matches[0])]
+    pictures = [feature.prepare(seen(sample)) for sample in _samples(store, serving, matches[0])]
     if not pictures:  # The subject was deleted a moment ago.
         return Explanation(_url(probe), None, None, errors)
     return Explanation(_url(probe), _url(reconstruction(probe, np.stack(pictures))), "subject", errors)

@@ -1,0 +1,130 @@
+"""Two matchers of one gallery, answering as one. The second is asked only where the first is not sure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from nearspan.arrays import Floats, Inputs, Ints
+from nearspan.features import PictureFeature
+from nearspan.index.index import Comparison, Index, Matches
+from nearspan.pairs import paired
+from nearspan.regions import Region
+from nearspan.scoring.fusion import Fusion, rarities
+from nearspan.scoring.normalisation import LOWEST_SCORE
+
+SECOND = "second_"  # before the names of its arrays
+
+
+class FusedProbes(NamedTuple):
+    first: Inputs
+    second: Callable[[Ints], Inputs]  # The inputs at these places, which are made only when they are needed.
+
+    @classmethod
+    def of(cls, probes: "FusedProbes | Inputs") -> "FusedProbes":
+        return probes if isinstance(probes, FusedProbes) else cls(probes["first"], probes["second"].__getitem__)
+
+
+class FusedIndex:
+    """It has `Index`'s methods. Inputs and projected samples are `paired`, and distances are the first matcher's."""
+
+    def __init__(self, first: Index, second: Index, fusion: Fusion) -> None:
+        self.first, self.second, self.fusion = first, second, fusion
+        self.recipe = replace(first.recipe, fused_with=replace(second.recipe, weight=fusion.weight))
+
+    @property
+    def labels(self) -> Ints:
+        return self.first.labels
+
+    @property
+    def subjects(self) -> int:
+        return self.first.subjects
+
+    @property
+    def nbytes(self) -> int:
+        return self.first.nbytes + self.second.nbytes
+
+    @property
+    def largest_id(self) -> int:
+        return self.first.largest_id
+
+    @property
+    def pictured(self) -> PictureFeature | None:
+        return self.first.pictured or self.second.pictured
+
+    def warm(self) -> None:
+        self.first.warm()
+
+    def to_arrays(self) -> dict[str, Inputs]:
+        second = {SECOND + name: array for name, array in self.second.to_arrays().items()}
+        return {**self.first.to_arrays(), **second, "fusion_weight": np.array(self.fusion.weight)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Inputs]) -> Self:
+        second = {name.removeprefix(SECOND): arrays[name] for name in arrays if name.startswith(SECOND)}
+        return cls(Index.from_arrays(arrays), Index.from_arrays(second), Fusion(float(arrays["fusion_weight"])))
+
+    def inputs(self, regions: Sequence[Region], analysed: Callable[[Region], Region]) -> Any:
+        return FusedProbes(
+            self.first.inputs(regions, analysed), lambda rows: self.second.inputs([regions[i] for i in rows], analysed)
+        )
+
+    def samples_of(self, label: int) -> Ints:
+        return self.first.samples_of(label)
+
+    def project_samples(self, inputs: Inputs) -> Inputs:
+        if not len(inputs):
+            return inputs
+        return paired(self.first.project_samples(inputs["first"]), self.second.project_samples(inputs["second"]))
+
+    def update(self, removed_ids: Ints, ids: Ints, labels: Ints, projected: Inputs) -> None:
+        for index, name in ((self.first, "first"), (self.second, "second")):
+            index.update(removed_ids, ids, labels, projected[name] if len(ids) else projected)
+
+    def search(self, inputs: Any, top_k: int = 5, combine: bool = False, threshold: float = LOWEST_SCORE) -> Matches:
+        probes = FusedProbes.of(inputs)
+        sure = max(threshold, self.threshold(frames=len(probes.first) if combine else 1))
+
+        def fused(part: slice, scores: Floats) -> Floats:
+            return self._fused(probes, np.arange(part.start, part.stop), scores, combine, sure, slice(None))
+
+        return self.first.search(probes.first, top_k, combine, rescore=fused)
+
+    def verify(self, inputs: Any, label: int, combine: bool = False, threshold: float = LOWEST_SCORE) -> Floats:
+        probes = FusedProbes.of(inputs)
+        scores = self.first.verify(probes.first, label, combine)[:, None]
+        sure = max(threshold, self.threshold(frames=len(probes.first) if combine else 1))
+        column = np.searchsorted(self.labels, [label])
+        return self._fused(probes, np.arange(len(scores)), scores, combine, sure, column)[:, 0]
+
+    def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
+        rate = self.recipe.false_match_rate if rate is None else rate
+        return self.fusion.calibration.threshold(rate, 1 if verify else self.subjects, frames)
+
+    def compare(self, inputs: Any, combine: bool = False) -> Comparison:
+        """By both matchers for every probe, so that the scores hold at any threshold."""
+        probes = FusedProbes.of(inputs)
+        scores, distances = self.first.compare(probes.first, combine)
+        return Comparison(self._fused(probes, np.arange(len(scores)), scores, combine, np.inf, slice(None)), distances)
+
+    def fused(self, first: Floats, second: Floats) -> Floats:
+        """From the two matchers' own scores."""
+        return self.fusion.scores(rarities(self.first.calibration, first), rarities(self.second.calibration, second))
+
+    def _fused(
+        self, probes: FusedProbes, rows: Ints, first: Floats, combine: bool, sure: float, columns: slice | Ints
+    ) -> Floats:
+        """`first` are the first matcher's scores of these rows of the probes, against the subjects in `columns`."""
+        scores = rarities(self.first.calibration, first)
+        if len(unsure := np.flatnonzero(scores.max(1) < sure)):
+            asked = probes.second(np.arange(len(probes.first)) if combine else rows[unsure])
+            scores[unsure] = self.fused(first[unsure], self.second.compare(asked, combine).scores[:, columns])
+        return scores
+
+
+AnyIndex = Index | FusedIndex
+
+
+def index_from_arrays(arrays: Mapping[str, Inputs]) -> AnyIndex:
+    return (FusedIndex if "fusion_weight" in arrays else Index).from_arrays(arrays)
