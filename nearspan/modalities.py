@@ -238,14 +238,14 @@ class FacePhoto(Faces):
             faces.choose_subject(found, *size)
         except SeveralFaces as several:
             doubt = several
-        return Candidates([self._region(photo, face, warn=True) for face in found[:MOST_CANDIDATES]], doubt)
+        return Candidates([face_region(photo, face, warn=True) for face in found[:MOST_CANDIDATES]], doubt)
 
     def probes(self, source: PictureSource, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
         photo = self.finder.open(source, self.limits)
         found = photo.find(min_face, max_faces)
         if not found:
             raise faces.no_face_found()
-        return [self._region(photo, face, warn=False) for face in found]
+        return [face_region(photo, face) for face in found]
 
     def _analysis(self, region: Region) -> Analysis:
         if region.analysis is None and not self.finder.networks:  # The cascades cut it, before analyses were kept.
@@ -260,10 +260,12 @@ class FacePhoto(Faces):
             check_not_blank(np.asarray(image.convert("L")))
         return photo
 
-    def _region(self, photo: Photo, face: faces.Face, warn: bool) -> Region:
-        pixels, analysis = photo.cut(face)
-        warnings = faces.quality_warnings(pixels, face) if warn else ()
-        return Region(pixels, face.box(*photo.picture.size), warnings, faces.judgeable(face), analysis, has_margin=True)
+
+def face_region(photo: Photo, face: faces.Face, warn: bool = False) -> Region:
+    """The region of one of a photo's faces. `warn` adds what would make it a poor sample."""
+    pixels, analysis = photo.cut(face)
+    warnings = faces.quality_warnings(pixels, face) if warn else ()
+    return Region(pixels, face.box(*photo.picture.size), warnings, faces.judgeable(face), analysis, has_margin=True)
 
 
 MODALITIES: Mapping[Kind, type[Modality]] = {

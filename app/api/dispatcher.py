@@ -14,7 +14,7 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import problems
-from app.api.arguments import Arguments, read_query
+from app.api.arguments import Arguments
 from app.api.context import Context
 from app.api.guard import Call, Dialect, GalleryCall, permitted
 from app.api.observing import Observation
@@ -36,9 +36,8 @@ class _Target:
         return Arguments(self.route.endpoint, self.pattern.groupindex)
 
     async def answer(self, request: Request, context: Context, dialect: Dialect, call: Call | None) -> Response:
-        # A health probe may carry whatever defeats a cache.
-        lenient = dialect.ignores_unknown_parameters or call is None
-        query = read_query(request.scope["query_string"], self.arguments.query_names, lenient)
+        # The open routes take no parameters, and a health probe may carry whatever defeats a cache.
+        query = dialect.read_query(request.scope["query_string"], self.arguments.query_names) if call else {}
         work = partial(self.route.endpoint, **await self.arguments.read(request, call, query))
         result = await (work() if self.is_async else context.storage.run(call.key.id if call else "", work))
         if isinstance(result, Response):
@@ -64,7 +63,7 @@ class Dispatcher:
         request, dialect = Request(scope, receive), next(d for d in self._dialects if path.startswith(d.prefix))
         observed.private, observed.refusal = True, dialect.refusal
         try:
-            response = await self._answer(request, path, dialect, observed)
+            response = await self._answer(request, dialect.route_path(request.method, path), dialect, observed)
         except NearspanError as error:
             response = dialect.refusal(error.problem)
         await response(scope, receive, send)

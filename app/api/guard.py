@@ -2,14 +2,14 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Path, Request, Response
 
-from app.api import problems
+from app.api import problems, queries
 from app.api.context import Context
 from app.api.routes import Router
 from app.domain import GALLERY_NAME, Role
@@ -26,7 +26,7 @@ _GALLERY_NAME = re.compile(GALLERY_NAME)
 
 
 class Dialect:
-    """How an API's callers send their key, and how it words a refusal. This one is /v1's."""
+    """How an API's callers send their key and their parameters, and how it words a refusal. This one is /v1's."""
 
     prefix = "/"
     ignores_unknown_parameters = False
@@ -39,6 +39,12 @@ class Dialect:
         name = request.path_params.get("gallery")
         key, gallery = await find_key(lookup, secret.strip(), name or "")
         return key, name, gallery
+
+    def route_path(self, method: str, path: str) -> str:
+        return path
+
+    def read_query(self, query_string: bytes, known: Collection[str]) -> dict[str, str]:
+        return queries.read_query(query_string, known, self.ignores_unknown_parameters)
 
     def refusal(self, problem: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Response:
         return problems.respond(problem, headers)

@@ -20,6 +20,7 @@ from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFou
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
+MOST_TOP_K = 1000
 MOST_CANDIDATES = 250_000  # In one answer. Each takes some 300 bytes while it is made.
 ERRORS = [GalleryNotFound, NotTrained, *PICTURE_ERRORS]
 CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
@@ -40,7 +41,7 @@ class VerifyOptions(MatchOptions):
 
 
 class ClassifyOptions(MatchOptions):
-    top_k: int = Field(5, ge=1, le=1000, description="Candidates for each result.")
+    top_k: int = Field(5, ge=1, le=MOST_TOP_K, description="Candidates for each result.")
     explain: bool = Field(False, description="Add what the service saw, and the error for each subject.")
     min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
     max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
@@ -97,7 +98,11 @@ async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) ->
     """
     question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
     async with probes.read(call, "subject") as sent:
-        return await _ask(call, partial(Recognition.verify, name=sent.subject(options.subject)), sent.probes, question)
+        return await verify_probes(call, sent.probes, question, sent.subject(options.subject))
+
+
+async def verify_probes(call: GalleryCall, sent: Sent, question: Question, subject: str) -> Verified:
+    return await _ask(call, partial(Recognition.verify, name=subject), sent, question)
 
 
 async def _ask(call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question) -> T:

@@ -33,17 +33,28 @@ class Erasure:
     queue: Queue
     training: Training
 
-    def delete_sample(self, key: Key, seen: Gallery, sample_id: str) -> str:
-        """A subject goes with their last sample, unless they have metadata."""
+    def delete_sample(self, key: Key, seen: Gallery, sample_id: str, keep_subject: bool = False) -> str:
+        """A subject goes with their last sample, unless they have metadata or are to be kept."""
         with self.store.changing(seen.id) as (connection, gallery):
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
             subject = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id]
             left = subject.samples - 1
-            job_id = self._remove(connection, gallery, subject, [sample], stays=bool(left or subject.metadata))
+            stays = keep_subject or bool(left or subject.metadata)
+            job_id = self._remove(connection, gallery, subject, [sample], stays)
             one_of_several = sample.upload_digest.hex() if left else None
             tell_imports(connection, gallery.id, Amendment(subject.name, upload_digest=one_of_several))
             details = {"sample": sample_id, "erase_job": job_id}
             return audit.record(connection, key, "delete_sample", gallery.id, subject.id, **details)
+
+    def delete_samples_of(self, key: Key, seen: Gallery, name: str) -> int:
+        """Delete all of a subject's samples, and keep the subject. Return how many there were."""
+        with self.store.changing(seen.id) as (connection, gallery):
+            subject = subjects.by_name(connection, gallery.id, name)
+            if own := samples.of_subjects(connection, gallery.id, [subject.id]):
+                details = {"samples": len(own), "erase_job": self._remove(connection, gallery, subject, own, True)}
+                tell_imports(connection, gallery.id, Amendment(name))
+                audit.record(connection, key, "delete_sample", gallery.id, subject.id, **details)
+        return len(own)
 
     def delete_subject(self, key: Key, seen: Gallery, name: str) -> str:
         with self.store.changing(seen.id) as (connection, gallery):

@@ -10,7 +10,7 @@ from nearspan.modalities import Modality
 from nearspan.recognizer import UNJUDGEABLE
 from nearspan.regions import Region, Shape
 
-Sent = Sequence[Upload | Sequence[float]]
+Sent = Sequence[Upload | Sequence[float] | Region]  # A region is a face that the caller has found already.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ def probes_of(sent: Sent, modality: Modality, shape: Shape, question: Question) 
     for index, one in enumerate(sent):
         filename, source = (one.filename, one.read()) if isinstance(one, Upload) else (None, one)
         try:
-            regions = modality.probes(source, question.min_face, max_faces)
+            regions = [one] if isinstance(one, Region) else modality.probes(source, question.min_face, max_faces)
         except NearspanError as error:
             probes.append(Probe(index, filename, None, error.about(label(filename, index))))
         else:

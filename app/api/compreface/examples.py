@@ -1,0 +1,106 @@
+"""CompreFace's routes for examples, which are our samples."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Body, Query, Response
+
+from app.api.compreface import pictures, scales
+from app.api.compreface.dialect import PREFIX, MissingParameter, needs
+from app.api.compreface.looking import only_face
+from app.api.compreface.subjects import Deleted
+from app.api.guard import GalleryCall, InKeysGallery, guarded_router
+from app.errors import SampleNotFound
+from app.services.galleries.uploads import Upload
+from nearspan.domain import subject_name
+from nearspan.errors import SubjectNotFound
+
+router = guarded_router("CompreFace", PREFIX)
+LONGEST_PAGE = 2000
+MOST_IDS = 10_000
+
+
+class ExampleOptions(pictures.DetectorOptions):
+    subject: str | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    image_id: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Examples:
+    faces: list[Example]
+    page_number: int
+    page_size: int
+    total_pages: int
+    total_elements: int
+
+
+@router.post("/recognition/faces", **needs("enroll", 201))
+async def add_example(call: InKeysGallery, query: Annotated[ExampleOptions, Query()]) -> Example:
+    async with pictures.read(call, query, "file") as ([upload], options):
+        if options.subject is None:
+            raise MissingParameter("subject: The parameter is missing. Give the subject's name.")
+        return await call.compute(_enrol, call, subject_name(options.subject), upload, options, writes=True)
+
+
+def _enrol(call: GalleryCall, name: str, upload: Upload, options: ExampleOptions) -> Example:
+    only_face(call, upload, options)
+    enrolled = call.services.enrolment.pictures(call.key, call.gallery, name, [upload], None)
+    return Example(scales.image_id(enrolled.samples[0].id), enrolled.subject)
+
+
+@router.get("/recognition/faces", **needs("enroll"))
+def list_examples(
+    call: InKeysGallery,
+    page: Annotated[int, Query(ge=0, lt=2**31)] = 0,
+    size: Annotated[int, Query(ge=1)] = 20,
+    subject: str = "",
+) -> Examples:
+    size, name = min(size, LONGEST_PAGE), subject_name(subject) if subject else None
+    found, total = call.services.listing.samples(call.gallery, name, page * size, size)
+    faces = [Example(scales.image_id(sample.id), sample.subject) for sample in found]
+    return Examples(faces, page, size, -(-total // size), total)
+
+
+@router.get("/recognition/faces/{image_id}/img", **needs("enroll"))
+@router.get("/static/{key}/images/{image_id}", **needs("enroll"))
+def download_example(call: InKeysGallery, image_id: str) -> Response:
+    """The region that was kept. Where there is no such example, CompreFace answers with no bytes."""
+    try:
+        sample_id = call.gallery.sample_id(scales.sample_number(call.gallery, image_id))
+        return Response(call.services.catalogue.image(call.gallery, sample_id), media_type="image/png")
+    except SampleNotFound:
+        return Response(media_type="application/octet-stream")
+
+
+@router.delete("/recognition/faces/{image_id}", **needs("admin"))
+def delete_example(call: InKeysGallery, image_id: str) -> Example:
+    """As in CompreFace, a subject stays when their last example goes."""
+    sample = call.services.listing.sample(call.gallery, scales.sample_number(call.gallery, image_id))
+    call.services.erasure.delete_sample(call.key, call.gallery, sample.id, keep_subject=True)
+    return Example(scales.image_id(sample.id), sample.subject)
+
+
+@router.post("/recognition/faces/delete", **needs("admin"))
+def delete_examples(call: InKeysGallery, image_ids: Annotated[list[str], Body(max_length=MOST_IDS)]) -> list[Example]:
+    """Those that do not exist are passed over."""
+    deleted = []
+    for image_id in image_ids:
+        with suppress(SampleNotFound):
+            deleted.append(delete_example(call, image_id))
+    return deleted
+
+
+@router.delete("/recognition/faces", **needs("admin"))
+def delete_subjects_examples(call: InKeysGallery, subject: str | None = None) -> Deleted:
+    """One subject's examples or, with no `subject`, everybody's."""
+    deleted = 0
+    for name in call.services.listing.names(call.gallery) if subject is None else [subject_name(subject)]:
+        with suppress(SubjectNotFound):
+            deleted += call.services.erasure.delete_samples_of(call.key, call.gallery, name)
+    return Deleted(deleted)

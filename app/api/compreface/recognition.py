@@ -1,0 +1,131 @@
+"""CompreFace's routes that recognise, detect and verify."""
+
+import math
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Generic, NotRequired, TypedDict, TypeVar
+
+from fastapi import Query
+
+from app.api.compreface import pictures, scales
+from app.api.compreface.dialect import PREFIX, WrongPredictionCount, needs
+from app.api.compreface.looking import Described, FaceOptions, Prediction, Seen, look, plugins_versions
+from app.api.guard import GalleryCall, InKeysGallery, guarded_router
+from app.api.v1.recognition import MOST_TOP_K, classify_probes, verify_probes
+from app.errors import NotFound
+from app.services.galleries.uploads import Upload
+from app.services.recognition.questions import KIOSK_CANDIDATES, Question, Result
+from nearspan.errors import NotTrained
+from nearspan.likeness import Likeness
+from nearspan.recognizer import UNJUDGEABLE
+
+T = TypeVar("T")
+router = guarded_router("CompreFace", PREFIX)
+EVERY_SUBJECT = -1
+
+
+class RecognizeOptions(FaceOptions):
+    prediction_count: int = 1
+
+
+class Answer(TypedDict, Generic[T]):
+    result: list[T]
+    plugins_versions: NotRequired[dict[str, str]]
+
+
+class Comparison(TypedDict):
+    source_image_face: Described
+    face_matches: list[Described]
+    plugins_versions: NotRequired[dict[str, str]]
+
+
+@router.post("/recognition/recognize", **needs("recognize"))
+async def recognize(call: InKeysGallery, query: Annotated[RecognizeOptions, Query()]) -> Answer[Described]:
+    async with pictures.read(call, query, "file") as ([upload], options):
+        question = Question(top_k=_top_k(call, options.prediction_count))
+        seen = await _look(call, upload, options, to_match=True)
+    for face in seen.faces:
+        face["subjects"] = []
+    with suppress(NotTrained):  # The gallery is empty.
+        classified = await classify_probes(call, seen.regions, question)
+        for face, result in zip(seen.faces, classified.results, strict=True):
+            face["subjects"] = _predictions(result, classified.threshold)
+    return _answer(call, seen.faces, options)
+
+
+def _top_k(call: GalleryCall, prediction_count: int) -> int:
+    """The count is the most that the caller wants, so a key that may have fewer gets fewer."""
+    if prediction_count < 1 and prediction_count != EVERY_SUBJECT:
+        raise WrongPredictionCount("prediction_count: Give 1 or more, or -1 for every subject.")
+    most = MOST_TOP_K if call.key.holds("enroll") else KIOSK_CANDIDATES
+    return most if prediction_count == EVERY_SUBJECT else min(prediction_count, most)
+
+
+def _predictions(result: Result, threshold: float) -> list[Prediction]:
+    """A face that we would not name stays under the threshold, whatever its score."""
+    most = math.inf if result.subject else math.nextafter(0, -1)
+    return [
+        Prediction(subject=candidate.subject, similarity=scales.similarity(min(candidate.score - threshold, most)))
+        for candidate in result.candidates
+    ]
+
+
+@router.post("/recognition/faces/{image_id}/verify", **needs("recognize"))
+async def verify_example(
+    call: InKeysGallery, image_id: str, query: Annotated[FaceOptions, Query()]
+) -> Answer[Described]:
+    """Each face is checked against the example's subject, with all of their samples."""
+    async with pictures.read(call, query, "file") as ([upload], options):
+        number = scales.sample_number(call.gallery, image_id)
+        example = await call.blocking(call.services.listing.sample, call.gallery, number)
+        seen = await _look(call, upload, options, to_match=True)
+    for face, region in zip(seen.faces, seen.regions, strict=True):
+        face.update({"subject": example.subject, "similarity": 0.0})
+        with suppress(*UNJUDGEABLE):
+            verified = await verify_probes(call, [region], Question(), example.subject)
+            face["similarity"] = scales.similarity(verified.score - verified.threshold)
+    return _answer(call, seen.faces, options)
+
+
+@router.post("/detection/detect", **needs("recognize"))
+async def detect(call: InKeysGallery, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
+    async with pictures.read(call, query, "file") as ([upload], options):
+        return _answer(call, (await _look(call, upload, options, to_match=False)).faces, options)
+
+
+@router.post("/verification/verify", **needs("recognize"))
+async def verify_pictures(call: InKeysGallery, query: Annotated[FaceOptions, Query()]) -> Answer[Comparison]:
+    """The source's one face against each of the target's."""
+    async with pictures.read(call, query, "source_image", "target_image") as ([source, target], options):
+        return Answer(result=[await call.compute(_compare, call, source, target, options)])
+
+
+def _compare(call: GalleryCall, source: Upload, target: Upload, options: FaceOptions) -> Comparison:
+    reference = look(call, source, options, to_match=True, alone=True)
+    reference.regions[0].check_judgeable(())
+    seen, likeness = look(call, target, options, to_match=True), Likeness(call.services.modalities["face"])
+    for face, region in zip(seen.faces, seen.regions, strict=True):
+        face["similarity"] = 0.0
+        with suppress(*UNJUDGEABLE):
+            decision = likeness.compare(reference.regions[0], region)
+            face["similarity"] = scales.similarity(decision.score - decision.threshold)
+    comparison = Comparison(source_image_face=reference.faces[0], face_matches=seen.faces)
+    if options.status:
+        comparison["plugins_versions"] = plugins_versions(call.services.finder)
+    return comparison
+
+
+@router.post("/{service}/embeddings/{rest:path}", **needs("recognize"))
+async def by_embeddings(call: InKeysGallery) -> None:
+    raise NotFound("CompreFace's own embeddings cannot be matched here. Send the picture.")
+
+
+async def _look(call: GalleryCall, upload: Upload, options: FaceOptions, to_match: bool) -> Seen:
+    return await call.compute(partial(look, call, upload, options, to_match=to_match))
+
+
+def _answer(call: GalleryCall, faces: list[Described], options: FaceOptions) -> Answer[Described]:
+    answer = Answer(result=faces)
+    if options.status:
+        answer["plugins_versions"] = plugins_versions(call.services.finder)
+    return answer
