@@ -1,10 +1,13 @@
 """Galleries larger than any public set. They are for time and memory: their accuracy says nothing of real data."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.harness.data import Sample, Split, encode
+from nearspan.arrays import Ints, unit
 from nearspan.domain import Kind
 
 VECTOR_LENGTH = 256
@@ -15,19 +18,29 @@ SHEET_SIDE = 2048
 GRAIN_PIXELS = 2.0
 
 
-def vectors(subjects: int, takes: int = 5, seed: int = 0) -> Split:
-    """Gaussian clouds around Gaussian centres. No direction matters more than another, so no projection helps."""
-    rng = np.random.default_rng(seed)
+def vectors(subjects: int, takes: int = 5, seed: int = 0, first: int = 0) -> Split:
+    """Gaussian clouds around Gaussian centres. No direction matters more than another, so no projection helps.
+
+    The subjects are numbered from `first`, and another `first` or `seed` gives other people.
+    """
+    rng = np.random.default_rng([seed, first])
     centres = rng.standard_normal((subjects, VECTOR_LENGTH), np.float32)
 
-    def take(subject: int) -> Sample:
-        vector = centres[subject] + VECTOR_NOISE * rng.standard_normal(VECTOR_LENGTH, np.float32)
-        return Sample(f"s{subject:06}", "", (vector / np.linalg.norm(vector)).tobytes())
+    def taken(owners: Ints) -> list[Sample]:
+        rows = unit(centres[owners] + VECTOR_NOISE * rng.standard_normal((len(owners), VECTOR_LENGTH), np.float32))
+        return [Sample(f"s{first + owner:07}", "", row.tobytes()) for owner, row in zip(owners, rows, strict=True)]
 
-    enrolled = [take(subject) for subject in range(subjects) for _ in range(takes)]
-    return Split(
-        "Synthetic vectors", "vector", enrolled, [take(s) for s in rng.integers(subjects, size=PROBED_SUBJECTS)]
-    )
+    enrolled, probes = np.repeat(np.arange(subjects), takes), rng.integers(subjects, size=PROBED_SUBJECTS)
+    return Split("Synthetic vectors", "vector", taken(enrolled), taken(probes))
+
+
+def blends(members: Sequence[Sample], strangers: Sequence[Sample]) -> list[Sample]:
+    """Probes that are from a fifth to a half a member's, the rest a stranger's: many lie near the threshold."""
+    shares = np.linspace(0.2, 0.5, len(members), dtype=np.float32)
+    return [
+        member._replace(data=(share * member.vector() + (1 - share) * stranger.vector()).tobytes())
+        for share, member, stranger in zip(shares, members, strangers, strict=True)
+    ]
 
 
 def pictures(kind: Kind, subjects: int, takes: int = 6) -> Split:

@@ -1,6 +1,8 @@
 """One vector against a very large gallery, beside faiss."""
 
+import bisect
 import statistics
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -8,12 +10,13 @@ import faiss
 import numpy as np
 
 from benchmarks.harness import synthetic, timing
-from benchmarks.harness.data import Split
-from benchmarks.harness.gallery import Gallery, percent, rank1
+from benchmarks.harness.data import Sample, Split
+from benchmarks.harness.gallery import BATCH, Gallery, percent, rank1
 from benchmarks.harness.parts import Run
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, duration, row, table
 from benchmarks.harness.server import serving
 from benchmarks.speed.ratios import Timed, compare, ratio_table
+from nearspan.arrays import chunks
 
 SUBJECTS = 100_000
 ROUNDS = 7
@@ -37,20 +40,39 @@ class Faiss:
         self.inverted = faiss.IndexIVFFlat(faiss.IndexFlatIP(length), length, lists, faiss.METRIC_INNER_PRODUCT)
         self.inverted.train(np.random.default_rng(0).permutation(samples)[: lists * TEACHERS_A_LIST])
         self.inverted.add(samples)
-        while self.inverted.nprobe < lists and percent(self.answers(self.inverted) == self.exact) < AGREEMENT:
-            self.inverted.nprobe *= 2
+        self.inverted.nprobe = 1 + bisect.bisect_left(range(1, lists), True, key=self._is_enough)
+
+    def _is_enough(self, lists: int) -> bool:
+        self.inverted.nprobe = lists
+        return percent(self.answers(self.inverted) == self.exact) >= AGREEMENT
 
     def answers(self, index: Any) -> Any:
         return self._subjects[index.search(self.probes, 1)[1][:, 0]]
 
-    def median_seconds(self, index: Any) -> float:
-        return timing.median(lambda probe: index.search(probe[None], 5), self.probes[:TIMED_PROBES])
+
+def _search_seconds(index: Any, probes: Sequence[Sample]) -> float:
+    return timing.median(lambda probe: index.search(probe, 5), [probe.vector()[None] for probe in probes])
+
+
+def _classify_seconds(gallery: Gallery, probes: Sequence[Sample]) -> float:
+    return timing.median(partial(gallery.post, "classify"), [gallery.body([probe]) for probe in probes])
+
+
+def _same_decisions(gallery: Gallery, probes: Sequence[Sample], subjects: int) -> float:
+    """The percentage that get the name, or the "unknown", of a full scan: a list of a hundredth of the subjects."""
+    scanned = [
+        result["subject"]
+        for part in chunks(len(probes), BATCH)
+        for result in gallery.post("classify", gallery.body(probes[part]), top_k=max(subjects // 100, 1))["results"]
+    ]
+    return percent(answer.named == name for answer, name in zip(gallery.classify(probes), scanned, strict=True))
 
 
 def large(run: Run) -> None:
-    """100,000 subjects of vectors: one probe beside faiss, a probe straight after an enrolment, and memory."""
+    """100,000 subjects of vectors: a member and a stranger beside faiss, a probe after an enrolment, and memory."""
     subjects, rounds = run.scaled(SUBJECTS, 20), run.repeats(ROUNDS)
     split = synthetic.vectors(subjects)
+    strangers = synthetic.vectors(len(split.probes), 1, seed=2).enrolled
     peer, truths = Faiss(split), np.array([probe.subject for probe in split.probes])
     note = (
         f"{subjects:,} synthetic subjects × 5 samples × {synthetic.VECTOR_LENGTH} values. nearspan's times are over "
@@ -59,17 +81,23 @@ def large(run: Run) -> None:
     ratio_table("A large gallery", note)
     with serving() as server:
         gallery = server.trained(split)
-        answers, bodies = gallery.classify(split.probes), [gallery.body([p]) for p in split.probes[:TIMED_PROBES]]
+        gallery.settle()
+        answers = gallery.classify(split.probes)
         memory, index_size = sum(server.memory()), server.index_megabytes()
-        one, flat, inverted = timing.interleaved(
+        members, others = split.probes[:TIMED_PROBES], strangers[:TIMED_PROBES]
+        member, stranger, flat, inverted, inverted_stranger = timing.interleaved(
             rounds,
-            partial(timing.median, partial(gallery.post, "classify"), bodies),
-            *(partial(peer.median_seconds, index) for index in (peer.flat, peer.inverted)),
+            *(partial(_classify_seconds, gallery, probes) for probes in (members, others)),
+            partial(_search_seconds, peer.flat, members),
+            *(partial(_search_seconds, peer.inverted, probes) for probes in (members, others)),
         )
-        ours = Timed("One vector, `auto`", one, rank1(answers))
+        ours = Timed("A member's vector, `auto`", member, rank1(answers))
         compare(ours, Timed("faiss `IndexFlatIP`", flat, percent(peer.exact == truths)), Goal(2, 10))
         title = f"faiss `IndexIVFFlat`, {peer.inverted.nprobe} of {peer.inverted.nlist} lists"
-        compare(ours, Timed(title, inverted, percent(peer.answers(peer.inverted) == truths)), Goal())
+        compare(ours, Timed(title, inverted, percent(peer.answers(peer.inverted) == truths)), Goal(2, 5))
+        compare(Timed("A stranger's vector, `auto`", stranger), Timed(title, inverted_stranger), Goal(2, 5))
+        doubtful = {"strangers": strangers, "probes near the threshold": synthetic.blends(split.probes, strangers)}
+        decisions = {whose: _same_decisions(gallery, run.some(p), subjects) for whose, p in doubtful.items()}
         enrolling = _after_enrolling(run, gallery, split)
         grown = sum(server.memory())
     table(
@@ -80,7 +108,9 @@ def large(run: Run) -> None:
         *GOAL_COLUMNS,
     )
     agreement = percent(answer.best == exact for answer, exact in zip(answers, peer.exact, strict=True))
-    row("First answers that are the exact search's", *Goal(AGREEMENT).cells(agreement, "%"))
+    row("Members' first answers that are the exact search's", *Goal(AGREEMENT).cells(agreement, "%"))
+    for whose, same in decisions.items():
+        row(f"Decisions on {whose} that are the exact search's", *Goal(AGREEMENT).cells(same, "%"))
     allowed = at_most(round(IDLE_MEGABYTES + 2 * index_size))
     row("All processes, after training and classifying", *allowed.cells(memory, " MB", 0))
     row("All processes, after enrolling more", *allowed.cells(grown, " MB", 0))

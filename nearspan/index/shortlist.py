@@ -8,6 +8,7 @@ whose centroid, leaves that possible is read too.
 
 import math
 from collections.abc import Callable, Iterator
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -20,15 +21,16 @@ SHORT_BITS, LONG_BITS = 160, 512
 # In standard deviations. A sample that only just changes the answer is overlooked less than once in a hundred times,
 # and one that does so clearly, never in practice.
 SURE = 2.6
-# How many codes a scan returns: the short ones', and the long ones' at first and at most. After that, picking
-# subjects out is slower than reading them all.
-SHORT_WIDTH, LONG_WIDTH_SHARE, WIDENING, MOST_SIFTED_SHARE = 256, 0.025, 4, 0.4
+SHORT_WIDTH = 256  # how many of the best short codes are looked at
+SPARE_WIDTH, WIDENING = 1.3, 4  # how many long ones: so many times as many as expected, and then so many times more
+MOST_SIFTED_SHARE = 0.4  # Beyond this, picking subjects out is slower than reading them all.
 LEADING_SHARE = 8  # The first subjects to be read come from the best eighth of those.
 LEVELS, ROUNDING = 127, 0.002  # Centroids are kept in bytes, which moves a cosine by at most so much, as a rule.
 LOOSEST = 0.7  # the least cosine at which a centroid may stand for a sample
 LOOSE_SHARE = 0.01  # of the samples, which get codes of their own so that the bound on the others is tight
 MEASURED_SUBJECTS = 2000
 GONE = -1
+NOBODY = np.empty(0, np.int64)
 
 
 class Subjects(NamedTuple):
@@ -87,33 +89,42 @@ class Shortlister:
     def search(self, probe: Floats, fewest: int, read: Callable[[Ints], float]) -> bool:
         """Have at least `fewest` subjects read, and all that matter. False if they are so many that a scan is better.
 
-        `read` is given labels, some of them more than once. It answers with the distance from the unit probe within
-        which a further sample would matter.
+        `read` is given labels: none at first, and some more than once. It answers with the distance from the unit
+        probe within which a further sample would matter.
         """
         offset = probe - self._origin
         radius = float(lengths(offset)[0])
         direction = offset / radius
         sides, codes, width = direction @ self._planes, self._short, max(SHORT_WIDTH, 8 * fewest)
         most = math.ceil(MOST_SIFTED_SHARE * len(self._owners))
+        cosine, variance = self._centroid_within(radius, read(NOBODY))
         while True:
             numbers, estimates = codes.nearest(sides, width)
             live = self._owners[numbers] != GONE
-            numbers, estimates, least = numbers[live], estimates[live], estimates[-1]
-            leading = numbers[: max(width // LEADING_SHARE, 4 * fewest)]
-            first = self._owners[leading[np.argsort(-self._cosines(leading, direction))[: 2 * fewest]]]
-            cosine, variance = self._centroid_within(radius, read(first))
-            cut = cosine - SURE * math.sqrt(variance + codes.variance(max(cosine, 0)))
+            numbers, estimates, least = numbers[live], estimates[live], float(estimates[-1])
+            cosines = self._cosines(numbers[: max(width // LEADING_SHARE, 4 * fewest)], direction)
+            first = self._owners[numbers[np.argsort(-cosines)[: 2 * fewest]]]
+            if cosines.max(initial=-1) > cosine:  # A match, which every other subject has to beat.
+                cosine, variance = self._centroid_within(radius, read(first))
+            cut = _lowest(cosine, variance + codes.variance(max(cosine, 0)))
             if least < cut and len(set(first.tolist())) >= fewest:
                 doubtful = numbers[estimates >= cut]
-                cut = cosine - SURE * math.sqrt(variance + ROUNDING**2)
-                read(self._owners[doubtful[self._cosines(doubtful, direction) >= cut]])
+                doubtful = doubtful[self._cosines(doubtful, direction) >= _lowest(cosine, variance + ROUNDING**2)]
+                read(np.concatenate([first, self._owners[doubtful]]))
                 return True
-            if codes is self._short:
-                codes, width = self._long, max(int(LONG_WIDTH_SHARE * len(self._owners)), width)
-            elif width >= most:
+            if width >= most:
                 return False
-            else:
-                width = min(WIDENING * width, most)
+            cut = _lowest(cosine, variance + self._long.variance(max(cosine, 0)))
+            expected = self._expected_above(cut, codes, width, least)
+            width = min(max(int(SPARE_WIDTH * expected), width * (1 if codes is self._short else WIDENING)), most)
+            codes = self._long
+
+    def _expected_above(self, cut: float, codes: SignCodes, count: int, least: float) -> float:
+        """How many long codes will reach `cut`, if cosines are normal and `count` of `codes` reached `least`."""
+        total = len(self._owners)
+        spread = least / NormalDist().inv_cdf(1 - min(count / total, 0.4))
+        variance = max(spread**2 - codes.variance(0), 0) + self._long.variance(0)
+        return total * NormalDist(0, math.sqrt(variance)).cdf(-cut)
 
     def _cosines(self, numbers: Ints, direction: Floats) -> Floats:
         parts = [self._centroids.take(numbers[part], 0) @ direction for part in chunks(len(numbers), 256)]
@@ -154,6 +165,10 @@ class Shortlister:
         if count > len(old := self._centroids):
             self._centroids = np.zeros((2 * count, old.shape[1]), np.int8)
             self._centroids[: len(old)] = old
+
+
+def _lowest(mean: float, variance: float) -> float:
+    return mean - SURE * math.sqrt(variance)
 
 
 def _centroids(samples: Floats) -> tuple[Floats, Floats]:
