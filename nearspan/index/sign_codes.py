@@ -60,7 +60,8 @@ class SignCodes:
         blocks = self._faiss.rev_swig_ptr(stored.get(), stored.size()).reshape(-1, packer.block_size)
         noise = np.random.default_rng(numbers[:1]).integers(256, size=(len(numbers), self.bits // 8), dtype=np.uint8)
         for number, code in zip(numbers.tolist(), noise, strict=True):
-            packer.pack_1(code, number, blocks)
+            block, offset = divmod(number, packer.nvec)
+            packer.pack_1(code, offset, blocks[block : block + 1])
 
     def nearest(self, sides: Floats, count: int) -> tuple[Ints, Floats]:
         """The numbers of the codes nearest to a unit probe, given its products with the planes, and their cosines."""

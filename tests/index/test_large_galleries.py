@@ -105,6 +105,7 @@ def test_a_codes_estimate_is_unbiased_and_errs_as_much_as_it_says(dims, cosine):
 def test_a_wiped_code_is_gone_and_the_others_stay():
     x, planes, codes = unit(vectors(np.arange(100))), hyperplanes(64, 512), SignCodes(64, 512)
     codes.add(encode(x[:70] @ planes))
+    codes.add(np.zeros((70_000, 64), np.uint8))
     codes.add(encode(x[70:] @ planes))
-    codes.wipe(np.array([3, 80]))
+    codes.wipe(np.array([3, 70_080]))
     assert [number for number in range(100) if codes.nearest(x[number] @ planes, 1)[1][0] < 0.8] == [3, 80]
