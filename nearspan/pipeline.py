@@ -10,20 +10,26 @@ from nearspan.arrays import Floats, Inputs, Ints, chunks, unit
 from nearspan.classifiers import Classifier
 from nearspan.classifiers.templates import TemplateTable
 from nearspan.features import Feature, Framing
+from nearspan.features.appearance import CUES, UsualAppearance
 from nearspan.modalities import MODALITIES
 from nearspan.projections import Examples, Projection
 from nearspan.projections.space import Space
 from nearspan.recipes import Recipe
+from nearspan.scoring.shared_oddness import discounts
 
 PRODUCTS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    """Feature → projection → classifier. With no `space` it has learned nothing yet."""
+    """Feature → projection → classifier. With no `space` it has learned nothing yet.
+
+    Where it knows its gallery's `usual` appearance, each projected block ends in a few values of oddness.
+    """
 
     recipe: Recipe
     space: Space = field(default_factory=Space)
+    usual: UsualAppearance | None = None
 
     @cached_property
     def feature(self) -> Feature:
@@ -64,23 +70,49 @@ class Pipeline:
         ]
         return replace(self, space=Space(mean, np.stack(weights)))
 
+    def used_to(self, appearances: Floats) -> Self:
+        """The same stages, in a gallery whose samples have these appearances."""
+        notices = appearances.size and self.classifier.judges_subjects_alone
+        return replace(self, usual=UsualAppearance.of(appearances) if notices else None)
+
+    def project(self, features: Floats, appearances: Floats) -> Floats:
+        """Features (n, any, blocks, length), with their inputs' appearances: (n, any, blocks, dims)."""
+        projected = self.space.project(features)
+        if self.usual is None:
+            return projected
+        oddness = self.usual.oddness(appearances, self.feature.block_cells)[:, None]
+        return np.concatenate([projected, np.broadcast_to(oddness, (*projected.shape[:-1], CUES))], axis=-1)
+
+    def parts(self, projected: Floats) -> tuple[Floats, Floats | None]:
+        """Projected blocks, and their oddness."""
+        return (projected, None) if self.usual is None else (projected[..., :-CUES], projected[..., -CUES:])
+
+    def shortened(self, projected: Floats, dims: int) -> Floats:
+        """Projected blocks as `truncated(dims)` gives them."""
+        blocks, oddness = self.parts(projected)
+        blocks = unit(blocks[..., :dims])
+        return blocks if oddness is None else np.concatenate([blocks, oddness], axis=-1)
+
     def project_samples(self, inputs: Inputs) -> Floats:
         """(n, copies, blocks, dims)."""
         if not len(inputs):
             return np.empty((0, 1, 1, 1), np.float32)
-        return self.space.project(self.feature.all_samples(inputs))
+        return self.project(self.feature.all_samples(inputs), self.feature.appearance(inputs))
 
     def project_probes(self, inputs: Inputs) -> Floats:
         """(n, views, blocks, dims)."""
         feature = self.feature
-        parts = [self.space.project(feature.probes(inputs[p])) for p in chunks(len(inputs), feature.described_at_once)]
+        batches = (inputs[part] for part in chunks(len(inputs), feature.described_at_once))
+        parts = [self.project(feature.probes(batch), feature.appearance(batch)) for batch in batches]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def similarities(self, table: TemplateTable, probes: Floats) -> Floats:
         """Of projected probes (n, views, blocks, dims) to each subject, at their best view: (n, subjects)."""
-        n, views, blocks, dims = probes.shape
+        (n, views, blocks), dims = probes.shape[:3], table.templates.shape[2]
+        probes, oddness = probes[..., :dims], probes[:, 0, :, dims:]
         feature, classifier = self.feature, self.classifier
         pooled = np.empty((n, len(table.counts)), np.float32)
+        shared = np.zeros_like(pooled) if oddness.size and pooled.size and table.oddness is not None else None
         for part in chunks(n, PRODUCTS_AT_ONCE // max(views * blocks * len(table.templates), 1)):
             errors = classifier.errors(table, probes[part].reshape(-1, blocks, dims).swapaxes(0, 1))
             errors = errors.reshape(blocks, -1, views, len(table.counts))
@@ -91,7 +123,11 @@ class Pipeline:
                 errors = errors.min(2, keepdims=True)
             logs, weights = np.log(np.maximum(errors, feature.least_error)), feature.weights
             pooled[part] = np.exp((logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1))
-        return classifier.similarities(pooled)
+            if shared is not None and weights is not None and table.oddness is not None:
+                pairs = oddness[part], table.oddness
+                shared[part] = discounts(logs[:, :, 0], weights, feature.impostor_logs, *pairs, classifier.similarities)
+        similarities = classifier.similarities(pooled)
+        return similarities if shared is None else np.maximum(similarities - shared, 0)
 
     def truncated(self, dims: int) -> Self:
         """The same with only the leading dimensions of its projection, as if it had been fitted so."""

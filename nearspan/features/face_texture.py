@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs
+from nearspan.arrays import Floats, Inputs, chunks
+from nearspan.features.appearance import Appearance, Patch
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
 from nearspan.features.feature import Framing, Prior
 from nearspan.features.filters import gabor_matrix
@@ -31,6 +32,7 @@ class Layer:
     block_cells: tuple[int, int]
     shift: float  # how far a probe's block may move
     weight: float
+    impostor_log: float  # the usual log error of a stranger's block against a few samples, unprojected
     folded: bool = False  # whether the right half is mirrored onto the left, which cancels much of a turned head
 
 
@@ -67,9 +69,9 @@ class FaceLayout:
 # alone 55% and 97%.
 CROPS = FaceLayout(
     (
-        Layer(Edges, 2, 0.6, (5, 3), (8, 9), shift=1.15, weight=1.0),
-        Layer(Grain, 5, 1.7, (4, 3), (3, 4), shift=2.0, weight=0.35),
-        Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, folded=True),
+        Layer(Edges, 2, 0.6, (5, 3), (8, 9), shift=1.15, weight=1.0, impostor_log=-0.15),
+        Layer(Grain, 5, 1.7, (4, 3), (3, 4), shift=2.0, weight=0.35, impostor_log=-0.6),
+        Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, impostor_log=-0.9, folded=True),
     ),
     mirrored=False,
     # One impostor in 100 reaches a similarity of 0.59 on ORL and 0.69 on Yale B, but 0.86 on CUHK's studio photos.
@@ -78,8 +80,8 @@ CROPS = FaceLayout(
 # Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
 PHOTOS = FaceLayout(
     (
-        Layer(Edges, 2, 0.6, (4, 2), (9, 16), shift=1.3, weight=1.0),
-        Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9),
+        Layer(Edges, 2, 0.6, (4, 2), (9, 16), shift=1.3, weight=1.0, impostor_log=-0.17),
+        Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9, impostor_log=-0.7),
     ),
     mirrored=True,
     # The same is 0.65 on LFW, 0.74 on ORL in scenes and 0.98 on CUHK.
@@ -102,6 +104,9 @@ class FaceTexture(Texture):
         self._cutters = [Cutter(layer) for layer in layout.layers]
         weights = np.concatenate([np.full(cut.count, cut.layer.weight / cut.count) for cut in self._cutters])
         self.weights = (weights / weights.sum()).astype(np.float32)
+        self.block_cells = np.stack([patch.cells() for cut in self._cutters for patch in cut.patches])
+        self.impostor_logs = np.concatenate([np.full(c.count, c.layer.impostor_log, np.float32) for c in self._cutters])
+        self._appearance = Appearance()
         self._resampling = None
         if (width, height) != (WIDTH, HEIGHT):
             self._resampling = _resampling(height, HEIGHT), _resampling(width, WIDTH).T
@@ -116,13 +121,21 @@ class FaceTexture(Texture):
     def probes(self, inputs: Inputs) -> Floats:
         return self._blocks(self._maps(inputs), len(SHIFTS))
 
+    def appearance(self, inputs: Inputs) -> Floats:
+        parts = chunks(len(inputs), self.described_at_once)
+        return np.concatenate([self._appearance(*self._pictures(inputs[part])) for part in parts])
+
     def _maps(self, inputs: Inputs) -> Maps:
+        logs = self._pictures(inputs)[1]
+        return {source: make(logs) for source, make in self._makers.items()}
+
+    def _pictures(self, inputs: Inputs) -> tuple[Floats, Floats]:
+        """At the size of the maps, and their logarithms."""
         pictures: Floats = inputs.astype(np.float32)
         if self._resampling:
             pictures = self._resampling[0] @ pictures @ self._resampling[1]
         logs = np.log(pictures + np.float32(DARK))
-        logs -= logs.mean((1, 2), keepdims=True)
-        return {source: make(logs) for source, make in self._makers.items()}
+        return pictures, logs - logs.mean((1, 2), keepdims=True)
 
     def _blocks(self, maps: Maps, shifts: int) -> Floats:
         return np.concatenate([cut(maps[cut.layer.source], shifts) for cut in self._cutters], axis=2)
@@ -147,9 +160,9 @@ class Cutter:
         high, wide = layer.block_cells
         tops = np.linspace(0, rows - high, layer.blocks[0]).round().astype(int)
         lefts = np.linspace(0, ((columns + 1) // 2 if layer.folded else columns) - wide, layer.blocks[1])
-        self._places = np.array(
-            [places[:, y : y + high, x : x + wide].ravel() for y in tops for x in lefts.round().astype(int)]
-        )
+        corners = [(y, x) for y in tops for x in lefts.round().astype(int)]
+        self._places = np.array([places[:, y : y + high, x : x + wide].ravel() for y, x in corners])
+        self.patches = [Patch(y / rows, (y + high) / rows, x / columns, (x + wide) / columns) for y, x in corners]
 
     def __call__(self, maps: Floats, shifts: int) -> Floats:
         """Maps (n, channels, height, width) → (n, shifts², blocks, length), at the first `shifts` of SHIFTS."""

@@ -64,6 +64,9 @@ class Feature(Stage):
     least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
     weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
     prior: Prior | None = None  # None where nothing is known of the inputs
+    # For a feature with an `appearance`: each block's shares of its cells, and an impostor's usual log error there.
+    block_cells: Floats
+    impostor_logs: Floats
 
     def __init__(self, framing: Framing) -> None:
         self.framing = framing
@@ -88,6 +91,10 @@ class Feature(Stage):
     def probes(self, inputs: Inputs) -> Floats:
         """float32 (n, views, blocks, length)."""
         return self.samples(inputs)[:, :1]
+
+    def appearance(self, inputs: Inputs) -> Floats:
+        """(n, any): what the feature divides out, which shows where an input is unlike its gallery. Usually empty."""
+        return np.empty((len(inputs), 0), np.float32)
 
     def drifts(self, features: Floats) -> Floats | None:
         """How features (n, blocks, length) would change if their pictures slipped a little: (any, blocks, length).

@@ -10,6 +10,7 @@ import numpy as np
 from nearspan.arrays import Floats, Inputs, Ints, chunks
 from nearspan.errors import SubjectNotFound
 from nearspan.features import Embedding, PictureFeature
+from nearspan.features.appearance import UsualAppearance
 from nearspan.index.matcher import Learned, Matcher
 from nearspan.index.rows import Rows
 from nearspan.model_files import json_array, json_of
@@ -95,6 +96,7 @@ class Index:
             "mean": space.mean,
             "weights": space.weights,
             "standards": space.standards,
+            "usual_appearance": self.pipeline.usual.values if self.pipeline.usual else None,
             "seen": offsets.late.seen if offsets.late else None,
             "advantage": np.array(offsets.late.advantage) if offsets.late else None,
             "cohort_samples": offsets.cohort.samples if offsets.cohort else None,
@@ -108,13 +110,14 @@ class Index:
         """The index that `to_arrays` described. It takes the arrays over, and `update` writes to them."""
         header = json_of(arrays["header"])
         space = Space(arrays.get("mean"), arrays.get("weights"), arrays.get("standards"))
+        usual = UsualAppearance(arrays["usual_appearance"]) if "usual_appearance" in arrays else None
         offsets = Offsets(
             Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None,
             header["size_offset"],
             header["usual_size"],
             LateOffset(arrays["seen"], float(arrays["advantage"])) if "seen" in arrays else None,
         )
-        learned = Learned(Pipeline(Recipe.from_json(header["recipe"]), space), offsets)
+        learned = Learned(Pipeline(Recipe.from_json(header["recipe"]), space, usual), offsets)
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         matcher = Matcher(learned, Rows(columns, *arrays["subjects"]))
         return cls(matcher, Normalisation(**header["normalisation"]), Calibration(**header["calibration"]))

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, chunks, starts_of, unit
+from nearspan.arrays import Floats, Inputs, Ints, chunks, starts_of
 from nearspan.classifiers.templates import TemplateTable
 from nearspan.index.rows import Rows, with_room
 from nearspan.index.shortlist import Shortlister, Subjects
@@ -29,9 +29,9 @@ class Learned:
     offsets: Offsets
 
     @classmethod
-    def of(cls, pipeline: Pipeline, features: Floats, labels: Ints) -> Self:
+    def of(cls, pipeline: Pipeline, features: Floats, appearances: Floats, labels: Ints) -> Self:
         """Learn from features (n, copies, blocks, length) of a balanced and bounded set of samples."""
-        pipeline = pipeline.learned(features, labels)
+        pipeline = pipeline.learned(features, labels).used_to(appearances)
         return cls(pipeline, Offsets.learn(pipeline, features, labels))
 
 
@@ -92,7 +92,7 @@ class Matcher:
         rows, learned = self.rows, Learned(self.pipeline.truncated(dims), self.learned.offsets.truncated(dims))
         live = rows.of(np.arange(len(rows.labels)))
         copies = self._copies(live)
-        samples, first = unit(rows["samples"][live, :, :dims]), live[::copies]
+        samples, first = self.pipeline.shortened(rows["samples"][live], dims), live[::copies]
         return Matcher.of_sorted(learned, samples, rows["labels"][first], rows["ids"][first], copies)
 
     def compare(self, probes: Floats) -> Similarities:
@@ -167,11 +167,12 @@ class Matcher:
         """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
         counts = self.rows.counts[subjects]
         nearest = np.empty(subjects.shape, np.int64)
+        probes, all_samples = self.pipeline.parts(probes)[0], self.pipeline.parts(self.rows["samples"])[0]
         for part in chunks(len(probes), PRODUCTS_AT_ONCE // (probes[0].size * counts.shape[1] * counts.max())):
             # Shorter runs repeat their last row, which changes no maximum.
             steps = np.minimum(np.arange(counts.max()), counts[part, :, None] - 1)
             rows = self.rows.starts[subjects[part], None] + steps
-            samples = self.rows["samples"][rows].reshape(*rows.shape, -1)
+            samples = all_samples[rows].reshape(*rows.shape, -1)
             closest = np.vecdot(samples, probes[part].reshape(len(rows), 1, 1, -1)).argmax(2, keepdims=True)
             nearest[part] = self.rows["ids"][np.take_along_axis(rows, closest, 2)[..., 0]]
         return nearest
@@ -189,9 +190,9 @@ class Matcher:
 
     def _refresh(self) -> None:
         rows = self.rows
-        self.table = TemplateTable(
-            rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts
-        )
+        samples, oddness = self.pipeline.parts(rows["samples"])
+        templates = rows["templates"] if "templates" in rows.columns else samples
+        self.table = TemplateTable(templates, rows.starts, rows.counts, oddness)
         self.offsets = rows["offsets"][rows.starts]
         feature, classifier = self.pipeline.feature, self.pipeline.classifier
         # Whether it is searched through a shortlist, which needs one vector for each sample and each probe.
@@ -220,7 +221,7 @@ def _columns(
 ) -> Mapping[str, Inputs]:
     """All that is kept of packed subjects, each column as long as `samples`."""
     classifier = learned.pipeline.classifier
-    templates = classifier.templates(samples, counts, copies)
+    templates = classifier.templates(learned.pipeline.parts(samples)[0], counts, copies)
     table = TemplateTable(templates[: len(ids)], starts_of(counts), counts)
     offsets = learned.offsets.of(learned.pipeline, table, labels, ids, copies)
     columns: dict[str, Inputs] = {

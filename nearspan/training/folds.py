@@ -45,8 +45,8 @@ def learn(recipe: Recipe, subset: TrainingSubset, among: Mask) -> Learned:
         teachers = among
     teachers = subset.balanced(teachers)
     if teachers.all():
-        return Learned.of(pipeline, subset.features, subset.labels)
-    return Learned.of(pipeline, subset.features[teachers], subset.labels[teachers])
+        return Learned.of(pipeline, subset.features, subset.appearances, subset.labels)
+    return Learned.of(pipeline, subset.features[teachers], subset.appearances[teachers], subset.labels[teachers])
 
 
 def impostor_folds(subset: TrainingSubset) -> list[Fold]:
@@ -84,7 +84,7 @@ def run_folds(
     matchers, advantages = [], []
     for done, fold in enumerate(folds):
         learned, enrolled = learn(recipe, subset, fold.enrolled), np.flatnonzero(fold.enrolled)
-        samples = learned.pipeline.space.project(subset.features)
+        samples = learned.pipeline.project(subset.features, subset.appearances)
         matchers.append(Matcher.of(learned, samples[enrolled], subset.labels[enrolled], enrolled))
         advantages.append(_advantages(matchers[-1], samples, subset.labels))
         progress(0.6 * (done + 1) / len(folds))
@@ -95,8 +95,9 @@ def run_folds(
         batch = probed[part]
         views = feature.all_probes(inputs[batch]) if has_views else subset.features[batch, :1]
         for fold, matcher, result in zip(folds, matchers, results, strict=True):
-            if fold.probes[batch].any():
-                result.append(matcher.compare(matcher.pipeline.space.project(views[fold.probes[batch], None])))
+            if (chosen := fold.probes[batch]).any():
+                probes = matcher.pipeline.project(views[chosen], subset.appearances[batch[chosen]])
+                result.append(matcher.compare(probes[:, None]))
         progress(0.6 + 0.4 * part.stop / len(probed))
     similarities = [Similarities(*map(np.concatenate, zip(*result, strict=True))) for result in results]
     return [

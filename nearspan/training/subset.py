@@ -41,16 +41,18 @@ class TrainingSubset:
     """Samples in the order of their labels, with their features (n, copies, blocks, length)."""
 
     features: Floats
+    appearances: Floats
     labels: Ints
     originals: Ints  # for each sample, the place of the first of its near-copies: its own, if it has none
 
     @classmethod
-    def of(cls, features: Floats, labels: Ints, are_pictures: bool) -> Self:
-        """Find the near-copies among each subject's samples."""
+    def of(cls, feature: Feature, inputs: Inputs, labels: Ints) -> Self:
+        """Describe samples, and find the near-copies among each subject's."""
+        features, appearances = feature.all_samples(inputs), feature.appearance(inputs)
         if features.shape[-1] < FEWEST_VALUES:
-            return cls(features, labels, np.arange(len(labels)))
+            return cls(features, appearances, labels, np.arange(len(labels)))
         x = unit(unit(features[:, 0]).reshape(len(features), -1))
-        least = 1 - (NEAR_COPY_OF_PICTURE if are_pictures else NEAR_COPY_OF_VECTOR) * _rival_gap(x, labels)
+        least = 1 - (NEAR_COPY_OF_PICTURE if feature.is_framed else NEAR_COPY_OF_VECTOR) * _rival_gap(x, labels)
         counts, originals = np.unique(labels, return_counts=True)[1], np.arange(len(labels))
         for rows in equal_runs(starts_of(counts), counts, 256):
             samples = x[rows]
@@ -58,11 +60,11 @@ class TrainingSubset:
             originals[rows] = np.take_along_axis(rows, alike.argmax(2), 1)
         while not np.array_equal(originals, originals[originals]):
             originals = originals[originals]
-        return cls(features, labels, originals)
+        return cls(features, appearances, labels, originals)
 
     def described(self, feature: Feature, inputs: Inputs) -> Self:
         """The same samples in another representation."""
-        return replace(self, features=feature.all_samples(inputs))
+        return replace(self, features=feature.all_samples(inputs), appearances=feature.appearance(inputs))
 
     def within_span(self) -> Self:
         """Long single features in coordinates of their own span: as many values as samples, and the same angles."""

@@ -83,7 +83,7 @@ class Training:
         self._ids = np.arange(len(labels)) if ids is None else np.asarray(ids, np.int64)
         chosen, feature = bounded_subset(self._labels, self._ids), Pipeline(recipe).feature
         self._chosen_inputs, self._chosen_ids = inputs[chosen], self._ids[chosen]
-        subset = TrainingSubset.of(feature.all_samples(self._chosen_inputs), self._labels[chosen], feature.is_framed)
+        subset = TrainingSubset.of(feature, self._chosen_inputs, self._labels[chosen])
         if subset.has_bursts:
             recipe = with_span_limit(recipe, subset.distinct_counts)
         if recipe.cross_validated:
@@ -97,7 +97,8 @@ class Training:
         learned = replace(learned, offsets=replace(learned.offsets, late=late))
         if len(subset.labels) < len(self._labels):
             return enrol_all(learned, self._inputs, self._labels, self._ids, progress, self.overwrites_inputs)
-        return Matcher.of(learned, learned.pipeline.space.project(subset.features), subset.labels, self._chosen_ids)
+        samples = learned.pipeline.project(subset.features, subset.appearances)
+        return Matcher.of(learned, samples, subset.labels, self._chosen_ids)
 
     def calibrated(self, progress: Progress = unheard) -> Trained:
         """The matcher, with a threshold and a report from folds of the subset."""

@@ -1,0 +1,126 @@
+"""What a face's texture divides out: brightness, contrast and sharpness. Things that are no face show there.
+
+Sunglasses have edges much where eyes have them, so the texture takes them for a face. But they are far darker than the
+gallery's eyes; a mask is flatter than its mouths, and a scarf's or a wall's lines run other ways than its chins.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nearspan.arrays import Floats
+from nearspan.features.face_maps import HEIGHT, WIDTH
+from nearspan.features.filters import gabor_matrix
+
+CELL = 4  # pixels
+ROWS, COLUMNS = HEIGHT // CELL, WIDTH // CELL // 2
+MAPS = 4  # brightness, contrast, and two for the direction of the lines
+SIGMAS = 0.7, 1.2, 2.5  # between which lie the fine and the coarse detail
+POOLING, LINE_POOLING = 1.5, 2.2
+DARK = 4.0  # grey levels added before the logarithm
+SKIN_QUANTILE = 0.7  # of the inner cells' brightness: it stays on the skin where a third of the face is covered
+QUIET_LINES = 0.3  # of the mean slope: fainter lines count for less
+LEAST_POWER = 1e-6
+
+# A cell starts to be odd so many deviations from the gallery's median, and is wholly odd at the second. These and the
+# constants below were chosen on LFW, ORL and Yale B together, with drawn sunglasses, masks, scarves and walls.
+ODD_FROM, ODD_AT = 2.0, 4.0
+LINE_ALLOWANCE = 0.3  # deviations, since the length of two values is more than one's
+POOLED_SHARE = 0.7  # of a cell's variance that is the mean over all cells, as a gallery shows too little of its own
+LEAST_DEVIATION = 0.05
+DEVIATIONS_PER_MEDIAN = 1.48  # of a normal distribution
+# Of ln(fine detail / coarse detail): 99 in 100 genuine pairs are not both softer than their gallery by this much.
+USUAL_SOFTNESS = 0.14
+CUES = 4  # brightness, contrast, lines, blur
+
+
+class Appearance:
+    """Describes pictures of WIDTH × HEIGHT on a coarse grid.
+
+    The right half is folded onto the left. That cancels a lamp at the side, and doubles what people wear.
+    """
+
+    def __init__(self) -> None:
+        self._down, self._across = (np.stack([_blur(size, sigma) for sigma in SIGMAS]) for size in (HEIGHT, WIDTH))
+        self._slope = (
+            np.gradient(np.eye(HEIGHT, dtype=np.float32), axis=0),
+            np.gradient(np.eye(WIDTH, dtype="f"), axis=1),
+        )
+        poolings = (POOLING, POOLING, LINE_POOLING, LINE_POOLING)
+        self._rows = np.stack([_blur(HEIGHT, sigma, CELL) for sigma in poolings])
+        self._columns = np.stack([_blur(WIDTH, sigma, CELL).T for sigma in poolings])
+        self._mirror = np.array([1, 1, 1, -1], np.float32)[:, None, None]
+
+    def __call__(self, pictures: Floats, logs: Floats) -> Floats:
+        """(n, MAPS × ROWS × COLUMNS + 1): the maps, then the picture's sharpness."""
+        n, smooth = len(pictures), self._down @ logs[:, None] @ self._across.mT
+        detail = smooth[:, :2] - smooth[:, 1:]
+        fine, strength = detail[:, 0], np.log(np.abs(detail).mean((2, 3)) + LEAST_POWER)
+        down, across = self._slope[0] @ fine, fine @ self._slope[1]
+        power = down * down + across * across
+        power += np.square(QUIET_LINES * np.sqrt(power).mean((1, 2), keepdims=True)) + LEAST_POWER**2
+        lines = (across * across - down * down) / power, 2 * across * down / power
+        maps = self._rows @ np.stack([pictures, fine * fine, *lines], axis=1) @ self._columns
+        brightness, contrast = np.log(maps[:, 0] + DARK), np.log(maps[:, 1] + LEAST_POWER) / 2
+        maps[:, 0] = brightness - _quantile(brightness[:, 2:-2, 2:-2], SKIN_QUANTILE)
+        maps[:, 1] = contrast - _quantile(contrast, 0.5)
+        folded = maps[..., :COLUMNS] + self._mirror * maps[..., : COLUMNS - 1 : -1]
+        return np.hstack([folded.reshape(n, -1), strength[:, :1] - strength[:, 1:]])
+
+
+class Patch(NamedTuple):
+    """The part of a picture that a block describes, in shares of its height and width."""
+
+    top: float
+    bottom: float
+    left: float
+    right: float
+
+    def cells(self) -> Floats:
+        """(ROWS × COLUMNS,): each folded cell's share of it."""
+        down, across = ((np.arange(count) + 0.5) / count for count in (ROWS, 2 * COLUMNS))
+        inside = np.outer((self.top <= down) & (down <= self.bottom), (self.left <= across) & (across <= self.right))
+        folded = inside[:, :COLUMNS].astype(np.float32) + inside[:, : COLUMNS - 1 : -1]
+        return folded.ravel() / folded.sum()
+
+
+@dataclass(frozen=True)
+class UsualAppearance:
+    """A gallery's median appearance and the deviations from it, which a few odd samples do not move."""
+
+    values: Floats  # (2, length)
+
+    @classmethod
+    def of(cls, appearances: Floats) -> Self:
+        median = np.median(appearances, axis=0)
+        deviations = DEVIATIONS_PER_MEDIAN * np.median(np.abs(appearances - median), axis=0)
+        variances = np.square(deviations[:-1]).reshape(MAPS, -1)
+        variances += POOLED_SHARE * (variances.mean(1, keepdims=True) - variances)
+        deviations[:-1] = np.sqrt(variances).ravel()
+        return cls(np.stack([median, np.maximum(deviations, LEAST_DEVIATION)]))
+
+    def oddness(self, appearances: Floats, cells: Floats) -> Floats:
+        """(n, blocks, CUES), for blocks with these shares of the cells.
+
+        The first three are the square root of the share of a block that is odd, so that the product of two pictures'
+        is the share that is odd in both. The last is how much softer the picture is than the gallery's are.
+        """
+        (median, deviation), n = self.values, len(appearances)
+        off = ((appearances - median) / deviation)[:, :-1].reshape(n, MAPS, -1)
+        off[:, 2] = np.maximum(np.hypot(off[:, 2], off[:, 3]) - LINE_ALLOWANCE, 0)
+        odd = np.clip((np.abs(off[:, :3]) - ODD_FROM) / (ODD_AT - ODD_FROM), 0, 1)
+        oddness = np.empty((n, len(cells), CUES), np.float32)
+        oddness[..., :-1] = np.sqrt(cells @ odd.mT)
+        oddness[..., -1] = np.maximum(median[-1] - appearances[:, -1:] - USUAL_SOFTNESS, 0)
+        return oddness
+
+
+def _blur(size: int, sigma: float, stride: int = 1) -> Floats:
+    return gabor_matrix(size, np.arange((stride - 1) / 2, size, stride), sigma)
+
+
+def _quantile(maps: Floats, share: float) -> Floats:
+    values = maps.reshape(len(maps), -1)
+    place = int(share * values.shape[1])
+    return np.partition(values, place, axis=1)[:, place, None, None]
