@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, unit
+from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks
 from nearspan.evaluation.summary import Evaluation, ScoreCollector, impostor_share
 from nearspan.features import Feature
 from nearspan.index.index import Index
@@ -99,7 +99,7 @@ class _Probes:
                 self._described = pipeline.feature.all_probes(self.inputs)
         if self._described is None:
             return pipeline.project_probes(self.inputs[rows])
-        return pipeline.space.project(self._described[rows])
+        return pipeline.project(self._described[rows], pipeline.feature.appearance(self.inputs[rows]))
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class _Sweep:
         probes = project(self.widest.pipeline)
 
         def sliced(matcher: Matcher, probes: Floats) -> Floats:
-            return unit(probes[:, None, ..., : matcher.table.templates.shape[2]])
+            return matcher.pipeline.shortened(probes[:, None], matcher.table.templates.shape[2])
 
         own = self.own.compare(sliced(self.own, probes if self.own_is_a_slice else project(self.own.pipeline)))
         swept = {size: own if m is self.own else m.compare(sliced(m, probes)) for size, m in self.swept.items()}

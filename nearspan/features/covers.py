@@ -11,7 +11,7 @@ WINDOW = 2  # to either side
 OUTLINE = 3  # beyond the flat windows
 # The flattest window of a PolyU knuckle has 0.3 of its picture's usual slope, and under this in one picture of 200.
 FLAT = 0.14
-FILLS = ((2.0, 1.0), (6.0, 0.01))  # sigmas in pixels: the second counts only where the first reaches no skin
+FILLS, FAR_SHARE = (2.0, 6.0), 0.01  # sigmas in pixels: the second counts only where the first reaches no skin
 MOST_COVERED = 0.75  # beyond this share the picture is of something else, and is left as it is
 
 
@@ -28,24 +28,25 @@ class CoverFiller:
             [_box(len(h) - 1, r) for h in self._halving] for r in (WINDOW, WINDOW + OUTLINE)
         )
         self._fills = [
-            (share, *(gabor_matrix(n, np.arange(n, dtype=float), sigma * scale) for n in (height, width)))
-            for sigma, share in FILLS
+            [gabor_matrix(n, np.arange(n, dtype=float), sigma * scale) for n in (height, width)] for sigma in FILLS
         ]
 
-    def fill(self, images: Floats) -> None:
-        """Change images (n, height, width) in place. Those with no cover stay as they are."""
-        small = self._halving[0] @ images @ self._halving[1].T
-        corner = small[:, :-1, :-1]
-        slopes = (
-            self._windows[0] @ np.hypot(small[:, 1:, :-1] - corner, small[:, :-1, 1:] - corner) @ self._windows[1].T
-        )
-        flat = slopes < FLAT * slopes.mean((1, 2), keepdims=True)
-        for place in np.flatnonzero(flat.any((1, 2))):
-            covered = (self._outlines[0] @ flat[place] @ self._outlines[1].T > 0)[np.ix_(*self._steps)]
-            if covered.mean() < MOST_COVERED:
-                layers = np.stack([images[place] * ~covered, ~covered], dtype=np.float32)
-                total, weight = sum(share * (down @ layers @ across.T) for share, down, across in self._fills)
-                images[place][covered] = (total / np.maximum(weight, 1e-9))[covered]
+    def filled(self, image: Floats) -> Floats | None:
+        """A copy of the image without its cover, or None where it has none."""
+        small = _filtered(image, self._halving)
+        corner = small[:-1, :-1]
+        slopes = _filtered(np.hypot(small[1:, :-1] - corner, small[:-1, 1:] - corner), self._windows)
+        flat = (slopes < FLAT * slopes.mean()).astype(np.float32)
+        covered = (_filtered(flat, self._outlines) > 0)[np.ix_(*self._steps)]
+        if not 0 < covered.mean() < MOST_COVERED:
+            return None
+        near, far = (_filtered(np.stack([image * ~covered, ~covered], dtype=np.float32), fill) for fill in self._fills)
+        total, weight = near + FAR_SHARE * far
+        return np.where(covered, total / np.maximum(weight, 1e-9), image)
+
+
+def _filtered(planes: Floats, down_and_across: list[Floats]) -> Floats:
+    return down_and_across[0] @ planes @ down_and_across[1].T
 
 
 def _box(size: int, reach: int) -> Floats:

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 from itertools import product
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, unit
+from nearspan.arrays import Floats, Inputs, unit
 from nearspan.features.covers import CoverFiller
 from nearspan.features.feature import Framing, Prior
 from nearspan.features.filters import gabor_matrix
@@ -20,7 +20,15 @@ WINDOW = 0.56  # a filter's sigma, in wavelengths
 POOLING = 0.44  # a cell's sigma, in cells
 DRIFT = 0.32  # cells by which two pictures are still out of line at their best view
 DARKEST_CONTRAST = 1e-3
+MAYBE_COVERED = 0.12  # of a knuckle's mean contrast: only one with a flatter place is searched for a cover
 PHASES = 0, np.pi / 2
+
+
+class Shifts(NamedTuple):
+    """Every pairing of these."""
+
+    down: tuple[float, ...]
+    across: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -30,8 +38,8 @@ class Layout:
     area: int
     wavelengths: tuple[float, ...]
     cell: float
-    shifts_down: tuple[float, ...]
-    shifts_across: tuple[float, ...]
+    coarse: tuple[Shifts, ...]  # the views that find the right subjects, the plain one first
+    fine: tuple[Shifts, ...]  # those that only sharpen their scores
     prior: Prior
     harmonics: tuple[float, ...] = (
         1,
@@ -39,7 +47,6 @@ class Layout:
         1,
     )  # how much each harmonic of a place's energies over the orientations counts
     quiet: float = 0.1  # of the picture's mean contrast: flatter places count for less
-    staggered: bool = False  # whether only every second shift is tried, as on a chessboard
 
 
 # Chosen on the PolyU knuckles, first visit against second. Regions slip along the finger by up to a fifth of their
@@ -61,14 +68,20 @@ KNUCKLE_LAYOUT = Layout(
     area=110 * 55,
     wavelengths=(3.5, 6, 10),
     cell=8,
-    shifts_down=(0, -4.5, 4.5, -9, 9),
-    shifts_across=(0, -4, 4, -8, 8, -12, 12, -16, 16, -20, 20),
+    coarse=(Shifts((0, -9, 9), (0, -8, 8, -16, 16)),),
+    fine=(Shifts((-4.5, 4.5), (-4, 4, -12, 12, -20, 20)),),
     prior=Prior(mean=0.85, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
     harmonics=(1, 1.5),
     quiet=0.3,
-    staggered=True,
 )
-IMAGE_LAYOUT = Layout(48 * 48, (5, 10), 6, (0, -3, 3), (0, -3, 3), Prior(mean=0.85, spread=0.15, tail=0.7))
+IMAGE_LAYOUT = Layout(
+    48 * 48,
+    (5, 10),
+    6,
+    coarse=(Shifts((0,), (0,)), Shifts((-3, 3), (-3, 3))),
+    fine=(Shifts((0,), (-3, 3)), Shifts((-3, 3), (0,))),
+    prior=Prior(mean=0.85, spread=0.15, tail=0.7),
+)
 SHORTEST_WAVELENGTH = 3.0
 
 
@@ -86,54 +99,57 @@ class OrientedTexture(Texture):
         cell = layout.cell * scale
         stride = max(round(cell / 2), 1)
         ys, xs = (np.arange(0, size, stride, dtype=float) for size in (height, width))
-        down, across = [], []
+        down: list[Floats] = []
+        across: list[Floats] = []
         for wavelength, turn in product(layout.wavelengths, np.arange(SLANTS) * np.pi / ORIENTATIONS):
             sigma, frequency = WINDOW * wavelength * stretch, 2 * np.pi / (wavelength * stretch)
             down.append(np.vstack([gabor_matrix(height, ys, sigma, frequency * np.sin(turn), p) for p in PHASES]))
-            across.extend(gabor_matrix(width, xs, sigma, frequency * np.cos(turn), p) for p in PHASES)
-        self._down, self._across = np.array(down)[:, None], np.vstack(across).T.copy()
+            across.append(np.stack([gabor_matrix(width, xs, sigma, frequency * np.cos(turn), p).T for p in PHASES]))
+        self._down, self._across = np.vstack(down), np.array(across)
         self._harmonics = _harmonics(layout.harmonics)
-        self._pool_down = _pooling(height, cell, stride, scale * np.array(layout.shifts_down))
-        self._pool_across = _pooling(width, cell, stride, scale * np.array(layout.shifts_across))
-        self._views, self.coarse_views = _views(layout)
+        self._poolings = [
+            (
+                _pooling(height, cell, stride, scale * np.array(shifts.down)),
+                _pooling(width, cell, stride, scale * np.array(shifts.across)),
+            )
+            for shifts in (*layout.coarse, *layout.fine)
+        ]
+        self.coarse_views = sum(len(shifts.down) * len(shifts.across) for shifts in layout.coarse)
         self.prior = layout.prior
 
     def samples(self, inputs: Inputs) -> Floats:
-        return (self._pool_down[0] @ self._energy(inputs) @ self._pool_across[0].T).reshape(len(inputs), 1, 1, -1)
+        down, across = self._poolings[0]
+        return _pooled(self._energy(inputs), down[:1], across[:1])
 
     def probes(self, inputs: Inputs) -> Floats:
-        down, across, energy = self._pool_down, self._pool_across, self._energy(inputs)
-        pooled = down.reshape(-1, down.shape[2]) @ energy
-        pooled = pooled.reshape(len(inputs), -1, across.shape[2]) @ across.reshape(-1, across.shape[2]).T
-        pooled = pooled.reshape(len(inputs), -1, *down.shape[:2], *across.shape[:2]).transpose(0, 2, 4, 1, 3, 5)
-        return pooled[:, self._views[0], self._views[1]].reshape(len(inputs), len(self._views[0]), 1, -1)
+        energy = self._energy(inputs)
+        return np.concatenate([_pooled(energy, down, across) for down, across in self._poolings], axis=1)
 
     def drifts(self, features: Floats) -> Floats:
-        grid = features.reshape(len(features), -1, self._pool_down.shape[1], self._pool_across.shape[1])
+        grid = features.reshape(len(features), -1, *(pooling.shape[1] for pooling in self._poolings[0]))
         return DRIFT * np.concatenate(np.gradient(grid, axis=(2, 3))).reshape(-1, *features.shape[1:])
-
-    def _images(self, inputs: Inputs) -> Floats:
-        images = inputs.astype(np.float32)
-        return images - images.mean((1, 2), keepdims=True)
 
     def _energy(self, inputs: Inputs) -> Floats:
         """(n, channels, rows, columns): how the contrast at a place and wavelength is shared among the orientations."""
-        images = self._images(inputs)
-        (n, height, width), filters = images.shape, len(self._down)
-        rows = (images.reshape(-1, width) @ self._across).reshape(n, height, filters, 2, -1)
-        # A complex filter is four real products, by its phases across and down. Its mirror image has the same four.
-        parts = (self._down @ rows.transpose(0, 2, 3, 1, 4)).reshape(
-            n, -1, SLANTS, 4, self._down.shape[2] // 2 * rows.shape[4]
-        )
-        even = np.einsum("...ij,...ij->...j", parts, parts)
-        odd = 2 * (parts[:, :, 1:-1, 1] * parts[:, :, 1:-1, 2] - parts[:, :, 1:-1, 0] * parts[:, :, 1:-1, 3])
-        power = np.concatenate([even, (even[:, :, 1:-1] - odd)[:, :, ::-1]], axis=2)
-        power[:, :, 1 : SLANTS - 1] += odd
-        contrast = np.sqrt(power.sum(2, keepdims=True) / ORIENTATIONS)
+        images = inputs.astype(np.float32)
+        images -= images.mean((1, 2), keepdims=True)
+        power, contrast = self._responses(images)
         contrast += self.layout.quiet * contrast.mean(3, keepdims=True) + DARKEST_CONTRAST
         energy = self._harmonics @ np.sqrt(np.abs(power, out=power), out=power)
         energy /= contrast
-        return energy.reshape(n, -1, self._down.shape[2] // 2, rows.shape[4])
+        return energy.reshape(len(images), -1, len(self._down) // len(self._across) // 2, self._across.shape[3])
+
+    def _responses(self, images: Floats) -> tuple[Floats, Floats]:
+        """The filters' power (n, wavelengths, orientations, places), and its root mean over the orientations."""
+        n, wavelengths = len(images), len(self.layout.wavelengths)
+        columns = (self._down @ images).reshape(n, len(self._across), 1, -1, images.shape[2])
+        # A complex filter is four real products, by its phases across and down. Its mirror image has the same four.
+        parts = (columns @ self._across).reshape(n, wavelengths, SLANTS, 4, -1)
+        even, slanted = np.einsum("...ij,...ij->...j", parts, parts), parts[:, :, 1:-1]
+        odd = 2 * (slanted[..., 1, :] * slanted[..., 2, :] - slanted[..., 0, :] * slanted[..., 3, :])
+        power = np.concatenate([even, (even[:, :, 1:-1] - odd)[:, :, ::-1]], axis=2)
+        power[:, :, 1 : SLANTS - 1] += odd
+        return power, np.sqrt(power.sum(2, keepdims=True) / ORIENTATIONS)
 
 
 class KnuckleTexture(OrientedTexture):
@@ -143,10 +159,12 @@ class KnuckleTexture(OrientedTexture):
         super().__init__(framing)
         self._covers = CoverFiller(*self.size, self.scale)
 
-    def _images(self, inputs: Inputs) -> Floats:
-        images = super()._images(inputs)
-        self._covers.fill(images)
-        return images
+    def _responses(self, images: Floats) -> tuple[Floats, Floats]:
+        power, contrast = super()._responses(images)
+        for place in np.flatnonzero((contrast.min(3) < MAYBE_COVERED * contrast.mean(3)).any((1, 2))):
+            if (filled := self._covers.filled(images[place])) is not None:
+                power[place], contrast[place] = super()._responses(filled[None])
+        return power, contrast
 
 
 def _harmonics(weights: tuple[float, ...]) -> Floats:
@@ -156,17 +174,12 @@ def _harmonics(weights: tuple[float, ...]) -> Floats:
     return np.array([weight * unit(wave) for weight, wave in waves if wave @ wave > 1], np.float32)
 
 
-def _views(layout: Layout) -> tuple[tuple[Ints, Ints], int]:
-    """Each view's shift down and across, as places in the layout's, and how many of the first are coarse.
-
-    Every second view finds the right subjects; the others only sharpen their scores.
-    """
-    down, across = (np.rint(np.array(shifts) / shifts[2]) for shifts in (layout.shifts_down, layout.shifts_across))
-    chessboard = (down[:, None] + across) % 2 == 0
-    tried = chessboard if layout.staggered else np.ones_like(chessboard)
-    coarse = chessboard & (across % 2 == 0) if layout.staggered else chessboard
-    places = np.concatenate([np.argwhere(coarse), np.argwhere(tried & ~coarse)])
-    return (places[:, 0], places[:, 1]), int(coarse.sum())
+def _pooled(energy: Floats, down: Floats, across: Floats) -> Floats:
+    """(n, views, 1, length), for each pairing of the poolings' shifts."""
+    n, rows = len(energy), down.reshape(-1, down.shape[2]) @ energy
+    cells = rows.reshape(n, -1, across.shape[2]) @ across.reshape(-1, across.shape[2]).T
+    cells = cells.reshape(n, -1, *down.shape[:2], *across.shape[:2]).transpose(0, 2, 4, 1, 3, 5)
+    return cells.reshape(n, len(down) * len(across), 1, -1)
 
 
 def _pooling(size: int, cell: float, stride: int, shifts: Floats) -> Floats:
