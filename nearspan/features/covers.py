@@ -31,18 +31,20 @@ class CoverFiller:
             [gabor_matrix(n, np.arange(n, dtype=float), sigma * scale) for n in (height, width)] for sigma in FILLS
         ]
 
-    def filled(self, image: Floats) -> Floats | None:
-        """A copy of the image without its cover, or None where it has none."""
+    def fill(self, image: Floats) -> None:
+        """Change an image in place. One with no cover stays as it is."""
         small = _filtered(image, self._halving)
         corner = small[:-1, :-1]
-        slopes = _filtered(np.hypot(small[1:, :-1] - corner, small[:-1, 1:] - corner), self._windows)
-        flat = (slopes < FLAT * slopes.mean()).astype(np.float32)
-        covered = (_filtered(flat, self._outlines) > 0)[np.ix_(*self._steps)]
-        if not 0 < covered.mean() < MOST_COVERED:
-            return None
+        slopes = _filtered(np.abs(small[1:, :-1] - corner) + np.abs(small[:-1, 1:] - corner), self._windows)
+        least = FLAT * slopes.mean()
+        if slopes.min() >= least:
+            return
+        covered = (_filtered((slopes < least).astype(np.float32), self._outlines) > 0)[np.ix_(*self._steps)]
+        if covered.mean() > MOST_COVERED:
+            return
         near, far = (_filtered(np.stack([image * ~covered, ~covered], dtype=np.float32), fill) for fill in self._fills)
         total, weight = near + FAR_SHARE * far
-        return np.where(covered, total / np.maximum(weight, 1e-9), image)
+        image[covered] = (total / np.maximum(weight, 1e-9))[covered]
 
 
 def _filtered(planes: Floats, down_and_across: list[Floats]) -> Floats:

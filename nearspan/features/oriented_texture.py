@@ -20,7 +20,6 @@ WINDOW = 0.56  # a filter's sigma, in wavelengths
 POOLING = 0.44  # a cell's sigma, in cells
 DRIFT = 0.32  # cells by which two pictures are still out of line at their best view
 DARKEST_CONTRAST = 1e-3
-MAYBE_COVERED = 0.12  # of a knuckle's mean contrast: only one with a flatter place is searched for a cover
 PHASES = 0, np.pi / 2
 
 
@@ -160,11 +159,9 @@ class KnuckleTexture(OrientedTexture):
         self._covers = CoverFiller(*self.size, self.scale)
 
     def _responses(self, images: Floats) -> tuple[Floats, Floats]:
-        power, contrast = super()._responses(images)
-        for place in np.flatnonzero((contrast.min(3) < MAYBE_COVERED * contrast.mean(3)).any((1, 2))):
-            if (filled := self._covers.filled(images[place])) is not None:
-                power[place], contrast[place] = super()._responses(filled[None])
-        return power, contrast
+        for image in images:
+            self._covers.fill(image)
+        return super()._responses(images)
 
 
 def _harmonics(weights: tuple[float, ...]) -> Floats:
