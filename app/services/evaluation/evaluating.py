@@ -25,6 +25,7 @@ from nearspan.evaluation.experiments import evaluate
 from nearspan.evaluation.summary import Evaluation
 from nearspan.modalities import Modalities
 from nearspan.pipeline import Pipeline
+from nearspan.recipes import Recipe
 
 LOADING_SHARE = 0.2
 MOST_LEFT_OUT_LISTED = 1000
@@ -74,13 +75,12 @@ class Evaluations:
         recipes, results = checked.recipes(modality, chosen.shape), []
         scores = np.empty((len(recipes), checked.splits * checked.probes), SCORE)
         keep = partial(_spool_comparisons, spool, chosen.labels) if spool else None
-        feature = experiment = None
+        experiment = None
         for place, recipe in enumerate(recipes):
             start, end = place / len(recipes), (place + 1) / len(recipes)
-            if experiment is None or feature is not Pipeline(recipe).feature:
-                feature, experiment = Pipeline(recipe).feature, None  # Let go of the old pictures first.
-                loaded = start + LOADING_SHARE * (end - start)
-                experiment = chosen.experiment(self.store, modality, feature.prepare, run.stage(start, loaded))
+            if experiment is None or _preparation(recipe) != _preparation(recipes[place - 1]):
+                experiment, loaded = None, start + LOADING_SHARE * (end - start)  # Let go of the old pictures first.
+                experiment = chosen.experiment(self.store, modality, recipe, run.stage(start, loaded))
                 start = loaded
             evaluation, trials = evaluate(recipe, experiment, checked.plan.dims, run.stage(start, end), keep)
             results.append(asdict(_by_subject_id(evaluation, chosen.subject_ids)))
@@ -93,6 +93,11 @@ def _checked(connection: Connection, plan: Plan, gallery: Gallery, probe_id: int
         None if one is None else galleries.live(galleries.by_id(connection, one)) for one in (probe_id, plan.teacher_id)
     )
     return CheckedPlan.of(connection, plan, gallery, probes, teachers)
+
+
+def _preparation(recipe: Recipe) -> tuple[object, ...]:
+    """All that a recipe's inputs depend on. Equal features are one object."""
+    return Pipeline(recipe).feature, recipe.networks, recipe.fused_with and _preparation(recipe.fused_with)
 
 
 def _conditions(chosen: EvaluationSamples) -> dict[str, Any]:

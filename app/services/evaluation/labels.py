@@ -9,7 +9,7 @@ SETTINGS = ("method", "size", "equalize", "pca_dims", "dims", "neighbors", "ridg
 
 def labels_of(recipes: Sequence[dict[str, Any]], given: Sequence[str | None] = ()) -> list[str]:
     """The `given` name, or else a recipe's stages and what tells it from others with the same. No two are equal."""
-    stages = [" + ".join(recipe[stage] for stage in STAGES if recipe[stage] != "none") for recipe in recipes]
+    stages = list(map(_stages, recipes))
     labels: list[str] = []
     for name, own, recipe in zip(given or [None] * len(recipes), stages, recipes, strict=True):
         twins = [other for theirs, other in zip(stages, recipes, strict=True) if theirs == own]
@@ -21,6 +21,11 @@ def labels_of(recipes: Sequence[dict[str, Any]], given: Sequence[str | None] = (
             label = f"{wanted} ({number})"
         labels.append(label)
     return labels
+
+
+def _stages(recipe: dict[str, Any]) -> str:
+    own = " + ".join(recipe[stage] for stage in STAGES if recipe[stage] != "none")
+    return f"{own}, fused with {second['representation']}" if (second := recipe.get("fused_with")) else own
 
 
 def _shown(value: Any) -> str:

@@ -1,22 +1,25 @@
 """The samples that an evaluation uses, as rows in an order that owes nothing to when or how they were enrolled."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from sqlalchemy import Connection
 
 from app.services.evaluation.plan import CheckedPlan, Side
-from app.services.models.loading import stored_regions
+from app.services.models.loading import keeping_analyses, stored_regions
 from app.storage import samples
 from app.storage.records import Sample
 from app.storage.store import Store
+from nearspan.analysing import Analyser
 from nearspan.arrays import Inputs, Ints, Mask
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation.experiments import Experiment, Teachers
 from nearspan.evaluation.protocols import random_splits, salt_and_pepper
 from nearspan.modalities import Modality
+from nearspan.pairs import preparer
+from nearspan.recipes import Recipe
 from nearspan.regions import Region, Shape, typical_shape
 
 
@@ -70,13 +73,14 @@ class EvaluationSamples:
         return sum(self.samples[row].upload_digest in seen for row in self.probing or self.known)
 
     def experiment(
-        self, store: Store, modality: Modality, prepare: Callable[[Region], Inputs], progress: Callable[[float], None]
+        self, store: Store, modality: Modality, recipe: Recipe, progress: Callable[[float], None]
     ) -> Experiment:
         """Read and prepare every sample."""
         plan, probes, done = self.checked.plan, self.probing or self.known, 0
+        analyser, prepare = Analyser.of(modality, recipe), preparer(recipe)
         inputs: Inputs = np.empty(0)
         noisy = None
-        for row, region in self._regions(store, modality):
+        for row, region in self._regions(store, analyser):
             prepared = prepare(region)
             if not done:
                 inputs = np.empty((len(self.samples), *prepared.shape), prepared.dtype)
@@ -84,7 +88,9 @@ class EvaluationSamples:
             inputs[row], done = prepared, done + 1
             if noisy is not None and row in probes:
                 spoiled = salt_and_pepper(region.values, plan.salt_and_pepper, plan.seed, row)
-                noisy[row] = prepare(modality.restored(spoiled))
+                # A spoiled face stays where it was found, and is encoded again.
+                landmarks = region.analysis and replace(region.analysis, embedding=None)
+                noisy[row] = prepare(analyser(modality.restored(spoiled, landmarks)))
             progress(done / len(self.samples))
         if done < len(self.samples):
             raise NotEnoughSamples("Samples were erased during the evaluation. Submit it again.")
@@ -92,14 +98,16 @@ class EvaluationSamples:
         teachers = Teachers(inputs[end:], self.labels[end:]) if self.teaching else None
         return Experiment(inputs[:end], self.labels[:end], self.splits, noisy, teachers)
 
-    def _regions(self, store: Store, modality: Modality) -> Iterator[tuple[int, Region]]:
-        """Each with its row, in the order that they are stored."""
+    def _regions(self, store: Store, analyser: Analyser) -> Iterator[tuple[int, Region]]:
+        """Each with its row, about in the order that they are stored."""
         sides = (self.checked.known, self.checked.probing, self.checked.teaching)
         for side, span in zip(sides, (self.known, self.probing, self.teaching), strict=True):
             if side:
                 rows, wanted = {self.samples[row].id: row for row in span}, sorted(self.samples[row] for row in span)
-                for sample_id, _, region in stored_regions(store, side.gallery.id, wanted, modality):
-                    yield rows[sample_id], region
+                stored = stored_regions(store, side.gallery.id, wanted, analyser.modality)
+                with keeping_analyses(store, side.gallery.id) as keep:
+                    for sample_id, _, region in analyser.all(stored, keep):
+                        yield rows[sample_id], region
 
 
 def _in_order(connection: Connection, side: Side) -> list[tuple[str, Sample]]:
