@@ -41,7 +41,8 @@ class Analyser:
         if not self.is_needed:
             yield from samples
             return
-        unseen, seen = [], []
+        unseen: list[LabelledRegion] = []
+        seen: list[Floats] = []
         for sample in samples:
             if (region := self.modality.analysed(sample.region)) is None:
                 unseen.append(sample)

@@ -176,7 +176,7 @@ class Faces(Modality):
         finder, old = self.finder, region.analysis
         if old is None or old.finder != finder.name:
             new = self._analysis(region)
-            return new and replace(region, analysis=new)
+            return replace(region, analysis=new) if new else None
         if finder.networks and old.embedding is None:  # An export holds the landmarks alone.
             return replace(region, analysis=replace(old, embedding=finder.embed(region.values, old.landmarks)))
         return region

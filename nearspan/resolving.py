@@ -129,8 +129,9 @@ def _or(choice: T | None, default: T) -> T:
 
 
 def _encoder_figures(networks: Networks) -> EncoderFigures | None:
-    figures = networks.figures
-    return figures and EncoderFigures(figures.impostor_mean, figures.impostor_deviation, tuple(figures.cosines.items()))
+    if (figures := networks.figures) is None:
+        return None
+    return EncoderFigures(figures.impostor_mean, figures.impostor_deviation, tuple(figures.cosines.items()))
 
 
 @lru_cache(maxsize=4)

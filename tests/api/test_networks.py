@@ -1,0 +1,122 @@
+"""Galleries of faces with the networks, without them, and when they change."""
+
+import shutil
+
+import pytest
+
+from app.cli import synthetic
+from app.storage import analyses, galleries
+from tests.support.networks import tiny_encoder
+from tests.support.pictures import encoded, zipped
+from tests.support.server import ok, problem, wait_until
+
+pytestmark = pytest.mark.slow
+
+
+def using(folder):
+    return {"NEARSPAN_NETWORKS_DIR": str(folder)}
+
+
+@pytest.fixture(scope="module")
+def learned(unstarted, networks):
+    with unstarted(env=using(networks)) as running:
+        yield running.api
+
+
+def drawn_gallery(api, subjects=4):
+    gallery = api.gallery("face")
+    photos = {f"s{s}/{t}.png": encoded(synthetic.photo(s, t)) for s in range(subjects) for t in range(3)}
+    assert ok(gallery.load(zipped(photos)))["result"]["enrolled"] == len(photos)
+    return gallery
+
+
+def ask(gallery, data):
+    return gallery.api.post(f"{gallery.path}/classify", content=data)
+
+
+def name_of(gallery, subject):
+    return ok(ask(gallery, encoded(synthetic.photo(subject, 9))))["results"][0]["subject"]
+
+
+def active_recipe(gallery):
+    return next(model["recipe"] for model in gallery.models() if model["active"])
+
+
+def share_named(gallery, people, photos):
+    """Of these people's photos, those that get their own name, or for strangers any."""
+    enrolled, right = gallery.subjects(), []
+    for person in people:
+        for photo in sorted(person.iterdir())[photos]:
+            name = ok(ask(gallery, photo.read_bytes()))["results"][0]["subject"]
+            right.append(name == person.name if person.name in enrolled else name is not None)
+    return sum(right) / len(right)
+
+
+@pytest.mark.parametrize("members", [4, 30])
+def test_one_news_photo_each_is_enough(learned, shared_data, members):
+    people, gallery = sorted((shared_data / "photos").iterdir()), learned.gallery("face")
+    ok(gallery.load(zipped({f"{p.name}/1.jpg": (p / "01.jpg").read_bytes() for p in people[:members]})))
+    assert share_named(gallery, people[:members], slice(5, 5 + max(120 // members // 6, 2))) >= 0.9
+    assert share_named(gallery, people[40:], slice(3)) <= 0.02
+    recipe = active_recipe(gallery)
+    assert (recipe["representation"], recipe["fused_with"]["representation"]) == ("network", "texture")
+    assert recipe["networks"] == ok(learned.get("/v1/networks"))["fingerprint"]
+
+
+def test_drawn_faces_are_told_apart_by_texture_though_the_network_finds_them_alike(learned):
+    gallery = drawn_gallery(learned)
+    assert [name_of(gallery, subject) for subject in range(12)] == ["s0", "s1", "s2", "s3", *[None] * 8]
+    assert active_recipe(gallery)["fused_with"]["weight"] > 1
+    ok(learned.delete(f"{gallery.path}/subjects/s1"), 204)
+    assert name_of(gallery, 1) is None
+
+
+def test_the_embedding_goes_under_the_papers_method_and_only_for_faces(learned, api):
+    gallery = drawn_gallery(learned)
+    choices = {"method": "mnsmc", "representation": "network", "projection": "mnsmc", "dims": 8}
+    recipe = ok(gallery.train(choices))["result"]["recipe"]
+    assert (recipe["representation"], recipe["classifier"], recipe["fused_with"]) == ("network", "rrc", None)
+    assert ok(gallery.train({"method": "mnsmc"}))["result"]["recipe"]["representation"] == "pixels"
+    assert "faces" in problem(learned.gallery("knuckle", 1).train(choices), 422, "invalid_request")
+    assert "networks fetch" in problem(api.gallery("face_crop", 2).train(choices), 409, "no_networks")
+
+
+def test_crops_are_encoded_once_and_their_embeddings_go_with_them(new_server, networks, store_of):
+    server = new_server(env=using(networks)).start()
+    gallery, store = server.api.gallery("face_crop", subjects=3, takes=2, train={}), store_of(server)
+
+    def kept():
+        with store.database.read() as connection:
+            return analyses.of_samples(connection, galleries.by_name(connection, gallery.name).id, range(1, 7))
+
+    assert [one.embedding is not None for one in kept().values()] == [True] * 6
+    assert gallery.best(1) == "s1"
+    ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
+    assert sorted(kept()) == [3, 4, 5, 6]
+
+
+@pytest.mark.embedded
+def test_a_model_is_never_served_with_other_networks_and_is_rebuilt_with_no_call(new_server, networks, tmp_path):
+    other = shutil.copytree(networks, tmp_path / "other", copy_function=shutil.copyfile)
+    other.chmod(0o700)
+    (other / "encoder.json").unlink(missing_ok=True)
+    (other / "encoder.onnx").write_bytes(tiny_encoder())
+    server = new_server().start()
+    gallery = drawn_gallery(server.api)
+    assert (name_of(gallery, 2), active_recipe(gallery)["networks"]) == ("s2", None)
+    for folder in (networks, other, tmp_path / "none"):
+        before = gallery.read()["model"]
+        server.stop()
+        server.env |= using(folder)
+        server.start()
+        fingerprint, first = (
+            ok(server.api.get("/v1/networks"))["fingerprint"],
+            ask(gallery, encoded(synthetic.photo(2, 9))),
+        )
+        if folder != networks:  # A model of the cascades can serve until its successor is ready.
+            assert first.json().get("code") == "no_networks" or ok(first)["model"] > before
+        wait_until(lambda: gallery.read()["model"] > before)  # noqa: B023
+        assert (name_of(gallery, 2), active_recipe(gallery)["networks"]) == ("s2", fingerprint)
+        if folder != networks:
+            refused = server.api.post(f"{gallery.path}/models/{before}/activate")
+            assert "networks" in problem(refused, 409, "no_networks")

@@ -1,0 +1,59 @@
+"""The rate holds for any encoder, on made-up embeddings."""
+
+import numpy as np
+import pytest
+
+from nearspan.arrays import unit
+from nearspan.recipes import EncoderFigures, Recipe
+from nearspan.training.training import train
+from tests.support.galleries import labels_of, named, vectors
+
+LENGTH = 64
+
+
+def embeddings(labels, impostor_mean, seed=0):
+    """People who share so much of their direction."""
+    own = unit(vectors(labels, seed, noise=0.5, length=LENGTH))
+    return (np.sqrt(1 - impostor_mean) * own + np.sqrt(impostor_mean / LENGTH)).astype(np.float32)
+
+
+def measured(impostor_mean):
+    x = unit(embeddings(np.arange(5000, 5600), impostor_mean))
+    cosines = (x @ x.T)[np.triu_indices(len(x), 1)]
+    tail = tuple((rate, float(np.quantile(cosines, 1 - rate))) for rate in (0.1, 0.01, 0.001, 0.0001))
+    return EncoderFigures(float(cosines.mean()), float(cosines.std()), tail)
+
+
+def rates(figures, impostor_mean, subjects):
+    """Members and strangers named, over several galleries of one sample each."""
+    recipe = Recipe("face", "auto", "network", "none", "mean", None, False, encoder_figures=figures)
+    strangers, found = embeddings(np.arange(10_000, 10_400), impostor_mean), []
+    for first in range(0, 800, 100):
+        labels = first + np.arange(subjects)
+        index = train(recipe, embeddings(labels, impostor_mean), labels).index
+        members = embeddings(labels_of(labels, 40 // subjects), impostor_mean, seed=1)
+        found.append((named(index, members), named(index, strangers)))
+    return np.mean(found, axis=0)
+
+
+@pytest.mark.parametrize("subjects", [1, 4, 40])
+@pytest.mark.parametrize("impostor_mean", [0.0, 0.34])
+def test_a_measured_encoder_names_members_and_keeps_the_rate(impostor_mean, subjects):
+    members, strangers = rates(measured(impostor_mean), impostor_mean, subjects)
+    assert members >= 0.95
+    assert strangers <= 0.02
+
+
+@pytest.mark.parametrize("subjects", [1, 4, 40])
+@pytest.mark.parametrize("impostor_mean", [0.0, 0.34])
+def test_an_encoder_that_nobody_has_measured_keeps_the_rate(impostor_mean, subjects):
+    members, strangers = rates(None, impostor_mean, subjects)
+    assert strangers <= 0.02
+    assert members >= (0.9 if subjects > 1 else 0.5)
+
+
+@pytest.mark.parametrize("subjects", [4, 40])
+def test_a_gallery_whose_faces_are_far_more_alike_than_the_figures_say_corrects_them(subjects):
+    members, strangers = rates(measured(0.0), 0.6, subjects)
+    assert members >= 0.8
+    assert strangers <= 0.02
