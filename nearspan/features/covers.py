@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.arrays import Floats, Mask
 from nearspan.features.filters import gabor_matrix
 
 STRIDE = 2
@@ -11,7 +11,7 @@ WINDOW = 2  # to either side
 OUTLINE = 3  # beyond the flat windows
 # The flattest window of a PolyU knuckle has 0.3 of its picture's usual slope, and under this in one picture of 200.
 FLAT = 0.14
-FILLS, FAR_SHARE = (2.0, 6.0), 0.01  # sigmas in pixels: the second counts only where the first reaches no skin
+FILLS, FAR_SHARE = (2.0, 24.0), 0.01  # sigmas in pixels: the second counts only where the first reaches no skin
 MOST_COVERED = 0.75  # beyond this share the picture is of something else, and is left as it is
 
 
@@ -31,20 +31,21 @@ class CoverFiller:
             [gabor_matrix(n, np.arange(n, dtype=float), sigma * scale) for n in (height, width)] for sigma in FILLS
         ]
 
-    def fill(self, image: Floats) -> None:
-        """Change an image in place. One with no cover stays as it is."""
+    def fill(self, image: Floats) -> Mask | None:
+        """Change an image in place, and return where. One with no cover stays as it is."""
         small = _filtered(image, self._halving)
         corner = small[:-1, :-1]
         slopes = _filtered(np.abs(small[1:, :-1] - corner) + np.abs(small[:-1, 1:] - corner), self._windows)
         least = FLAT * slopes.mean()
         if slopes.min() >= least:
-            return
+            return None
         covered = (_filtered((slopes < least).astype(np.float32), self._outlines) > 0)[np.ix_(*self._steps)]
         if covered.mean() > MOST_COVERED:
-            return
+            return None
         near, far = (_filtered(np.stack([image * ~covered, ~covered], dtype=np.float32), fill) for fill in self._fills)
         total, weight = near + FAR_SHARE * far
         image[covered] = (total / np.maximum(weight, 1e-9))[covered]
+        return covered
 
 
 def _filtered(planes: Floats, down_and_across: list[Floats]) -> Floats:

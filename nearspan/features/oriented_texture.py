@@ -20,6 +20,7 @@ WINDOW = 0.56  # a filter's sigma, in wavelengths
 POOLING = 0.44  # a cell's sigma, in cells
 DRIFT = 0.32  # cells by which two pictures are still out of line at their best view
 DARKEST_CONTRAST = 1e-3
+STRIP = 1 / 3  # of a knuckle's height or width, that a cover is expected to take
 PHASES = 0, np.pi / 2
 
 
@@ -69,7 +70,7 @@ KNUCKLE_LAYOUT = Layout(
     cell=8,
     coarse=(Shifts((0, -9, 9), (0, -8, 8, -16, 16)),),
     fine=(Shifts((-4.5, 4.5), (-4, 4, -12, 12, -20, 20)),),
-    prior=Prior(mean=0.85, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
+    prior=Prior(mean=0.83, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
     harmonics=(1, 1.5),
     quiet=0.3,
 )
@@ -96,7 +97,7 @@ class OrientedTexture(Texture):
         self.scale = scale = math.sqrt(width * height / layout.area)
         stretch = max(scale, SHORTEST_WAVELENGTH / layout.wavelengths[0])
         cell = layout.cell * scale
-        stride = max(round(cell / 2), 1)
+        self.stride = stride = max(round(cell / 2), 1)
         ys, xs = (np.arange(0, size, stride, dtype=float) for size in (height, width))
         down: list[Floats] = []
         across: list[Floats] = []
@@ -158,10 +159,27 @@ class KnuckleTexture(OrientedTexture):
         super().__init__(framing)
         self._covers = CoverFiller(*self.size, self.scale)
 
-    def _responses(self, images: Floats) -> tuple[Floats, Floats]:
-        for image in images:
-            self._covers.fill(image)
-        return super()._responses(images)
+    def drifts(self, features: Floats) -> Floats:
+        """A cover also takes a strip of what all knuckles share, and the projection must not make much of that."""
+        slips = super().drifts(features)
+        down, across = np.indices([pooling.shape[1] for pooling in self._poolings[0]])
+        strips = [
+            np.abs(cells - middle) <= STRIP * cells.max() / 2 + 0.25
+            for cells in (down, across)
+            for middle in range(-1, cells.max() + 2)
+        ]
+        lost = features.mean(0).reshape(-1, *down.shape) * np.array(strips)[:, None]
+        # Together they weigh as much as the slips.
+        return np.concatenate([slips, lost.reshape(-1, *slips.shape[1:]) * math.sqrt(len(slips) / len(lost))])
+
+    def _energy(self, inputs: Inputs) -> Floats:
+        images = inputs.astype(np.float32)
+        covers = [self._covers.fill(image) for image in images]
+        energy = super()._energy(images)
+        for own, covered in zip(energy, covers, strict=True):
+            if covered is not None:
+                own *= ~covered[:: self.stride, :: self.stride]
+        return energy
 
 
 def _harmonics(weights: tuple[float, ...]) -> Floats:
