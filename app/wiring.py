@@ -78,7 +78,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     modalities = all_modalities(settings.limits, finder)
     indexes = Indexes(store, modalities, settings.index_memory_mb * MIB)
     training = Training(store, queue, modalities)
-    importing = Importing(store, queue, training, settings.limits)
+    importing = Importing(store, queue, indexes, training, modalities)
     erasure = Erasure(store, queue, training)
     evaluations = Evaluations(store, queue, modalities)
     return Services(

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from nearspan.client.errors import Unreachable
 from nearspan.client.face_records import DetectedFace, Detection, EmbeddedFace, Embeddings, NetworksInUse
+from nearspan.client.import_records import FailedFile, FileWarning, Imported, ImportedSubject, RosterReport, SkippedFile
 from nearspan.client.operations import Client
 from nearspan.client.records import (
     AuditEntry,
@@ -13,9 +14,7 @@ from nearspan.client.records import (
     Enrolment,
     Evaluation,
     Explanation,
-    FailedFile,
     Gallery,
-    Imported,
     Job,
     Key,
     Model,
@@ -49,8 +48,10 @@ __all__ = [
     "EvaluationOptions",
     "Explanation",
     "FailedFile",
+    "FileWarning",
     "Gallery",
     "Imported",
+    "ImportedSubject",
     "Job",
     "Key",
     "Model",
@@ -62,7 +63,9 @@ __all__ = [
     "RecipeResult",
     "Recognizer",
     "Result",
+    "RosterReport",
     "Sample",
+    "SkippedFile",
     "Subject",
     "SubjectSummary",
     "Unreachable",

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from nearspan.errors import InvalidRequest
 
 Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
-SubjectFrom = Literal["top", "leaf", "path", "filename"]
+SubjectFrom = Literal["top", "leaf", "path", "filename", "stem", "prefix"]
 
 LONGEST_SUBJECT_NAME = 200
 MIB = 2**20
@@ -29,6 +29,13 @@ class Confusion:
     subject: int
     confused_with: int
     count: int
+
+
+class Caution(NamedTuple):
+    """A warning about a sample that was enrolled all the same."""
+
+    code: str
+    detail: str
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,13 @@ def test_getting_started_names_its_probe(tmp_path):
     assert "Ada" in run_examples("docs/getting-started.md", tmp_path).rpartition("ada-face.jpg")[2]
 
 
-def test_the_kiosk_page_runs(tmp_path):
-    assert "members" in run_examples("docs/kiosk.md", tmp_path)
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_kiosk_page_goes_from_a_roster_to_a_greeting_in_ten_lines(tmp_path):
+    [lines] = re.findall(r"^```sh\n(.*?)^```", (CHECKOUT / "docs/kiosk.md").read_text(), re.MULTILINE | re.DOTALL)
+    assert len(lines.splitlines()) == 10
+    printed = run_examples("docs/kiosk.md", tmp_path)
+    assert re.findall(r'"subject":("\w+"|null),"candidates"', printed) == ['"0042"', "null"]
+    assert '"metadata":{"Name":"Ada","Team":"Research"}' in printed and "Rows with no picture: 0044" in printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -20,13 +20,25 @@ from app.api.dispatcher import Dispatcher
 from app.api.guard import Dialect
 from app.api.observing import Observed
 from app.api.routes import Route
-from app.api.v1 import audit, enrolment, evaluation, faces, galleries, jobs, keys, models, recognition, subjects
+from app.api.v1 import (
+    audit,
+    enrolment,
+    evaluation,
+    faces,
+    galleries,
+    imports,
+    jobs,
+    keys,
+    models,
+    recognition,
+    subjects,
+)
 from app.errors import Forbidden
 from app.settings import Settings
 from nearspan.errors import NearspanError
 
 # Routes are matched in this order, so the busiest come first.
-ROUTERS = (recognition, faces, galleries, enrolment, subjects, models, evaluation, jobs, keys, audit, health)
+ROUTERS = (recognition, faces, galleries, enrolment, imports, subjects, models, evaluation, jobs, keys, audit, health)
 PAGES = ("/", "/console", "/docs", "/openapi.json")
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.

@@ -1,22 +1,25 @@
 """The `gallery`, `subject` and `sample` commands."""
 
+import json
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from app.cli import options
 from app.cli.connection import connected
-from app.cli.exits import confirm
-from app.cli.output import counted, printable, say, show, show_json, table
+from app.cli.exits import Failure, confirm
+from app.cli.output import counted, local_time, printable, say, show, show_json, table
 from nearspan.domain import Kind
+from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
-    from nearspan import Gallery
+    from nearspan import Client, Gallery
 
 SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
 gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
-subject = typer.Typer(name="subject", help="List, rename, merge and erase subjects.")
+subject = typer.Typer(name="subject", help="List, describe, rename, merge and erase subjects.")
 sample = typer.Typer(name="sample", help="Save or erase one sample.")
 
 
@@ -77,26 +80,79 @@ def _gallery_table(found: list["Gallery"]) -> None:
 @subject.command("list")
 def list_subjects(
     gallery: options.Gallery,
-    search: Annotated[str | None, typer.Option(help="Part of a name, in any case or accents.")] = None,
+    search: Annotated[str | None, typer.Option(help="Words in the name or metadata, in any case or accents.")] = None,
+    like: Annotated[str | None, typer.Option(help="A name, to list those that are nearly the same.")] = None,
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
     """List a gallery's subjects."""
     with connected(url) as client:
-        found = list(client.subjects(gallery, search))
+        found = list(client.subjects(gallery, search, like=like))
     if as_json:
         return show_json(found)
-    return table(("name", "samples>"), [(s.name, s.sample_count) for s in found], "There are no such subjects.")
+    columns = 3 if any(s.metadata for s in found) else 2
+    rows = [(s.name, s.sample_count, ", ".join(filter(None, map(_as_text, s.metadata.values())))) for s in found]
+    return table(("name", "samples>", "metadata")[:columns], [r[:columns] for r in rows], "There are no such subjects.")
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 @subject.command("show")
 def show_subject(
     gallery: options.Gallery, name: options.Subject, as_json: options.Json = False, url: options.Url = None
 ) -> None:
-    """List a subject's samples."""
+    """Show a subject's metadata and samples."""
     with connected(url) as client:
         found = client.subject(gallery, name)
-    return show_json(found) if as_json else table(("sample", "file"), [(s.id, s.filename) for s in found.samples])
+    if as_json:
+        return show_json(found)
+    for field, value in found.metadata.items():
+        say(f"{field}: {_as_text(value)}")
+    rows = [(s.id, s.filename, s.created and local_time(s.created)) for s in found.samples]
+    return table(("sample", "file", "enrolled"), rows, "There are no samples yet.")
+
+
+@subject.command("set")
+def set_metadata(
+    gallery: options.Gallery,
+    name: options.Subject,
+    fields: Annotated[list[str] | None, typer.Argument(help="FIELD=TEXT, for each field to set.")] = None,
+    metadata: Annotated[str | None, typer.Option(metavar="JSON", help="An object that replaces it all.")] = None,
+    unset: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="A field to remove.")] = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Set a subject's metadata. One who does not exist is made, with no samples.
+
+    \b
+    nearspan subject set staff 0042 name="Ada Lovelace" team=Research
+    nearspan subject set staff 0042 --metadata '{"name": "Ada", "floors": [1, 3]}'
+    """
+    if malformed := [field for field in fields or () if "=" not in field]:
+        raise Failure(f"{malformed[0]!r} is no FIELD=TEXT. For JSON, use --metadata.")
+    with connected(url) as client:
+        values = _present_metadata(client, gallery, name) if metadata is None else _json_object(metadata)
+        values |= dict(field.partition("=")[::2] for field in fields or ())
+        now = client.set_metadata(gallery, name, {k: v for k, v in values.items() if k not in (unset or ())})
+    show(now, as_json, f"{now.name} has the metadata {_as_text(now.metadata)}")
+
+
+def _present_metadata(client: "Client", gallery: str, name: str) -> dict[str, Any]:
+    try:
+        return client.subject(gallery, name).metadata
+    except NearspanError as error:
+        if error.code != "subject_not_found":
+            raise
+    return {}
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    raise Failure("""--metadata takes a JSON object, such as '{"name": "Ada"}'.""")
 
 
 @subject.command()
@@ -153,7 +209,7 @@ def delete_sample(
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
-    """Erase a sample. A subject goes with their last one."""
+    """Erase a sample. A subject goes with their last one, unless they have metadata."""
     with connected(url) as client:
         confirm("Erase the sample for good?", yes)
         reference = client.delete_sample(gallery, sample_id)

@@ -21,6 +21,8 @@ SPELLINGS = {
     r'"merge": true': "--merge",
     r"\?combine=true": "--combine",
     r"subject_from": "--subject-from",
+    r"\b(subject|file)_column\b": r"--\1-column",
+    r"roster_encoding": "--roster-encoding",
     r"the field box": "--box",
 }
 

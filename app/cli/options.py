@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,3 +18,7 @@ NewKind = Annotated[Kind | None, typer.Option(help="Make the gallery, of this ki
 Layout = Annotated[SubjectFrom | None, typer.Option(help="Which part of a path names the subject.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]
 Rate = Annotated[float | None, typer.Option(help="The share of strangers who may pass, such as 0.001.")]
+Roster = Annotated[Path | None, typer.Option(help="A CSV or xlsx file with a row for each subject.")]
+SubjectColumn = Annotated[str | None, typer.Option(help="The roster's column of subjects. The others become metadata.")]
+FileColumn = Annotated[str | None, typer.Option(help="The roster's column of pictures, if their names do not say.")]
+RosterEncoding = Annotated[str | None, typer.Option(help="A CSV roster's encoding if not UTF-8: windows-1252, say.")]

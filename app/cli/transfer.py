@@ -1,49 +1,98 @@
 """The `import` and `export` commands."""
 
-from collections.abc import Sequence
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import jobs, options
+from app.cli import jobs, options, planning
 from app.cli.connection import connected
-from app.cli.exits import FAILURE, Failure
-from app.cli.output import counted, say, show_json, table, warn
+from app.cli.exits import Failure
+from app.cli.import_report import conclude
+from app.cli.output import say
 from app.cli.streams import STANDARD, input_from, output_to
+from nearspan.domain import Kind, Limits, SubjectFrom
 
 if TYPE_CHECKING:
-    from nearspan import Client, Gallery, Imported, SubjectSummary
-    from nearspan.client.requests import Kind
+    from nearspan import Client, Gallery, Imported
+
+ROSTER_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 def import_archive(
     gallery: options.Gallery,
     archive: Annotated[
-        Path, typer.Argument(help="A zip or tar of subjects' folders, an export, or a .mat or .npz set.")
-    ],
+        Path | None, typer.Argument(help="A zip or tar of subjects' folders, an export, or a .mat or .npz set.")
+    ] = None,
     kind: options.NewKind = None,
     subject_from: options.Layout = None,
+    roster: options.Roster = None,
+    subject_column: options.SubjectColumn = None,
+    file_column: options.FileColumn = None,
+    roster_encoding: options.RosterEncoding = None,
     dry_run: options.DryRun = False,
     wait: options.Wait = True,
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
-    """Enrol an archive, or an export."""
+    """Enrol an archive or an export, or bring metadata up to date from a roster.
+
+    \b
+    nearspan import staff people.zip
+    nearspan import staff --roster staff.xlsx --subject-column "Staff no."
+    """
     from nearspan import Imported
 
-    if archive.is_dir():
+    if archive is None and roster is None:
+        raise Failure("There is nothing to import. Give an archive, a --roster, or both.")
+    if archive and archive.is_dir():
         raise Failure(f"{archive} is a folder. Use: nearspan enroll {gallery} {archive}")
+    if archive and archive.suffix.lower() in ROSTER_SUFFIXES:
+        raise Failure(f"{archive} is a table. Use: nearspan import {gallery} --roster {archive} --subject-column NAME")
     with connected(url) as client:
-        with input_from(archive, "Uploading") as file:
-            destination(client, gallery, None if dry_run else kind)
-            job = client.start_import(gallery, file, subject_from=subject_from, dry_run=dry_run)
+        with input_from(archive, "Uploading") if archive else nullcontext() as file:
+            if not planning.existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None):
+                if dry_run or kind is None:
+                    roster_file = planning.RosterFile(roster, subject_column, file_column, roster_encoding)
+                    return conclude(_foreseen(archive, kind, subject_from, roster_file), as_json)
+                client.create_gallery(gallery, kind, exist_ok=True)
+            job = client.start_import(
+                gallery,
+                file,
+                roster=roster,
+                subject_from=subject_from,
+                subject_column=subject_column,
+                file_column=file_column,
+                roster_encoding=roster_encoding,
+                dry_run=dry_run,
+            )
         if not wait:
             return jobs.leave(job, as_json)
         imported = jobs.follow(client, job, "Importing", Imported)
-    if dry_run and not as_json:
-        show_subjects(imported.subjects)
-    return conclude(imported, as_json, "Would enrol" if dry_run else "Enrolled")
+    return conclude(imported, as_json)
+
+
+def _foreseen(
+    path: Path | None, kind: Kind | None, subject_from: SubjectFrom | None, roster_file: planning.RosterFile
+) -> "Imported":
+    """A dry run for a gallery that does not exist yet. It goes by the files' names."""
+    from app.services.transfer.report import Report
+    from app.services.transfer.surveying import survey
+    from nearspan.files.archives import open_archive
+
+    with ExitStack() as stack:
+        archive = None
+        if path:
+            archive = stack.enter_context(open_archive(stack.enter_context(path.open("rb")), Limits(), kind or "image"))
+        kind = kind or planning.likely_kind({entry.content for entry in archive.entries} if archive else ())
+        contents = survey(archive, kind, subject_from, roster_file.read())
+    report = Report.foreseen(contents.plan, {})
+    for _, listed in contents.items:
+        for sample in () if isinstance(listed, str) else listed.samples:
+            report.count(sample.subject, enrolled=1)
+    planning.warn_of_similar_names(report, contents.plan, ())
+    return planning.as_imported(report)
 
 
 def export(
@@ -62,34 +111,7 @@ def export(
         say(f"Wrote {file}.")
 
 
-def destination(client: "Client", gallery: str, kind: "Kind | None") -> "Gallery":
-    """The gallery to enrol in. With a `kind`, it is made if it is missing."""
-    from nearspan import NearspanError
-
-    try:
-        found = client.gallery(gallery)
-    except NearspanError as error:
-        if error.code == "gallery_not_found" and kind:
-            return client.create_gallery(gallery, kind, exist_ok=True)
-        raise
-    if kind not in (None, found.kind):
-        raise Failure(f"{gallery} is a {found.kind} gallery, not a {kind} one. Choose another name.")
-    return found
-
-
-def show_subjects(subjects: Sequence["SubjectSummary"]) -> None:
-    table(("subject", "samples>"), [(each.name, each.sample_count) for each in subjects], "There are no subjects.")
-
-
-def conclude(imported: "Imported", as_json: bool, verb: str = "Enrolled") -> None:
-    """Report on many files, and fail if any did."""
-    if as_json:
-        show_json(imported)
-    else:
-        for failed in imported.failed:
-            warn(f"{failed.path}: {failed.detail}")
-        others = {"already enrolled": imported.duplicates, "skipped": imported.skipped, "failed": imported.failed_count}
-        rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
-        say(f"{verb} {counted(imported.enrolled, 'sample')}{rest}.")
-    if imported.failed_count:
-        raise typer.Exit(FAILURE)
+def destination(client: "Client", gallery: str, kind: Kind) -> "Gallery":
+    """The gallery to enrol in, which is made if it is missing."""
+    found = planning.existing_gallery(client, gallery, kind, may_be_missing=True)
+    return found or client.create_gallery(gallery, kind, exist_ok=True)

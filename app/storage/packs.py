@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
-from app.storage import ledger, samples, tables
+from app.storage import samples, tables
 from app.storage.blobs import BlobMissing
 from app.storage.records import Sample, gallery_prefix
 from app.storage.store import Store, new_key
@@ -81,7 +81,6 @@ def _read_pack(store: Store, pack: str, group: Sequence[Sample]) -> list[tuple[S
 
 def add(connection: Connection, gallery_id: int, pack: Pack, *, tainted: bool = False) -> None:
     connection.execute(insert(packs), {"gallery_id": gallery_id, "tainted": tainted, **pack._asdict()})
-    ledger.enter(connection, pack.name)
 
 
 def taint(connection: Connection, gallery_id: int, deleted: Sequence[Sample]) -> None:

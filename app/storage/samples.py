@@ -11,8 +11,8 @@ from app.storage.database import in_lists, insert_rows
 from app.storage.records import Sample
 from app.storage.tables import samples
 
-# A `Sample`'s fields, and then the digest of its content.
-NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, bytes]
+# A `Sample`'s fields, and then the digest of its content and its packed analysis.
+NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, bytes, bytes | None]
 
 
 def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
@@ -36,12 +36,12 @@ def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[i
 
 
 def owners(connection: Connection, gallery_id: int, digests: Sequence[bytes]) -> dict[bytes, set[int]]:
-    """The subjects who have a sample with each of these contents."""
-    found: dict[bytes, set[int]] = {digest: set() for digest in digests}
-    for part in in_lists(_ids_with(connection, gallery_id, samples.c.content_digest, list(found))):
+    """The subjects who have a sample with each of these contents, where any has."""
+    found: dict[bytes, set[int]] = {}
+    for part in in_lists(_ids_with(connection, gallery_id, samples.c.content_digest, digests)):
         which = (samples.c.gallery_id == gallery_id) & samples.c.id.in_(part)
         for digest, subject in connection.execute(select(samples.c.content_digest, samples.c.subject_id).where(which)):
-            found[digest].add(subject)
+            found.setdefault(digest, set()).add(subject)
     return found
 
 
@@ -91,7 +91,7 @@ def shapes(connection: Connection, gallery_id: int) -> list[tuple[int, ...]]:
 
 
 def add(connection: Connection, gallery_id: int, new: Sequence[NewRow]) -> None:
-    columns = ("gallery_id", *Sample._fields, "content_digest")
+    columns = ("gallery_id", *Sample._fields, "content_digest", "analysis")
     insert_rows(connection, samples, columns, [(gallery_id, *row) for row in new])
 
 

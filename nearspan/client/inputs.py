@@ -4,9 +4,12 @@ import io
 import json
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from numbers import Real
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
+
+from nearspan.client.requests import Archive
 
 # Above this a picture is compressed, to stay under the server's limit. Below it, that would only cost time.
 MOST_UNCOMPRESSED_PIXELS = 4_000_000
@@ -42,6 +45,18 @@ def body_of(inputs: Inputs, **fields: str) -> dict[str, Any]:
 def file_name(path: str | os.PathLike[str]) -> str:
     """A path's last part, fit for a header even where the file system's name is not UTF-8."""
     return os.fsencode(Path(path).name).decode(errors="replace")
+
+
+def opened(source: Archive, default_name: str, stack: ExitStack) -> tuple[str, IO[bytes]]:
+    """A large file's name and its open stream, which can be read again."""
+    if isinstance(source, str | os.PathLike):
+        return file_name(source), stack.enter_context(Path(source).open("rb"))
+    if isinstance(source, bytes):
+        return default_name, io.BytesIO(source)
+    if not source.seekable():
+        raise ValueError(f"The {default_name} must be a file, not a pipe: it may have to be sent again.")
+    name = getattr(source, "name", None)
+    return file_name(name) if isinstance(name, str | os.PathLike) else default_name, source
 
 
 def _items(given: Any) -> Iterator[File | list[float]]:

@@ -1,28 +1,30 @@
 """One method for each operation of the API."""
 
+import base64
 import io
 import os
 import ssl
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from pathlib import Path
-from typing import IO, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
-from nearspan.client import face_records, records
+from nearspan.client import face_records, import_records, records
 from nearspan.client.errors import ReportedError
-from nearspan.client.inputs import Inputs, body_of
+from nearspan.client.inputs import Inputs, body_of, opened
 from nearspan.client.parsing import Record, parse
 from nearspan.client.records import Job
 from nearspan.client.requests import (
+    Archive,
     AuditFilters,
     ClassifyOptions,
     EvaluationOptions,
+    ImportOptions,
     KeyChanges,
     Kind,
+    LayoutOptions,
     Recipe,
     Role,
-    SubjectFrom,
 )
 from nearspan.client.transport import Target, Transport, path_of, server_url
 from nearspan.errors import NearspanError
@@ -30,7 +32,6 @@ from nearspan.errors import NearspanError
 PAGE = 500
 # A short job is looked at often, and a long one less so.
 SHORTEST_POLL, LONGEST_POLL, POLL_SHARE = 0.01, 0.5, 0.05
-Archive = str | os.PathLike[str] | bytes | IO[bytes]
 
 
 class Client:
@@ -94,27 +95,43 @@ class Client:
         return self._call(records.Enrolment, "POST", _in(gallery, "enroll"), repeatable=True, **body)
 
     def import_archive(
-        self, gallery: str, archive: Archive, *, subject_from: SubjectFrom | None = None, dry_run: bool = False
-    ) -> records.Imported:
-        """Enrol a zip or tar with one folder per subject, or an export, and wait for the outcome."""
-        job = self.start_import(gallery, archive, subject_from=subject_from, dry_run=dry_run)
-        return self._outcome(records.Imported, job)
+        self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]
+    ) -> import_records.Imported:
+        """Enrol a zip or tar with one folder per subject, an export or a `roster`, and wait for the outcome."""
+        return self._outcome(import_records.Imported, self.start_import(gallery, archive, **options))
 
-    def start_import(
-        self, gallery: str, archive: Archive, *, subject_from: SubjectFrom | None = None, dry_run: bool = False
-    ) -> Job:
+    def start_import(self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]) -> Job:
+        given = {"archive": archive, "roster": options.pop("roster", None)}
+        if all(source is None for source in given.values()):
+            raise ValueError("There is nothing to import. Give an archive, a roster, or both.")
         with ExitStack() as stack:
-            if isinstance(archive, str | os.PathLike):
-                archive = stack.enter_context(Path(archive).open("rb"))
-            elif not isinstance(archive, bytes) and not archive.seekable():
-                raise ValueError("The archive must be a file, not a pipe: it may have to be sent again.")
-            options = _given({"subject_from": subject_from, "dry_run": dry_run})
-            return self._call(
-                Job, "POST", _in(gallery, "import"), data=options, files={"archive": ("archive", archive)}
-            )
+            files = {name: opened(source, name, stack) for name, source in given.items() if source is not None}
+            return self._call(Job, "POST", _in(gallery, "import"), data=_given(options), files=files)
 
-    def subjects(self, gallery: str, search: str | None = None) -> Iterator[records.SubjectSummary]:
-        return self._pages(records.SubjectSummary, _in(gallery, "subjects"), search=search)
+    def preview_import(
+        self, gallery: str, paths: Sequence[str] = (), **options: Unpack[LayoutOptions]
+    ) -> import_records.Imported:
+        """Who would get the files with these paths in an archive, going by their names. No picture is sent."""
+        roster = options.pop("roster", None)
+        body = {"paths": list(paths), **_given(options)}
+        if roster is not None:
+            with ExitStack() as stack:
+                _, file = opened(roster, "roster", stack)
+                body["roster"] = base64.b64encode(file.read()).decode()
+        return self._call(
+            import_records.Imported, "POST", _in(gallery, "import", "preview"), json=body, repeatable=True
+        )
+
+    def subjects(
+        self, gallery: str, search: str | None = None, *, like: str | None = None
+    ) -> Iterator[records.SubjectSummary]:
+        """`search` looks in names and metadata. `like` finds a name, and those that are nearly the same."""
+        return self._pages(records.SubjectSummary, _in(gallery, "subjects"), search=search, like=like)
+
+    def set_metadata(self, gallery: str, name: str, metadata: Mapping[str, Any]) -> records.Subject:
+        """Replace a subject's metadata. One who does not exist is made, with no samples."""
+        body = {"metadata": dict(metadata)}
+        return self._call(records.Subject, "PUT", _in(gallery, "subjects", name), json=body, repeatable=True)
 
     def subject(self, gallery: str, name: str) -> records.Subject:
         return self._call(records.Subject, "GET", _in(gallery, "subjects", name))

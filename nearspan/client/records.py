@@ -30,49 +30,39 @@ class Gallery:
 class Sample:
     id: str
     filename: str | None
+    created: float | None = None
 
 
 @dataclass(frozen=True)
 class Subject:
     name: str
     samples: list[Sample]
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class SubjectSummary:
     name: str
     sample_count: int
+    metadata: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class EnrolledSample(Sample):
+class EnrolledSample:
+    """Where the photo had several faces, `boxes` has them all, the enrolled one first."""
+
+    id: str
+    filename: str | None
     status: Literal["enrolled", "duplicate"]
     warnings: list[str]
+    warning_codes: list[str] = field(default_factory=list)
+    boxes: list[list[int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Enrolment:
     subject: str
     samples: list[EnrolledSample]
-
-
-@dataclass(frozen=True)
-class FailedFile:
-    path: str
-    code: str
-    detail: str
-
-
-@dataclass(frozen=True)
-class Imported:
-    """`failed` lists the first thousand of `failed_count`. Only a dry run lists `subjects`."""
-
-    enrolled: int
-    duplicates: int
-    skipped: int
-    failed_count: int
-    failed: list[FailedFile] = field(default_factory=list)
-    subjects: list[SubjectSummary] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -153,6 +143,7 @@ class Result:
     candidates: list[Candidate]
     error: Problem | None
     explanation: Explanation | None = None
+    metadata: dict[str, Any] | None = None  # The named subject's.
 
 
 @dataclass(frozen=True)

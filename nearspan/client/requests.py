@@ -1,11 +1,27 @@
 """The fields of the requests that have many."""
 
+import os
 from collections.abc import Sequence
-from typing import Literal, TypedDict
+from typing import IO, Literal, TypedDict
 
 Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
 Role = Literal["admin", "enroll", "recognize"]
-SubjectFrom = Literal["top", "leaf", "path", "filename"]
+SubjectFrom = Literal["top", "leaf", "path", "filename", "stem", "prefix"]
+Archive = str | os.PathLike[str] | bytes | IO[bytes]
+
+
+class LayoutOptions(TypedDict, total=False):
+    """Whose each file is. A `roster` is a CSV or xlsx file, whose other columns become metadata."""
+
+    subject_from: SubjectFrom | None
+    roster: Archive | None
+    subject_column: str | None
+    file_column: str | None
+    roster_encoding: str | None
+
+
+class ImportOptions(LayoutOptions, total=False):
+    dry_run: bool
 
 
 class Recipe(TypedDict, total=False):

@@ -33,8 +33,8 @@ def test_one_bad_file_does_not_stop_the_rest_and_a_dry_run_foretells_it(api):
     assert (result["enrolled"], result["duplicates"], result["skipped"]) == (2, 1, 2)
     failures = {failure["path"]: failure["code"] for failure in result["failed"]}
     assert failures == {"team/ann/3.jpg": "unreadable_image", "team/bob/knuckle.png": "invalid_request"}
-    assert result.items() <= rehearsed.items()
-    assert {item["name"]: item["sample_count"] for item in rehearsed["subjects"]} == gallery.subjects()
+    assert result == rehearsed | {"dry_run": False}
+    assert {item["name"]: item["sample_count"] for item in rehearsed["by_subject"]} == gallery.subjects()
     assert ok(gallery.load(MESSY))["result"]["duplicates"] == 3
 
 

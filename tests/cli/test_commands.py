@@ -114,7 +114,7 @@ def test_models_and_jobs_can_be_managed(run, api, write):
     recipe = printed(run(f"train {name} --method nomr --size 32x40 --equalize --no-activate --json"))["recipe"]
     assert (recipe["method"], recipe["size"], recipe["equalize"]) == ("nomr", [32, 40], True)
     assert "is not active" in run(f"model show {name} 1").stdout
-    assert f"nearspan train {name}" in run(f"classify {name} a.zip", 2).stderr
+    assert printed(run(f"gallery show {name} --json"))["model"] is None
     run(f"model activate {name} 1")
     assert run(f"model list {name}").stdout.rstrip().endswith("active")
     run(f"model delete {name} 1 --yes")

@@ -54,7 +54,7 @@ def test_a_wrapped_and_cluttered_archive_gives_the_clean_gallery(packer):
     files = {"team/": b"", "team/empty/": b"", **CLUTTER, **{f"team/{name}": data for name, data in CLEAN.items()}}
     with opened(PACKERS[packer](files)) as archive:
         assert gallery_of(archive) == GALLERY
-        assert plan(archive.entries, "face").skipped == len(CLUTTER)
+        assert len(plan(archive.entries, "face").skipped) == len(CLUTTER)
 
 
 @pytest.mark.parametrize(("encoding", "name"), [("cp437", "José Müller"), ("cp850", "Søren João")])

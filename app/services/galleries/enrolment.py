@@ -1,25 +1,27 @@
 """Enrolling one subject's pictures or vectors, all or nothing."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Literal
 
-from sqlalchemy import Connection
+from numpy.typing import ArrayLike
 
+from app.services.galleries import review
 from app.services.galleries.intake import Admitted, Arrival, Intake, digest
+from app.services.galleries.review import Held
 from app.services.galleries.uploads import Upload, label
 from app.services.models.indexes import Indexes
 from app.services.models.training import Training
-from app.storage import audit, packs, samples, subjects
-from app.storage.records import Gallery, Key, Sample
+from app.storage import audit
+from app.storage.records import Gallery, Key
 from app.storage.store import Store
+from nearspan.consistency import Choice, choose
 from nearspan.domain import Box, subject_name
-from nearspan.errors import InvalidRequest, NearspanError, NotTrained
-from nearspan.modalities import Modalities
+from nearspan.errors import NearspanError
+from nearspan.modalities import Candidates, Modalities
+from nearspan.names import similar_name_caution
 from nearspan.regions import Region, as_vector
-
-MOST_TWINS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class EnrolledSample:
     filename: str | None
     status: Literal["enrolled", "duplicate"]
     warnings: list[str]
+    warning_codes: list[str]
+    boxes: list[list[int]]  # Where the photo had several faces: all of them, the enrolled one first.
 
 
 @dataclass(frozen=True)
@@ -44,43 +48,42 @@ class Enrolment:
     modalities: Modalities
 
     def pictures(self, key: Key, gallery: Gallery, name: str, uploads: Sequence[Upload], box: Box | None) -> Enrolled:
-        subject, arrivals, warnings = subject_name(name), [], []
-        faces = self._faces_of(gallery, subject)
+        subject, modality = subject_name(name), self.modalities[gallery.kind]
+        held = cache(partial(Held.of, self.store, gallery, modality, subject))
+        found, digests = [], []
         for index, upload in enumerate(uploads):
             data = upload.read()
-            fingerprint = digest(data, box)
+            digests.append(digest(data, box))
+            kept = held().region_of(digests[-1]) if modality.finds_faces else None
             try:
-                region = self._kept(gallery, faces.get(fingerprint)) or self.modalities[gallery.kind].sample(data, box)
+                found.append(Candidates([kept]) if kept else modality.candidates(data, box))
             except NearspanError as error:
                 raise error.about(label(upload.filename, index)) from None
-            arrivals.append(Arrival.of(subject, upload.filename, region.values, fingerprint))
-            warnings.append(list(region.warnings))
-        return self._enrol(key, gallery, arrivals, warnings)
+        choices, arrivals = [], []
+        for index, choice in enumerate(choose(modality, found, lambda: held().others(digests))):
+            if isinstance(choice, NearspanError):
+                raise choice.about(label(uploads[index].filename, index))
+            choices.append(choice)
+            arrivals.append(Arrival.of(subject, uploads[index].filename, choice.region, digests[index]))
+        return self._enrol(key, gallery, arrivals, choices)
 
-    def vectors(self, key: Key, gallery: Gallery, name: str, vectors: Sequence[Sequence[float]]) -> Enrolled:
-        subject, arrivals = subject_name(name), []
+    def vectors(self, key: Key, gallery: Gallery, name: str, vectors: Sequence[ArrayLike]) -> Enrolled:
+        regions = []
         for index, values in enumerate(vectors):
             try:
-                arrivals.append(Arrival.of(subject, None, as_vector(values)))
+                regions.append(Region(as_vector(values)))
             except NearspanError as error:
                 raise error.about(label(None, index)) from None
-        return self._enrol(key, gallery, arrivals, [[] for _ in arrivals])
+        return self.regions(key, gallery, name, regions)
 
-    def _faces_of(self, gallery: Gallery, name: str) -> dict[bytes, Sample]:
-        """A subject's samples by their uploads, so that a resumed enrolment need not find their faces again."""
-        if gallery.kind != "face":
-            return {}
-        with self.store.database.read() as connection:
-            known = [subject.id for subject in subjects.by_names(connection, gallery.id, [name]).values()]
-            return {sample.upload_digest: sample for sample in samples.of_subjects(connection, gallery.id, known)}
+    def regions(self, key: Key, gallery: Gallery, name: str, regions: Sequence[Region]) -> Enrolled:
+        """Enrol what has been cut out already. The same region again is a duplicate."""
+        subject, choices = subject_name(name), [Choice(region, [], []) for region in regions]
+        return self._enrol(key, gallery, [Arrival.of(subject, None, choice.region) for choice in choices], choices)
 
-    def _kept(self, gallery: Gallery, sample: Sample | None) -> Region | None:
-        return next(
-            (Region(pixels) for _, pixels in packs.read(self.store, gallery.id, [sample] if sample else [])), None
-        )
-
-    def _enrol(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], warnings: list[list[str]]) -> Enrolled:
-        lookalikes = self._lookalikes(seen, arrivals)
+    def _enrol(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], choices: Sequence[Choice]) -> Enrolled:
+        subject = arrivals[0].subject
+        lookalikes = review.lookalikes(self.indexes, seen, [c.region for c in choices], [subject] * len(choices))
         with self.store.changing(seen.id) as (connection, before):
             intake = Intake(connection, before, arrivals)
             admitted: list[Admitted] = []
@@ -88,38 +91,27 @@ class Enrolment:
                 if isinstance(outcome, NearspanError):
                     raise outcome.about(label(arrivals[index].filename, index))
                 admitted.append(outcome)
+            cautions = {place: [caution] for place, caution in lookalikes.items()}
+            cautions |= review.twins(connection, before, arrivals, {})
+            review.add_odd_shape(cautions, before, intake, arrivals)
+            for others in review.similar_names(connection, before, intake.new_subjects).values():
+                cautions.setdefault(0, []).append(similar_name_caution(others))
             gallery = intake.commit(self.store)
             if added := gallery.samples - before.samples:
                 audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
                 self.training.retrain_if_due(connection, gallery)
         self.indexes.catch_up(gallery)
-        with self.store.database.read() as connection:
-            twins = _twin_warnings(connection, gallery, arrivals, admitted[0].subject_id)
         answers = []
-        for arrival, entry, own, twin, lookalike in zip(arrivals, admitted, warnings, twins, lookalikes, strict=True):
-            status: Literal["enrolled", "duplicate"] = "duplicate" if entry.duplicate else "enrolled"
-            sample_id = gallery.sample_id(entry.sample_id)
-            answers.append(EnrolledSample(sample_id, arrival.filename, status, own + (twin or lookalike)))
-        return Enrolled(arrivals[0].subject, answers)
-
-    def _lookalikes(self, gallery: Gallery, arrivals: Sequence[Arrival]) -> list[list[str]]:
-        """For each arrival, a warning if the active model takes it for another subject."""
-        # A misfit is refused with its name later on, and an untrained gallery has no opinion.
-        with suppress(NotTrained, InvalidRequest), self.indexes.of(gallery) as serving:
-            regions = [serving.recognizer.modality.restored(arrival.values) for arrival in arrivals]
-            return [
-                [f"It matches the subject '{name}'. Check that they are not the same."]
-                if name not in (None, arrivals[0].subject)
-                else []
-                for name in serving.recognizer.predict(regions)
-            ]
-        return [[] for _ in arrivals]
-
-
-def _twin_warnings(connection: Connection, gallery: Gallery, arrivals: Sequence[Arrival], own: int) -> list[list[str]]:
-    """For each arrival, a warning for each other subject who has the very same sample."""
-    owners = samples.owners(connection, gallery.id, [arrival.content_digest for arrival in arrivals])
-    others = [sorted(owners[arrival.content_digest] - {own})[:MOST_TWINS_NAMED] for arrival in arrivals]
-    known = subjects.by_ids(connection, gallery.id, list({other for some in others for other in some}))
-    warning = "The same sample is enrolled for the subject '{}'. Check which is right."
-    return [[warning.format(known[other].name) for other in some] for some in others]
+        for place, (arrival, entry, choice) in enumerate(zip(arrivals, admitted, choices, strict=True)):
+            own = choice.cautions + cautions.get(place, [])
+            answers.append(
+                EnrolledSample(
+                    gallery.sample_id(entry.sample_id),
+                    arrival.filename,
+                    "duplicate" if entry.duplicate else "enrolled",
+                    [caution.detail for caution in own],
+                    [caution.code for caution in own],
+                    list(map(list, choice.boxes)),
+                )
+            )
+        return Enrolled(subject, answers)

@@ -10,11 +10,13 @@ from sqlalchemy import Connection
 
 from app.services.galleries.shapes import Shapes
 from app.storage import galleries, packs, samples, subjects
+from app.storage.analyses import packed
 from app.storage.packs import Pack, Values
 from app.storage.records import Gallery, Subject
 from app.storage.store import Store, new_key
 from nearspan.domain import Box
 from nearspan.errors import InvalidRequest
+from nearspan.regions import Region
 
 DIGEST_BYTES = 16
 
@@ -35,11 +37,18 @@ class Arrival(NamedTuple):
     upload_digest: bytes  # Tells a retry from a new sample.
     content_digest: bytes  # Finds the same sample under another subject.
     created: float | None = None  # When it was first enrolled, if an export says so.
+    analysis: bytes | None = None
 
     @classmethod
-    def of(cls, subject: str, filename: str | None, values: Values, upload_digest: bytes | None = None) -> Self:
-        content = digest(values.tobytes())
-        return cls(subject, filename, values, upload_digest or content, content)
+    def of(
+        cls, subject: str, filename: str | None, region: Region, upload: bytes = b"", created: float | None = None
+    ) -> Self:
+        content = digest(region.values.tobytes())
+        return cls(subject, filename, region.values, upload or content, content, created, packed(region.analysis))
+
+    @classmethod
+    def of_rows(cls, subject: str, filename: str | None, vectors: Values) -> list[Self]:
+        return [cls(subject, filename, row, (content := digest(row.tobytes())), content) for row in vectors]
 
 
 class Admitted(NamedTuple):
@@ -83,7 +92,9 @@ class Intake:
         if not self._new:
             return before
         pack = Pack(new_key(before.id, "pack"), before.last_sample + 1, before.last_sample + len(self._new))
-        store.blobs.put(pack.name, lambda file: file.write(b"".join([new.values.tobytes() for _, new in self._new])))
+        store.put(
+            connection, pack.name, lambda file: file.write(b"".join([new.values.tobytes() for _, new in self._new]))
+        )
         packs.add(connection, before.id, pack)
         samples.add(connection, before.id, self._rows(pack))
         added = Counter(admitted.subject_id for admitted, _ in self._new)
@@ -108,8 +119,8 @@ class Intake:
 
     def _rows(self, pack: Pack) -> list[samples.NewRow]:
         rows, start, now = [], 0, time.time()
-        for (sample_id, subject_id, _), (_, filename, values, upload, content, created) in self._new:
+        for (sample_id, subject_id, _), (_, filename, values, upload, content, created, analysis) in self._new:
             place = (pack.name, start, *packs.dimensions(values))
-            rows.append((sample_id, subject_id, filename, upload, *place, created or now, content))
+            rows.append((sample_id, subject_id, filename, upload, *place, created or now, content, analysis))
             start += values.nbytes
         return rows

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from app.storage import galleries, subjects
 from app.storage.records import Gallery, Metadata, Subject
 from nearspan.errors import InvalidRequest, TooLarge
+from nearspan.names import updated_fields
 
 LARGEST_METADATA = 16 * 1024  # Bytes of compact JSON.
 DEEPEST_METADATA = 32
@@ -54,7 +55,7 @@ class MetadataChange:
         known, updated = subjects.by_names(connection, gallery.id, list(given)), []
         for name, subject in known.items():
             before = subject.metadata or {}
-            after = checked(before | given[name]) if keep_other_fields else given[name]
+            after = checked(updated_fields(before, given[name])) if keep_other_fields else given[name]
             if orjson.dumps(after) != orjson.dumps(before):  # To Python, 1 and true are equal.
                 updated.append(subject._replace(metadata=after))
         return cls({name: metadata for name, metadata in given.items() if name not in known}, updated)

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from nearspan.domain import Kind
+from nearspan.domain import Caution, Kind
 from nearspan.errors import InvalidRequest
+from nearspan.modalities import MODALITIES
 from nearspan.regions import Shape, check_fits, typical_shape
-
-# What pictures of these kinds usually look like. Such a picture is never refused, whatever was enrolled before it.
-USUAL_SHAPES: dict[Kind, Shape] = {"knuckle": (110, 220), "face_crop": (112, 96)}
 
 
 class Shapes:
@@ -24,12 +22,13 @@ class Shapes:
         """The gallery's shape, now that it holds the `stored` ones: an odd first picture is soon outvoted."""
         return _prevailing(self._kind, stored()) if self._contested else self.held
 
-    def warning(self, shape: Shape) -> str | None:
+    def caution(self, shape: Shape) -> Caution | None:
         """For a picture of an unusual shape that is about to set its gallery's."""
-        if self._kind not in USUAL_SHAPES or _is_usual(self._kind, shape):
+        usual = MODALITIES[self._kind].usual_shape
+        if not usual or _is_usual(self._kind, shape):
             return None
-        usual = "about twice as wide as high" if self._kind == "knuckle" else "a little higher than wide"
-        return f"It is {shape[1]}×{shape[0]}, and a {self._kind} picture is usually {usual}. Check how it was cut out."
+        detail = f"It is {shape[1]}×{shape[0]}, and most {self._kind} pictures are shaped like {usual[1]}×{usual[0]}."
+        return Caution("unusual_shape", f"{detail} Check how it was cut out.")
 
 
 def _prevailing(kind: Kind, shapes: Sequence[Shape]) -> Shape:
@@ -39,7 +38,9 @@ def _prevailing(kind: Kind, shapes: Sequence[Shape]) -> Shape:
 
 
 def _is_usual(kind: Kind, shape: Shape) -> bool:
-    return kind in USUAL_SHAPES and not _misfit(shape, USUAL_SHAPES[kind])
+    """Such a picture is never refused, whatever was enrolled before it."""
+    usual = MODALITIES[kind].usual_shape
+    return bool(usual) and not _misfit(shape, usual)
 
 
 def _misfit(shape: Shape, held: Shape) -> InvalidRequest | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from app.storage.records import Gallery
+from nearspan.domain import MIB
 from nearspan.errors import InvalidRequest
 
 LONGEST_FILENAME = 255
@@ -22,6 +23,11 @@ class Upload:
     def read(self) -> bytes:
         self.spool.seek(self.start)
         return self.spool.read(self.size)
+
+    def copy_to(self, file: IO[bytes]) -> None:
+        self.spool.seek(self.start)
+        for done in range(0, self.size, MIB):
+            file.write(self.spool.read(min(MIB, self.size - done)))
 
 
 def clean_filename(name: str) -> str:

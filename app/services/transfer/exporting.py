@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, count, islice
 
@@ -10,11 +10,21 @@ import numpy as np
 import orjson
 
 from app.services.galleries.intake import digest
-from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedFile, ExportedSample, Manifest
-from app.storage import audit, packs, samples, subjects
-from app.storage.records import Gallery, Key, Sample
+from app.services.transfer.manifest import (
+    FORMAT,
+    MANIFEST,
+    VERSION,
+    ExportedFace,
+    ExportedFile,
+    ExportedSample,
+    ExportedSubject,
+    Manifest,
+)
+from app.storage import analyses, audit, damage, packs, samples, subjects
+from app.storage.records import Gallery, Key, Sample, Subject
 from app.storage.store import Store
 from nearspan.domain import MIB
+from nearspan.faces import Analysis
 from nearspan.files.png import encode_png
 
 VECTOR_FILE_BYTES = 4 * MIB
@@ -45,21 +55,33 @@ class Exporting:
         with self.store.changing(seen.id) as (connection, gallery):
             audit.record(connection, key, "export", gallery.id, samples=gallery.samples)
         with self.store.reading(seen.id) as (connection, gallery):
-            names = subjects.names(connection, gallery.id)
+            everyone = subjects.everyone(connection, gallery.id)
             rows = samples.between(connection, gallery.id, 0, gallery.last_sample)
-        chunks = self._zipped(gallery, _told_apart(rows), {subject: name for subject, name in names.items() if name})
+            damage.require_whole(self.store.blobs, connection, gallery.id, rows)
+            faces = analyses.of_samples(connection, gallery.id, [row.id for row in rows if row.height])
+        chunks = self._zipped(gallery, everyone, _told_apart(rows), faces)
         return chain([next(chunks)], chunks)
 
-    def _zipped(self, gallery: Gallery, rows: list[Sample], names: dict[int, str]) -> Iterator[bytes]:
+    def _zipped(
+        self, gallery: Gallery, everyone: list[Subject], rows: list[Sample], faces: Mapping[int, Analysis]
+    ) -> Iterator[bytes]:
+        names = {subject.id: subject.name for subject in everyone}
         outlet, files = _Outlet(), []
         with zipfile.ZipFile(outlet, "w") as archive:
             for path, data, held in self._files(gallery, rows):
                 archive.writestr(path, data)
-                listed = [ExportedSample(names[row.subject_id], row.filename, row.upload_digest.hex()) for row in held]
-                files.append(ExportedFile(path, listed))
+                listed = [
+                    ExportedSample(names[row.subject_id], row.filename, row.upload_digest.hex(), row.created)
+                    for row in held
+                ]
+                seen = faces.get(held[0].id)
+                face = ExportedFace(seen.finder, seen.landmarks.tolist()) if seen else None
+                files.append(ExportedFile(path, listed, face))
                 if len(outlet.waiting) >= CHUNK_BYTES:
                     yield outlet.drain()
-            archive.writestr(MANIFEST, orjson.dumps(Manifest(FORMAT, 1, gallery.kind, gallery.shape, files)))
+            described = [ExportedSubject(subject.name, subject.metadata or {}) for subject in everyone]
+            manifest = Manifest(FORMAT, VERSION, gallery.kind, gallery.shape, files, described)
+            archive.writestr(MANIFEST, orjson.dumps(manifest))
         yield outlet.drain()
 
     def _files(self, gallery: Gallery, rows: list[Sample]) -> Iterator[tuple[str, bytes, list[Sample]]]:
@@ -78,7 +100,7 @@ class Exporting:
 
 
 def _told_apart(rows: list[Sample]) -> list[Sample]:
-    """After a merge a subject may have one upload twice, and an import would take the second for a retry."""
+    """A merge can leave a subject with one upload twice, and an import would take the second for a retry."""
     seen: set[tuple[int, bytes]] = set()
     for place, row in enumerate(rows):
         while (row.subject_id, row.upload_digest) in seen:

@@ -1,167 +1,147 @@
-"""Enrolling an archive, as a job: in durable batches, going on after a crash from where it was."""
+"""Importing an archive, a roster or both, as a job."""
 
-import shutil
-import time
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import IO, Any, BinaryIO
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
+from app.services.galleries import review
 from app.services.galleries.amendments import Amendments
-from app.services.galleries.intake import Admitted, Arrival, Intake
+from app.services.galleries.metadata import checked
+from app.services.galleries.review import Held
+from app.services.galleries.uploads import Upload
+from app.services.models.indexes import Indexes
 from app.services.models.training import Training
-from app.services.transfer import unpacking
-from app.services.transfer.unpacking import Contents, Item
-from app.storage import audit
+from app.services.transfer import guesses
+from app.services.transfer.loading import Loading
+from app.services.transfer.report import Known, Report
+from app.services.transfer.surveying import Contents, Item, survey
+from app.services.transfer.unpacking import Unpacker
+from app.storage import audit, subjects
 from app.storage.records import Gallery, Job, Key
 from app.storage.store import Store, new_key
-from nearspan.domain import MIB, Kind, Limits, SubjectFrom
+from nearspan.consistency import can_tell_apart
+from nearspan.domain import SubjectFrom
 from nearspan.errors import NearspanError
 from nearspan.files.archives import Archive, open_archive
+from nearspan.files.entries import Entry, clean_path, content_of
+from nearspan.files.roster_layouts import plan_files
+from nearspan.files.rosters import Roster, RosterOptions, read_roster
+from nearspan.modalities import Modalities, Modality
 
-# A batch is one pack and one commit. It ends at whichever comes first.
-BATCH_BYTES, BATCH_SAMPLES, BATCH_SECONDS = 8 * MIB, 4096, 1.0
-MOST_LISTED = 1000
-
-
-@dataclass
-class Tally:
-    enrolled: int = 0
-    duplicates: int = 0
-    skipped: int = 0
-    failed: list[dict[str, Any]] = field(default_factory=list)
-    failed_count: int = 0
-
-    def fail(self, path: str, error: NearspanError) -> None:
-        self.failed_count += 1
-        if len(self.failed) < MOST_LISTED:
-            self.failed.append({"path": path, "code": error.code, "detail": error.detail})
-
-    def count(self, batch: "Batch", outcomes: Sequence[Admitted | NearspanError]) -> None:
-        misfits = {}
-        for path, outcome in zip(batch.paths, outcomes, strict=True):
-            if isinstance(outcome, NearspanError):
-                misfits[path] = outcome
-            elif outcome.duplicate:
-                self.duplicates += 1
-            else:
-                self.enrolled += 1
-        for path, error in [*batch.failed, *misfits.items()]:
-            self.fail(path, error)
+# Comparing textures takes several times as long as importing them. In a larger import, training lists the odd ones.
+MOST_TEXTURES_COMPARED = 256
+FILES_PREVIEWED = 5
 
 
-@dataclass
-class Batch:
-    done: int  # Items of the archive that are dealt with once this batch is.
-    arrivals: list[Arrival] = field(default_factory=list)
-    paths: list[str] = field(default_factory=list)
-    failed: list[tuple[str, NearspanError]] = field(default_factory=list)
-    size: int = 0
-    started: float = field(default_factory=time.monotonic)
-
-    def amend(self, amendments: Amendments) -> int:
-        """Follow renames, leave out what has been deleted, and say how many samples that is."""
-        kept = [
-            (path, arrival if name == arrival.subject else arrival._replace(subject=name))
-            for path, arrival in zip(self.paths, self.arrivals, strict=True)
-            if (name := amendments.present_name(arrival.subject, arrival.upload_digest))
-        ]
-        dropped = len(self.paths) - len(kept)
-        self.paths, self.arrivals = [path for path, _ in kept], [arrival for _, arrival in kept]
-        return dropped
-
-    @property
-    def full(self) -> bool:
-        large = self.size >= BATCH_BYTES or len(self.arrivals) >= BATCH_SAMPLES
-        return large or time.monotonic() - self.started >= BATCH_SECONDS
+@dataclass(frozen=True)
+class ImportOptions:
+    subject_from: SubjectFrom | None = None
+    subject_column: str | None = None
+    file_column: str | None = None
+    roster_encoding: str | None = None
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)
 class Importing:
     store: Store
     queue: Queue
+    indexes: Indexes
     training: Training
-    limits: Limits
+    modalities: Modalities
 
     def submit(
-        self, key: Key, gallery: Gallery, upload: IO[bytes], subject_from: SubjectFrom | None, dry_run: bool
+        self, key: Key, gallery: Gallery, archive: Upload | None, roster: Upload | None, options: ImportOptions
     ) -> Job:
-        def keep(file: BinaryIO) -> None:
-            upload.seek(0)
-            shutil.copyfileobj(upload, file, MIB)
-
-        archive = new_key(gallery.id, "upload")
-        with self.store.changing(gallery.id, {archive: keep}) as (connection, _):
-            params = {"subject_from": subject_from, "dry_run": dry_run}
-            job = self.queue.submit(connection, Order("import", gallery.id, params, {"archive": archive}))
-            if not dry_run:
+        uploads = {name: upload for name, upload in (("archive", archive), ("roster", roster)) if upload}
+        files = {name: new_key(gallery.id, "upload") for name in uploads}
+        names = {"filename": archive and archive.filename, "roster_filename": roster and roster.filename}
+        with self.store.changing(gallery.id, {files[n]: uploads[n].copy_to for n in uploads}) as (connection, _):
+            job = self.queue.submit(connection, Order("import", gallery.id, asdict(options) | names, files))
+            if not options.dry_run:
                 audit.record(connection, key, "import", gallery.id, job=job.id)
         return job
 
+    def preview(
+        self, gallery: Gallery, paths: Sequence[str] | None, roster_file: bytes | None, options: ImportOptions
+    ) -> dict[str, Any]:
+        """Who would get which files, going by their names alone."""
+        roster = None if roster_file is None else _roster(roster_file, asdict(options))
+        known = self._known(gallery) if roster else {}
+        entries = [Entry(path, 0, content_of(path, bytes)) for path in map(clean_path, paths or ())]
+        plan = plan_files(entries if paths or not roster else None, gallery.kind, options.subject_from, roster, known)
+        report, files = Report.foreseen(plan, known), defaultdict(list)
+        for entry, subject in plan.items:
+            files[subject].append(entry.path)
+        with self.store.database.read() as connection:
+            existing = subjects.by_names(connection, gallery.id, [entry["name"] for entry in report.by_subject])
+            similar = review.similar_names(connection, gallery, plan.first_paths())
+        for listed in report.by_subject:
+            name = listed["name"]
+            listed |= {
+                "files": files[name][:FILES_PREVIEWED],
+                "exists": name in existing,
+                "similar": similar.get(name, []),
+            }
+        return report.as_json()
+
     def run(self, run: Run) -> None:
+        params, files = run.job.params, run.job.files
         with self.store.reading(run.job.gallery_id) as (_, gallery):
-            kind = gallery.kind
-        with (
-            self.store.blobs.on_disk(run.job.files["archive"]) as file,
-            open_archive(file, self.limits, kind) as archive,
-        ):
-            contents = unpacking.survey(archive, kind, run.job.params["subject_from"])
-            if run.job.checkpoint:
-                tally, done = Tally(**run.job.checkpoint["result"]), run.job.checkpoint["done"]
-            else:
-                tally, done = Tally(skipped=contents.skipped), 0
-                for path, error in contents.failed:
-                    tally.fail(path, error)
-            batches = self._batches(archive, contents.items, done, kind)
-            extras = (self._rehearse if run.job.params["dry_run"] else self._enrol)(run, batches, tally, contents)
-        with self.store.changing(gallery.id) as (connection, _):
-            run.finish(connection, asdict(tally) | extras)
+            modality = self.modalities[gallery.kind]
+        roster = _roster(self.store.blobs.read(files["roster"]), params) if "roster" in files else None
+        known = self._known(gallery) if roster else {}
+        # A roster's 42 must still mean the 0042 who has been deleted or renamed since it was uploaded.
+        existing = {*known, *(amendment.subject for amendment in Amendments.of(params).made)}
+        with ExitStack() as stack:
+            archive = None
+            if "archive" in files:
+                file = stack.enter_context(self.store.blobs.on_disk(files["archive"]))
+                archive = stack.enter_context(open_archive(file, modality.limits, gallery.kind))
+            contents = survey(archive, gallery.kind, params["subject_from"], roster, existing)
+            if archive and contents.plan.guessed and not run.job.checkpoint:
+                _check_guess(archive, modality, contents, params["subject_from"])
+            loading = Loading(run, gallery, contents, known, self.indexes, self.training)
+            rest = contents.items[loading.done :]
+            loading.load(self._unpacker(archive, gallery, contents).unpack(rest) if archive else ())
 
-    def _enrol(self, run: Run, batches: Iterator[Batch], tally: Tally, contents: Contents) -> dict[str, Any]:
-        for batch in batches:
-            with self.store.changing(run.job.gallery_id) as (connection, gallery):
-                tally.skipped += batch.amend(Amendments.of(run.fence(connection).params))
-                intake = Intake(connection, gallery, batch.arrivals, contents.shape)
-                tally.count(batch, intake.outcomes)
-                run.save(connection, {"result": asdict(tally), "done": batch.done}, batch.done / len(contents.items))
-                self.training.retrain_if_due(connection, intake.commit(self.store))
-        return {}
+    def _known(self, gallery: Gallery) -> dict[str, Known]:
+        with self.store.database.read() as connection:
+            everyone = subjects.everyone(connection, gallery.id)
+        return {subject.name: Known(subject.samples, subject.metadata or {}) for subject in everyone}
 
-    def _rehearse(self, run: Run, batches: Iterator[Batch], tally: Tally, contents: Contents) -> dict[str, Any]:
-        """Count what `_enrol` would, remembering between batches what the gallery would hold."""
-        seen: set[tuple[str, bytes]] = set()
-        shape = contents.shape
-        for batch in batches:
-            with self.store.reading(run.job.gallery_id) as (connection, gallery):
-                intake = Intake(connection, gallery, batch.arrivals, shape)
-            shape, outcomes = intake.shapes.held, list(intake.outcomes)
-            for place, (arrival, outcome) in enumerate(zip(batch.arrivals, intake.outcomes, strict=True)):
-                if isinstance(outcome, Admitted):
-                    if (arrival.subject, arrival.upload_digest) in seen:
-                        outcomes[place] = Admitted(outcome.sample_id, outcome.subject_id, duplicate=True)
-                    seen.add((arrival.subject, arrival.upload_digest))
-            tally.count(batch, outcomes)
-            run.progress(batch.done / len(contents.items))
-        names = Counter(subject for subject, _ in seen)
-        listed = [{"name": name, "sample_count": names[name]} for name in sorted(names)[:MOST_LISTED]]
-        return {"dry_run": True, "subject_count": len(names), "subjects": listed}
+    def _unpacker(self, archive: Archive, gallery: Gallery, contents: Contents) -> Unpacker:
+        modality = self.modalities[gallery.kind]
+        compare = modality.finds_faces or (can_tell_apart(modality) and len(contents.items) <= MOST_TEXTURES_COMPARED)
+        held = partial(Held.of, self.store, gallery, modality) if compare else _nothing_held
+        return Unpacker(archive, modality, held, find_odd_ones=compare)
 
-    def _batches(self, archive: Archive, items: Sequence[Item], done: int, kind: Kind) -> Iterator[Batch]:
-        batch = Batch(done)
-        for item in items[done:]:
-            try:
-                found = unpacking.arrivals(
-                    item, unpacking.read(archive, item, kind, self.limits), self.training.modalities[kind]
-                )
-            except NearspanError as error:
-                batch.failed.append((item.entry.path, error.with_traceback(None)))
-            else:
-                batch.arrivals += found
-                batch.paths += [item.entry.path] * len(found)
-                batch.size += sum(arrival.values.nbytes for arrival in found)
-            batch.done += 1
-            if batch.full or batch.done == len(items):
-                yield batch
-                batch = Batch(batch.done)
+
+def _nothing_held(subject: str) -> None:
+    return None
+
+
+def _roster(data: bytes, params: Mapping[str, Any]) -> Roster:
+    options = RosterOptions(*(params[name] for name in RosterOptions._fields))
+    roster = read_roster(data, params.get("roster_filename") or "roster", options)
+    for member in roster.members.values():
+        try:
+            checked(member.metadata)
+        except NearspanError as error:
+            raise error.about(roster.place(member.row)) from None
+    return roster
+
+
+def _check_guess(archive: Archive, modality: Modality, contents: Contents, subject_from: SubjectFrom | None) -> None:
+    if not can_tell_apart(modality):
+        contents.plan.warnings += guesses.unchecked(contents.plan, subject_from)
+        return
+    tried = list(map(Item._make, guesses.trial(contents.plan)))
+    files = list(Unpacker(archive, modality, _nothing_held, find_odd_ones=True).unpack(tried))
+    seen = [(file.arrivals[0].subject, [c.code for c in file.choice.cautions]) for file in files if file.choice]
+    guesses.judge(contents.plan, subject_from, seen)

@@ -1,12 +1,19 @@
 """The manifest of an export, which says whose each file is. Names are data here, and never paths in the archive."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from nearspan.domain import Kind
 
 MANIFEST = "manifest.json"
 FORMAT: Literal["nearspan-export"] = "nearspan-export"
+VERSION: Literal[2] = 2  # Version 1 lacks every field that has a default.
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedSubject:
+    name: str
+    metadata: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +21,15 @@ class ExportedSample:
     subject: str
     filename: str | None
     digest: str  # Of the original upload, so that sending it again is still a duplicate.
+    created: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ExportedFace:
+    """Where a finder saw the eyes, the nose and the corners of the mouth in a region."""
+
+    finder: str
+    landmarks: list[tuple[float, float]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,12 +38,14 @@ class ExportedFile:
 
     path: str
     samples: list[ExportedSample]
+    face: ExportedFace | None = None
 
 
 @dataclass(frozen=True)
 class Manifest:
     format: Literal["nearspan-export"]
-    version: Literal[1]
+    version: Literal[1, 2]
     kind: Kind
     shape: tuple[int, ...]  # What the gallery holds its samples to: (height, width), (length,), or nothing yet.
     files: list[ExportedFile]
+    subjects: list[ExportedSubject] = field(default_factory=list)

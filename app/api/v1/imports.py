@@ -1,0 +1,142 @@
+"""Routes that import archives and rosters."""
+
+import tempfile
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from app.api.bodies import UTF8_MARK, read_all
+from app.api.forms import FormShape, read_form
+from app.api.guard import InGallery, guarded_router
+from app.api.operations import answer, json_answer, operation
+from app.api.problems import invalid
+from app.api.v1 import probes
+from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
+from app.api.v1.subjects import SAMPLE_ID
+from app.errors import GalleryNotFound
+from app.services.transfer.importing import ImportOptions
+from app.services.transfer.report import Report
+from app.storage.folder import disk_errors
+from nearspan.domain import MIB, SubjectFrom
+from nearspan.errors import AmbiguousLayout, InvalidRequest, TooLarge, UnsupportedFormat
+from nearspan.files.sheets import LARGEST_SHEET_FILE
+
+router = guarded_router("Enrolling", "/v1/galleries/{gallery}")
+LARGEST_PREVIEW, MOST_PREVIEWED = 8 * MIB, 100_000
+OPTIONS = TypeAdapter(ImportOptions)
+FAILURE = {"path": "ann/3.jpg", "subject": "ann", "code": "unreadable_image", "detail": "The picture is truncated."}
+WARNING = {
+    "path": "bob/1.jpg",
+    "subject": "bob",
+    "code": "unlike_subject",
+    "detail": "It is unlike the subject's other samples. Check that it is theirs.",
+    "sample_id": SAMPLE_ID,
+}
+ANN = {"name": "ann", "sample_count": 6}
+IMPORTED = Report(
+    enrolled=6, subjects=1, failed=[FAILURE], failed_count=1, warnings=[WARNING], warning_count=1, by_subject=[ANN]
+).as_json()
+PREVIEWED = Report(
+    enrolled=6, subjects=1, by_subject=[{**ANN, "files": ["ann/1.jpg"], "exists": False, "similar": ["Ann"]}]
+).as_json()
+# The options are described as query parameters only: in a form, the /docs page would fill them in unasked.
+FILES = {
+    "archive": {**probes.FILE, "description": "A zip, tar or tar.gz, or a .mat or .npz set."},
+    "roster": {**probes.FILE, "description": "A CSV or xlsx file with a row for each subject."},
+}
+
+
+class Preview(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    paths: Annotated[list[str], Field(max_length=MOST_PREVIEWED, fail_fast=True)] = []
+    roster: Base64Bytes | None = None
+    subject_from: SubjectFrom | None = None
+    subject_column: str | None = None
+    file_column: str | None = None
+    roster_encoding: str | None = None
+
+
+def _options(given: dict[str, Any], has_roster: bool) -> ImportOptions:
+    try:
+        options = OPTIONS.validate_python({name: value for name, value in given.items() if value})
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+    if not has_roster and (options.subject_column or options.file_column or options.roster_encoding):
+        raise InvalidRequest("roster: Its options are given, and it is not. Send it too, or leave them out.")
+    return options
+
+
+@router.post(
+    "/import",
+    **operation(
+        "enroll",
+        "Import an archive or a roster",
+        job_answers("import", IMPORTED),
+        [*JOB_ERRORS, UnsupportedFormat, AmbiguousLayout],
+        probes.multipart_body(FILES, []),
+    ),
+)
+async def import_archive(
+    call: InGallery,
+    wait: Wait = False,
+    subject_from: Annotated[SubjectFrom | None, Query(description="Which part of a path names the subject.")] = None,
+    subject_column: Annotated[str | None, Query(description="The roster's column of subjects.")] = None,
+    file_column: Annotated[str | None, Query(description="The roster's column of pictures, if it has one.")] = None,
+    roster_encoding: Annotated[str | None, Query(description="A CSV roster's encoding, if not UTF-8.")] = None,
+    dry_run: Annotated[bool, Query(description="Report what would happen, and change nothing.")] = False,
+) -> Response:
+    """The archive has one folder per subject (with `.npy` files, for a `vector` gallery), or is an export.
+    It may also be a `.mat` or `.npz` set, with the samples in `fea` and their subjects in `gnd`. Any other layout
+    needs `subject_from`, or a roster.
+
+    A roster may come with an archive or alone. A picture belongs to the subject whose `file_column` names it, or else
+    whom its name or folder spells. The other columns become metadata. Nobody is deleted.
+
+    The options may be in the query or in the form. One bad file does not stop the rest. Each list in the result holds
+    its first thousand entries, and has a count of them all.
+    """
+    columns = {"subject_column": subject_column, "file_column": file_column, "roster_encoding": roster_encoding}
+    in_query = {"subject_from": subject_from, **columns, "dry_run": dry_run}
+    largest, folder = call.services.settings.limits.archive_bytes, call.services.store.folder
+    shape = FormShape(tuple(FILES), tuple(in_query), 1, largest, largest + LARGEST_SHEET_FILE + MIB)
+    with disk_errors(), tempfile.TemporaryFile(dir=folder.scratch if folder else None) as spool:
+        form = await read_form(call, shape, spool)
+        roster = form.files["roster"][0] if "roster" in form.files else None
+        archive = form.required("archive")[0] if "archive" in form.files or not roster else None
+        if roster and roster.size > LARGEST_SHEET_FILE:
+            raise TooLarge(f"roster: It is over the limit of {LARGEST_SHEET_FILE // MIB} MiB. Split it.")
+        # A dry run that is asked for in either place is one.
+        options = _options({**in_query, **form.texts, **({"dry_run": True} if dry_run else {})}, roster is not None)
+        job = await call.blocking(call.services.importing.submit, call.key, call.gallery, archive, roster, options)
+    return await answer_job(call, job, wait)
+
+
+@router.post(
+    "/import/preview",
+    **operation(
+        "enroll",
+        "See who would get which files",
+        {200: json_answer(Report, PREVIEWED)},
+        [GalleryNotFound, TooLarge, UnsupportedFormat, AmbiguousLayout],
+        {"application/json": {"schema": Preview.model_json_schema(), "example": {"paths": ["ann/1.jpg", "bob/1.jpg"]}}},
+    ),
+)
+async def preview_import(call: InGallery) -> Response:
+    """What `import` would make of files with these `paths` and of a `roster` in base64. No picture is sent.
+
+    Each of `by_subject` says whether it `exists`, and which names are `similar`. This goes by names alone: the import
+    may still find bad files, or ask about a layout that the faces contradict.
+    """
+    body, call.large = await read_all(call, LARGEST_PREVIEW), True
+
+    def preview() -> Response:
+        try:
+            asked = Preview.model_validate_json(body.removeprefix(UTF8_MARK))
+        except ValidationError as error:
+            raise invalid(error.errors(include_url=False, include_input=False)) from None
+        options = _options(asked.model_dump(exclude={"paths", "roster"}), asked.roster is not None)
+        return answer(call.services.importing.preview(call.gallery, asked.paths, asked.roster, options))
+
+    return await call.compute(preview, writes=True)

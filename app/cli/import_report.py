@@ -1,0 +1,72 @@
+"""The report on many files that `enroll` and `import` end with."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import typer
+
+from app.cli.connection import as_options
+from app.cli.exits import FAILURE
+from app.cli.output import counted, say, show_json, table, warn
+
+if TYPE_CHECKING:
+    from nearspan import Imported
+    from nearspan.client.import_records import RosterReport
+
+MOST_SHOWN = 20
+
+
+def conclude(imported: "Imported", as_json: bool) -> None:
+    """Fail if any file did."""
+    if as_json:
+        for warning in imported.warnings:
+            warn(f"{warning.path}: warning: {as_options(warning.detail)}")
+        show_json(imported)
+    else:
+        _describe(imported)
+    if imported.failed_count:
+        raise typer.Exit(FAILURE)
+
+
+def _describe(imported: "Imported") -> None:
+    if imported.dry_run:
+        rows = [(each.name, each.sample_count) for each in imported.by_subject]
+        table(("subject", "samples>"), rows, "There are no subjects.")
+    for warning in imported.warnings:
+        warn(f"{warning.path}: warning: {as_options(warning.detail)}")
+    for failed in imported.failed:
+        boxes = "  ".join(",".join(map(str, box)) for box in failed.boxes)
+        warn(f"{failed.path}: {as_options(failed.detail)}{f' The boxes: {boxes}' if boxes else ''}")
+    without_row = imported.roster.without_row if imported.roster else []
+    skipped = [file.path for file in imported.skipped_files if file.path not in without_row]
+    if skipped:
+        warn(
+            _listed(
+                "Skipped", skipped, imported.skipped - (imported.roster.without_row_count if imported.roster else 0)
+            )
+        )
+    others = {"already enrolled": imported.duplicates, "skipped": imported.skipped, "failed": imported.failed_count}
+    rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
+    if imported.warning_count > len(imported.warnings):
+        warn(f"There are {imported.warning_count - len(imported.warnings):,} more warnings.")
+    verb = "Would enrol" if imported.dry_run else "Enrolled"
+    say(f"{verb} {counted(imported.enrolled, 'sample')}{rest}.")
+    if imported.roster:
+        _describe_roster(imported.roster)
+
+
+def _describe_roster(roster: "RosterReport") -> None:
+    changes = f"{roster.created:,} new, {roster.updated:,} updated, {roster.unchanged:,} unchanged"
+    say(f"The roster has {counted(roster.rows, 'row')}: {changes}.")
+    for title, entries, count in (
+        ("Rows with no picture", roster.without_picture, roster.without_picture_count),
+        ("Pictures with no row", roster.without_row, roster.without_row_count),
+        ("Not on the roster, and still in the gallery", roster.absent, roster.absent_count),
+    ):
+        if count:
+            say(_listed(title, entries, count))
+
+
+def _listed(title: str, entries: Sequence[str], count: int) -> str:
+    more = f", and {count - MOST_SHOWN:,} more: see --json" if count > MOST_SHOWN else ""
+    return f"{title}: {', '.join(entries[:MOST_SHOWN])}{more}"

@@ -1,0 +1,130 @@
+"""What an import did, or would do. It needs no database, so that the command line can tell the same of a folder."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from nearspan.domain import Box, Caution
+from nearspan.errors import NearspanError
+from nearspan.files.layouts import Plan
+from nearspan.names import updated_fields
+
+MOST_LISTED = 1000
+
+
+class Known(NamedTuple):
+    """A subject who was in the gallery before."""
+
+    samples: int
+    metadata: Mapping[str, Any]
+
+
+@dataclass
+class Report:
+    """Each list holds its first `MOST_LISTED` entries, and has a count of them all."""
+
+    enrolled: int = 0
+    subjects: int = 0
+    duplicates: int = 0
+    skipped: int = 0
+    skipped_files: list[dict[str, Any]] = field(default_factory=list)
+    failed: list[dict[str, Any]] = field(default_factory=list)
+    failed_count: int = 0
+    warnings: list[dict[str, Any]] = field(default_factory=list)
+    warning_count: int = 0
+    by_subject: list[dict[str, Any]] = field(default_factory=list)
+    dry_run: bool = False
+    roster: dict[str, Any] | None = None
+
+    def __post_init__(self) -> None:
+        self._listed = {entry["name"]: entry for entry in self.by_subject}
+        self.counted: set[str] = set(self._listed)
+        self.pictured: set[str] = set()
+
+    @classmethod
+    def of(cls, plan: Plan, known: Mapping[str, Known], dry_run: bool) -> Self:
+        """All that is plain before any file is read. Only a roster needs to have the gallery's subjects `known`."""
+        report = cls(dry_run=dry_run)
+        for note in plan.skipped:
+            report.skip(note.path, note.detail)
+        for path, error in plan.failed:
+            report.fail(path, error)
+        for note in plan.warnings:
+            report.warn(note.path, note.subject, Caution("layout", note.detail))
+        if plan.roster_places is not None:
+            report.roster = _roster_report(plan.metadata, plan.without_row, known)
+        return report
+
+    @classmethod
+    def foreseen(cls, plan: Plan, known: Mapping[str, Known]) -> Self:
+        """What the files' names alone lead one to expect."""
+        report = cls.of(plan, known, dry_run=True)
+        for _, subject in plan.items:
+            report.count(subject, enrolled=1)
+        report.conclude(plan, known)
+        return report
+
+    def as_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def count(self, subject: str, enrolled: int = 0, duplicates: int = 0) -> None:
+        self.enrolled += enrolled
+        self.duplicates += duplicates
+        if enrolled or duplicates:
+            self.pictured.add(subject)
+        if subject not in self.counted:
+            self.counted.add(subject)
+            self.subjects += 1
+            if len(self.by_subject) < MOST_LISTED:
+                self.by_subject.append(self._listed.setdefault(subject, {"name": subject, "sample_count": 0}))
+        if subject in self._listed:
+            self._listed[subject]["sample_count"] += enrolled
+
+    def skip(self, path: str, detail: str) -> None:
+        self.skipped += 1
+        _add(self.skipped_files, path=path, detail=detail)
+
+    def fail(self, path: str, error: NearspanError, subject: str | None = None) -> None:
+        self.failed_count += 1
+        boxes = {name: value for name, value in error.problem.items() if name == "boxes"}
+        _add(self.failed, path=path, subject=subject, code=error.code, detail=error.detail, **boxes)
+
+    def warn(
+        self, path: str, subject: str | None, caution: Caution, sample_id: str | None = None, boxes: Sequence[Box] = ()
+    ) -> None:
+        self.warning_count += 1
+        more = {"boxes": list(map(list, boxes))} if boxes else {}
+        _add(self.warnings, path=path, subject=subject, **caution._asdict(), sample_id=sample_id, **more)
+
+    def conclude(self, plan: Plan, known: Mapping[str, Known]) -> None:
+        """Count the subjects who got metadata alone, and list the roster's rows that have no sample even now."""
+        for subject in plan.metadata:
+            self.count(subject)
+        if self.roster is not None:
+            having = self.pictured | {name for name, subject in known.items() if subject.samples}
+            self.roster |= _counted("without_picture", [name for name in plan.metadata if name not in having])
+
+
+def _add(entries: list[dict[str, Any]], **entry: Any) -> None:
+    if len(entries) < MOST_LISTED:
+        entries.append(entry)
+
+
+def _counted(name: str, entries: Collection[str]) -> dict[str, Any]:
+    return {name: list(entries)[:MOST_LISTED], f"{name}_count": len(entries)}
+
+
+def _roster_report(
+    roster: Mapping[str, Mapping[str, str]], without_row: Sequence[str], known: Mapping[str, Known]
+) -> dict[str, Any]:
+    before = {name: known[name].metadata for name in roster if name in known}
+    updated = sum(updated_fields(metadata, roster[name]) != metadata for name, metadata in before.items())
+    return {
+        "rows": len(roster),
+        "created": len(roster) - len(before),
+        "updated": updated,
+        "unchanged": len(before) - updated,
+        **_counted("without_picture", []),
+        **_counted("without_row", without_row),
+        **_counted("absent", sorted(known.keys() - roster.keys())),
+    }
