@@ -7,7 +7,8 @@ from nearspan.projections.scatters import Scatters
 
 RANK_TOLERANCE = 1e-6  # of a float32 Gram matrix's eigenvalues
 # With so many times more samples than dimensions, so many steps of iteration are quicker than a full decomposition,
-# and move rank-1 on knuckles by under 0.3 points.
+# and move rank-1 on knuckles by under 0.3 points. For 150 of 1,980 they take 0.19 s, and scipy's partial `eigh` 0.33 s.
+# Loading scipy.linalg also costs each job 0.2 s, which is more than its generalised `eigh` would save below.
 FEW_OF_MANY, POWER_STEPS = 4, 2
 # A gallery of near-copies has almost no within-subject scatter, so the share is never of less than this much of the
 # between-subject one.

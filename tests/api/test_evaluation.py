@@ -299,3 +299,27 @@ def test_galleries_that_cannot_be_compared_are_refused(api, faces):
 def test_only_an_evaluation_has_scores(api):
     job = ok(api.gallery("vector", subjects=2).train())
     assert "train" in problem(api.get(f"/v1/jobs/{job['id']}/scores.csv"), 404, "not_found")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["face", "face_crop"])
+def test_with_networks_an_evaluation_measures_the_fused_model_that_is_served(new_server, networks, shared_data, kind):
+    api = new_server(env={"NEARSPAN_NETWORKS_DIR": str(networks)}).start().api
+    known, later = api.gallery(kind), api.gallery(kind)
+    folders = sorted((shared_data / ("photos" if kind == "face" else "orl")).iterdir())[:8]
+    files = [
+        {f"{path.parent.name}/{path.name}": path.read_bytes() for path in sorted(f.iterdir())[:4]} for f in folders
+    ]
+    ok(known.load(zipped(dict(pair for own in files[:6] for pair in [*own.items()][:3]))))
+    ok(later.load(zipped(dict([*own.items()][3] for own in files))))
+    recipes = [{}, {"representation": "network"}, {"method": "nomr"}]
+    result = result_of(known, recipes=recipes, protocol=probing(later))
+    assert "fused with" in result["results"][0]["label"] and result["results"][0]["rank1"] == 1
+    stranger = ok(api.post(f"{known.path}/classify", content=[*files[7].values()][3]))
+    row = next(row for row in rows_of(api, result) if row["truth"] == folders[7].name)
+    assert float(row["score"]) == pytest.approx(stranger["results"][0]["candidates"][0]["score"], abs=0.15)
+    assert result["results"][0]["open_set"]["threshold"] == pytest.approx(stranger["threshold"], rel=1e-3)
+    noisy = result_of(known, recipes=recipes[:2], protocol={**THREE, "train_per_subject": 2}, salt_and_pepper=0.9)
+    assert noisy["results"][1]["rank1"] < 0.7  # The stored embeddings, of the clean faces, would name them all.
+    taught = result_of(later, protocol=probing(known), learn_from=later.name)
+    assert taught["results"][0]["rank1"] > 0.9
