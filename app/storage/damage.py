@@ -43,7 +43,9 @@ def describe(faults: dict[str, str], folder: str) -> str:
 
 def _altered_samples(blobs: Blobs, connection: Connection, missing: set[str]) -> Iterator[tuple[str, list[str]]]:
     samples = tables.samples
-    query = select(*samples.c["gallery_id", "content_digest"], *(samples.c[name] for name in Sample._fields))
+    # Only columns that every catalogue has: a backup is checked as it is, with no migration.
+    needed = (samples.c[name] for name in Sample._fields if name not in Sample._field_defaults)
+    query = select(*samples.c["gallery_id", "content_digest"], *needed)
     for pack, rows in groupby(connection.execute(query.order_by(samples.c.gallery_id, samples.c.id)), lambda r: r.pack):
         if pack in missing:
             continue

@@ -17,6 +17,7 @@ from app.storage.records import gallery_prefix
 from app.storage.store import new_key
 from nearspan import Recognizer
 from nearspan.errors import NearspanError
+from nearspan.regions import Region
 
 
 @pytest.fixture
@@ -31,7 +32,7 @@ def region(seed, shape=(20, 16)):
 
 def enrol(store, gallery, regions):
     with store.changing(gallery.id) as (connection, locked):
-        Intake(connection, locked, [Arrival.of("a", None, values) for values in regions]).commit(store)
+        Intake(connection, locked, [Arrival.of("a", None, Region(values)) for values in regions]).commit(store)
         return samples.between(connection, gallery.id, 0, 10**9)
 
 
