@@ -18,6 +18,7 @@ from app.services.evaluation.report import present as present_evaluated
 from app.services.galleries.catalogue import Catalogue
 from app.services.galleries.enrolment import Enrolment
 from app.services.galleries.erasure import Erasure
+from app.services.galleries.listing import Listing
 from app.services.job_service import JobService
 from app.services.keys import Keys
 from app.services.models.indexes import Indexes
@@ -52,6 +53,7 @@ class Services:
     key_lookup: KeyLookup
     indexes: Indexes
     catalogue: Catalogue
+    listing: Listing
     enrolment: Enrolment
     importing: Importing
     exporting: Exporting
@@ -88,6 +90,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         queue=queue,
         key_lookup=KeyLookup(store.database),
         indexes=indexes,
+        listing=Listing(store),
         catalogue=Catalogue(store),
         enrolment=Enrolment(store, indexes, training, modalities),
         importing=importing,

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 
-from app.api import console, health, problems
+from app.api import compreface, console, health, problems
 from app.api.dispatcher import Dispatcher
 from app.api.guard import Dialect
 from app.api.observing import Observed
@@ -39,6 +39,7 @@ from nearspan.errors import NearspanError
 
 # Routes are matched in this order, so the busiest come first.
 ROUTERS = (recognition, faces, galleries, enrolment, imports, subjects, models, evaluation, jobs, keys, audit, health)
+DIALECTS = (compreface.CompreFace(), Dialect())
 PAGES = ("/", "/console", "/docs", "/openapi.json")
 TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
@@ -59,10 +60,11 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
         lifespan=lifespan,
     )
     console.mount(application)
-    routes = [route for module in ROUTERS for route in module.router.routes] + health.open_router.routes
+    routers = (*(module.router for module in ROUTERS), *compreface.ROUTERS, health.open_router)
+    routes = [route for router in routers for route in router.routes]
     application.openapi = cache(partial(_describe, routes))  # type: ignore[method-assign]
     framework = application.build_middleware_stack()
-    http = _with_cors(Observed(Dispatcher(routes, [Dialect()], framework, PAGES), settings.request_log), settings)
+    http = _with_cors(Observed(Dispatcher(routes, DIALECTS, framework, PAGES), settings.request_log), settings)
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         await (http if scope["type"] == "http" else framework)(scope, receive, send)
@@ -104,7 +106,7 @@ class _Cors(CORSMiddleware):
 def _describe(routes: Sequence[Route]) -> dict[str, Any]:
     """The OpenAPI document. It is made when it is first asked for, since its models would slow every start."""
     described = APIRouter(generate_unique_id_function=lambda route: route.name)
-    for route in routes:
+    for route in (one for one in routes if one.described.get("include_in_schema", True)):
         least_role = f"\n\nThe least role for this is `{route.role}`." if route.role else ""
         description = inspect.cleandoc(route.endpoint.__doc__ or "") + least_role
         described.add_api_route(

@@ -31,6 +31,9 @@ def import_archive(
     subject_column: options.SubjectColumn = None,
     file_column: options.FileColumn = None,
     roster_encoding: options.RosterEncoding = None,
+    from_compreface: Annotated[
+        str | None, typer.Option(metavar="URL", help="Copy a running CompreFace. Its key is in COMPREFACE_API_KEY.")
+    ] = None,
     dry_run: options.DryRun = False,
     wait: options.Wait = True,
     as_json: options.Json = False,
@@ -41,9 +44,17 @@ def import_archive(
     \b
     nearspan import staff people.zip
     nearspan import staff --roster staff.xlsx --subject-column "Staff no."
+    nearspan import home --from-compreface http://compreface:8000
     """
     from nearspan import Imported
 
+    if from_compreface:
+        from app.cli import compreface
+
+        if archive or roster or subject_from or not wait or kind not in (None, "face"):
+            raise Failure("--from-compreface fills a face gallery, and takes only --dry-run, --json and --url.")
+        with connected(url) as client:
+            return conclude(compreface.copy(client, gallery, from_compreface, dry_run), as_json)
     if archive is None and roster is None:
         raise Failure("There is nothing to import. Give an archive, a --roster, or both.")
     if archive and archive.is_dir():

@@ -56,6 +56,10 @@ def between(connection: Connection, gallery_id: int, first: int, last: int) -> l
     return list(map(Sample._make, connection.execute(query)))
 
 
+def in_order(connection: Connection, gallery_id: int, skip: int, limit: int) -> list[Sample]:
+    return list(map(Sample._make, connection.execute(_of(gallery_id).order_by(samples.c.id).offset(skip).limit(limit))))
+
+
 def count_up_to(connection: Connection, gallery_id: int, last: int) -> int:
     query = select(func.count()).where(samples.c.gallery_id == gallery_id, samples.c.id <= last)
     return connection.execute(query).scalar_one()

@@ -22,7 +22,7 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5.0
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 30.0
 NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
-TRANSIENT_STATUSES = (502, 503, 504)
+TRANSIENT_STATUSES = (408, 502, 503, 504)
 
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
@@ -83,6 +83,8 @@ def writing(target: Target) -> Iterator[IO[bytes]]:
 
 
 class Transport:
+    product = "nearspan"
+
     def __init__(self, url: str, key: str, timeout: float | None, retries: int, tls: ssl.SSLContext | None) -> None:
         if not (key.isascii() and key.isprintable()):
             raise ValueError("The key has characters that no key has. Copy it again.")
@@ -91,12 +93,15 @@ class Transport:
         verify = tls or url.lower().startswith("https:")
         self._http = httpx.Client(
             base_url=url,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
+            headers=self._key_headers(key) if key else {},
             timeout=httpx.Timeout(timeout, connect=CONNECT_SECONDS),
             verify=verify,
             # A transport of its own keeps this machine's traffic, and its key, away from the environment's proxy.
             transport=httpx.HTTPTransport(verify=verify) if is_this_machine(url) else None,
         )
+
+    def _key_headers(self, key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {key}"}
 
     def close(self) -> None:
         self._http.close()
@@ -110,6 +115,9 @@ class Transport:
             return response.json()
         except ValueError:
             raise self._unexpected(response) from None
+
+    def content(self, path: str) -> bytes:
+        return self._send(self._http.build_request("GET", path), repeatable=True).content
 
     def erase(self, path: str) -> str:
         """Delete something, and return the erasure's reference."""
@@ -160,7 +168,7 @@ class Transport:
 
     def _unexpected(self, response: httpx.Response) -> NearspanError:
         answer = f"{response.status_code} {response.reason_phrase}"
-        detail = f"{self.url} answered {answer}, but not as nearspan does. Check the address, and any proxy before it."
+        detail = f"{self.url} answered {answer}, but not as {self.product} does. Check the address, and any proxy."
         return ReportedError({"status": response.status_code, "code": "unexpected_answer", "detail": detail})
 
     def _unreachable(self, error: httpx.RequestError) -> Unreachable:
