@@ -20,7 +20,7 @@ def similarity(margin: float) -> float:
 
 
 def probability(confidence: float) -> float:
-    """CompreFace's detectors give a clear face over 0.99, where ours gives 0.9, and callers' limits are set for that."""
+    """CompreFace's detectors give a clear face over 0.99, where ours gives 0.9. Callers' limits expect that."""
     return round(1 - (1 - confidence) ** 3, DIGITS)
 
 
