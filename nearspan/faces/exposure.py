@@ -1,25 +1,20 @@
 """Bringing a dim or washed-out face to the contrast that detectors and encoders were trained on."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 
 DARKEST, BRIGHTEST = 0.01, 0.99  # shares of the pixels
-# A face whose levels span less than this is stretched to it. In LFW, 97% of faces span more.
+# A face whose levels span less than this is stretched to it.
 LEAST_SPAN = 128
 MOST_GAIN = 16
-MEASURED_LEVELS = 2000  # at least, where there are so many
 SHADOW, LEAST_SHADOW = 72, 0.01  # a grey level, and a share of the pixels
 
 
-def brightened(pixels: Pixels, measured: Pixels | None = None) -> Pixels:
-    """Stretch the levels of a picture until those of its part `measured` span LEAST_SPAN. Most come back untouched."""
-    sample = pixels if measured is None else measured
-    step = max(math.isqrt(sample.size // MEASURED_LEVELS), 1)
-    sample = sample[::step, ::step]
+def brightened(pixels: Pixels, face: Pixels) -> Pixels:
+    """Stretch the levels of a picture until those of its part `face` span LEAST_SPAN. Most come back untouched."""
+    sample = face[::2, ::2]
     shares = np.bincount(sample.ravel(), minlength=256).cumsum()
     low, high = shares.searchsorted((DARKEST * sample.size, BRIGHTEST * sample.size)).tolist()
     if high - low >= LEAST_SPAN:
@@ -28,9 +23,10 @@ def brightened(pixels: Pixels, measured: Pixels | None = None) -> Pixels:
     return _stretched(pixels, low, LEAST_SPAN / max(high - low, 1), min(low, 255 - LEAST_SPAN))
 
 
-def is_dim(pixels: Pixels) -> bool:
-    """Whether a whole picture is underexposed, and not merely of low contrast."""
-    return bool(np.mean(pixels[::4, ::4] >= LEAST_SPAN) < 1 - BRIGHTEST)
+def exposed(pixels: Pixels) -> Pixels:
+    """A whole picture, made brighter if all of it is dark. A face may be any small part, so nothing is burnt out."""
+    brightest = int(pixels[::4, ::4].max())
+    return pixels if brightest >= LEAST_SPAN else _stretched(pixels, 0, LEAST_SPAN / max(brightest, 1), 0)
 
 
 def shadows_lifted(pixels: Pixels) -> Pixels | None:

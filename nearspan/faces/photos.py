@@ -26,9 +26,15 @@ class Detector(Protocol):
     detailed_face: int
     """A face with this many pixels across has nearly all the detail that matching uses."""
     quick_cuts: bool
+    glanced_face: int
+    glanced_across: int
+    """How many of the smallest faces fit along a video's frame, for a glance to keep up with it."""
 
     def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
         """The faces, in any order. `min_face` says how far down to look."""
+
+    def glance(self, pixels: NDArray[np.uint8]) -> list[Face]:
+        """Places that may be upright faces of `glanced_face` pixels or more, by one scan. `near` confirms them."""
 
     def near(self, image: Image.Image, guess: Face) -> Face | None:
         """The face where one is expected, the same way up."""

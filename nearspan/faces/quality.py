@@ -28,7 +28,7 @@ def quality_warnings(region: NDArray[np.uint8], face: Face) -> tuple[str, ...]:
     warnings = []
     if face.size < SMALLEST_GOOD:
         warnings.append(f"The face is tiny: {int(face.size)} pixels across. Use one of {SMALLEST_GOOD} or more.")
-    elif _sharpness(grey) < LEAST_SHARPNESS:
+    elif sharpness(grey) < LEAST_SHARPNESS:
         warnings.append("The face is blurred. Use a sharper photo.")
     if np.mean(grey >= BURNT) > MOST_BURNT:
         warnings.append("The face is burnt out: much of it is overexposed to pure white. Use a photo in softer light.")
@@ -37,7 +37,7 @@ def quality_warnings(region: NDArray[np.uint8], face: Face) -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def _sharpness(grey: NDArray[np.float32]) -> float:
+def sharpness(grey: NDArray[np.float32]) -> float:
     """A ratio of two bands of detail, so that it depends on neither the exposure nor the skin's tone."""
     import cv2
 

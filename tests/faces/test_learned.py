@@ -130,3 +130,10 @@ def test_a_tight_crop_has_the_landmarks_of_its_photo(finder, photos):
         x, y, width, height = face.box(250, 250)
         landmarks = finder.crop_landmarks(np.asarray(image.crop((x, y, x + width, y + height)).convert("L")))
         assert np.abs(landmarks + np.array([x, y]) - face.landmarks).mean() < 0.04 * face.size
+
+
+def test_a_small_face_is_found_on_a_seam_between_tiles_and_beside_a_large_one(finder, photos):
+    scene = placed(photos[0].resize((1200, 1200)), (3000, 2000), (1700, 700))
+    scene.paste(photos[1].resize((100, 100)), (1340 - 50, 1340 - 50))
+    photo = opened(finder, scene)
+    assert [face.x for face in photo.find(min_face=32)] == pytest.approx([2300, 1340], abs=30)

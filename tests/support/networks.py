@@ -24,7 +24,8 @@ def tiny_encoder(seed=0, side=112):
         "centre": np.array([127.5]),
         "kernel": random.normal(0, 0.01, (16, 3, 8, 8)),
         **{name: random.uniform(0.5, 1.5, 16) for name in ("scale", "shift", "mean", "variance")},
-        "slopes": random.uniform(-0.5, 1.5, (16, 1, 1)),
+        "slopes": random.uniform(-0.5, 1.5, (16, 1, 1)) * (np.arange(16) > 0)[:, None, None],
+        "grouped": random.normal(0, 0.2, (16, 4, 3, 3)),
         "dense": random.normal(0, 0.1, (128, 16 * (side // 8) ** 2)),
         "bias": np.zeros(128),
     }
@@ -34,7 +35,9 @@ def tiny_encoder(seed=0, side=112):
         helper.make_node("Conv", ["centred", "kernel"], ["maps"], kernel_shape=[8, 8], strides=[8, 8]),
         helper.make_node("BatchNormalization", ["maps", "scale", "shift", "mean", "variance"], ["normalised"]),
         helper.make_node("PRelu", ["normalised", "slopes"], ["bent"]),
-        helper.make_node("Flatten", ["bent"], ["flat"]),
+        helper.make_node("Conv", ["bent", "grouped"], ["mixed"], group=4, kernel_shape=[3, 3], pads=[1, 1, 1, 1]),
+        helper.make_node("PRelu", ["mixed", "slopes"], ["bent again"]),
+        helper.make_node("Flatten", ["bent again"], ["flat"]),
         helper.make_node("Gemm", ["flat", "dense", "bias"], ["fc1"], transB=1),
     ]
     inputs = [tensor("data", 1, 3, side, side), *(tensor(name, *values.shape) for name, values in weights.items())]

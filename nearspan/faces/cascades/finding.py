@@ -1,12 +1,13 @@
 """Finding faces with OpenCV's cascades: scan for places, then confirm and level each."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from nearspan.faces.cascades.classifiers import FACE, SECOND_FACE
 from nearspan.faces.cascades.scanning import Look, scan
 from nearspan.faces.cascades.voting import confirmed
-from nearspan.faces.exposure import brightened, is_dim, middle, shadows_lifted
+from nearspan.faces.exposure import brightened, exposed, middle, shadows_lifted
 from nearspan.faces.face import Face
 from nearspan.faces.views import Views
 
@@ -36,12 +37,17 @@ class CascadeDetector:
     searched_side = SEARCHED_SIDE
     detailed_face = 44
     quick_cuts = False
+    glanced_face, glanced_across = FACE.window, 24
 
     def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
         picture = views.at(FACE.window / min_face if min_face else 0)
         hurried = picture.size[0] * picture.size[1] >= LARGE_PHOTO
         found = find_faces(picture.image, min_face and min_face * picture.scale, hurried=hurried)
         return [face.moved(1 / picture.scale) for face in found if face.confidence >= (min_confidence or 0)]
+
+    def glance(self, pixels: NDArray[np.uint8]) -> list[Face]:
+        grey = _exposed(Image.fromarray(pixels))
+        return scan(grey, FIRST_LOOK, FACE.window)[:MOST_GUESSES]
 
     def near(self, image: Image.Image, guess: Face) -> Face | None:
         grey = np.asarray(image.convert("L"))
@@ -62,8 +68,7 @@ def find_faces(
     else:
         smallest = max(USUAL_SMALLEST, long_side / (HURRIED_ACROSS if hurried else FIRST_LOOK.across))
         finest = max(SMALLEST, long_side / FINEST_ACROSS)
-    grey = np.asarray(picture.convert("L"))
-    search = Search(Image.fromarray(brightened(grey) if is_dim(grey) else grey), smallest, finest)
+    search = Search(_exposed(picture), smallest, finest)
     search.look_into_shadows()
     search.look_finer()
     search.look_again()
@@ -71,6 +76,10 @@ def find_faces(
         pass
     wanted = [face for face in search.faces if face.size >= (min_face or 0)]
     return sorted(wanted, key=lambda face: -face.prominence)[:max_faces]
+
+
+def _exposed(picture: Image.Image) -> Image.Image:
+    return Image.fromarray(exposed(np.asarray(picture.convert("L"))))
 
 
 class Search:

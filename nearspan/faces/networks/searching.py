@@ -5,13 +5,15 @@ size and with its contrast restored, so its confidence and landmarks hardly depe
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from nearspan.faces.exposure import brightened, middle
+from nearspan.faces.exposure import brightened, exposed, middle
 from nearspan.faces.face import Face, turning
 from nearspan.faces.networks.yunet import YuNet
 from nearspan.faces.quality import SMALLEST_JUDGEABLE
@@ -20,7 +22,9 @@ from nearspan.faces.views import Views
 
 SCANNED_FACE = 16  # pixels: a scan sees nearly every face of this size, and half of those of 12
 FEWEST_SCANNED, USUAL_SCANNED, MOST_SCANNED = 160 * 160, 960 * 544, 2560 * 1632  # pixels in a scan
-FINER = 2
+TILE, OVERLAP = 704, 64  # pixels. A face that no tile holds whole was large enough for an earlier scan.
+TURNED_SCANNED = 320 * 256
+FINER, WORTH_A_SCAN = 2, 1.1  # by how much each scan is finer than the last: at most, and at least
 CROWDED = 1.5  # Faces within this factor of the smallest that a scan can see suggest smaller ones.
 MOST_CANDIDATES = 1024
 
@@ -29,11 +33,29 @@ LEAST_CLOSE_FACE, CLOSE_FACE, CLOSE_SIDE = 42, 56, 96  # pixels
 SETTLED_SHIFT, SETTLED_ROLL = 0.1, 5  # in faces' sizes, and degrees
 MOST_LOOKS = 6
 CROPPED_FACE = 0.85  # of a crop's longer side
-QUARTER_TURNS = (90, 180, 270)
 
-# Confidences. In LFW a close look gives upright faces 0.9 and more, and faces on their heads up to 0.9.
-CANDIDATE, LIKELY, USUAL_CONFIDENCE, SURE = 0.2, 0.5, 0.75, 0.9
-TURNED, TURNED_LEAD = 0.85, 0.02
+# Confidences. In LFW a close look gives upright faces 0.88 to 0.95, or from 0.81 in a mask. It gives faces on their
+# sides up to 0.81, and faces on their heads up to 0.91.
+CANDIDATE, LIKELY, USUAL_CONFIDENCE, SURE, RIGHT_WAY_UP = 0.2, 0.5, 0.75, 0.85, 0.915
+TURNED, TURNED_LEAD = 0.88, 0.02  # what a face needs once turned, to replace one that was found as it lay
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The scale of a photo's first scan, and the finest that later ones may have."""
+
+    first: float
+    always: float
+    in_doubt: float
+    in_crowd: float
+
+    @classmethod
+    def of(cls, size: tuple[int, int], min_face: float | None) -> Self:
+        areas = FEWEST_SCANNED, USUAL_SCANNED, MOST_SCANNED
+        fewest, usual, most = (min(math.sqrt(area / math.prod(size)), 1) for area in areas)
+        wanted = min(max(SCANNED_FACE / (min_face or SMALLEST_JUDGEABLE), fewest), most)
+        first = min(wanted, usual)
+        return cls(first, wanted, wanted, wanted) if min_face else cls(first, first, max(wanted, usual), most)
 
 
 class NetworkDetector:
@@ -42,21 +64,33 @@ class NetworkDetector:
     searched_side = 960
     detailed_face = 64
     quick_cuts = True
+    glanced_face, glanced_across = SCANNED_FACE, 40
 
     def __init__(self, network: YuNet) -> None:
         self._network = network
 
     def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
         search = Search(self, views, USUAL_CONFIDENCE if min_confidence is None else min_confidence)
-        first, finest = scan_scales(views.size, min_face)
-        search.scan(first)
-        scale = first
+        scales = Scales.of(views.size, min_face)
+        search.scan(scale := scales.first)
         if not search.sure:
-            search.scan_otherwise(first)
-        while scale < finest and search.suggests_smaller(scale):
-            scale = min(scale * FINER, finest)
-            search.scan(scale)
+            search.scan_turned(scale)
+        while WORTH_A_SCAN * scale < (finest := search.finest_needed(scale, scales)):
+            search.scan(scale := min(scale * FINER, finest))
         return [face.within(*views.size) for face in search.faces]
+
+    def glance(self, pixels: NDArray[np.uint8]) -> list[Face]:
+        pixels, (height, width) = exposed(pixels), pixels.shape[:2]
+        if height * width <= WORTH_A_SCAN * USUAL_SCANNED:
+            return self.candidates(pixels)
+        # onnxruntime keeps all the memory that a pass has ever needed, so a large picture is scanned in tiles.
+        corners = product(
+            range(0, max(width - OVERLAP, 1), TILE - OVERLAP), range(0, max(height - OVERLAP, 1), TILE - OVERLAP)
+        )
+        found = [
+            face.moved(1, x, y) for x, y in corners for face in self.candidates(pixels[y : y + TILE, x : x + TILE])
+        ]
+        return sorted(found, key=lambda face: -face.confidence)[:MOST_CANDIDATES]
 
     def candidates(self, pixels: NDArray[np.uint8], turns: int = 0) -> list[Face]:
         """What may be faces in a picture, looked at after so many quarter turns anticlockwise."""
@@ -91,15 +125,14 @@ class NetworkDetector:
     def confirmed(self, image: Image.Image, guess: Face, min_confidence: float) -> Face | None:
         """The face where one is expected, whichever way up it is."""
         face = self.near(image, guess, 0)
-        if face and face.confidence >= SURE:
-            return face if face.confidence >= min_confidence else None
-        if guess.confidence >= LIKELY or (face and face.confidence >= LIKELY):
-            start = face or guess
-            looks = (self._look(image, replace(start, roll=start.roll + turn)) for turn in QUARTER_TURNS)
+        upright = face.confidence if face else 0
+        if upright < RIGHT_WAY_UP and max(guess.confidence, upright) >= LIKELY:
+            start, turns = face or guess, (180,) if upright >= SURE else (90, 180, 270)
+            looks = (self._look(image, replace(start, roll=start.roll + turn)) for turn in turns)
             best = max(filter(None, looks), key=lambda look: look.confidence, default=None)
-            if best and best.confidence >= USUAL_CONFIDENCE:
-                turned = self.near(image, best, max(TURNED, (face.confidence if face else 0) + TURNED_LEAD))
-                face = turned or face
+            if best and best.confidence >= max(USUAL_CONFIDENCE, upright - TURNED_LEAD):
+                least = max(TURNED, upright + TURNED_LEAD) if upright >= USUAL_CONFIDENCE else SURE
+                face = self.near(image, best, least) or face
         return face if face and face.confidence >= min_confidence else None
 
     def _look(self, image: Image.Image, guess: Face) -> Face | None:
@@ -118,52 +151,50 @@ class Search:
 
     @property
     def sure(self) -> bool:
-        return any(face.confidence >= TURNED for face in self.faces)
+        return any(face.confidence >= SURE for face in self.faces)
 
-    def suggests_smaller(self, scale: float) -> bool:
-        """Whether to look below what a scan at this scale sees: there is no face, or there are some barely seen."""
-        return not self.faces or min(face.size for face in self.faces) * scale < CROWDED * SCANNED_FACE
+    def finest_needed(self, scale: float, scales: Scales) -> float:
+        """How far to go on after a scan at this scale. Faces that it barely saw suggest smaller ones."""
+        barely_seen = sum(face.size * scale < CROWDED * SCANNED_FACE for face in self.faces)
+        if barely_seen > 1:
+            return scales.in_crowd
+        return scales.in_doubt if barely_seen or not self.faces else scales.always
 
     def scan(self, scale: float) -> None:
         pixels, scale = reduced(self._views, scale)
-        self._try(self._detector.candidates(brightened(pixels)), scale)
+        self._try(self._detector.glance(pixels), scale, self._min_confidence)
 
-    def scan_otherwise(self, scale: float) -> None:
-        """Look for a face that is large, in deep shade, or not upright, until one is sure."""
-        pixels, scale = reduced(self._views, min(scale, math.sqrt(320 * 256 / math.prod(self._views.size))))
-        pixels = brightened(pixels)
+    def scan_turned(self, scale: float) -> None:
+        """Look for a face that lies on its side or its head, until one is sure."""
+        pixels, scale = reduced(self._views, min(scale, math.sqrt(TURNED_SCANNED / math.prod(self._views.size))))
+        pixels = exposed(pixels)
         for turns in (1, 3, 2):
-            self._try(self._detector.candidates(pixels, turns), scale)
+            least = max(self._min_confidence, TURNED if self.faces else SURE)
+            self._try(self._detector.candidates(pixels, turns), scale, least)
             if self.sure:
                 return
 
-    def _try(self, candidates: list[Face], scale: float) -> None:
+    def _try(self, candidates: list[Face], scale: float, min_confidence: float) -> None:
         """Keep the candidates that are new faces. Of two in one place the surer stays."""
         for guess in (candidate.moved(1 / scale) for candidate in candidates):
-            if any(face.confidence >= TURNED and face.covers(guess) for face in self.faces):
+            if any(face.confidence >= SURE and face.covers(guess) for face in self.faces):
                 continue
-            if found := self._confirmed(guess, guess.size * scale):
+            if found := self._confirmed(guess, guess.size * scale, min_confidence):
                 rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
                 if all(found.confidence > face.confidence for face in rivals):
                     self.faces = [*(face for face in self.faces if face not in rivals), found]
 
-    def _confirmed(self, guess: Face, scanned_size: float) -> Face | None:
+    def _confirmed(self, guess: Face, scanned_size: float, min_confidence: float) -> Face | None:
         # Only a small face is doubtful for good reason. Once there is a sure one, large doubtful ones are backdrop.
         if guess.confidence < LIKELY and scanned_size > CROWDED * SCANNED_FACE and self.sure:
             return None
+        # Decoding a JPEG again costs as much as the scan did, so a doubtful face must first pass as it is.
+        coarse = guess.size * self._views.picture.scale < LEAST_CLOSE_FACE and self._views.picture.scale < 1
+        if coarse and guess.confidence < LIKELY and not self._detector.near(*self._views.showing(guess, 0), CANDIDATE):
+            return None
         image, placed = self._views.showing(guess, LEAST_CLOSE_FACE)
-        found = self._detector.confirmed(image, placed, self._min_confidence)
+        found = self._detector.confirmed(image, placed, min_confidence)
         return found and found.moved(guess.size / placed.size)
-
-
-def scan_scales(size: tuple[int, int], min_face: float | None) -> tuple[float, float]:
-    """The scale of the first scan of a photo, and the finest that later scans may have."""
-    fewest, usual, most = (math.sqrt(area / math.prod(size)) for area in (FEWEST_SCANNED, USUAL_SCANNED, MOST_SCANNED))
-    if min_face:
-        asked = min(max(SCANNED_FACE / min_face, min(fewest, 1)), most, FINER)
-        return asked, asked
-    judgeable = max(SCANNED_FACE / SMALLEST_JUDGEABLE, min(fewest, 1))
-    return min(judgeable, usual), min(1, most)
 
 
 def reduced(views: Views, scale: float) -> tuple[NDArray[np.uint8], float]:

@@ -81,11 +81,15 @@ class Session:
                 options = onnxruntime.SessionOptions()
                 # Requests already run side by side, and a pool of threads for each would only spin.
                 options.intra_op_num_threads = options.inter_op_num_threads = 1
+                options.enable_mem_pattern = False  # It would keep a plan for every size of picture.
                 options.log_severity_level = ERRORS_ONLY
                 graph = self._prepare(self._file)
                 try:
                     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
                 except Exception as error:  # Its errors share no base class.
                     raise self._file.refusal(f"cannot be run by onnxruntime ({error})") from error
+                # It keeps a copy of the whole file, only to start again on another provider.
+                session.disable_fallback()
+                session._model_bytes = None
                 self._loaded[process] = session, session.get_inputs()[0].name
             return self._loaded[process]

@@ -1,0 +1,112 @@
+"""Naming and importing photos, beside OpenCV's FaceDetectorYN and FaceRecognizerSF."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import cv2
+import numpy as np
+
+from benchmarks.faces.setting import networks, one_core
+from benchmarks.harness import timing
+from benchmarks.harness.data import Sample, by_subject, first
+from benchmarks.harness.gallery import percent, rank1
+from benchmarks.harness.parts import Run
+from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, row, table
+from benchmarks.harness.scenes import in_landscape
+from benchmarks.harness.server import serving
+from benchmarks.speed.ratios import Timed, compare, ratio_table
+from nearspan.arrays import unit
+from nearspan.faces import Networks
+
+ROUNDS, PROBES = 3, 40
+PEER = "OpenCV's `imdecode`, `FaceDetectorYN` and `FaceRecognizerSF`"
+PEER_CONFIDENCE = 0.8
+SCENES = {(640, 480): Goal(2, 4), (1920, 1080): Goal(5, 10)}
+PHOTO_SHARE = (0.4, 0.7)  # of a scene's height. A news photo's face is two fifths of it.
+SETTLING_SECONDS = 1
+
+
+class OpenCV:
+    """The makers' own code, in this process. It encodes only the largest face."""
+
+    def __init__(self, opened: Networks, threads: int) -> None:
+        cv2.setNumThreads(threads)
+        self._size = (320, 320)
+        self._detector = cv2.FaceDetectorYN.create(str(opened.detector.file.path), "", self._size, PEER_CONFIDENCE)
+        self._encoder = cv2.FaceRecognizerSF.create(str(opened.encoder.file.path), "")
+
+    def embed(self, sample: Sample) -> Any:
+        picture: Any = cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_COLOR)
+        if picture.shape[1::-1] != self._size:
+            self._size = picture.shape[1::-1]
+            self._detector.setInputSize(self._size)
+        rows: Any = self._detector.detect(picture)[1]
+        if rows is None:
+            return None
+        largest = rows[np.argmax(rows[:, 2] * rows[:, 3])]
+        embedding: Any = self._encoder.feature(self._encoder.alignCrop(picture, largest))
+        return unit(embedding.ravel())
+
+    def enrol(self, samples: Sequence[Sample]) -> None:
+        found = {name: [e for e in map(self.embed, own) if e is not None] for name, own in by_subject(samples).items()}
+        self._names = [name for name, embeddings in found.items() if embeddings]
+        self._means = unit(np.array([np.mean(found[name], axis=0) for name in self._names]))
+
+    def name(self, sample: Sample) -> str | None:
+        embedding = self.embed(sample)
+        return None if embedding is None else self._names[int(np.argmax(self._means @ embedding))]
+
+
+def photos(run: Run) -> None:
+    """One JPEG with one face, at 640×480 and at 1920×1080."""
+    opened, split, rounds, chance = networks(), run.sets.photos(), run.repeats(ROUNDS), np.random.default_rng(0)
+    enrolled = first(split.enrolled, run.scaled(5, 1))
+    note = "nearspan's times are over HTTP, with the key and the decoding, and it answers for bystanders too."
+    ratio_table("Naming a photo", f"News photos in a landscape, 79 people enrolled, one core each. {note}")
+    with one_core(), serving(networks=opened.folder) as server:
+        (peer := OpenCV(opened, threads=1)).enrol(enrolled)
+        (gallery := server.gallery("face", enrolled)).train()
+        for (width, height), goal in SCENES.items():
+            probes = []
+            for photo in run.some(split.probes, PROBES):
+                side = int(height * chance.uniform(*PHOTO_SHARE))
+                corner = int(chance.integers(width - side)), int(chance.integers(height - side))
+                probes.append(in_landscape(run.sets, photo, (width, height), side, corner))
+            rates = rank1(gallery.classify(probes)), percent(peer.name(probe) == probe.subject for probe in probes)
+            bodies = [gallery.body([probe]) for probe in probes]
+            ours, theirs = timing.interleaved(
+                rounds,
+                partial(timing.median, partial(gallery.post, "classify"), bodies),
+                partial(timing.median, peer.name, probes),
+            )
+            compare(Timed(f"One {width}×{height} JPEG, `auto`", ours, rates[0]), Timed(PEER, theirs, rates[1]), goal)
+
+
+def importing(run: Run) -> None:
+    """All 790 news photos, on every core."""
+    opened, samples = networks(), run.some(run.sets.photos().everything)
+    ratio_table("Importing photos", "nearspan's time is from the upload of a zip until all is stored. Every core each.")
+    with serving(networks=opened.folder) as server:
+        gallery = server.gallery("face")
+        ours = timing.seconds(partial(gallery.job, "import", gallery.packed(samples)))
+    theirs = timing.seconds(partial(OpenCV(opened, threads=-1).enrol, samples))
+    compare(Timed(f"Importing {len(samples)} photos", ours), Timed(f"{PEER}, in a loop", theirs), Goal(2, 4))
+
+
+def idle(run: Run) -> None:
+    """A server's memory and its time to start, with the networks."""
+    split = run.sets.photos()
+    table("Idle", "Memory is resident, summed over the server's processes.", "What", "Figure", *GOAL_COLUMNS)
+    with serving(networks=networks().folder) as server:
+        row("Memory with no gallery", *Goal().cells(sum(server.memory()), " MB", 0))
+        (gallery := server.gallery("face", first(split.enrolled, run.scaled(5, 1)))).train()
+        gallery.settle()
+        ready = server.restart()
+        answered = ready + timing.seconds(partial(gallery.classify, split.probes[:1]))
+        gallery.classify(run.some(split.probes, PROBES))
+        time.sleep(SETTLING_SECONDS)
+        row("Memory with the networks and 79 people loaded", *at_most(350).cells(sum(server.memory()), " MB", 0))
+        row("From the command until ready", *at_most(2).cells(ready, " s", 2))
+        row("From the command until the first photo is named", *Goal().cells(answered, " s", 2))
