@@ -31,6 +31,10 @@ class JobNotFound(NearspanError):
     status, code, title = 404, "job_not_found", "No such job"
 
 
+class VisitorNotFound(NearspanError):
+    status, code, title = 404, "visitor_not_found", "No such visitor"
+
+
 class KeyNotFound(NearspanError):
     status, code, title = 404, "key_not_found", "No such key"
 

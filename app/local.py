@@ -1,7 +1,7 @@
 """What is done on the server's own machine, straight on its storage."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import BinaryIO
 
 from app.errors import CannotStart
@@ -40,6 +40,19 @@ def prune(agree: Callable[[list[str]], None]) -> int:
         agree(unknown)
         store.blobs.delete(unknown)
     return len(unknown)
+
+
+def move_to_cluster(report: Callable[[str], object]) -> None:
+    from app.cluster import moving
+
+    moving.move_to_cluster(report, _settle)
+
+
+def _settle(settings: Settings) -> None:
+    services = assemble(settings)
+    with closing(services.store.database):
+        prepare_storage(services.store)
+        services.recording.settle()
 
 
 def _embedded() -> tuple[Services, Folder, Sqlite]:

@@ -52,7 +52,8 @@ def _running(services: Services) -> Iterator[Services]:
         with suppress(NearspanError):  # Otherwise the first probe of each gallery sees to it.
             services.training.catch_up_all()
         stopping = threading.Event()
-        threading.Thread(target=services.indexes.follow, args=(stopping,), name="indexes", daemon=True).start()
+        for chore in (services.indexes.follow, services.recording.keep_settling, services.retention.keep_expiring):
+            threading.Thread(target=chore, args=(stopping,), name=chore.__name__, daemon=True).start()
         stack.callback(stopping.set)
         yield services
 

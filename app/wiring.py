@@ -27,11 +27,17 @@ from app.services.models.training import Training
 from app.services.models.versions import Versions, present_trained
 from app.services.recognition.detecting import Detection
 from app.services.recognition.recognising import Recognition
+from app.services.sightings.grouping import Grouping
+from app.services.sightings.history import History
+from app.services.sightings.recording import Recording
+from app.services.sightings.retention import Retention
+from app.services.sightings.visitors import Visitors
 from app.services.transfer.exporting import Exporting
 from app.services.transfer.importing import Importing
 from app.settings import Settings
 from app.storage.blobs import FolderBlobs
 from app.storage.folder import Folder
+from app.storage.inbox import Inbox, Journal
 from app.storage.keys import KeyLookup
 from app.storage.ledger import FolderDrafts
 from app.storage.migrating import migrate
@@ -65,6 +71,10 @@ class Services:
     detection: Detection
     evaluations: Evaluations
     erasure: Erasure
+    recording: Recording
+    sightings: History
+    visitors: Visitors
+    retention: Retention
     jobs: JobService
     keys: Keys
     audit: AuditTrail
@@ -83,6 +93,8 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     importing = Importing(store, queue, indexes, training, modalities)
     erasure = Erasure(store, queue, training)
     evaluations = Evaluations(store, queue, modalities)
+    enrolment = Enrolment(store, indexes, training, modalities)
+    recording = Recording(store, _inbox(store), Grouping(store, finder))
     return Services(
         settings=settings,
         finder=finder,
@@ -92,7 +104,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         indexes=indexes,
         listing=Listing(store),
         catalogue=Catalogue(store),
-        enrolment=Enrolment(store, indexes, training, modalities),
+        enrolment=enrolment,
         importing=importing,
         exporting=Exporting(store),
         training=training,
@@ -103,6 +115,10 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         detection=Detection(finder, settings.limits),
         evaluations=evaluations,
         erasure=erasure,
+        recording=recording,
+        sightings=History(store, recording),
+        visitors=Visitors(store, recording, enrolment, erasure, modalities),
+        retention=Retention(store, recording, erasure, modalities, finder),
         jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
         keys=Keys(store),
         audit=AuditTrail(store),
@@ -124,6 +140,14 @@ def _backing(settings: Settings) -> tuple[Store, Dispatcher]:
         return connect(settings)
     folder = Folder(settings.folder)
     return Store(Sqlite(folder), FolderBlobs(folder), FolderDrafts(folder), folder), LocalDispatcher(settings, folder)
+
+
+def _inbox(store: Store) -> Inbox:
+    if store.folder:
+        return Journal(store.folder)
+    from app.cluster.inbox import InboxTable
+
+    return InboxTable(store)
 
 
 def prepare_storage(store: Store) -> None:

@@ -28,12 +28,14 @@ from nearspan.client.records import (
     Verification,
 )
 from nearspan.client.requests import EvaluationOptions, Recipe
+from nearspan.client.sightings import Attendance, Sighting, Visitor
 from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
     from nearspan.recognizer import Recognizer
 
 __all__ = [
+    "Attendance",
     "AuditEntry",
     "Candidate",
     "Classification",
@@ -65,11 +67,13 @@ __all__ = [
     "Result",
     "RosterReport",
     "Sample",
+    "Sighting",
     "SkippedFile",
     "Subject",
     "SubjectSummary",
     "Unreachable",
     "Verification",
+    "Visitor",
 ]
 
 

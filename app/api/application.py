@@ -31,21 +31,49 @@ from app.api.v1 import (
     keys,
     models,
     recognition,
+    sightings,
     subjects,
+    visitors,
 )
 from app.errors import Forbidden
 from app.settings import Settings
 from nearspan.errors import NearspanError
 
 # Routes are matched in this order, so the busiest come first.
-ROUTERS = (recognition, faces, galleries, enrolment, imports, subjects, models, evaluation, jobs, keys, audit, health)
+ROUTERS = (
+    recognition,
+    faces,
+    galleries,
+    enrolment,
+    imports,
+    subjects,
+    models,
+    evaluation,
+    jobs,
+    keys,
+    sightings,
+    visitors,
+    audit,
+    health,
+)
 DIALECTS = (compreface.CompreFace(), Dialect())
 PAGES = ("/", "/console", "/docs", "/openapi.json")
-TAGS = ("Galleries", "Enrolling", "Models", "Recognising", "Subjects", "Evaluating", "Jobs", "Keys", "Operating")
+TAGS = (
+    "Galleries",
+    "Enrolling",
+    "Models",
+    "Recognising",
+    "Subjects",
+    "Sightings",
+    "Evaluating",
+    "Jobs",
+    "Keys",
+    "Operating",
+)
 DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
 
 Press **Authorize** and give a key; on the server's machine, `nearspan key show` prints the admin's. Every error is an
-RFC 9457 problem with a stable `code`. Times are seconds since 1970, UTC."""
+RFC 9457 problem with a stable `code`. Times are seconds since 1970, UTC, but sightings' are RFC 3339."""
 
 
 def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAPI:

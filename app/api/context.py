@@ -1,9 +1,10 @@
 """What one server process gives its requests: the services, places and threads, and metrics."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from app.api.capacity import Lane, Places
@@ -32,6 +33,7 @@ class Context:
     recognising: Lanes
     enrolling: Lanes  # Apart, so that a door does not wait behind enrolments that wait for the disk.
     storage: Lane
+    streams: Counter[str] = field(default_factory=Counter)  # Open event streams, by key.
 
     @classmethod
     @contextmanager

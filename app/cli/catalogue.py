@@ -68,7 +68,7 @@ def delete_gallery(
     with connected(url) as client:
         confirm(f"Erase {name} and its {counted(client.gallery(name).subjects, 'subject')} for good?", yes)
         reference = client.delete_gallery(name)
-    _show_erasure(name, reference, as_json)
+    show_erasure(name, reference, as_json)
 
 
 def _gallery_table(found: list["Gallery"]) -> None:
@@ -183,7 +183,7 @@ def delete_subject(
         samples = counted(len(client.subject(gallery, name).samples), "sample")
         confirm(f"Erase {printable(name)} and their {samples} for good?", yes)
         reference = client.delete_subject(gallery, name)
-    _show_erasure(name, reference, as_json)
+    show_erasure(name, reference, as_json)
 
 
 @sample.command()
@@ -213,9 +213,9 @@ def delete_sample(
     with connected(url) as client:
         confirm("Erase the sample for good?", yes)
         reference = client.delete_sample(gallery, sample_id)
-    _show_erasure(sample_id, reference, as_json)
+    show_erasure(sample_id, reference, as_json)
 
 
-def _show_erasure(name: str, reference: str, as_json: bool) -> None:
+def show_erasure(name: str, reference: str, as_json: bool) -> None:
     follow = f"`nearspan audit --reference {reference}` says when that is done."
     show({"erased": name, "reference": reference}, as_json, f"Deleted {name}, and erasing its traces. {follow}")

@@ -77,6 +77,6 @@ def migrate() -> None:
 
     NEARSPAN_DATABASE_URL and NEARSPAN_STORE_URL name the cluster.
     """
-    from app.cluster.moving import move_to_cluster
+    from app import local
 
-    move_to_cluster(say)
+    local.move_to_cluster(say)

@@ -14,7 +14,9 @@ from app.cli import (
     keys,
     machine,
     networks,
+    notifying,
     recognising,
+    sightings,
     training,
     transfer,
 )
@@ -65,6 +67,9 @@ cli.command()(evaluating.evaluate)
 cli.command("import")(transfer.import_archive)
 for other in (
     transfer.export,
+    sightings.sightings,
+    sightings.attendance,
+    notifying.notify,
     keys.audit,
     machine.backup,
     machine.restore,
@@ -77,6 +82,7 @@ for group in (
     catalogue.gallery,
     catalogue.subject,
     catalogue.sample,
+    sightings.visitor,
     training.model,
     jobs.job,
     keys.key,

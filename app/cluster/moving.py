@@ -19,7 +19,7 @@ from app.storage import keys, tables
 from app.storage.blobs import Blobs, FolderBlobs
 from app.storage.folder import Folder
 from app.storage.ledger import named_blobs
-from app.storage.migrating import VERSIONS, migrate, refuse_newer
+from app.storage.migrating import migrate, refuse_newer
 from app.storage.records import new_id
 from app.storage.sqlite import Sqlite
 
@@ -30,8 +30,11 @@ FORMER_ADMIN = "the data folder's admin key"
 UNCHANGED = "The cluster's catalogue is unchanged, and the command can be run again."
 
 
-def move_to_cluster(report: Report) -> None:
-    """The cluster shows all of the folder or none of it. The folder keeps its data."""
+def move_to_cluster(report: Report, settle: Callable[[Settings], None]) -> None:
+    """The cluster shows all of the folder or none of it. The folder keeps its data.
+
+    `settle` brings the folder up to date, with all that waits in its journal.
+    """
     settings = Settings.from_environment()
     if not settings.database_url:
         raise CannotStart("Name the cluster with NEARSPAN_DATABASE_URL, NEARSPAN_STORE_URL and NEARSPAN_API_KEY.")
@@ -45,8 +48,7 @@ def move_to_cluster(report: Report) -> None:
         with folder.lock("runner", wait=False) as stopped:
             if not stopped:
                 raise CannotStart(f"A server is using {folder.root}. Stop it, so that nothing it takes is left behind.")
-            if version != VERSIONS[-1]:
-                migrate(source)
+            settle(settings.model_copy(update={"database_url": None, "store_url": None}))
             migrate(target.database)
             Keys(target).settle_admin(settings.api_key)
             with target.database.read() as connection:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
 
 import psycopg
-from sqlalchemy import Connection, Engine, Select, create_engine, func, select, text
+from sqlalchemy import ClauseElement, Connection, Engine, create_engine, func, select, text
 from sqlalchemy.exc import ProgrammingError
 
 from app.cluster import schema
@@ -75,7 +74,7 @@ class Postgres(Database):
                 f"PostgreSQL cannot be used: {reason(error).rstrip('.')}. Check NEARSPAN_DATABASE_URL."
             ) from error
 
-    def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
+    def prepare(self, query: ClauseElement) -> Lookup:
         sql = str(query.compile(self.engine)).encode()
         return lambda **parameters: self._lookups.first_row(sql, parameters)
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, text
 
 from app.cluster.scrubbing import NOT_OURS, not_owner
 from app.errors import CannotStart
-from app.storage.tables import jobs, samples, subjects
+from app.storage.tables import jobs, samples, sightings, subjects, visitor_pictures
 
 UNSAMPLED = (
     # The planner takes a gallery that is newer than its statistics for one row, and so scans all of it for a lookup.
@@ -16,6 +16,8 @@ UNSAMPLED = (
     # ANALYZE keeps examples of a column's values, where no erasure would reach them.
     *subjects.c["name", "folded"],
     *samples.c["filename", "upload_digest", "content_digest"],
+    *sightings.c["gallery_id", "subject_id", "visitor_id"],
+    *visitor_pictures.c["gallery_id", "embedding"],
     *jobs.c["params", "checkpoint", "result", "error"],
 )
 IS_SAMPLED = text(

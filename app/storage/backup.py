@@ -20,10 +20,11 @@ from app.errors import CannotStart
 from app.storage import damage, ledger
 from app.storage.blobs import BlobMissing, FolderBlobs
 from app.storage.folder import Folder, disk_errors, sync
+from app.storage.inbox import Journal
 from app.storage.sqlite import Sqlite
 from nearspan.errors import InvalidRequest
 
-MEMBER = re.compile(rf"catalogue\.db|admin\.key|galleries/{ledger.KEY.pattern}")
+MEMBER = re.compile(rf"catalogue\.db|admin\.key|sightings\.journal|galleries/{ledger.KEY.pattern}")
 STAGING = "nearspan-restoring-"
 
 
@@ -32,8 +33,9 @@ def write(folder: Folder, database: Sqlite, stream: BinaryIO, *, allow_damage: b
 
     Return what was damaged, where that is allowed.
     """
+    waiting = Journal(folder).contents()  # First: what is merged meanwhile is then in both, which does no harm.
     with folder.lock("backup"), _snapshot(folder, database) as (connection, catalogue):
-        named = ledger.named_blobs(connection)
+        named = ledger.named_blobs(connection, older=True)
         faults = damage.find(FolderBlobs(folder), connection, named)
         found = damage.describe(faults, str(folder.blobs)) if faults else None
         if found and not allow_damage:
@@ -48,6 +50,8 @@ def write(folder: Folder, database: Sqlite, stream: BinaryIO, *, allow_damage: b
                     _add(tar, f"{folder.blobs.name}/{key}", file)
             if folder.admin_key.exists():
                 _add(tar, folder.admin_key.name, io.BytesIO(folder.admin_key.read_bytes()))
+            if waiting:
+                _add(tar, folder.journal.name, io.BytesIO(waiting))
             # Last, so that a backup that was cut short is no data folder at all.
             _add(tar, folder.catalogue.name, catalogue)
     return found
@@ -84,7 +88,7 @@ def _add(tar: tarfile.TarFile, name: str, file: BinaryIO) -> None:
 
 def restore(folder: Folder, stream: BinaryIO) -> str | None:
     """Unpack a backup where it replaces nothing. Return what was damaged in it."""
-    for part in (folder.blobs, folder.admin_key, *folder.root.glob(f"{folder.catalogue.name}*")):
+    for part in (folder.blobs, folder.admin_key, folder.journal, *folder.root.glob(f"{folder.catalogue.name}*")):
         if any(part.iterdir()) if part.is_dir() else part.exists():
             raise CannotStart(
                 f"{folder.root} holds data already, in {part.name}. Nothing was changed. "
@@ -102,7 +106,7 @@ def restore(folder: Folder, stream: BinaryIO) -> str | None:
             except (tarfile.TarError, DBAPIError) as error:
                 cause = error.orig if isinstance(error, DBAPIError) else error
                 raise InvalidRequest(f"This is not a whole nearspan backup ({cause}). Nothing was restored.") from error
-            for part in (staged.blobs, staged.admin_key, staged.catalogue):
+            for part in (staged.blobs, staged.admin_key, staged.journal, staged.catalogue):
                 if part.exists():
                     part.replace(folder.root / part.name)
         sync(folder.root)
@@ -113,7 +117,7 @@ def _check(staged: Folder) -> dict[str, str]:
     if not staged.catalogue.exists():
         raise tarfile.ReadError("the catalogue is missing")
     with _opened(f"{staged.catalogue.as_uri()}?immutable=1") as connection:
-        named = ledger.named_blobs(connection)
+        named = ledger.named_blobs(connection, older=True)
         if absent := sorted(key for key in named if not (staged.blobs / key).exists()):
             raise tarfile.ReadError(f"{absent[0]} is missing")
         return damage.find(FolderBlobs(staged), connection, named)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Engine, Select, Table
+from sqlalchemy import ClauseElement, Connection, Engine, Table
 
 T = TypeVar("T")
 Lookup = Callable[..., Awaitable[Sequence[Any] | None]]
@@ -32,7 +32,7 @@ class Database(ABC):
         """A writing transaction that only one process at a time is in."""
 
     @abstractmethod
-    def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
+    def prepare(self, query: ClauseElement) -> Lookup:
         """Compile a query of the hot path. The result takes its parameters by name and gives the driver's first row."""
 
     @abstractmethod

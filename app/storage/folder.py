@@ -37,6 +37,10 @@ class Folder:
         return self.root / "tmp"
 
     @property
+    def journal(self) -> Path:
+        return self.root / "sightings.journal"
+
+    @property
     def drafts(self) -> Path:
         return self.root / "drafts"
 

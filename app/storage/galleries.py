@@ -76,9 +76,28 @@ def change(connection: Connection, gallery: Gallery, **values: Any) -> Gallery:
     return replace(gallery, **values)
 
 
+def count_sightings(connection: Connection, gallery: Gallery, last: int) -> None:
+    """Record the last number given out. The revision stays, since no index is concerned."""
+    if last != gallery.last_sighting:
+        connection.execute(update(galleries).where(galleries.c.id == gallery.id), {"last_sighting": last})
+
+
+def with_sightings(connection: Connection) -> list[Gallery]:
+    """Those that have ever recorded one."""
+    query = select(galleries).where(galleries.c.name.is_not(None), galleries.c.last_sighting > 0)
+    return [Gallery(*row) for row in connection.execute(query)]
+
+
 def purge(connection: Connection, gallery_id: int) -> None:
     """Remove all that a deleted gallery holds."""
-    for table in (tables.samples, tables.packs, tables.subjects, tables.models):
+    for table in (
+        tables.samples,
+        tables.packs,
+        tables.subjects,
+        tables.models,
+        tables.sightings,
+        tables.visitor_pictures,
+    ):
         connection.execute(delete(table).where(table.c.gallery_id == gallery_id))
 
 

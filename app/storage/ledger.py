@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Protocol
 
-from sqlalchemy import Connection, delete, select, text
+from sqlalchemy import Connection, delete, inspect, select, text
 
 from app.storage import tables
 from app.storage.database import in_lists
@@ -17,7 +17,13 @@ from app.storage.records import gallery_prefix, new_id
 
 KEY = re.compile(r"[0-9a-f]{12}/[0-9a-f]{24}\.[a-z]+")
 _ENTER = text("INSERT INTO ledger (gallery_id, blob) VALUES (:gallery_id, :blob) ON CONFLICT DO NOTHING")
-_NAMING = (tables.packs.c.name, tables.models.c.file, tables.jobs.c.files)
+_NAMING = (
+    tables.packs.c.name,
+    tables.models.c.file,
+    tables.jobs.c.files,
+    tables.visitor_pictures.c.file,
+    tables.inbox.c.face,
+)
 
 
 def new_key(gallery_id: int, suffix: str) -> str:
@@ -45,10 +51,12 @@ def strike(connection: Connection, gallery_id: int, keys: Collection[str]) -> No
         connection.execute(own.where(tables.ledger.c.blob.in_(part)))
 
 
-def named_blobs(connection: Connection, gallery_id: int | None = None) -> set[str]:
-    """The key of every blob that a row needs."""
+def named_blobs(connection: Connection, gallery_id: int | None = None, *, older: bool = False) -> set[str]:
+    """The key of every blob that a row needs. An `older` catalogue, as a backup meets, may lack some tables."""
     named: set[str] = set()
     for column in _NAMING:
+        if older and not inspect(connection).has_table(column.table.name):
+            continue
         query = select(column).where(column.is_not(None))
         if gallery_id is not None:
             query = query.where(column.table.c.gallery_id == gallery_id)

@@ -1,5 +1,6 @@
 """The catalogue's rows as typed records. Fields stand in their table's order."""
 
+import math
 import re
 import secrets
 import time
@@ -13,6 +14,7 @@ from nearspan.domain import Kind
 JobType = Literal["import", "train", "evaluate", "erase"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Metadata = dict[str, Any]
+DAY_SECONDS = 24 * 3600
 UNFINISHED = ("queued", "running")
 ROLES: tuple[Role, ...] = ("recognize", "enroll", "admin")
 
@@ -29,6 +31,12 @@ def time_of(made_id: str) -> float:
 
 def gallery_prefix(gallery_id: int) -> str:
     return f"{gallery_id:012x}"
+
+
+def number_in(public_id: str, prefix: str = "[0-9a-f]{12}") -> int | None:
+    """The number in the public id of a sample, a sighting, a visitor or a picture."""
+    found = re.fullmatch(rf"{prefix}-([0-9]{{1,18}})", public_id)
+    return int(found[1]) if found else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,21 +56,34 @@ class Gallery:
     last_sample: int = 0
     last_model: int = 0
     unenrolled: int = 0
+    keep_sightings_days: float | None = None
+    keep_unknown_faces: bool = False
+    last_sighting: int = 0
+
+    @property
+    def sightings_cutoff(self) -> float:
+        """Sightings that ended before this time have expired. Where none are kept, all have."""
+        return time.time() - self.keep_sightings_days * DAY_SECONDS if self.keep_sightings_days else math.inf
 
     @property
     def shape(self) -> tuple[int, ...]:
         """(height, width) of its first regions, or (length,) of its vectors, or () while it is empty."""
         return tuple(side for side in (self.height, self.width) if side)
 
-    def sample_id(self, number: int) -> str:
-        """The public id. It holds the gallery's, so that it never names another gallery's sample."""
+    def public_id(self, number: int) -> str:
+        """It holds the gallery's id, so that it never names anything of another gallery's."""
         return f"{gallery_prefix(self.id)}-{number}"
 
+    sample_id = public_id
+
+    def number_in(self, public_id: str) -> int | None:
+        """None unless the id is one of this gallery's."""
+        return number_in(public_id, gallery_prefix(self.id))
+
     def sample_number(self, sample_id: str) -> int:
-        found = re.fullmatch(rf"{gallery_prefix(self.id)}-([0-9]{{1,18}})", sample_id)
-        if not found:
+        if (number := self.number_in(sample_id)) is None:
             raise SampleNotFound("This gallery has no sample with that id. A subject's page lists its samples.")
-        return int(found[1])
+        return number
 
 
 class Subject(NamedTuple):

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, QueuePool, Select, create_engine
+from sqlalchemy import ClauseElement, Connection, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from app.errors import StorageFull, StorageUnavailable
@@ -92,7 +92,7 @@ class Sqlite(Database):
         with self.write() as connection:
             yield connection
 
-    def prepare(self, query: Select[*tuple[Any, ...]]) -> Lookup:
+    def prepare(self, query: ClauseElement) -> Lookup:
         sql = str(query.compile(self.engine))
 
         async def lookup(**parameters: Any) -> Sequence[Any] | None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Connection, Select, Text, bindparam, select, tuple_, type_coerce, update
 
+from app.storage import sightings
 from app.storage.database import in_lists, insert_rows
 from app.storage.records import Gallery, Metadata, Subject
 from app.storage.tables import subjects
@@ -136,6 +137,8 @@ def describe(connection: Connection, gallery: Gallery, changed: Sequence[Subject
 
 
 def remove(connection: Connection, gallery: Gallery, subject_id: int) -> None:
+    """Their sightings go with them."""
+    sightings.erase(connection, gallery.id, "subject_id", subject_id)
     blank = dict.fromkeys(("name", "metadata", *NameKeys._fields))
     _set(connection, gallery, [{"subject": subject_id, "samples": 0, **blank}])
 

@@ -16,6 +16,8 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    false,
+    text,
 )
 
 
@@ -56,6 +58,9 @@ galleries = Table(
     Column("last_model", Integer, nullable=False),
     # Subjects who have no samples. `subjects` counts only those who have some.
     Column("unenrolled", BigInteger, nullable=False, server_default="0"),
+    Column("keep_sightings_days", Double),
+    Column("keep_unknown_faces", Boolean, nullable=False, server_default=false()),
+    Column("last_sighting", BigInteger, nullable=False, server_default="0"),  # It numbers visitors and pictures too.
     Index("galleries_by_name", "name", unique=True),
 )
 
@@ -193,4 +198,55 @@ audit = Table(
     Column("gallery_name", Text),  # It outlasts the gallery, which a subject's name never does.
     Index("audit_by_gallery", "gallery_name", "id"),
     Index("audit_by_action", "action", "id"),
+)
+
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("subject_id", BigInteger),
+    Column("visitor_id", BigInteger),
+    Column("source", Name, nullable=False),
+    Column("first_seen", Double, nullable=False),
+    Column("last_seen", Double, nullable=False),
+    Column("score", Double),
+    Index("sightings_by_time", "gallery_id", "first_seen", "id", "last_seen"),
+    Index("sightings_by_source", "gallery_id", "source", "first_seen", "id"),
+    *(
+        Index(
+            f"sightings_by_{person}",
+            *("gallery_id", f"{person}_id", "first_seen", "id"),
+            sqlite_where=text(f"{person}_id IS NOT NULL"),
+            postgresql_where=text(f"{person}_id IS NOT NULL"),
+        )
+        for person in ("subject", "visitor")
+    ),
+)
+
+visitor_pictures = Table(
+    "visitor_pictures",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("visitor_id", BigInteger, nullable=False),
+    Column("file", Text, nullable=False),
+    Column("taken", Double, nullable=False),
+    Column("finder", Text, nullable=False),
+    Column("embedding", LargeBinary, nullable=False),
+    Index("pictures_by_visitor", "gallery_id", "visitor_id"),
+)
+
+# Answers that are not yet among the sightings. Only a cluster fills it: one machine has a journal.
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", BigInteger, primary_key=True),
+    Column("gallery_id", BigInteger, nullable=False),
+    Column("subject_id", BigInteger),
+    Column("source", Text, nullable=False),
+    Column("first_seen", Double, nullable=False),
+    Column("last_seen", Double, nullable=False),
+    Column("score", Double),
+    Column("face", Text),
 )

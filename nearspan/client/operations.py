@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from typing import Any, Self, Unpack
 
 from nearspan.client import face_records, import_records, records
+from nearspan.client.calling import given, in_gallery
 from nearspan.client.errors import ReportedError
 from nearspan.client.inputs import Inputs, body_of, opened
 from nearspan.client.parsing import Record, parse
@@ -25,16 +26,17 @@ from nearspan.client.requests import (
     LayoutOptions,
     Recipe,
     Role,
+    SightingOptions,
 )
+from nearspan.client.sightings import SightingOperations
 from nearspan.client.transport import Target, Transport, path_of, server_url
 from nearspan.errors import NearspanError
 
-PAGE = 500
 # A short job is looked at often, and a long one less so.
 SHORTEST_POLL, LONGEST_POLL, POLL_SHARE = 0.01, 0.5, 0.05
 
 
-class Client:
+class Client(SightingOperations):
     """A connection that threads may share. `url` and `key` default to NEARSPAN_URL and NEARSPAN_API_KEY."""
 
     def __init__(
@@ -74,15 +76,15 @@ class Client:
         return self._pages(records.Gallery, path_of("galleries"))
 
     def gallery(self, name: str) -> records.Gallery:
-        return self._call(records.Gallery, "GET", _in(name))
+        return self._call(records.Gallery, "GET", in_gallery(name))
 
     def delete_gallery(self, name: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
-        return self._transport.erase(_in(name))
+        return self._transport.erase(in_gallery(name))
 
     def export(self, gallery: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
         """Write a zip that `import_archive` turns into an equal gallery."""
-        self._transport.download(_in(gallery, "export"), target, on_bytes)
+        self._transport.download(in_gallery(gallery, "export"), target, on_bytes)
 
     # Subjects and samples
 
@@ -92,7 +94,7 @@ class Client:
         """Enrol pictures or vectors, all or nothing. `box` is the part to use: x, y, width, height."""
         part = {} if box is None else {"box": ",".join(map(str, box))}
         body = body_of(samples, subject=subject, **part)
-        return self._call(records.Enrolment, "POST", _in(gallery, "enroll"), repeatable=True, **body)
+        return self._call(records.Enrolment, "POST", in_gallery(gallery, "enroll"), repeatable=True, **body)
 
     def import_archive(
         self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]
@@ -101,56 +103,56 @@ class Client:
         return self._outcome(import_records.Imported, self.start_import(gallery, archive, **options))
 
     def start_import(self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]) -> Job:
-        given = {"archive": archive, "roster": options.pop("roster", None)}
-        if all(source is None for source in given.values()):
+        sent = {"archive": archive, "roster": options.pop("roster", None)}
+        if all(source is None for source in sent.values()):
             raise ValueError("There is nothing to import. Give an archive, a roster, or both.")
         with ExitStack() as stack:
-            files = {name: opened(source, name, stack) for name, source in given.items() if source is not None}
-            return self._call(Job, "POST", _in(gallery, "import"), data=_given(options), files=files)
+            files = {name: opened(source, name, stack) for name, source in sent.items() if source is not None}
+            return self._call(Job, "POST", in_gallery(gallery, "import"), data=given(options), files=files)
 
     def preview_import(
         self, gallery: str, paths: Sequence[str] = (), **options: Unpack[LayoutOptions]
     ) -> import_records.Imported:
         """Who would get the files with these paths in an archive, going by their names. No picture is sent."""
         roster = options.pop("roster", None)
-        body = {"paths": list(paths), **_given(options)}
+        body = {"paths": list(paths), **given(options)}
         if roster is not None:
             with ExitStack() as stack:
                 _, file = opened(roster, "roster", stack)
                 body["roster"] = base64.b64encode(file.read()).decode()
         return self._call(
-            import_records.Imported, "POST", _in(gallery, "import", "preview"), json=body, repeatable=True
+            import_records.Imported, "POST", in_gallery(gallery, "import", "preview"), json=body, repeatable=True
         )
 
     def subjects(
         self, gallery: str, search: str | None = None, *, like: str | None = None
     ) -> Iterator[records.SubjectSummary]:
         """`search` looks in names and metadata. `like` finds a name, and those that are nearly the same."""
-        return self._pages(records.SubjectSummary, _in(gallery, "subjects"), search=search, like=like)
+        return self._pages(records.SubjectSummary, in_gallery(gallery, "subjects"), search=search, like=like)
 
     def set_metadata(self, gallery: str, name: str, metadata: Mapping[str, Any]) -> records.Subject:
         """Replace a subject's metadata. One who does not exist is made, with no samples."""
         body = {"metadata": dict(metadata)}
-        return self._call(records.Subject, "PUT", _in(gallery, "subjects", name), json=body, repeatable=True)
+        return self._call(records.Subject, "PUT", in_gallery(gallery, "subjects", name), json=body, repeatable=True)
 
     def subject(self, gallery: str, name: str) -> records.Subject:
-        return self._call(records.Subject, "GET", _in(gallery, "subjects", name))
+        return self._call(records.Subject, "GET", in_gallery(gallery, "subjects", name))
 
     def rename_subject(self, gallery: str, name: str, new_name: str, *, merge: bool = False) -> records.Subject:
         change = {"name": new_name, "merge": merge}
-        return self._call(records.Subject, "PATCH", _in(gallery, "subjects", name), json=change)
+        return self._call(records.Subject, "PATCH", in_gallery(gallery, "subjects", name), json=change)
 
     def delete_subject(self, gallery: str, name: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
-        return self._transport.erase(_in(gallery, "subjects", name))
+        return self._transport.erase(in_gallery(gallery, "subjects", name))
 
     def sample_image(self, gallery: str, sample_id: str) -> bytes:
         """The region that was kept, as PNG."""
-        return self._bytes(_in(gallery, "samples", sample_id, "image"))
+        return self._bytes(in_gallery(gallery, "samples", sample_id, "image"))
 
     def delete_sample(self, gallery: str, sample_id: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
-        return self._transport.erase(_in(gallery, "samples", sample_id))
+        return self._transport.erase(in_gallery(gallery, "samples", sample_id))
 
     # Models
 
@@ -159,26 +161,26 @@ class Client:
         return self._outcome(records.Model, self.start_train(gallery, activate=activate, **recipe))
 
     def start_train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[Recipe]) -> Job:
-        return self._call(Job, "POST", _in(gallery, "train"), json={**recipe, "activate": activate})
+        return self._call(Job, "POST", in_gallery(gallery, "train"), json={**recipe, "activate": activate})
 
     def models(self, gallery: str) -> Iterator[records.Model]:
-        return self._pages(records.Model, _in(gallery, "models"))
+        return self._pages(records.Model, in_gallery(gallery, "models"))
 
     def model(self, gallery: str, version: int) -> records.Model:
-        return self._call(records.Model, "GET", _in(gallery, "models", version))
+        return self._call(records.Model, "GET", in_gallery(gallery, "models", version))
 
     def activate_model(self, gallery: str, version: int) -> records.Model:
-        return self._call(records.Model, "POST", _in(gallery, "models", version, "activate"))
+        return self._call(records.Model, "POST", in_gallery(gallery, "models", version, "activate"))
 
     def delete_model(self, gallery: str, version: int) -> None:
-        self._transport.json("DELETE", _in(gallery, "models", version))
+        self._transport.json("DELETE", in_gallery(gallery, "models", version))
 
     # Recognising
 
     def classify(self, gallery: str, probes: Inputs, **options: Unpack[ClassifyOptions]) -> records.Classification:
         """Name each probe, or each face in it. One bad file raises; among several, its result has an `error`."""
-        request = {"params": _given(options), **body_of(probes)}
-        return self._call(records.Classification, "POST", _in(gallery, "classify"), repeatable=True, **request)
+        request = {"params": given(options), **body_of(probes)}
+        return self._call(records.Classification, "POST", in_gallery(gallery, "classify"), repeatable=True, **request)
 
     def verify(
         self,
@@ -188,22 +190,23 @@ class Client:
         *,
         false_match_rate: float | None = None,
         combine: bool = False,
+        **sighting: Unpack[SightingOptions],
     ) -> records.Verification:
         """Check that a probe, or with `combine` several frames, is this subject."""
-        options = _given({"false_match_rate": false_match_rate, "combine": combine})
+        options = given({"false_match_rate": false_match_rate, "combine": combine, **sighting})
         request = {"params": options, **body_of(probes, subject=subject)}
-        return self._call(records.Verification, "POST", _in(gallery, "verify"), repeatable=True, **request)
+        return self._call(records.Verification, "POST", in_gallery(gallery, "verify"), repeatable=True, **request)
 
     # Faces, with no gallery
 
     def detect(self, photos: Inputs, **options: Unpack[face_records.FaceOptions]) -> face_records.Detection:
         """Each face's box and landmarks. One bad file raises; among several, its result has an `error`."""
-        request = {"params": _given(options), **body_of(photos)}
+        request = {"params": given(options), **body_of(photos)}
         return self._call(face_records.Detection, "POST", path_of("detect"), repeatable=True, **request)
 
     def embed(self, photos: Inputs, **options: Unpack[face_records.FaceOptions]) -> face_records.Embeddings:
         """The same, each face with its `vector`. It needs the server's networks."""
-        request = {"params": _given(options), **body_of(photos)}
+        request = {"params": given(options), **body_of(photos)}
         return self._call(face_records.Embeddings, "POST", path_of("embed"), repeatable=True, **request)
 
     def networks(self) -> face_records.NetworksInUse:
@@ -216,7 +219,7 @@ class Client:
         return self._outcome(records.Evaluation, self.start_evaluate(gallery, **options))
 
     def start_evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> Job:
-        return self._call(Job, "POST", _in(gallery, "evaluate"), json=options)
+        return self._call(Job, "POST", in_gallery(gallery, "evaluate"), json=options)
 
     def download(self, path: str, target: Target) -> None:
         """Save one of an evaluation's `plots`, or its `scores`."""
@@ -295,23 +298,12 @@ class Client:
             return False
         return True
 
-    def _call(self, shape: type[Record], method: str, path: str, **request: Any) -> Record:
-        return parse(shape, self._transport.json(method, path, **request))
-
     def _bytes(self, path: str) -> bytes:
         self._transport.download(path, buffer := io.BytesIO())
         return buffer.getvalue()
 
     def _outcome(self, shape: type[Record], job: Job) -> Record:
         return outcome(shape, self.wait(job.id))
-
-    def _pages(self, shape: type[Record], path: str, **filters: Any) -> Iterator[Record]:
-        cursor = None
-        while True:
-            page = self._transport.json("GET", path, params=_given({"limit": PAGE, "cursor": cursor, **filters}))
-            yield from (parse(shape, item) for item in page["items"])
-            if (cursor := page["next"]) is None:
-                return
 
 
 def outcome(shape: type[Record], job: Job) -> Record:
@@ -323,11 +315,3 @@ def outcome(shape: type[Record], job: Job) -> Record:
             detail = "The job succeeded, but an erasure in its gallery has removed its result. Run it again."
             raise ReportedError({"code": "result_erased", "detail": detail}) from None
         raise
-
-
-def _in(gallery: str, *parts: object) -> str:
-    return path_of("galleries", gallery, *parts)
-
-
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None and value is not False}

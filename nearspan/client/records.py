@@ -24,6 +24,8 @@ class Gallery:
     erasure_pending: bool
     retraining_suspended: bool = False
     revision: int = 0
+    keep_sightings_days: float | None = None
+    keep_unknown_faces: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ class Result:
     error: Problem | None
     explanation: Explanation | None = None
     metadata: dict[str, Any] | None = None  # The named subject's.
+    recorded: bool = False  # Among the gallery's sightings.
 
 
 @dataclass(frozen=True)
@@ -162,6 +165,7 @@ class Verification:
     threshold: float
     model: int
     box: list[int] | None = None
+    recorded: bool = False
 
     def __bool__(self) -> bool:
         return self.match

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from datetime import date
 from typing import IO, Literal, TypedDict
 
 Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
 Role = Literal["admin", "enroll", "recognize"]
 SubjectFrom = Literal["top", "leaf", "path", "filename", "stem", "prefix"]
 Archive = str | os.PathLike[str] | bytes | IO[bytes]
+Time = date | str | float  # A date or a datetime, either of them in RFC 3339, or seconds since 1970.
 
 
 class LayoutOptions(TypedDict, total=False):
@@ -65,7 +67,15 @@ class EvaluationOptions(TypedDict, total=False):
     learn_from: str
 
 
-class ClassifyOptions(TypedDict, total=False):
+class SightingOptions(TypedDict, total=False):
+    """With a `source`, a gallery that keeps sightings records the answer: by default, as seen just now."""
+
+    source: str | None
+    first_seen: Time | None
+    last_seen: Time | None
+
+
+class ClassifyOptions(SightingOptions, total=False):
     top_k: int | None
     false_match_rate: float | None
     combine: bool

@@ -20,6 +20,7 @@ from nearspan.errors import NearspanError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5.0
+SILENT_STREAM_SECONDS = 45.0  # The server sends a comment every 15 s.
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 30.0
 NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 TRANSIENT_STATUSES = (408, 502, 503, 504)
@@ -133,6 +134,26 @@ class Transport:
                     file.write(chunk)
                     if on_bytes:
                         on_bytes(response.num_bytes_downloaded)
+            except httpx.RequestError as error:
+                raise self._unreachable(error) from error
+
+    def events(self, path: str, after: str | None) -> Iterator[tuple[str, str]]:
+        """The id and the data, which may be empty, of each of this server's events that comes whole."""
+        headers = {} if after is None else {"Last-Event-ID": after}
+        timeout = httpx.Timeout(SILENT_STREAM_SECONDS, connect=CONNECT_SECONDS)
+        request = self._http.build_request("GET", path, headers=headers, timeout=timeout)
+        fields: dict[str, str] = {}
+        with closing(self._send(request, repeatable=True, stream=True)) as response:
+            if not response.headers.get("Content-Type", "").startswith("text/event-stream"):
+                raise self._unexpected(response)
+            try:
+                for line in response.iter_lines():
+                    name, _, value = line.partition(": ")
+                    fields[name] = value
+                    if not line:
+                        if "id" in fields:
+                            yield fields["id"], fields.get("data", "")
+                        fields = {}
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
 

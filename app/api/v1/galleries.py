@@ -15,6 +15,7 @@ from app.domain import GALLERY_NAME
 from app.errors import GalleryExists, GalleryNotFound
 from app.storage import records
 from nearspan.domain import Kind
+from nearspan.errors import NoNetworks
 
 router = guarded_router("Galleries", "/v1/galleries")
 GalleryName = Annotated[str, Field(pattern=GALLERY_NAME, description="1 to 64 of A-Z a-z 0-9 _ -")]
@@ -27,6 +28,8 @@ EXAMPLE = {
     "erasure_pending": False,
     "retraining_suspended": False,
     "revision": 412,
+    "keep_sightings_days": 30,
+    "keep_unknown_faces": False,
 }
 
 
@@ -35,6 +38,17 @@ class NewGallery(BaseModel):
 
     name: GalleryName
     kind: Kind
+
+
+class GalleryChanges(BaseModel):
+    """A field that is left out stays as it is."""
+
+    model_config = ConfigDict(
+        extra="forbid", strict=True, json_schema_extra={"examples": [{"keep_sightings_days": 30}]}
+    )
+
+    keep_sightings_days: float | None = Field(None, ge=0, le=36_500, description="Null or 0 keeps none.")
+    keep_unknown_faces: bool = Field(False, description="Keep unknown faces for as long, grouped as visitors.")
 
 
 @dataclass(frozen=True)
@@ -47,9 +61,12 @@ class Gallery:
     erasure_pending: bool
     retraining_suspended: bool
     revision: int
+    keep_sightings_days: float | None
+    keep_unknown_faces: bool
 
     @classmethod
     def of(cls, row: records.Gallery) -> Self:
+        days = row.keep_sightings_days
         return cls(
             name=row.name or "",
             kind=row.kind,
@@ -59,6 +76,8 @@ class Gallery:
             erasure_pending=bool(row.erasure_pending),
             retraining_suspended=bool(row.pinned),
             revision=row.revision,
+            keep_sightings_days=int(days) if days and days.is_integer() else days,
+            keep_unknown_faces=bool(row.keep_unknown_faces),
         )
 
 
@@ -95,6 +114,23 @@ async def read_gallery(call: InGallery) -> Gallery:
     sample or the active model changes.
     """
     return Gallery.of(call.gallery)
+
+
+@router.patch(
+    "/{gallery}",
+    **operation(
+        "admin",
+        "Turn sightings on or off",
+        {200: json_answer(Gallery, EXAMPLE)},
+        [GalleryNotFound, NoNetworks, *WRITING],
+    ),
+)
+def update_gallery(call: InGallery, body: GalleryChanges) -> Gallery:
+    """Once they are on, a `classify` or `verify` with `?source=` is recorded.
+
+    Keeping less erases the rest at once. Unknown faces need a `face` gallery, and the networks.
+    """
+    return Gallery.of(call.services.retention.configure(call.key, call.gallery, **body.model_dump(exclude_unset=True)))
 
 
 @router.delete("/{gallery}", **operation("admin", "Erase a gallery", ERASING, [GalleryNotFound, *WRITING]))

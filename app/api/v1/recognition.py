@@ -1,27 +1,31 @@
 """Routes that recognise."""
 
 from collections.abc import Callable
+from dataclasses import fields, replace
 from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
+from app.api.v1.sightings import SourceOptions
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
 from app.services.recognition.probes import Sent
-from app.services.recognition.questions import Classified, Question, Verified
+from app.services.recognition.questions import Classified, Question, Seen, Verified
 from app.services.recognition.recognising import Recognition
 from app.services.recognition.stopwatch import Stopwatch
+from app.services.sightings.recording import Passage
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
 MOST_TOP_K = 1000
 MOST_CANDIDATES = 250_000  # In one answer. Each takes some 300 bytes while it is made.
+QUESTION_FIELDS = [field.name for field in fields(Question)]
 ERRORS = [GalleryNotFound, NotTrained, *PICTURE_ERRORS]
 CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
 RESULT = {"index": 0, "filename": "door.jpg", "box": None, "subject": "Zoë", "candidates": [CANDIDATE], "error": None}
@@ -29,7 +33,7 @@ CLASSIFIED = {"model": 3, "threshold": 4.1, "results": [RESULT]}
 VERIFIED = {"match": True, "score": 9.3, "threshold": 3.2, "model": 3, "box": None}
 
 
-class MatchOptions(BaseModel):
+class MatchOptions(SourceOptions):
     false_match_rate: float | None = Field(
         None, gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."
     )
@@ -65,16 +69,23 @@ async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]
     that result's `error`. A photo with no face, or a crop of quite another shape than the gallery's, is no bad file: it
     is unknown, with the reason in `error`. A `recognize` key gets at most five candidates, no explanation, and no
     looser rate.
+
+    With `source`, a gallery that keeps sightings records each result that has candidates.
     """
+    question, passage = Question(**{name: getattr(options, name) for name in QUESTION_FIELDS}), options.passage()
     async with probes.read(call) as sent:
-        return await classify_probes(call, sent.probes, Question(**vars(options)))
+        return await classify_probes(call, sent.probes, question, passage)
 
 
-async def classify_probes(call: GalleryCall, sent: Sent, question: Question) -> Classified:
+async def classify_probes(
+    call: GalleryCall, sent: Sent, question: Question, passage: Passage | None = None
+) -> Classified:
     answers = 1 if question.combine else len(sent)
     if answers * min(question.top_k, call.gallery.subjects) > MOST_CANDIDATES:
         raise TooLarge(f"One answer holds at most {MOST_CANDIDATES:,} candidates. Lower top_k, or send fewer probes.")
-    classified = await _ask(call, Recognition.classify, sent, question)
+    classified, recorded = await _ask(call, Recognition.classify, sent, question, passage)
+    for result in classified.results if recorded else ():
+        result.recorded = bool(result.candidates)
     call.context.metrics.count_probes(
         ["error" if r.error else "named" if r.subject else "unknown" for r in classified.results]
     )
@@ -97,17 +108,25 @@ async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) ->
     Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face.
     """
     question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
+    passage = options.passage()
     async with probes.read(call, "subject") as sent:
-        return await verify_probes(call, sent.probes, question, sent.subject(options.subject))
+        return await verify_probes(call, sent.probes, question, sent.subject(options.subject), passage)
 
 
-async def verify_probes(call: GalleryCall, sent: Sent, question: Question, subject: str) -> Verified:
-    return await _ask(call, partial(Recognition.verify, name=subject), sent, question)
+async def verify_probes(
+    call: GalleryCall, sent: Sent, question: Question, subject: str, passage: Passage | None = None
+) -> Verified:
+    verified, recorded = await _ask(call, partial(Recognition.verify, name=subject), sent, question, passage)
+    return replace(verified, recorded=True) if recorded else verified
 
 
-async def _ask(call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question) -> T:
+async def _ask(
+    call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question, passage: Passage | None
+) -> tuple[T, bool]:
+    """The answer, and whether it was recorded."""
+    seen: list[Seen] = []
     gallery, watch = await call.services.readiness.ready(call.gallery), Stopwatch()
-    asked = (call.key, gallery, sent, question, watch)
+    asked = (call.key, gallery, sent, question, watch, seen)
     result = await call.compute(work, call.services.recognition, *asked)
     call.context.metrics.time_stages(watch.laps)
-    return result
+    return result, passage is not None and await call.services.recording.record(gallery, passage, seen)

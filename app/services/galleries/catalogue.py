@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from app.errors import Forbidden, SampleNotFound, SubjectExists
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.galleries.metadata import MetadataChange, checked
-from app.storage import audit, galleries, packs, samples, subjects
+from app.storage import audit, galleries, packs, samples, sightings, subjects
 from app.storage.records import Gallery, Key, Metadata, Subject
 from app.storage.store import Store
 from nearspan.domain import Kind, subject_name
@@ -135,6 +135,7 @@ def _merge(connection: Connection, gallery: Gallery, source: Subject, target: Su
         packs.taint(connection, gallery.id, copies)  # So the erasure of the sample that stays removes its copy too.
     moved = [sample.id for sample in samples.of_subjects(connection, gallery.id, [source.id])]
     samples.give_to(connection, gallery.id, moved, target.id)
+    sightings.hand_over(connection, gallery.id, "subject_id", source.id, subject=target.id)
     subjects.remove(connection, gallery, source.id)
     subjects.describe(connection, gallery, [target._replace(metadata=metadata)])
     subjects.set_counts(connection, gallery, {target.id: target.samples + source.samples - len(copies)})

@@ -76,6 +76,10 @@ class Erasure:
                     self.queue.cancel(connection, locked)
             return reference
 
+    def clear_traces(self, connection: Connection, gallery: Gallery) -> str:
+        """For rows that no model or job has seen, and that the caller has deleted. Return the erasing job's id."""
+        return self._queue(connection, galleries.change(connection, gallery, erasure_pending=True), QUIET_SECONDS)
+
     def _remove(
         self, connection: Connection, gallery: Gallery, subject: Subject, gone: Sequence[Sample], stays: bool
     ) -> str:
@@ -102,6 +106,9 @@ class Erasure:
     def _schedule(self, connection: Connection, gallery: Gallery, delay: float) -> str:
         """Return the id of the job that will remove the traces of what has just been deleted."""
         jobs.taint(connection, gallery.id)
+        return self._queue(connection, gallery, delay)
+
+    def _queue(self, connection: Connection, gallery: Gallery, delay: float) -> str:
         for job in _erasures(connection, gallery.id):
             # Locked, so that it cannot start before this deletion is committed.
             if (locked := jobs.find(connection, job.id, lock=True)) and locked.status == "queued":
@@ -125,6 +132,8 @@ class Erasure:
         try:
             if live:
                 self._replace_tainted(run)
+            else:  # All of it is to go, even what an older catalogue has lost track of.
+                self.store.blobs.delete(self.store.unaccounted(gallery_id))
         finally:  # Even while no successor can be trained, the pixels and the names go.
             # An evaluation keeps its files with the gallery that it trained on, which may be another.
             for owner in {gallery_id, *neighbours}:

@@ -1,11 +1,13 @@
 """What a caller asks, what their key may ask, and the answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from app.errors import Forbidden
 from app.services.recognition.explanation import Explanation
 from app.storage.records import Key
+from nearspan.regions import Region
 
 KIOSK_CANDIDATES = 5
 
@@ -47,6 +49,7 @@ class Result:
     error: dict[str, Any] | None
     metadata: dict[str, Any] | None = None  # The named subject's.
     explanation: Explanation | None = None
+    recorded: bool = False  # Among the gallery's sightings.
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,3 +66,12 @@ class Verified:
     threshold: float
     model: int
     box: list[int] | None
+    recorded: bool = False
+
+
+class Seen(NamedTuple):
+    """An answer, as a sighting needs it."""
+
+    subject_id: int | None
+    score: float
+    stranger: Sequence[Region] = ()  # The frames of somebody who matched no subject.

@@ -9,7 +9,7 @@ from app.services.models.indexes import Indexes
 from app.services.models.serving import Serving
 from app.services.recognition.explanation import MOST_EXPLAINED, explain
 from app.services.recognition.probes import Probe, Sent, probes_of
-from app.services.recognition.questions import Candidate, Classified, Question, Result, Verified
+from app.services.recognition.questions import Candidate, Classified, Question, Result, Seen, Verified
 from app.services.recognition.stopwatch import Stopwatch
 from app.storage.records import Gallery, Key
 from app.storage.store import Store
@@ -26,7 +26,10 @@ class Recognition:
     store: Store
     indexes: Indexes
 
-    def classify(self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch) -> Classified:
+    def classify(
+        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, seen: list[Seen]
+    ) -> Classified:
+        """Each answer that has candidates is also added to `seen`."""
         serving, probes = self._prepare(key, gallery, sent, question, watch)
         usable, regions = _usable(probes)
         if question.explain and len(usable) > MOST_EXPLAINED:
@@ -36,6 +39,8 @@ class Recognition:
             found = serving.recognizer.identify(regions, question.top_k, question.false_match_rate, question.combine)
             answers = iter(found.answers)
             results = [probe.unanswered() if probe.error else _result(probe, next(answers), serving) for probe in shown]
+            frames = [regions] if question.combine else [[region] for region in regions]
+            seen += [_seen(answer, own) for answer, own in zip(found.answers, frames, strict=False) if answer.matches]
             if question.explain:
                 judged = [result for result in results if result.candidates]
                 for result, why in zip(judged, explain(self.store, serving, regions, question.combine), strict=False):
@@ -44,7 +49,7 @@ class Recognition:
         return Classified(serving.model.version, found.threshold, results)
 
     def verify(
-        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, name: str
+        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, seen: list[Seen], name: str
     ) -> Verified:
         subject = subject_name(name)
         if len(sent) > 1 and not question.combine:
@@ -55,6 +60,7 @@ class Recognition:
             raise next(probe.error for probe in probes if probe.error)
         with serving:
             decision = serving.recognizer.verify_frames(regions, subject, question.false_match_rate)
+            seen.append(Seen(serving.recognizer.names.label_of(subject) if decision.match else None, decision.score))
         watch.lap("match")
         return Verified(decision.match, decision.score, decision.threshold, serving.model.version, usable[0].box)
 
@@ -74,6 +80,13 @@ class Recognition:
 def _usable(probes: Sequence[Probe]) -> tuple[list[Probe], list[Region]]:
     usable = [probe for probe in probes if not probe.error]
     return usable, [probe.region for probe in usable if probe.region]
+
+
+def _seen(answer: Answer, frames: Sequence[Region]) -> Seen:
+    best = answer.matches[0]
+    if answer.subject is not None:
+        return Seen(best.label, best.score)
+    return Seen(None, best.score, () if answer.reason else frames)
 
 
 def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:

@@ -1,0 +1,187 @@
+"""Routes that read sightings, and the query parameters that record them."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import UTC, date
+from typing import Annotated, Any
+
+from fastapi import Depends, Header, Query, Response
+from pydantic import BaseModel, Field
+from sse_starlette import EventSourceResponse
+from starlette.types import Receive, Scope, Send
+
+from app.api.guard import GalleryCall, InGallery, guarded_router
+from app.api.operations import file_answer, operation
+from app.api.v1.paging import Page, Paged, bad_cursor, page_answer
+from app.errors import Busy, GalleryNotFound
+from app.services.sightings.history import Attendance, Period, Sighting
+from app.services.sightings.recording import Passage, source_name
+from app.services.sightings.times import parse_time, zone_named
+from app.storage.records import number_in
+from app.storage.sightings import LONGEST_SECONDS
+from nearspan.domain import subject_name
+from nearspan.errors import InvalidRequest, NearspanError
+
+router = guarded_router("Sightings", "/v1/galleries/{gallery}")
+POLL_SECONDS = 0.2
+EVENTS_AT_A_TIME = 200
+MOST_STREAMS = 64  # For one key, in one process.
+STALLED_SECONDS = 60  # A reader who takes nothing for this long is dropped, and can resume.
+VISITOR_ID = "3fa9c1d2e4b5-1798878312004211"
+SIGHTING = {
+    "id": "3fa9c1d2e4b5-1798878600214377",
+    "subject": "Zoë",
+    "visitor": None,
+    "source": "door",
+    "first_seen": "2027-01-02T08:30:00.000Z",
+    "last_seen": "2027-01-02T08:30:02.400Z",
+    "score": 9.3,
+}
+DAY = {
+    "date": "2027-01-02",
+    "subject": "Zoë",
+    "first_seen": "2027-01-02T09:30:00+01:00",
+    "last_seen": "2027-01-02T17:05:12+01:00",
+    "sightings": 4,
+}
+TIME = "RFC 3339, or seconds since 1970."
+
+
+class SourceOptions(BaseModel):
+    source: str | None = Field(None, description="The camera or door. With it, a gallery that keeps sightings does.")
+    first_seen: str | None = Field(None, description=f"When the probes were taken, if not just now. {TIME}")
+    last_seen: str | None = Field(None, description="When the last of them was. By default, `first_seen`.")
+
+    def passage(self) -> Passage | None:
+        if self.source is None:
+            if self.first_seen or self.last_seen:
+                raise InvalidRequest("first_seen and last_seen are the times of a sighting. Add its `source`.")
+            return None
+        given = (("first_seen", self.first_seen), ("last_seen", self.last_seen))
+        times = [parse_time(field, text, None) for field, text in given if text is not None] or [round(time.time(), 3)]
+        if not 0 <= times[-1] - times[0] <= LONGEST_SECONDS:
+            raise InvalidRequest("last_seen: It must be no earlier than first_seen, and at most a day later.")
+        return Passage(source_name(self.source), times[0], times[-1])
+
+
+async def _period(
+    since: Annotated[str | None, Query(description=f"From this date or time on. {TIME}")] = None,
+    until: Annotated[str | None, Query(description="Before this time, or up to the end of this date.")] = None,
+    timezone: Annotated[str, Query(description="For dates, and times with no offset: Europe/Berlin, say.")] = "",
+) -> Period:
+    zone = zone_named(timezone) if timezone else UTC
+    start = parse_time("since", since, zone) if since else None
+    return Period(zone, start, parse_time("until", until, zone, end=True) if until else None)
+
+
+During = Annotated[Period, Depends(_period)]
+
+
+@router.get("/sightings", **operation("enroll", "List sightings", page_answer(Sighting, SIGHTING), [GalleryNotFound]))
+def list_sightings(
+    call: InGallery,
+    paging: Paged,
+    period: During,
+    subject: Annotated[str | None, Query(description="A subject's name.")] = None,
+    visitor: Annotated[str | None, Query(description="A visitor's id.")] = None,
+    source: Annotated[str | None, Query(description="A camera's or door's name.")] = None,
+) -> Page[Sighting]:
+    """Those that reach into the period, newest first. It holds every answer that was given before it was asked."""
+    wanted = subject_name(subject) if subject else None, visitor or None, source_name(source) if source else None
+    found = call.services.sightings.page(call.gallery, period, wanted, _place(paging.after), paging.fetch)
+    return paging.answer(found, lambda sighting: f"{sighting.first_seen} {sighting.id}")
+
+
+def _place(cursor: str) -> tuple[float, int] | None:
+    if not cursor:
+        return None
+    first_seen, _, sighting_id = cursor.partition(" ")
+    with suppress(InvalidRequest):
+        if (number := number_in(sighting_id)) is not None:
+            return parse_time("cursor", first_seen, None), number
+    raise bad_cursor()
+
+
+@router.get("/attendance", **operation("enroll", "List attendance", page_answer(Attendance, DAY), [GalleryNotFound]))
+def list_attendance(call: InGallery, paging: Paged, period: During) -> Page[Attendance]:
+    """Each subject's first and last sighting of each day in `timezone`, by day and then by name."""
+    day, _, name = paging.after.partition(" ")
+    try:
+        after = (date.fromisoformat(day), name) if day else None
+    except ValueError:
+        raise bad_cursor() from None
+    found = call.services.sightings.attendance(call.gallery, period, after, paging.fetch)
+    return paging.answer(found, lambda row: f"{row.date} {row.subject}")
+
+
+CSV = {200: file_answer("text/csv", "A row for each subject and day", ",".join(DAY))}
+
+
+@router.get("/attendance.csv", **operation("enroll", "Save attendance as a spreadsheet", CSV, [GalleryNotFound]))
+def attendance_csv(call: InGallery, period: During) -> Response:
+    """The same rows, all of them. A name that a spreadsheet would take for a formula has an apostrophe before it."""
+    headers = {"Content-Disposition": f'attachment; filename="{call.gallery.name}-attendance.csv"'}
+    return Response(call.services.sightings.attendance_csv(call.gallery, period), 200, headers, "text/csv")
+
+
+EVENTS = {200: file_answer("text/event-stream", "Server-sent events", "id: …\nevent: sighting\ndata: {…}\n\n")}
+
+
+@router.get("/sightings/stream", **operation("enroll", "Follow new sightings", EVENTS, [GalleryNotFound]))
+def stream_sightings(
+    call: InGallery,
+    last_event_id: Annotated[str, Header(description="The last id received, or 0 for all that are kept.")] = "",
+) -> Response:
+    """One event for each new sighting, as it is when the event is sent. It ends when the key is revoked.
+
+    It opens with an `id` alone, so that a reader who is cut off before the first event can resume too.
+    """
+    if not last_event_id:
+        after = call.services.sightings.latest(call.gallery)
+    elif last_event_id == "0" or number_in(last_event_id) is not None:
+        after = call.gallery.number_in(last_event_id) or 0  # All are new, if its gallery was erased and made again.
+    else:
+        raise InvalidRequest("Last-Event-ID: Give the id of the last event received, or 0 for all that are kept.")
+    return _EventStream(call, after)
+
+
+class _EventStream(EventSourceResponse):
+    def __init__(self, call: GalleryCall, after: int) -> None:
+        super().__init__(_events(call, after), sep="\n", send_timeout=STALLED_SECONDS)
+        self._call = call
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        call = self._call
+        streams: Counter[str] = call.context.streams
+        if streams[call.key.id] >= MOST_STREAMS:
+            busy = Busy(f"This key has {MOST_STREAMS} streams open. Close some, or use another key.")
+            await call.dialect.refusal(busy.problem)(scope, receive, send)
+        elif scope["method"] == "HEAD":
+            await Response(media_type=self.media_type)(scope, receive, send)
+        else:
+            streams[call.key.id] += 1
+            try:
+                with suppress(TimeoutError):
+                    await super().__call__(scope, receive, send)
+            finally:
+                streams[call.key.id] -= 1
+
+
+async def _events(call: GalleryCall, after: int) -> AsyncIterator[dict[str, Any]]:
+    """Workers and replicas share only the catalogue, where one lookup gives the key and the latest number."""
+    yield {"id": call.gallery.public_id(after)}
+    with suppress(NearspanError):  # Whatever it is, the reader learns of it on connecting again.
+        while True:
+            await call.confirm()
+            if call.gallery.last_sighting <= after:
+                await asyncio.sleep(POLL_SECONDS)
+                continue
+            found, after = await call.blocking(call.services.sightings.following, call.gallery, after, EVENTS_AT_A_TIME)
+            for sighting in found:
+                # In ASCII, since some readers take a name's U+2028 for the end of a line.
+                yield {"id": sighting.id, "event": "sighting", "data": json.dumps(asdict(sighting))}

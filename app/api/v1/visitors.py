@@ -1,0 +1,71 @@
+"""Routes for visitors: unknown faces, grouped by person."""
+
+from typing import Annotated
+
+from fastapi import Path, Response
+from pydantic import BaseModel, ConfigDict
+
+from app.api.guard import InGallery, guarded_router
+from app.api.operations import WRITING, file_answer, json_answer, operation
+from app.api.v1.audit import ERASING, erasing
+from app.api.v1.enrolment import ENROLLED
+from app.api.v1.paging import Page, Paged, page_answer
+from app.api.v1.sightings import SIGHTING, VISITOR_ID
+from app.errors import GalleryNotFound, VisitorNotFound
+from app.services.galleries.enrolment import Enrolled
+from app.services.sightings.visitors import Visitor
+
+router = guarded_router("Sightings", "/v1/galleries/{gallery}/visitors")
+PICTURE_ID = "3fa9c1d2e4b5-1798878312004230"
+VISITOR = {
+    "id": VISITOR_ID,
+    "sighting_count": 3,
+    "first_seen": SIGHTING["first_seen"],
+    "last_seen": SIGHTING["last_seen"],
+    "pictures": [PICTURE_ID],
+}
+NO_VISITOR = [GalleryNotFound, VisitorNotFound]
+VisitorId = Annotated[str, Path(description="The visitor's id.", examples=[VISITOR_ID])]
+PictureId = Annotated[str, Path(description="One of the visitor's `pictures`.", examples=[PICTURE_ID])]
+
+
+class VisitorsName(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"subject": "Zoë"}]})
+
+    subject: str
+
+
+@router.get("", **operation("enroll", "List visitors", page_answer(Visitor, VISITOR), [GalleryNotFound]))
+def list_visitors(call: InGallery, paging: Paged) -> Page[Visitor]:
+    """Unknown faces, grouped by person, newest first. A gallery has them while `keep_unknown_faces` is on."""
+    return paging.answer(call.services.visitors.page(call.gallery, paging.after, paging.fetch), lambda one: one.id)
+
+
+@router.get("/{visitor_id}", **operation("enroll", "Read a visitor", {200: json_answer(Visitor, VISITOR)}, NO_VISITOR))
+def read_visitor(call: InGallery, visitor_id: VisitorId) -> Visitor:
+    """`GET /sightings?visitor=` lists their sightings."""
+    return call.services.visitors.visitor(call.gallery, visitor_id)
+
+
+PNG = {200: file_answer("image/png", "The face that was kept")}
+
+
+@router.get("/{visitor_id}/pictures/{picture_id}", **operation("enroll", "See a visitor", PNG, NO_VISITOR))
+def visitor_picture(call: InGallery, visitor_id: VisitorId, picture_id: PictureId) -> Response:
+    """Only the face is kept, never the whole frame."""
+    return Response(call.services.visitors.picture(call.gallery, visitor_id, picture_id), media_type="image/png")
+
+
+@router.post(
+    "/{visitor_id}/enroll",
+    **operation("enroll", "Name a visitor", {201: json_answer(Enrolled, ENROLLED)}, [*NO_VISITOR, *WRITING]),
+)
+def enroll_visitor(call: InGallery, visitor_id: VisitorId, body: VisitorsName) -> Enrolled:
+    """Their pictures become samples of that subject, new or known, and their sightings become the subject's."""
+    return call.services.visitors.enrol(call.key, call.gallery, visitor_id, body.subject)
+
+
+@router.delete("/{visitor_id}", **operation("admin", "Erase a visitor", ERASING, [*NO_VISITOR, *WRITING]))
+def dismiss_visitor(call: InGallery, visitor_id: VisitorId) -> Response:
+    """Their pictures and their sightings go. If they come again, they are a new visitor."""
+    return erasing(call.services.visitors.dismiss(call.key, call.gallery, visitor_id))

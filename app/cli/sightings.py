@@ -1,0 +1,212 @@
+"""The `sightings`, `attendance` and `visitor` commands, and `gallery keep`."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from app.cli import catalogue, options
+from app.cli.connection import connected
+from app.cli.exits import Failure, confirm
+from app.cli.output import counted, local_time, printable, say, show, show_json, table, warn
+from app.cli.streams import STANDARD
+
+if TYPE_CHECKING:
+    from nearspan import Sighting
+    from nearspan.client.sightings import GalleryChanges
+
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this date, or this time in RFC 3339.")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help="To the end of this date, or before this time.")]
+Zone = Annotated[str | None, typer.Option(metavar="NAME", help="Such as Europe/Berlin. [default: this machine's]")]
+VisitorId = Annotated[str, typer.Argument(help="The visitor's id, from `visitor list`.")]
+visitor = typer.Typer(name="visitor", help="List, name and dismiss unknown faces.")
+
+
+@catalogue.gallery.command()
+def keep(
+    name: options.Gallery,
+    days: Annotated[float | None, typer.Option(min=0, help="How long to keep sightings; 0 for not at all.")] = None,
+    unknown_faces: Annotated[bool | None, typer.Option(help="Keep unknown faces for as long, as visitors.")] = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Show or set what a gallery keeps of its sightings."""
+    changes: GalleryChanges = {} if days is None else {"keep_sightings_days": days}
+    if unknown_faces is not None:
+        changes["keep_unknown_faces"] = unknown_faces
+    with connected(url) as client:
+        now = client.gallery(name)
+        shorter = days is not None and days < (now.keep_sightings_days or 0)
+        if shorter or (unknown_faces is False and now.keep_unknown_faces):
+            confirm(f"Erase what {name} is no longer to keep?", yes)
+        if changes:
+            now = client.update_gallery(name, **changes)
+    what = "sightings and unknown faces" if now.keep_unknown_faces else "sightings"
+    kept = f"{what} for {now.keep_sightings_days:g} days" if now.keep_sightings_days else "no sightings"
+    show(now, as_json, f"{name} keeps {kept}.")
+
+
+def sightings(
+    gallery: options.Gallery,
+    subject: Annotated[str | None, typer.Option(help="Only this subject's.")] = None,
+    visitor: Annotated[str | None, typer.Option(metavar="ID", help="Only this visitor's.")] = None,
+    source: Annotated[str | None, typer.Option(help="Only this camera's.")] = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Zone = None,
+    limit: options.Limit = 100,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Print new ones as they come, a line each.")] = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """List who was seen, where and when."""
+    if follow and (since or until):
+        raise Failure("--follow starts from now. Leave out --since and --until.")
+    with connected(url) as client:
+        if follow:
+            with suppress(KeyboardInterrupt):
+                for one in client.follow_sightings(gallery):
+                    if (
+                        subject in (None, one.subject)
+                        and visitor in (None, one.visitor)
+                        and source in (None, one.source)
+                    ):
+                        _print_now(one, as_json)
+            return
+        zone = _zone(timezone) if since or until else None
+        every = client.sightings(
+            gallery, subject=subject, visitor=visitor, source=source, since=since, until=until, timezone=zone
+        )
+        found = list(islice(every, limit))
+        hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
+    if as_json:
+        show_json(found)
+    else:
+        headings = ("first seen", "last seen", "source", "subject", "score>")
+        table(headings, map(_cells, found), f"There are no such sightings.{hint}")
+
+
+def attendance(
+    gallery: options.Gallery,
+    since: Since = None,
+    until: Until = None,
+    timezone: Zone = None,
+    csv: Annotated[str | None, typer.Option(metavar="FILE", help="Save it for a spreadsheet; - prints it.")] = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Show each subject's first and last sighting of each day."""
+    zone = _zone(timezone)
+    with connected(url) as client:
+        if csv:
+            target = typer.get_binary_stream("stdout") if csv == STANDARD else csv
+            client.save_attendance(gallery, target, since=since, until=until, timezone=zone)
+            return None if csv == STANDARD else say(f"Wrote {csv}, in the time zone {zone}.")
+        found = list(client.attendance(gallery, since=since, until=until, timezone=zone))
+    if as_json:
+        return show_json(found)
+    rows = [(row.date, row.subject, _clock(row.first_seen), _clock(row.last_seen), row.sightings) for row in found]
+    return table((f"date ({zone})", "subject", "first seen", "last seen", "sightings>"), rows, "Nobody was seen.")
+
+
+@visitor.command("list")
+def list_visitors(gallery: options.Gallery, as_json: options.Json = False, url: options.Url = None) -> None:
+    """List the unknown faces, grouped by person."""
+    with connected(url) as client:
+        found = list(client.visitors(gallery))
+        hint = "" if found or client.gallery(gallery).keep_unknown_faces else _how_to_keep(gallery, " --unknown-faces")
+    if as_json:
+        return show_json(found)
+    rows = [(v.id, v.sighting_count, len(v.pictures), _local(v.first_seen), _local(v.last_seen)) for v in found]
+    return table(("id", "sightings>", "pictures>", "first seen", "last seen"), rows, f"There are no visitors.{hint}")
+
+
+@visitor.command("save")
+def save_visitor(
+    gallery: options.Gallery,
+    visitor_id: VisitorId,
+    folder: Annotated[Path, typer.Argument(help="Where to put the PNG files.")],
+    url: options.Url = None,
+) -> None:
+    """Save a visitor's pictures."""
+    from nearspan.client.transport import writing
+
+    with connected(url) as client:
+        pictures = client.visitor(gallery, visitor_id).pictures
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, picture in enumerate(pictures, 1):
+            with writing(folder / f"{visitor_id}-{number}.png") as file:
+                file.write(client.visitor_picture(gallery, visitor_id, picture))
+    say(f"Wrote {counted(len(pictures), 'picture')} to {folder}.")
+
+
+@visitor.command("enroll")
+def enroll_visitor(
+    gallery: options.Gallery,
+    visitor_id: VisitorId,
+    subject: options.Subject,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Enrol a visitor under a name, new or known."""
+    with connected(url) as client:
+        enrolled = client.enroll_visitor(gallery, visitor_id, subject)
+    for warning in dict.fromkeys(warning for sample in enrolled.samples for warning in sample.warnings):
+        warn(warning)
+    show(enrolled, as_json, f"Enrolled {counted(len(enrolled.samples), 'sample')} of {enrolled.subject}.")
+
+
+@visitor.command("delete")
+def delete_visitor(
+    gallery: options.Gallery,
+    visitor_id: VisitorId,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Erase a visitor's pictures and sightings."""
+    with connected(url) as client:
+        count = client.visitor(gallery, visitor_id).sighting_count
+        confirm(f"Erase this visitor and their {counted(count, 'sighting')} for good?", yes)
+        reference = client.delete_visitor(gallery, visitor_id)
+    catalogue.show_erasure(f"the visitor {visitor_id}", reference, as_json)
+
+
+def _zone(given: str | None) -> str:
+    from tzlocal import get_localzone_name
+
+    return given or get_localzone_name() or "UTC"
+
+
+def _how_to_keep(gallery: str, more: str = "") -> str:
+    return f" To keep them: nearspan gallery keep {gallery} --days 30{more}"
+
+
+def _local(moment: str) -> str:
+    return local_time(datetime.fromisoformat(moment).timestamp())
+
+
+def _clock(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment):%H:%M:%S}"
+
+
+def _cells(one: "Sighting") -> Sequence[str | None]:
+    who = one.subject or (f"(visitor {one.visitor})" if one.visitor else "(unknown)")
+    return (
+        _local(one.first_seen),
+        _local(one.last_seen),
+        one.source,
+        who,
+        None if one.score is None else f"{one.score:.2f}",
+    )
+
+
+def _print_now(one: "Sighting", as_json: bool) -> None:
+    first_seen, _, *rest = _cells(one)
+    print(json.dumps(vars(one)) if as_json else printable("  ".join(filter(None, (first_seen, *rest)))), flush=True)

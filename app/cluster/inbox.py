@@ -1,0 +1,72 @@
+"""The inbox of sightings in a cluster: a table, with each unknown face in the bucket."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import orjson
+from sqlalchemy import Text, bindparam, cast, column, delete, func, insert, select
+from sqlalchemy.dialects.postgresql import JSON
+
+from app.errors import StorageUnavailable
+from app.storage import ledger
+from app.storage.inbox import BATCH, Report
+from app.storage.store import Store, new_key
+from app.storage.tables import inbox
+
+DRAINING_LOCK = int.from_bytes(b"sighting")
+COLUMNS = [inbox.c[name] for name in Report._fields]
+_GIVEN = (
+    func.json_to_recordset(cast(bindparam("reports", type_=Text), JSON))
+    .table_valued(*(column(own.name, own.type) for own in COLUMNS))
+    .render_derived(with_types=True)
+)
+# One statement, and so one round trip, for any number of reports.
+ADD = insert(inbox).from_select(COLUMNS, select(_GIVEN)).returning(inbox.c.id)
+
+
+class InboxTable:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._add = store.database.prepare(ADD)
+
+    async def add(self, reports: Sequence[Report]) -> None:
+        rows = [report._asdict() for report in reports]
+        for row in rows:
+            if row["face"]:
+                row["face"] = await asyncio.to_thread(self._put_face, row["gallery_id"], row["face"])
+        await self._add(reports=orjson.dumps(rows).decode())
+
+    def _put_face(self, gallery_id: int, face: bytes) -> str | None:
+        """While the store is down, the sighting is kept without it."""
+        key = new_key(gallery_id, "face")
+        with suppress(StorageUnavailable):
+            self._store.put_draft(key, lambda file: file.write(face))
+            return key
+        return None
+
+    def _face(self, key: str) -> bytes | None:
+        with suppress(StorageUnavailable):
+            return self._store.blobs.read(key)
+        return None
+
+    def is_empty(self) -> bool:
+        with self._store.database.read() as connection:
+            return connection.scalar(select(inbox.c.id).limit(1)) is None
+
+    def drain(self, handle: Callable[[list[Report]], None]) -> None:
+        while self._drain_batch(handle) == BATCH:
+            pass
+
+    def _drain_batch(self, handle: Callable[[list[Report]], None]) -> int:
+        with self._store.database.write() as connection:
+            connection.execute(select(func.pg_advisory_xact_lock(DRAINING_LOCK)))
+            rows = connection.execute(select(inbox.c.id, *COLUMNS).order_by(inbox.c.id).limit(BATCH)).all()
+            handle([Report._make([*row[1:-1], row.face and self._face(row.face)]) for row in rows])
+            connection.execute(delete(inbox).where(inbox.c.id.in_([row.id for row in rows])))
+        if kept := [row for row in rows if row.face]:
+            with suppress(StorageUnavailable), self._store.database.write() as connection:  # Or a sweep does it later.
+                self._store.blobs.delete([row.face for row in kept])
+                for row in kept:
+                    ledger.strike(connection, row.gallery_id, [row.face])
+        return len(rows)

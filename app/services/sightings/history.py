@@ -1,0 +1,157 @@
+"""Reading sightings: as a list, in the order of their recording, and as each day's attendance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta, tzinfo
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from app.errors import VisitorNotFound
+from app.services.sightings.recording import Recording
+from app.services.sightings.times import in_utc, in_zone, start_of
+from app.services.spreadsheets import csv_lines, inert
+from app.storage import sightings, subjects
+from app.storage.records import Gallery
+from app.storage.sightings import Filter
+from app.storage.store import Store
+
+RESOLUTION_SECONDS = 0.001
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    id: str
+    subject: str | None
+    visitor: str | None
+    source: str
+    first_seen: str
+    last_seen: str
+    score: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Attendance:
+    date: str
+    subject: str
+    first_seen: str
+    last_seen: str
+    sightings: int
+
+
+@dataclass(frozen=True)
+class Period:
+    zone: tzinfo
+    since: float | None = None
+    until: float | None = None
+
+    def start(self, gallery: Gallery) -> float:
+        """What has expired is out of sight, whether or not it has been removed yet."""
+        return max(self.since or 0, gallery.sightings_cutoff)
+
+
+def visitor_number(gallery: Gallery, visitor_id: str) -> int:
+    if (number := gallery.number_in(visitor_id)) is None:
+        raise missing_visitor()
+    return number
+
+
+def missing_visitor() -> VisitorNotFound:
+    return VisitorNotFound(
+        "This gallery has no visitor with that id. They may have been named, dismissed, or joined to another visitor."
+    )
+
+
+@dataclass(frozen=True)
+class History:
+    store: Store
+    recording: Recording
+
+    def page(
+        self,
+        gallery: Gallery,
+        period: Period,
+        wanted: tuple[str | None, str | None, str | None],
+        before: tuple[float, int] | None,
+        limit: int,
+    ) -> list[Sighting]:
+        """`wanted` is a subject, a visitor and a source. A name that the gallery does not have has no sightings."""
+        self.recording.settle()
+        name, visitor, source = wanted
+        chosen = Filter(period.start(gallery), period.until, source=source)
+        if visitor is not None:
+            chosen = replace(chosen, visitor_id=gallery.number_in(visitor) or 0)
+        with self.store.database.read() as connection:
+            if name is not None:
+                subject = subjects.by_names(connection, gallery.id, [name]).get(name)
+                chosen = replace(chosen, subject_id=subject.id if subject else 0)
+            return _presented(connection, gallery, sightings.page(connection, gallery.id, chosen, before, limit))
+
+    def latest(self, gallery: Gallery) -> int:
+        """The number after which every answer from now on will come."""
+        self.recording.settle()
+        with self.store.reading(gallery.id) as (_, now):
+            return now.last_sighting
+
+    def following(self, gallery: Gallery, after: int, limit: int) -> tuple[list[Sighting], int]:
+        """The next sightings in the order of their recording, and the number to go on from."""
+        with self.store.reading(gallery.id) as (connection, now):
+            rows = sightings.following(connection, gallery.id, after, limit)
+            current = [row for row in rows if row.last_seen >= now.sightings_cutoff]
+            return _presented(connection, gallery, current), rows[-1].id if len(rows) == limit else now.last_sighting
+
+    def attendance(
+        self, gallery: Gallery, period: Period, after: tuple[date, str] | None, limit: int
+    ) -> list[Attendance]:
+        """By day and then by name."""
+        self.recording.settle()
+        if after:
+            period = replace(period, since=max(period.since or 0, start_of(after[0], period.zone)))
+        passed = (after[0].isoformat(), after[1]) if after else ("", "")
+        with self.store.database.read() as connection:
+            rows = _attendance(connection, gallery, period)
+            return list(islice((row for row in rows if (row.date, row.subject) > passed), limit))
+
+    def attendance_csv(self, gallery: Gallery, period: Period) -> bytes:
+        """With a byte order mark, without which Excel takes UTF-8 for its own code page."""
+        self.recording.settle()
+        with self.store.database.read() as connection:
+            rows = _attendance(connection, gallery, period)
+            cells = ((row.date, inert(row.subject), row.first_seen, row.last_seen, row.sightings) for row in rows)
+            return (csv_lines([list(Attendance.__dataclass_fields__)]) + csv_lines(cells)).encode("utf-8-sig")
+
+
+def _presented(connection: Connection, gallery: Gallery, rows: Sequence[sightings.Sighting]) -> list[Sighting]:
+    known = subjects.by_ids(connection, gallery.id, list({row.subject_id for row in rows if row.subject_id}))
+    return [
+        Sighting(
+            id=gallery.public_id(row.id),
+            subject=known[row.subject_id].name if row.subject_id else None,
+            visitor=gallery.public_id(row.visitor_id) if row.visitor_id else None,
+            source=row.source,
+            first_seen=in_utc(row.first_seen),
+            last_seen=in_utc(row.last_seen),
+            score=row.score,
+        )
+        for row in rows
+    ]
+
+
+def _attendance(connection: Connection, gallery: Gallery, period: Period) -> Iterator[Attendance]:
+    """A sighting that runs over midnight, or over an end of the period, counts up to there and from there on."""
+    zone, until, start = period.zone, period.until or float("inf"), period.start(gallery)
+    names: dict[int, str] = {}
+    while (first := sightings.next_time(connection, gallery.id, start)) is not None and first < until:
+        day = datetime.fromtimestamp(first, zone).date()
+        if start_of(day + timedelta(days=1), zone) <= first:  # The clocks were set back over midnight.
+            day += timedelta(days=1)
+        end = min(start_of(day + timedelta(days=1), zone), until)
+        present = sightings.subjects_present(connection, gallery.id, first, end)
+        unnamed = subjects.by_ids(connection, gallery.id, list(present.keys() - names.keys()))
+        names |= {own: subject.name for own, subject in unnamed.items()}
+        for own in sorted(present, key=names.__getitem__):
+            came, left = max(present[own].first_seen, first), min(present[own].last_seen, end - RESOLUTION_SECONDS)
+            yield Attendance(
+                day.isoformat(), names[own], in_zone(came, zone), in_zone(left, zone), present[own].sightings
+            )
+        start = end

@@ -1,0 +1,86 @@
+"""Turning answers into sightings. Repeating an answer changes nothing."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection
+
+from app.storage import sightings
+from app.storage.sightings import LONGEST_SECONDS, Sighting
+
+GAP_SECONDS = 60.0  # Answers for one person at one source that are closer than this are one sighting.
+UNNUMBERED = 0
+
+
+class Numbers:
+    """A gallery's ids for sightings, visitors and pictures. They rise in the order of their commits.
+
+    Each is the present microsecond where it can be, so that none is used again after a backup is restored.
+    """
+
+    def __init__(self, last: int) -> None:
+        self.last = last
+
+    def __iter__(self) -> Iterator[int]:
+        return self
+
+    def __next__(self) -> int:
+        self.last = max(self.last + 1, time.time_ns() // 1000)
+        return self.last
+
+
+def merge_in(connection: Connection, gallery_id: int, answers: Sequence[Sighting], numbers: Iterator[int]) -> None:
+    """The gallery is locked, and the answers are `UNNUMBERED`."""
+    before = {sighting.id: sighting for sighting in _neighbours(connection, gallery_id, answers)}
+    after = {sighting.id: sighting for sighting in merged(list(before.values()), answers, numbers)}
+    sightings.remove(connection, gallery_id, list(before.keys() - after.keys()))
+    sightings.extend(connection, gallery_id, [now for own, now in after.items() if before.get(own, now) != now])
+    sightings.add(connection, gallery_id, sorted(now for own, now in after.items() if own not in before))
+
+
+def merged(known: Sequence[Sighting], answers: Sequence[Sighting], numbers: Iterator[int]) -> list[Sighting]:
+    """What is known once the answers are in. One that comes late may join two sightings, and the earlier id stays."""
+    tracks = defaultdict(list)
+    for sighting in known:
+        tracks[_track(sighting)].append(sighting)
+    for answer in answers:
+        track, apart = _track(answer), []
+        for other in tracks[track]:
+            if joined := _joined(answer, other):
+                answer = joined
+            else:
+                apart.append(other)
+        tracks[track] = [*apart, answer if answer.id != UNNUMBERED else answer._replace(id=next(numbers))]
+    return [sighting for track in tracks.values() for sighting in track]
+
+
+def _track(sighting: Sighting) -> tuple[object, ...]:
+    """What sightings that may be joined have in common. Unknown answers may be of anybody, so only a repeat is."""
+    return sighting[1:] if _is_anonymous(sighting) else (sighting.subject_id, sighting.visitor_id, sighting.source)
+
+
+def _is_anonymous(sighting: Sighting) -> bool:
+    return sighting.subject_id is None and sighting.visitor_id is None
+
+
+def _joined(one: Sighting, other: Sighting) -> Sighting | None:
+    if one.first_seen - other.last_seen >= GAP_SECONDS or other.first_seen - one.last_seen >= GAP_SECONDS:
+        return None
+    first, last = min(one.first_seen, other.first_seen), max(one.last_seen, other.last_seen)
+    if last - first > LONGEST_SECONDS:
+        return None
+    score = max((own for own in (one.score, other.score) if own is not None), default=None)
+    return Sighting(min(one.id or other.id, other.id), one.subject_id, one.visitor_id, one.source, first, last, score)
+
+
+def _neighbours(connection: Connection, gallery_id: int, answers: Sequence[Sighting]) -> list[Sighting]:
+    found = sightings.starting_at(connection, gallery_id, {one.first_seen for one in answers if _is_anonymous(one)})
+    for field in ("subject_id", "visitor_id"):
+        if theirs := [answer for answer in answers if getattr(answer, field) is not None]:
+            since, until = min(one.first_seen for one in theirs), max(one.last_seen for one in theirs)
+            people = {getattr(answer, field) for answer in theirs}
+            found += sightings.of_people(
+                connection, gallery_id, field, people, since - GAP_SECONDS, until + GAP_SECONDS
+            )
+    return found

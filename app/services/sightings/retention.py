@@ -1,0 +1,100 @@
+"""What a gallery keeps of its sightings and for how long, and removing the rest."""
+
+import logging
+import math
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypedDict, Unpack
+
+from app.services.galleries.erasure import Erasure
+from app.services.sightings.grouping import forget_pictures
+from app.services.sightings.recording import Recording
+from app.storage import audit, galleries, sightings, visitors
+from app.storage.records import Gallery, Key
+from app.storage.store import Store
+from nearspan.errors import InvalidRequest, NearspanError
+from nearspan.faces import FaceFinder
+from nearspan.modalities import Modalities
+
+EXPIRY_SECONDS = 15.0
+log = logging.getLogger("nearspan.sightings")
+
+
+class Keeping(TypedDict, total=False):
+    keep_sightings_days: float | None
+    keep_unknown_faces: bool
+
+
+@dataclass(frozen=True)
+class Retention:
+    store: Store
+    recording: Recording
+    erasure: Erasure
+    modalities: Modalities
+    finder: FaceFinder
+
+    def configure(self, key: Key, seen: Gallery, **wanted: Unpack[Keeping]) -> Gallery:
+        """What is no longer to be kept is erased before this returns."""
+        if wanted.get("keep_unknown_faces"):
+            if not self.modalities[seen.kind].finds_faces:
+                raise InvalidRequest("keep_unknown_faces: Only a gallery of the kind `face` has visitors.")
+            self.finder.require_networks("Grouping unknown faces")
+        self.recording.settle()  # Answers that were given before now go by the settings of then.
+        with self.store.changing(seen.id) as (connection, before):
+            days = wanted.get("keep_sightings_days", before.keep_sightings_days) or None
+            faces = wanted.get("keep_unknown_faces", bool(days and before.keep_unknown_faces))
+            if faces and not days:
+                raise InvalidRequest("keep_unknown_faces: Visitors expire with sightings. Set keep_sightings_days too.")
+            if (days, faces) == (before.keep_sightings_days, before.keep_unknown_faces):
+                return before
+            values = {"keep_sightings_days": days, "keep_unknown_faces": faces}
+            gallery = galleries.change(connection, before, **values)
+            audit.record(connection, key, "keep_sightings", gallery.id, **values)
+        if (days or 0) >= (before.keep_sightings_days or 0) and faces >= before.keep_unknown_faces:
+            return gallery
+        self._expire(gallery.id)
+        with self.store.changing(gallery.id) as (connection, gallery):
+            self.erasure.clear_traces(connection, gallery)
+            return galleries.live(galleries.by_id(connection, gallery.id))
+
+    def keep_expiring(self, stopping: threading.Event) -> None:
+        while True:
+            try:
+                self._expire_all()
+            except NearspanError:
+                pass  # Storage is down. The next round tries again.
+            except Exception:
+                log.exception("sightings could not be expired")
+            if stopping.wait(EXPIRY_SECONDS):
+                return
+
+    def _expire_all(self) -> None:
+        with self.store.database.read() as connection:
+            recording = galleries.with_sightings(connection)
+        for gallery in recording:
+            with suppress(NearspanError):
+                # Pictures that were replaced, or crowded out, are waiting for a sweep too.
+                if self._expire(gallery.id) or gallery.keep_unknown_faces:
+                    self.store.sweep(gallery.id)
+
+    def _expire(self, gallery_id: int) -> bool:
+        """Return whether anything has gone. Each batch is a transaction, so that other writers get their turns."""
+        removed = False
+        while True:
+            with self.store.reading(gallery_id) as (connection, gallery):
+                stale = visitors.any_before(connection, gallery_id, _pictures_cutoff(gallery))
+                if not (stale or sightings.expired(connection, gallery_id, gallery.sightings_cutoff, 1)):
+                    return removed
+            with self.store.changing(gallery_id) as (connection, gallery):
+                sightings.remove(
+                    connection, gallery_id, sightings.expired(connection, gallery_id, gallery.sightings_cutoff)
+                )
+                pictures, cutoff = visitors.pictures(connection, gallery_id) if stale else [], _pictures_cutoff(gallery)
+                kept, gone = [p for p in pictures if p.taken >= cutoff], [p for p in pictures if p.taken < cutoff]
+                forget_pictures(connection, gallery_id, kept, gone)
+            removed = True
+
+
+def _pictures_cutoff(gallery: Gallery) -> float:
+    return gallery.sightings_cutoff if gallery.keep_unknown_faces else math.inf

@@ -1,0 +1,58 @@
+"""Times as callers write and read them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from nearspan.errors import InvalidRequest
+
+LATEST_SECONDS = 32_503_680_000  # The year 3000. Milliseconds since 1970 are far beyond it.
+SECONDS = re.compile(r"[0-9]+(\.[0-9]*)?")
+DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# A query's decoder turns the + of an offset into a space.
+LOST_PLUS = re.compile(r"(?<=:[0-9]{2})(\.[0-9]+)? (?=[0-9]{2}(:?[0-9]{2})?$)")
+
+
+def zone_named(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InvalidRequest("timezone: Give a name from the tz database, such as Europe/Berlin or UTC.") from None
+
+
+def start_of(day: date, zone: tzinfo) -> float:
+    """Where the clocks skip midnight, this is the moment at which they do."""
+    return datetime.combine(day, time(), zone).timestamp()
+
+
+def parse_time(field: str, text: str, zone: tzinfo | None, *, end: bool = False) -> float:
+    """Seconds since 1970, to the millisecond. With no zone, it needs an offset. A date is its start or `end`."""
+    seconds = -1.0
+    with suppress(ValueError, OverflowError):
+        if SECONDS.fullmatch(text):
+            seconds = float(text)
+        elif zone and DATE.fullmatch(text):
+            seconds = start_of(date.fromisoformat(text) + timedelta(days=end), zone)
+        else:
+            moment = datetime.fromisoformat(LOST_PLUS.sub(r"\1+", text).upper())
+            if known := moment.tzinfo or zone:
+                seconds = moment.replace(tzinfo=known).timestamp()
+    if not 0 <= seconds < LATEST_SECONDS:
+        forms = (
+            "a date, a time such as 2027-01-02T08:30:00Z"
+            if zone
+            else "a time with its offset, such as 2027-01-02T08:30:00Z"
+        )
+        raise InvalidRequest(f"{field}: Give {forms}, or seconds since 1970.")
+    return round(seconds, 3)
+
+
+def in_utc(seconds: float) -> str:
+    """RFC 3339, always of one length, so that the texts sort as the times do."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def in_zone(seconds: float, zone: tzinfo) -> str:
+    """With its offset, which tells apart the two times that a clock shows when it is set back."""
+    return datetime.fromtimestamp(seconds, zone).isoformat(timespec="seconds")

@@ -1,0 +1,117 @@
+"""Looking at visitors, naming them and dismissing them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from app.services.galleries.enrolment import Enrolled, Enrolment
+from app.services.galleries.erasure import Erasure
+from app.services.sightings.history import missing_visitor, visitor_number
+from app.services.sightings.recording import Recording
+from app.services.sightings.times import in_utc
+from app.storage import audit, sightings, subjects, visitors
+from app.storage.blobs import BlobMissing
+from app.storage.records import Gallery, Key
+from app.storage.sightings import Presence
+from app.storage.store import Store
+from app.storage.visitors import Picture
+from nearspan.files.png import encode_png
+from nearspan.modalities import Modalities
+from nearspan.regions import Region
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    id: str
+    sighting_count: int
+    first_seen: str
+    last_seen: str
+    pictures: list[str]
+
+
+@dataclass(frozen=True)
+class Visitors:
+    store: Store
+    recording: Recording
+    enrolment: Enrolment
+    erasure: Erasure
+    modalities: Modalities
+
+    def page(self, gallery: Gallery, before: str, limit: int) -> list[Visitor]:
+        """Newest first."""
+        self.recording.settle()
+        with self.store.database.read() as connection:
+            ids = visitors.page(connection, gallery.id, gallery.sightings_cutoff, gallery.number_in(before), limit)
+            return _presented(connection, gallery, ids, _pictures(connection, gallery, ids))
+
+    def visitor(self, gallery: Gallery, visitor_id: str) -> Visitor:
+        self.recording.settle()
+        with self.store.database.read() as connection:
+            own = _pictures_of(connection, gallery, visitor_id)
+            return _presented(connection, gallery, [own[0].visitor_id], own)[0]
+
+    def picture(self, gallery: Gallery, visitor_id: str, picture_id: str) -> bytes:
+        """As PNG."""
+        with self.store.database.read() as connection:
+            own = _pictures_of(connection, gallery, visitor_id)
+        for picture in own:
+            if picture.id == gallery.number_in(picture_id):
+                return encode_png(self._region(picture).values)
+        raise missing_visitor().about("No such picture")
+
+    def enrol(self, key: Key, gallery: Gallery, visitor_id: str, name: str) -> Enrolled:
+        """Their pictures become samples, and their sightings the subject's. If it is cut off, it can be repeated."""
+        self.recording.settle()
+        with self.store.database.read() as connection:
+            own = _pictures_of(connection, gallery, visitor_id)
+        kept = [self._region(picture) for picture in own]
+        regions = [self.modalities[gallery.kind].analysed(region) or region for region in kept]
+        enrolled = self.enrolment.regions(key, gallery, name, regions)
+        number = own[0].visitor_id
+        with self.store.changing(gallery.id) as (connection, _):
+            subject = subjects.by_name(connection, gallery.id, enrolled.subject)
+            sightings.hand_over(connection, gallery.id, "visitor_id", number, subject=subject.id)
+            visitors.remove(connection, gallery.id, visitors.pictures(connection, gallery.id, [number]))
+            audit.record(connection, key, "enroll_visitor", gallery.id, subject.id, visitor=visitor_id)
+        self.store.sweep(gallery.id)
+        return enrolled
+
+    def dismiss(self, key: Key, seen: Gallery, visitor_id: str) -> str:
+        """Erase their pictures and their sightings. Return the erasure's reference."""
+        self.recording.settle()
+        with self.store.changing(seen.id) as (connection, gallery):
+            number = _pictures_of(connection, gallery, visitor_id)[0].visitor_id
+            sightings.erase(connection, gallery.id, "visitor_id", number)
+            visitors.remove(connection, gallery.id, visitors.pictures(connection, gallery.id, [number]))
+            details = {"visitor": visitor_id, "erase_job": self.erasure.clear_traces(connection, gallery)}
+            return audit.record(connection, key, "delete_visitor", gallery.id, **details)
+
+    def _region(self, picture: Picture) -> Region:
+        try:
+            return visitors.unpack_face(self.store.blobs.read(picture.file))
+        except (ValueError, EOFError):
+            raise BlobMissing.of(picture.file) from None
+
+
+def _pictures(connection: Connection, gallery: Gallery, ids: Sequence[int]) -> list[Picture]:
+    return [one for one in visitors.pictures(connection, gallery.id, ids) if one.taken >= gallery.sightings_cutoff]
+
+
+def _pictures_of(connection: Connection, gallery: Gallery, visitor_id: str) -> list[Picture]:
+    if own := _pictures(connection, gallery, [visitor_number(gallery, visitor_id)]):
+        return own
+    raise missing_visitor()
+
+
+def _presented(connection: Connection, gallery: Gallery, ids: Sequence[int], pictures: list[Picture]) -> list[Visitor]:
+    present = sightings.visitors_present(connection, gallery.id, ids, gallery.sightings_cutoff)
+    shown: dict[int, list[str]] = {own: [] for own in ids}
+    for picture in pictures:
+        shown[picture.visitor_id].append(gallery.public_id(picture.id))
+        present.setdefault(picture.visitor_id, Presence(picture.taken, picture.taken, 0))
+    return [
+        Visitor(gallery.public_id(own), seen.sightings, in_utc(seen.first_seen), in_utc(seen.last_seen), shown[own])
+        for own in ids
+        if (seen := present.get(own))
+    ]

@@ -1,0 +1,111 @@
+"""Where an answer waits, safe from a crash, until it is merged into the catalogue's sightings.
+
+A request only appends to the inbox. So it waits for no lock, not even while an erasure rebuilds the catalogue.
+"""
+
+import base64
+import fcntl
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import BinaryIO, NamedTuple, Protocol
+
+import orjson
+
+from app.errors import StorageFull
+from app.storage.folder import DISK_FULL, Folder, disk_error, disk_errors
+
+BATCH = 1000
+
+
+class Report(NamedTuple):
+    """One answer to a probe from a named source."""
+
+    gallery_id: int
+    subject_id: int | None
+    source: str
+    first_seen: float
+    last_seen: float
+    score: float | None
+    face: bytes | None = None  # An unknown face that is to be kept, as `visitors.pack_face` gives it.
+
+
+class Inbox(Protocol):
+    async def add(self, reports: Sequence[Report]) -> None:
+        """Once it returns, the reports outlast this process."""
+
+    def is_empty(self) -> bool:
+        """Whether every report has been handled."""
+
+    def drain(self, handle: Callable[[list[Report]], None]) -> None:
+        """Hand over, in order, every report added so far. After a failure, some are handed over a second time."""
+
+
+class Journal:
+    """The inbox on one machine: a file of JSON lines, which is set aside to be read."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._open, self._closed = folder.journal, folder.journal.with_suffix(".closed")
+
+    async def add(self, reports: Sequence[Report]) -> None:
+        # It takes microseconds, so it stays on the event loop. The first newline ends a line that a crash has torn.
+        data = b"\n%b\n" % b"\n".join([_line(report) for report in reports])
+        try:
+            while not self._append(data):
+                pass
+        except OSError as error:
+            raise disk_error(error) from error
+
+    def _append(self, data: bytes) -> bool:
+        """False if the file was set aside meanwhile."""
+        descriptor = os.open(self._open, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            if not os.fstat(descriptor).st_nlink:
+                return False
+            if os.write(descriptor, data) < len(data):
+                raise StorageFull(DISK_FULL)
+            return True
+        except BlockingIOError:
+            return False
+        finally:
+            os.close(descriptor)
+
+    def is_empty(self) -> bool:
+        return not (self._open.exists() or self._closed.exists())
+
+    def drain(self, handle: Callable[[list[Report]], None]) -> None:
+        with self._folder.lock("journal"), disk_errors():
+            self._drain_closed(handle)
+            with suppress(FileNotFoundError):
+                self._open.replace(self._closed)
+            self._drain_closed(handle)
+
+    def _drain_closed(self, handle: Callable[[list[Report]], None]) -> None:
+        if not self._closed.exists():
+            return
+        with self._closed.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)  # Wait for writers who have it open, and turn away any who follow.
+            reports = _reports(file)
+            while batch := list(islice(reports, BATCH)):
+                handle(batch)
+            self._closed.unlink()
+
+    def contents(self) -> bytes:
+        """What is waiting, as the journal of a restored folder."""
+        with self._folder.lock("journal"):
+            return b"".join(path.read_bytes() for path in (self._closed, self._open) if path.exists())
+
+
+def _line(report: Report) -> bytes:
+    return orjson.dumps([*report[:-1], report.face and base64.b64encode(report.face).decode()])
+
+
+def _reports(file: BinaryIO) -> Iterator[Report]:
+    for line in file:
+        if len(line) > 1:
+            with suppress(orjson.JSONDecodeError):  # A torn line was never answered.
+                fields = orjson.loads(line)
+                yield Report._make([*fields[:-1], fields[-1] and base64.b64decode(fields[-1])])

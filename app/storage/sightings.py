@@ -1,0 +1,167 @@
+"""Sightings' rows. They hold subjects by number, and get their names when they are read."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, select, tuple_, update
+
+from app.storage.database import in_lists, insert_rows
+from app.storage.records import DAY_SECONDS
+from app.storage.tables import sightings
+
+# A longer stay becomes several sightings. The bound lets an index of first times find all that reach into a period.
+LONGEST_SECONDS = DAY_SECONDS
+REMOVED_AT_A_TIME = 10_000
+c = sightings.c
+
+
+class Sighting(NamedTuple):
+    id: int
+    subject_id: int | None
+    visitor_id: int | None
+    source: str
+    first_seen: float
+    last_seen: float
+    score: float | None
+
+
+class Presence(NamedTuple):
+    """Somebody's sightings, summed up."""
+
+    first_seen: float
+    last_seen: float
+    sightings: int
+
+
+@dataclass(frozen=True)
+class Filter:
+    since: float
+    until: float | None = None  # The first moment that is left out.
+    subject_id: int | None = None
+    visitor_id: int | None = None
+    source: str | None = None
+
+
+def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
+    return select(*(c[name] for name in Sighting._fields)).where(c.gallery_id == gallery_id)
+
+
+def _fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Sighting]:
+    return list(map(Sighting._make, connection.execute(query)))
+
+
+def _during(since: float, until: float | None) -> ColumnElement[bool]:
+    reaching = (c.first_seen >= since - LONGEST_SECONDS) & (c.last_seen >= since)
+    return reaching if until is None else reaching & (c.first_seen < until)
+
+
+def page(
+    connection: Connection, gallery_id: int, wanted: Filter, before: tuple[float, int] | None, limit: int
+) -> list[Sighting]:
+    """Newest first, by their first times."""
+    # With two upper bounds, SQLite may start from the wrong one.
+    query = _of(gallery_id).where(_during(wanted.since, None if before else wanted.until))
+    if before:
+        query = query.where(tuple_(c.first_seen, c.id) < before)
+    if wanted.subject_id is not None:
+        query = query.where(c.subject_id == wanted.subject_id)
+    if wanted.visitor_id is not None:
+        query = query.where(c.visitor_id == wanted.visitor_id)
+    if wanted.source is not None:
+        # A person has far fewer sightings than a source. An expression keeps the planner off the source's index.
+        personal = (wanted.subject_id, wanted.visitor_id) != (None, None)
+        query = query.where((c.source + "" if personal else c.source) == wanted.source)
+    return _fetch(connection, query.order_by(c.first_seen.desc(), c.id.desc()).limit(limit))
+
+
+def following(connection: Connection, gallery_id: int, after: int, limit: int) -> list[Sighting]:
+    """In the order in which they were recorded."""
+    return _fetch(connection, _of(gallery_id).where(c.id > after).order_by(c.id).limit(limit))
+
+
+def of_people(
+    connection: Connection, gallery_id: int, field: str, ids: Collection[int], since: float, until: float
+) -> list[Sighting]:
+    """`field` is `subject_id` or `visitor_id`."""
+    # The order keeps the planner on the index of people. By that of times it would read everybody's day.
+    query = _of(gallery_id).where(_during(since, until)).order_by(c[field], c.first_seen)
+    return [row for part in in_lists(list(ids)) for row in _fetch(connection, query.where(c[field].in_(part)))]
+
+
+def starting_at(connection: Connection, gallery_id: int, times: Collection[float]) -> list[Sighting]:
+    parts = in_lists(list(times))
+    return [row for part in parts for row in _fetch(connection, _of(gallery_id).where(c.first_seen.in_(part)))]
+
+
+def next_time(connection: Connection, gallery_id: int, since: float) -> float | None:
+    """The first moment from `since` on that any sighting covers."""
+    query = select(c.first_seen).where(c.gallery_id == gallery_id, _during(since, None)).order_by(c.first_seen)
+    first = connection.scalar(query.limit(1))
+    return None if first is None else max(first, since)
+
+
+def _presences(connection: Connection, person: ColumnElement[int], *conditions: Any) -> dict[int, Presence]:
+    query = select(person, func.min(c.first_seen), func.max(c.last_seen), func.count()).where(*conditions)
+    return {who: Presence(*rest) for who, *rest in connection.execute(query.group_by(person)) if who is not None}
+
+
+def subjects_present(connection: Connection, gallery_id: int, since: float, until: float) -> dict[int, Presence]:
+    # Grouping by an expression keeps the planner on the index of times.
+    return _presences(connection, c.subject_id + 0, c.gallery_id == gallery_id, _during(since, until))
+
+
+def visitors_present(connection: Connection, gallery_id: int, ids: Sequence[int], since: float) -> dict[int, Presence]:
+    return _presences(connection, c.visitor_id, c.gallery_id == gallery_id, c.visitor_id.in_(ids), c.last_seen >= since)
+
+
+def add(connection: Connection, gallery_id: int, new: Sequence[Sighting]) -> None:
+    insert_rows(connection, sightings, ("gallery_id", *Sighting._fields), [(gallery_id, *row) for row in new])
+
+
+_EXTEND = update(sightings).where(c.gallery_id == bindparam("gallery"), c.id == bindparam("sighting"))
+
+
+def extend(connection: Connection, gallery_id: int, changed: Sequence[Sighting]) -> None:
+    rows = [
+        {"gallery": gallery_id, "sighting": own, "first_seen": first, "last_seen": last, "score": score}
+        for own, _, _, _, first, last, score in changed
+    ]
+    if rows:
+        connection.execute(_EXTEND, rows)
+
+
+def remove(connection: Connection, gallery_id: int, ids: Sequence[int]) -> None:
+    for part in in_lists(ids):
+        connection.execute(delete(sightings).where(c.gallery_id == gallery_id, c.id.in_(part)))
+
+
+def hand_over(
+    connection: Connection,
+    gallery_id: int,
+    field: str,
+    old: int,
+    *,
+    subject: int | None = None,
+    visitor: int | None = None,
+) -> None:
+    """Make one subject's or visitor's sightings another's, or nobody's."""
+    theirs = update(sightings).where(c.gallery_id == gallery_id, c[field] == old)
+    connection.execute(theirs.values(subject_id=subject, visitor_id=visitor))
+
+
+def erase(connection: Connection, gallery_id: int, field: str, person: int) -> None:
+    connection.execute(delete(sightings).where(c.gallery_id == gallery_id, c[field] == person))
+
+
+def expired(connection: Connection, gallery_id: int, cutoff: float, limit: int = REMOVED_AT_A_TIME) -> list[int]:
+    """Some of those that ended before the cutoff."""
+    query = select(c.id).where(c.gallery_id == gallery_id).limit(limit)
+    if ended := list(
+        connection.scalars(query.where(c.first_seen < cutoff, c.last_seen < cutoff).order_by(c.first_seen))
+    ):
+        return ended
+    # An id is the microsecond of its recording, so that a caller's date in the future cannot keep a sighting.
+    recorded = int((min(cutoff, time.time()) - LONGEST_SECONDS) * 1e6)
+    return list(connection.scalars(query.where(c.id < recorded).order_by(c.id)))

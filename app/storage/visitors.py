@@ -1,0 +1,79 @@
+"""Visitors' pictures: their rows and their files. A visitor is the pictures that share a `visitor_id`."""
+
+import io
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, delete, insert, select, update
+
+from app.storage import analyses
+from app.storage.database import in_lists
+from app.storage.tables import visitor_pictures
+from nearspan.regions import Region
+
+EMBEDDING_TYPE = np.dtype("<f4")
+c = visitor_pictures.c
+
+
+class Picture(NamedTuple):
+    id: int
+    visitor_id: int
+    file: str
+    taken: float
+    finder: str  # Embeddings from other networks cannot be compared with this one.
+    embedding: bytes
+
+    @property
+    def vector(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.embedding, EMBEDDING_TYPE)
+
+
+def pack_face(region: Region) -> bytes:
+    """A picture's file: its pixels and their analysis, as two arrays in npy format."""
+    file = io.BytesIO()
+    for values in (region.values, np.frombuffer(analyses.packed(region.analysis) or b"", np.uint8)):
+        np.save(file, values, allow_pickle=False)
+    return file.getvalue()
+
+
+def unpack_face(data: bytes) -> Region:
+    file = io.BytesIO(data)
+    pixels, analysis = (np.load(file, allow_pickle=False) for _ in range(2))
+    return Region(pixels, analysis=analyses.unpacked(analysis.tobytes()), has_margin=True)
+
+
+def pictures(connection: Connection, gallery_id: int, visitor_ids: Sequence[int] | None = None) -> list[Picture]:
+    """In the order in which they were kept."""
+    query = select(*(c[name] for name in Picture._fields)).where(c.gallery_id == gallery_id).order_by(c.id)
+    if visitor_ids is not None:
+        query = query.where(c.visitor_id.in_(visitor_ids))
+    return list(map(Picture._make, connection.execute(query)))
+
+
+def page(connection: Connection, gallery_id: int, since: float, before: int | None, limit: int) -> list[int]:
+    """The visitors with a picture taken since then, newest first."""
+    query = select(c.visitor_id).where(c.gallery_id == gallery_id, c.taken >= since).distinct()
+    if before is not None:
+        query = query.where(c.visitor_id < before)
+    return list(connection.scalars(query.order_by(c.visitor_id.desc()).limit(limit)))
+
+
+def any_before(connection: Connection, gallery_id: int, cutoff: float) -> bool:
+    return connection.scalar(select(c.id).where(c.gallery_id == gallery_id, c.taken < cutoff).limit(1)) is not None
+
+
+def add(connection: Connection, gallery_id: int, picture: Picture) -> None:
+    connection.execute(insert(visitor_pictures), {"gallery_id": gallery_id, **picture._asdict()})
+
+
+def hand_over(connection: Connection, gallery_id: int, old: int, new: int) -> None:
+    theirs = update(visitor_pictures).where(c.gallery_id == gallery_id, c.visitor_id == old)
+    connection.execute(theirs.values(visitor_id=new))
+
+
+def remove(connection: Connection, gallery_id: int, gone: Sequence[Picture]) -> None:
+    """Their files are left for the sweep."""
+    for part in in_lists([picture.id for picture in gone]):
+        connection.execute(delete(visitor_pictures).where(c.gallery_id == gallery_id, c.id.in_(part)))

@@ -1,0 +1,136 @@
+"""Sightings, attendance and visitors. Their times are RFC 3339 text, which `datetime.fromisoformat` reads."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypedDict, Unpack
+
+import httpx
+
+from nearspan.client import records
+from nearspan.client.calling import Caller, given, in_gallery
+from nearspan.client.errors import Unreachable
+from nearspan.client.parsing import parse
+from nearspan.client.requests import Time
+from nearspan.client.transport import TRANSIENT_STATUSES, Target
+from nearspan.errors import NearspanError
+
+RECONNECT_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    id: str
+    subject: str | None
+    visitor: str | None
+    source: str
+    first_seen: str
+    last_seen: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Attendance:
+    date: str
+    subject: str
+    first_seen: str
+    last_seen: str
+    sightings: int
+
+
+@dataclass(frozen=True)
+class Visitor:
+    id: str
+    sighting_count: int
+    first_seen: str
+    last_seen: str
+    pictures: list[str]
+
+
+class GalleryChanges(TypedDict, total=False):
+    keep_sightings_days: float | None
+    keep_unknown_faces: bool
+
+
+class Period(TypedDict, total=False):
+    """A date as `until` is included. Dates are days in `timezone`, by default UTC."""
+
+    since: Time | None
+    until: Time | None
+    timezone: str | None
+
+
+class SightingFilters(Period, total=False):
+    subject: str | None
+    visitor: str | None
+    source: str | None
+
+
+class SightingOperations(Caller):
+    """The part of `Client` that is about them."""
+
+    def update_gallery(self, gallery: str, **changes: Unpack[GalleryChanges]) -> records.Gallery:
+        """Say how long sightings are kept, and whether unknown faces are. Keeping less erases the rest."""
+        return self._call(records.Gallery, "PATCH", in_gallery(gallery), repeatable=True, json=changes)
+
+    def sightings(self, gallery: str, **filters: Unpack[SightingFilters]) -> Iterator[Sighting]:
+        """Newest first."""
+        return self._pages(Sighting, in_gallery(gallery, "sightings"), **filters)
+
+    def follow_sightings(
+        self,
+        gallery: str,
+        after: str | None = None,
+        *,
+        on_connect: Callable[[str], object] | None = None,
+        on_outage: Callable[[NearspanError], object] | None = None,
+    ) -> Iterator[Sighting]:
+        """Each sighting that is recorded from now on, or `after` the one with that id, once and for ever.
+
+        It outlasts an outage of the server, and raises when the key is revoked or the gallery is erased. `on_connect`
+        gets the id that it goes on from. Without `on_outage`, a server that is down from the start raises too.
+        """
+        patient = on_outage is not None
+        while True:
+            try:
+                for event_id, data in self._transport.events(in_gallery(gallery, "sightings", "stream"), after):
+                    patient, after = True, event_id
+                    if data:
+                        yield parse(Sighting, json.loads(data))
+                    elif on_connect:
+                        on_connect(event_id)
+            except NearspanError as error:
+                if not (patient and (isinstance(error, Unreachable) or error.status in TRANSIENT_STATUSES)):
+                    raise
+                if on_outage:
+                    on_outage(error)
+            time.sleep(RECONNECT_SECONDS)
+
+    def attendance(self, gallery: str, **period: Unpack[Period]) -> Iterator[Attendance]:
+        """Each subject's first and last sighting of each day."""
+        return self._pages(Attendance, in_gallery(gallery, "attendance"), **period)
+
+    def save_attendance(self, gallery: str, target: Target, **period: Unpack[Period]) -> None:
+        """The same as a CSV file, for a spreadsheet."""
+        self._transport.download(f"{in_gallery(gallery, 'attendance.csv')}?{httpx.QueryParams(given(period))}", target)
+
+    def visitors(self, gallery: str) -> Iterator[Visitor]:
+        """Unknown faces, grouped by person, newest first."""
+        return self._pages(Visitor, in_gallery(gallery, "visitors"))
+
+    def visitor(self, gallery: str, visitor_id: str) -> Visitor:
+        return self._call(Visitor, "GET", in_gallery(gallery, "visitors", visitor_id))
+
+    def visitor_picture(self, gallery: str, visitor_id: str, picture_id: str) -> bytes:
+        """As PNG."""
+        return self._transport.content(in_gallery(gallery, "visitors", visitor_id, "pictures", picture_id))
+
+    def enroll_visitor(self, gallery: str, visitor_id: str, subject: str) -> records.Enrolment:
+        """Their pictures become that subject's samples, and their sightings that subject's."""
+        path = in_gallery(gallery, "visitors", visitor_id, "enroll")
+        return self._call(records.Enrolment, "POST", path, json={"subject": subject})
+
+    def delete_visitor(self, gallery: str, visitor_id: str) -> str:
+        """Erase their pictures and sightings. Return the erasure's reference."""
+        return self._transport.erase(in_gallery(gallery, "visitors", visitor_id))

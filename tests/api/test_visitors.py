@@ -1,0 +1,122 @@
+"""Unknown faces, with the test networks on news photos."""
+
+import io
+import random
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from app.services.sightings import grouping
+from app.settings import Settings
+from app.storage import galleries
+from app.storage.inbox import Report
+from app.storage.visitors import pack_face
+from app.wiring import assemble
+from tests.support.server import ok, problem, wait_until
+from tests.support.sightings import at, keep, listed
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def server(unstarted, networks):
+    with unstarted(env={"NEARSPAN_NETWORKS_DIR": str(networks)}) as running:
+        yield running
+
+
+@pytest.fixture
+def people(shared_data):
+    return [sorted(folder.glob("*.jpg")) for folder in sorted((shared_data / "photos").iterdir())]
+
+
+@pytest.fixture
+def gallery(server, people):
+    gallery = server.api.gallery("face")
+    for number, photos in enumerate(people[:3]):
+        files = [("files", path.read_bytes()) for path in photos[:2]]
+        ok(server.api.post(f"{gallery.path}/enroll", data={"subject": f"m{number}"}, files=files), 201)
+    ok(gallery.train())
+    ok(keep(gallery, keep_unknown_faces=True))
+    return gallery
+
+
+def show(gallery, photo, source="door", **more):
+    asked = {"source": source, "max_faces": 1, **more}
+    return ok(gallery.api.post(f"{gallery.path}/classify", content=photo.read_bytes(), params=asked))["results"][0]
+
+
+def visitors(gallery):
+    return gallery.api.everything(f"{gallery.path}/visitors", limit=7)
+
+
+def stored_faces(store, gallery):
+    prefix = visitors(gallery)[0]["id"].partition("-")[0]
+    return lambda: [key for key in store.blobs.sizes(prefix) if key.endswith(".face")]
+
+
+def test_twenty_strangers_make_at_most_24_groups_and_none_mixes_people(gallery, people):
+    shown = [(who, photo) for who in range(40, 60) for photo in people[who][:4]]
+    random.Random(0).shuffle(shown)
+    for who, photo in shown:
+        show(gallery, photo, f"{who} {photo.stem}")
+    groups = {}
+    for one in listed(gallery):
+        if one["subject"] is None:
+            groups.setdefault(one["visitor"], []).append(one["source"].split()[0])
+    assert {one["id"]: one["sighting_count"] for one in visitors(gallery)} == {v: len(g) for v, g in groups.items()}
+    assert 20 <= len(groups) <= 24 and all(len(set(group)) == 1 for group in groups.values())
+
+
+def test_a_visitor_is_named_by_one_call_and_another_is_erased(server, store_of, gallery, people):
+    for photo in [*people[40][:7], *people[41][:1] * 3]:
+        show(gallery, photo)
+    dismissed, *_, named = visitors(gallery)
+    assert (len(named["pictures"]), named["sighting_count"], len(dismissed["pictures"])) == (5, 1, 1)
+    files = stored_faces(store_of(server), gallery)
+    picture = server.api.get(f"{gallery.path}/visitors/{named['id']}/pictures/{named['pictures'][0]}")
+    assert np.asarray(Image.open(io.BytesIO(picture.content))).shape == (160, 160, 3)
+
+    enrolled = ok(server.api.post(f"{gallery.path}/visitors/{named['id']}/enroll", json={"subject": "Zoë"}), 201)
+    assert len(enrolled["samples"]) == 5 and [one["subject"] for one in listed(gallery, subject="Zoë")] == ["Zoë"]
+    assert show(gallery, people[40][8])["subject"] == "Zoë"
+    problem(server.api.get(f"{gallery.path}/visitors/{named['id']}"), 404, "visitor_not_found")
+
+    for other in visitors(gallery):
+        ok(server.api.delete(f"{gallery.path}/visitors/{other['id']}"), 204)
+    assert gallery.read()["erasure_pending"] and {one["subject"] for one in listed(gallery)} == {"Zoë"}
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert files() == []
+
+
+def test_pictures_expire_and_go_when_they_are_turned_off(server, store_of, gallery, people):
+    show(gallery, people[40][0], first_seen=at(-10 * 86400))
+    show(gallery, people[41][0])
+    files = stored_faces(store_of(server), gallery)
+    ok(keep(gallery, 5))
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert len(visitors(gallery)) == len(files()) == 1
+    ok(keep(gallery, 5, keep_unknown_faces=False))
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert (visitors(gallery), files(), [one["visitor"] for one in listed(gallery)]) == ([], [], [None])
+
+
+def test_the_oldest_visitor_makes_room(server, store_of, gallery, people, monkeypatch):
+    for who in (40, 41):
+        show(gallery, people[who][0], str(who))
+    files = stored_faces(store_of(server), gallery)
+    services = assemble(Settings.from_environment())
+    monkeypatch.setattr(grouping, "MOST_VISITORS", 2)
+    with services.store.database.read() as connection:
+        row = galleries.by_name(connection, gallery.name)
+    [face] = services.modalities["face"].probes(people[42][0].read_bytes(), None, 1)
+    services.recording._merge([Report(row.id, None, "42", time.time(), time.time(), 0.0, pack_face(face))])
+    services.store.sweep(row.id)
+    services.store.database.close()
+    assert [(one["source"], bool(one["visitor"])) for one in listed(gallery)] == [
+        ("42", True),
+        ("41", True),
+        ("40", False),
+    ]
+    assert len(files()) == 2

@@ -1,0 +1,80 @@
+"""The commands for sightings, and `notify` against a receiver on loopback."""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from standardwebhooks import Webhook
+
+from tests.support.server import ok, wait_until
+from tests.support.sightings import at, recording, see
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def receiver():
+    """It answers with each of `statuses` in turn, and then with 204."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            hook.posts.append((self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)))
+            self.send_response(hook.statuses.pop(0) if hook.statuses else 204)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hook:
+        hook.posts, hook.statuses, hook.url = [], [], f"http://127.0.0.1:{hook.server_port}/hook?token=hush"
+        threading.Thread(target=hook.serve_forever, daemon=True).start()
+        yield hook
+        hook.shutdown()
+
+
+@contextmanager
+def notifying(server, gallery, receiver, state):
+    line = [sys.executable, "-m", "app.cli", "notify", gallery.name, "--webhook", receiver.url, "--state", state]
+    with subprocess.Popen(line, env=server.env, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert any("Following" in line for line in process.stderr)
+            yield process
+        finally:
+            process.terminate()
+
+
+def test_each_sighting_is_posted_signed_through_failures_and_restarts(new_server, receiver, tmp_path):
+    server, state = new_server().start(), tmp_path / "state.json"
+    gallery, receiver.statuses = recording(server.api), [500, 302]
+    see(gallery, 3)
+    with notifying(server, gallery, receiver, state) as process:
+        see(gallery, 0)
+        assert "Posted" in process.stdout.readline()
+        process.terminate()
+        assert process.wait() == 0 and "hush" not in process.stderr.read()
+    see(gallery, 1)
+    with notifying(server, gallery, receiver, state) as process:
+        assert "Posted" in process.stdout.readline()
+        server.kill()
+        server.start()
+        see(gallery, 2)
+        wait_until(lambda: len(receiver.posts) == 5)
+        ok(server.api.delete(gallery.path), 204)
+        assert process.wait(60) == 2
+    checker = Webhook(json.loads(state.read_text())["secret"])
+    sent = [checker.verify(body, headers)["data"] for body, headers in receiver.posts]
+    assert [one["subject"] for one in sent] == ["s0", "s0", "s0", "s1", "s2"]
+    assert [headers["webhook-id"] for _, headers in receiver.posts] == [one["id"] for one in sent]
+    assert state.stat().st_mode & 0o777 == 0o600 and not any("Authorization" in h for _, h in receiver.posts)
+
+
+def test_sightings_are_turned_on_listed_and_summed_up(server):
+    gallery = server.api.gallery("vector", 3, train={})
+    assert "gallery keep" in server.command("sightings", gallery.name).stderr
+    assert "for 30 days" in server.command("gallery", "keep", gallery.name, "--days", "30").stdout
+    see(gallery, 1, first_seen=at(0))
+    assert "door    s1" in server.command("sightings", gallery.name, "--since", at(0)[:10], "--timezone", "UTC").stdout
+    saved = server.command("attendance", gallery.name, "--timezone", "Asia/Tokyo", "--csv", "-").stdout
+    assert f"s1,{at(0)[:10]}T21:00:00+09:00" in saved
+    assert "--yes" in server.command("gallery", "keep", gallery.name, "--days", "0", stdin=subprocess.DEVNULL).stderr
