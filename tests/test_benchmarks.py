@@ -49,6 +49,7 @@ def data(tmp_path_factory):
         ("accuracy", ["default", "strangers", "claims", "one_person"]),
         ("speed", ["classifying", "large"]),
         ("scaling", ["vectors"]),
+        ("crowds", ["million"]),
         ("operations", ["small"]),
         ("soak", ["memory"]),
     ],
