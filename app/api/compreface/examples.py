@@ -8,7 +8,7 @@ from fastapi import Body, Query, Response
 
 from app.api.compreface import pictures, scales
 from app.api.compreface.dialect import PREFIX, MissingParameter, needs
-from app.api.compreface.looking import only_face
+from app.api.compreface.looking import require_one_face
 from app.api.compreface.subjects import Deleted
 from app.api.guard import GalleryCall, InKeysGallery, guarded_router
 from app.errors import SampleNotFound
@@ -49,7 +49,8 @@ async def add_example(call: InKeysGallery, query: Annotated[ExampleOptions, Quer
 
 
 def _enrol(call: GalleryCall, name: str, upload: Upload, options: ExampleOptions) -> Example:
-    only_face(call, upload, options)
+    _, held = call.services.listing.samples(call.gallery, name, 0, 0)
+    require_one_face(call, upload, options, subject_is_known=held > 0)
     enrolled = call.services.enrolment.pictures(call.key, call.gallery, name, [upload], None)
     return Example(scales.image_id(enrolled.samples[0].id), enrolled.subject)
 

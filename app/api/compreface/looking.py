@@ -13,10 +13,11 @@ from app.services.galleries.uploads import Upload
 from nearspan.domain import Box
 from nearspan.errors import NoFaceFound, SeveralFaces
 from nearspan.faces import Face, FaceFinder, Photo
+from nearspan.faces.choosing import CLEAR_LEAD
 from nearspan.modalities import face_region
 from nearspan.regions import Region
 
-BACKGROUND = 1 / 3  # A face with less than this share of the first one's prominence is nobody's example.
+SAFE_LEAD = 2.0  # A face that is this many times as prominent as the next is the only one that can be meant.
 
 
 class FaceOptions(DetectorOptions):
@@ -84,9 +85,9 @@ def look(call: Call, upload: Upload, options: FaceOptions, *, to_match: bool, al
     return Seen(faces, regions)
 
 
-def only_face(call: Call, upload: Upload, options: DetectorOptions) -> Face:
-    """CompreFace's callers cannot be warned of a bystander, nor point at the subject, so a second face is refused."""
-    return _only(_likely(_open(call, upload), options))
+def require_one_face(call: Call, upload: Upload, options: DetectorOptions, subject_is_known: bool) -> None:
+    """CompreFace's callers cannot be warned of a bystander, so one is refused unless other samples tell them apart."""
+    _only(_likely(_open(call, upload), options), CLEAR_LEAD if subject_is_known else SAFE_LEAD)
 
 
 def plugins_versions(finder: FaceFinder) -> dict[str, str]:
@@ -104,8 +105,8 @@ def _likely(photo: Photo, options: DetectorOptions) -> list[Face]:
     return found
 
 
-def _only(found: list[Face]) -> Face:
-    if len(found) > 1 and found[1].prominence >= BACKGROUND * found[0].prominence:
+def _only(found: list[Face], lead: float = SAFE_LEAD) -> Face:
+    if len(found) > 1 and found[0].prominence < lead * found[1].prominence:
         raise SeveralFaces("More than one face is found in the picture. Crop it to one.")
     return found[0]
 

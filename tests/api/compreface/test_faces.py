@@ -18,7 +18,7 @@ from tests.support.server import ok
 pytestmark = pytest.mark.slow
 FACES = "/recognition/faces"
 PROGRAMS = Path(__file__).parents[1] / "clients"
-ANN, BOB = 0, 2  # Their first two photos and their sixth have no bystander.
+ANN, BOB = 1, 3  # Their first two photos and their sixth have no bystander.
 
 
 def side_by_side(*pictures):
