@@ -19,6 +19,7 @@ from app.cli import (
     sightings,
     training,
     transfer,
+    watching,
 )
 from app.cli.exits import Commands
 
@@ -61,7 +62,7 @@ def _root(
 
 for command in (machine.serve, demo.demo, enrolling.enroll, training.train, recognising.classify, recognising.verify):
     cli.command()(command)
-for face_command in (detecting.detect, detecting.embed):
+for face_command in (detecting.detect, detecting.embed, watching.watch):
     cli.command()(face_command)
 cli.command()(evaluating.evaluate)
 cli.command("import")(transfer.import_archive)

@@ -1,0 +1,132 @@
+"""`nearspan watch`, on files and on stand-in cameras."""
+
+import json
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from PIL import Image
+
+from app.cli import synthetic
+from benchmarks.harness.videos import Walk, write_video
+from tests.support.cameras import PASSWORD, Camera
+from tests.support.server import ok, wait_until
+
+ROOM = Image.new("RGB", (480, 320), (90, 90, 90))
+STRANGER = 77
+
+
+def door(api):
+    """A gallery that keeps sightings, and a key that may only recognise."""
+    gallery = api.gallery("face", 12, takes=3, train={})
+    ok(api.patch(gallery.path, json={"keep_sightings_days": 7}))
+    return gallery, ok(
+        api.post("/v1/keys", json={"name": "door", "role": "recognize", "galleries": [gallery.name]}), 201
+    )
+
+
+def sightings(gallery):
+    return gallery.api.everything(f"{gallery.path}/sightings")[::-1]
+
+
+def showing(subject):
+    picture = ROOM.copy()
+    picture.paste(synthetic.photo(subject, 1), (80, 40))
+    return picture
+
+
+@contextmanager
+def watching(server, key, *arguments):
+    """The running command, and what reads all that it has printed."""
+    log = server.home / "watch.log"
+    line, env = [sys.executable, "-m", "app.cli", "watch", *arguments], {**server.env, "NEARSPAN_API_KEY": key["key"]}
+    with log.open("w") as output, subprocess.Popen(line, env=env, stdout=output, stderr=output) as process:
+        try:
+            yield process, log.read_text
+        finally:
+            process.kill()
+    assert PASSWORD not in log.read_text() and "Traceback" not in log.read_text()
+
+
+@pytest.mark.slow
+def test_a_file_gives_one_sighting_for_each_passage_at_its_own_times(run, api, tmp_path):
+    gallery, key = door(api)
+    walks = [
+        Walk("", synthetic.photo(subject, 1), start, 1.2, (0.45, 0.5), (0.55, 0.5), 0.9)
+        for subject, start in ((3, 0.4), (STRANGER, 3.4), (5, 6.4))
+    ]
+    write_video(tmp_path / "front: door.mp4", ROOM, walks, 7.6)
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(days=1)
+    line = f"watch {gallery.name} 'front: door.mp4' --source door --start {start.isoformat()} --json"
+    for _ in range(2):  # Watching a file again adds nothing.
+        printed = [json.loads(text) for text in run(line, NEARSPAN_API_KEY=key["key"]).stdout.splitlines()]
+        for seen in (printed, sightings(gallery)):
+            assert [(one["subject"], one["source"]) for one in seen] == [("s3", "door"), (None, "door"), ("s5", "door")]
+            times = [datetime.fromisoformat(one[end]) - start for one in seen for end in ("first_seen", "last_seen")]
+            assert [time.total_seconds() for time in times] == pytest.approx([0.4, 1.6, 3.4, 4.6, 6.4, 7.6], abs=0.35)
+    first = run(f"watch {gallery.name} 'front: door.mp4'").stdout.splitlines()[0]
+    assert first.startswith("0:00:00  front: door.mp4  s3  ")
+
+
+def test_what_cannot_work_is_said_at_once_and_never_with_the_password(run, api, tmp_path):
+    faces, knuckles, address = api.gallery("face").name, api.gallery("knuckle").name, f"admin:{PASSWORD}@127.0.0.1/live"
+    write_video(tmp_path / "room.mp4", ROOM, [], 0.2)
+    (tmp_path / "notes.mp4").write_text("no video")
+    for arguments, cause in {
+        f"{faces} {address}": "is no file",
+        f"rtsp://{address} {faces}": "no gallery's name",
+        f"{faces} rtsp://{address} --start 2020-01-01": "--start is for a file",
+        f"{faces} notes.mp4": "is no video",
+        f"{faces} room.mp4 --start yesterday": "--start needs a time",
+        f"{knuckles} room.mp4": "of kind knuckle",
+        "absent room.mp4": "gallery_not_found",
+    }.items():
+        said = run(f"watch {arguments}", 2).stderr
+        assert cause in said and PASSWORD not in said
+    assert run(f"watch {faces} room.mp4").stdout == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["http", "rtsp"])
+def test_a_stream_outlasts_a_lost_camera_and_ends_with_its_key(server, api, scheme):
+    gallery, key = door(api)
+    with Camera(scheme, showing(3)) as camera, watching(server, key, gallery.name, camera.address) as (process, said):
+        wait_until(lambda: "camera  s3" in said(), what="the first passage")
+        camera.picture = None
+        wait_until(lambda: "gives no pictures" in said())
+        camera.picture = showing(5)
+        wait_until(lambda: "camera  s5" in said(), what="the second passage")
+        assert [one["subject"] for one in sightings(gallery)] == ["s3", "s5"]
+        ok(api.delete(f"/v1/keys/{key['id']}"), 204)
+        camera.picture = showing(7).transform(ROOM.size, Image.Transform.AFFINE, (1, 0, 150, 0, 1, 0))
+        assert process.wait(100) == 2 and "refuses the key" in said()
+
+
+@pytest.mark.slow
+def test_a_passage_waits_for_a_lost_server_and_keeps_its_time(new_server):
+    server = new_server().start()
+    gallery, key = door(server.api)
+    server.stop()
+    with Camera("http", showing(3)) as camera, watching(server, key, gallery.name, camera.address) as (process, said):
+        wait_until(lambda: "kept until the server is back" in said())
+        back = datetime.now(UTC)
+        server.start()
+        wait_until(lambda: "camera  s3" in said())
+        process.terminate()
+        assert process.wait(60) == 0
+    (sighting,) = sightings(gallery)
+    assert datetime.fromisoformat(sighting["last_seen"]) < back
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["http", "rtsp"])
+def test_a_wrong_password_is_not_repeated(server, api, scheme):
+    gallery, key = api.gallery("face"), {"key": server.key}
+    with Camera(scheme, ROOM) as camera:
+        wrong = camera.address.replace(PASSWORD, f"{PASSWORD}!")
+        with watching(server, key, gallery.name, wrong) as (process, said):
+            wait_until(lambda: "check its address and password" in said())
+            process.terminate()
+            assert process.wait(60) == 0 and camera.sent == 0
