@@ -25,6 +25,7 @@ from app.services.models.indexes import Indexes
 from app.services.models.readiness import Readiness
 from app.services.models.training import Training
 from app.services.models.versions import Versions, present_trained
+from app.services.recognition.comparing import Comparing
 from app.services.recognition.detecting import Detection
 from app.services.recognition.recognising import Recognition
 from app.services.sightings.grouping import Grouping
@@ -69,6 +70,7 @@ class Services:
     modalities: Modalities
     recognition: Recognition
     detection: Detection
+    comparing: Comparing
     evaluations: Evaluations
     erasure: Erasure
     recording: Recording
@@ -112,6 +114,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         readiness=Readiness(store, indexes, training),
         modalities=modalities,
         recognition=Recognition(store, indexes),
+        comparing=Comparing(modalities),
         detection=Detection(finder, settings.limits),
         evaluations=evaluations,
         erasure=erasure,

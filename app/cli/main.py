@@ -6,6 +6,7 @@ import typer
 
 from app.cli import (
     catalogue,
+    comparing,
     demo,
     detecting,
     enrolling,
@@ -62,7 +63,7 @@ def _root(
 
 for command in (machine.serve, demo.demo, enrolling.enroll, training.train, recognising.classify, recognising.verify):
     cli.command()(command)
-for face_command in (detecting.detect, detecting.embed, watching.watch):
+for face_command in (comparing.compare, detecting.detect, detecting.embed, watching.watch):
     cli.command()(face_command)
 cli.command()(evaluating.evaluate)
 cli.command("import")(transfer.import_archive)

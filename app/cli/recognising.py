@@ -15,7 +15,8 @@ from app.cli.output import show, show_json, table, warn
 from nearspan import errors
 
 if TYPE_CHECKING:
-    from nearspan import Classification, Client, Problem, Result
+    from nearspan import Classification, Client, Problem, Result, Verification
+    from nearspan.client.face_records import Comparison
     from nearspan.client.requests import ClassifyOptions
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
@@ -69,6 +70,11 @@ def verify(
     ((_, probes),) = _requests(paths, together=True)
     with connected(url) as client:
         answer = client.verify(gallery, subject, probes, false_match_rate=false_match_rate, combine=combine)
+    conclude(answer, as_json)
+
+
+def conclude(answer: "Verification | Comparison", as_json: bool) -> None:
+    """Show whether it is a match, and exit accordingly."""
     verdict = "Match" if answer.match else "No match"
     show(answer, as_json, f"{verdict}: score {answer.score:.2f}, threshold {answer.threshold:.2f}.")
     raise typer.Exit(SUCCESS if answer.match else UNKNOWN)

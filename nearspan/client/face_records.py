@@ -44,6 +44,19 @@ class Embeddings:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """It is true exactly when it is a `match`. `boxes` has the face that was used in each photo."""
+
+    match: bool
+    score: float
+    threshold: float
+    boxes: list[list[int] | None]
+
+    def __bool__(self) -> bool:
+        return self.match
+
+
+@dataclass(frozen=True)
 class EncoderFigures:
     impostor_mean: float
     impostor_deviation: float

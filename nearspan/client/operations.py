@@ -12,7 +12,7 @@ from typing import Any, Self, Unpack
 from nearspan.client import face_records, import_records, records
 from nearspan.client.calling import given, in_gallery
 from nearspan.client.errors import ReportedError
-from nearspan.client.inputs import Inputs, body_of, opened
+from nearspan.client.inputs import Input, Inputs, body_of, opened
 from nearspan.client.parsing import Record, parse
 from nearspan.client.records import Job
 from nearspan.client.requests import (
@@ -208,6 +208,13 @@ class Client(SightingOperations):
         """The same, each face with its `vector`. It needs the server's networks."""
         request = {"params": given(options), **body_of(photos)}
         return self._call(face_records.Embeddings, "POST", path_of("embed"), repeatable=True, **request)
+
+    def compare(
+        self, first: Input, second: Input, *, kind: str = "face", false_match_rate: float | None = None
+    ) -> face_records.Comparison:
+        """Whether two pictures show one subject. `kind` is "face", "face_crop" or "knuckle"."""
+        request = {"params": _given({"kind": kind, "false_match_rate": false_match_rate}), **body_of([first, second])}
+        return self._call(face_records.Comparison, "POST", path_of("compare"), repeatable=True, **request)
 
     def networks(self) -> face_records.NetworksInUse:
         return self._call(face_records.NetworksInUse, "GET", path_of("networks"))

@@ -1,4 +1,4 @@
-"""Routes that find and encode faces with no gallery."""
+"""Routes that find, encode and compare with no gallery."""
 
 from typing import Annotated
 
@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 from app.api.guard import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
+from app.services.recognition.comparing import Compared, ComparedKind
 from app.services.recognition.detecting import Detected, Embedded, FaceBounds
-from nearspan.errors import NoNetworks
+from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks
 from nearspan.faces.networks.description import NetworksInUse
 from nearspan.faces.networks.published import SFACE, YUNET
 
@@ -37,6 +38,13 @@ class FaceOptions(BaseModel):
     min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
     max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
+
+
+class CompareOptions(BaseModel):
+    kind: ComparedKind = Field("face", description="What the pictures are, as for a gallery.")
+    false_match_rate: float = Field(
+        0.01, gt=0, le=1, description="The share of different subjects' pairs that may match."
+    )
 
 
 @router.post(
@@ -75,6 +83,25 @@ async def embed(call: Admitted, options: Annotated[FaceOptions, Query()]) -> Emb
     """As `detect`, and each face has a `vector` of length one. Compare only vectors with the same `fingerprint`."""
     async with probes.read(call) as sent:
         return await call.compute(call.services.detection.embed, sent.uploads, FaceBounds(**vars(options)))
+
+
+@router.post(
+    "/compare",
+    **operation(
+        "recognize",
+        "Check whether two pictures show one subject",
+        {200: json_answer(Compared, {"match": True, "score": 9.3, "threshold": 4.9, "boxes": [FACE["box"]] * 2})},
+        [*PICTURE_ERRORS, NoFaceFound, FaceTooSmall],
+        PHOTOS,
+    ),
+)
+async def compare(call: Admitted, options: Annotated[CompareOptions, Query()]) -> Compared:
+    """Send two `files` or `images`. In a photo it uses the most prominent face. Nothing is stored.
+
+    Without networks it keeps the rate, and so matches few ordinary photos of one person.
+    """
+    async with probes.read(call) as sent:
+        return await call.compute(call.services.comparing.compare, options.kind, sent.uploads, options.false_match_rate)
 
 
 @router.get(
