@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
 from nearspan.answers import Decision
 from nearspan.arrays import Floats
 from nearspan.batches import LabelledRegion
+from nearspan.index.index import Index
 from nearspan.modalities import Modality, Source
 from nearspan.recognizer import Recognizer
 from nearspan.regions import Region
+from nearspan.scoring.normalisation import Similarities
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,19 @@ class Likeness:
 
     def margins(self, probes: Sequence[Region], references: Sequence[Region], rate: float = 0.01) -> Floats:
         """(probes, references): each pair's score less the threshold, so from zero up they show one subject."""
-        columns = []
-        for reference in references:
-            one = self._gallery_of(reference)
-            columns.append(one.index.verify(one.inputs(probes), 0) - one.index.threshold(rate, verify=True))
-        return np.stack(columns, axis=1)
+        one = self._gallery_of(references[0])
+        index = one.index
+        if isinstance(index, Index) and not index.pipeline.projection.projects and not index.recipe.centre:
+            # Nothing has been learned from the first reference, so each region need be described only once.
+            others = map(LabelledRegion, count(1), count(1), references[1:])
+            one.update([one.projected(others, len(references) - 1)] if len(references) > 1 else [])
+            pairs = index.pipeline.similarities(index.matcher.table, index.pipeline.project_probes(one.inputs(probes)))
+            alone = (pairs - index.matcher.offsets).reshape(-1, 1)
+            scores = index.normalisation.scores(Similarities(alone, alone)).reshape(pairs.shape)
+        else:
+            galleries = map(self._gallery_of, references)
+            scores = np.stack([each.index.verify(each.inputs(probes), 0) for each in galleries], axis=1)
+        return scores - index.threshold(rate, verify=True)
 
     def compare(self, first: Source, second: Source, rate: float = 0.01) -> Decision:
         """Whether two pictures show one subject. So many pairs of different subjects pass as `rate` says."""

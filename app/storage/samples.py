@@ -38,7 +38,7 @@ def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[i
 def owners(connection: Connection, gallery_id: int, digests: Sequence[bytes]) -> dict[bytes, set[int]]:
     """The subjects who have a sample with each of these contents, where any has."""
     found: dict[bytes, set[int]] = {}
-    for part in in_lists(_ids_with(connection, gallery_id, samples.c.content_digest, digests)):
+    for part in in_lists(_ids_with(connection, gallery_id, samples.c.content_digest, sorted(digests))):
         which = (samples.c.gallery_id == gallery_id) & samples.c.id.in_(part)
         for digest, subject in connection.execute(select(samples.c.content_digest, samples.c.subject_id).where(which)):
             found.setdefault(digest, set()).add(subject)
@@ -46,9 +46,15 @@ def owners(connection: Connection, gallery_id: int, digests: Sequence[bytes]) ->
 
 
 def _ids_with(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[int]:
-    """Asking for ids alone lets the column's index answer. For whole rows SQLite would scan the gallery."""
-    query = select(samples.c.id).where(samples.c.gallery_id == gallery_id)
-    return [found for part in in_lists(values) for found in connection.scalars(query.where(column.in_(part)))]
+    """Asking for ids alone lets the column's index answer. For whole rows SQLite would scan the gallery.
+
+    An import asks this of every sample, and SQLAlchemy takes longer to name each parameter than the look-up does.
+    """
+    mark, found = "?" if connection.dialect.name == "sqlite" else "%s", list[int]()
+    query = f"SELECT id FROM samples WHERE gallery_id = {mark} AND {column.name} IN"
+    for part in in_lists(values):
+        found += connection.exec_driver_sql(f"{query} ({', '.join([mark] * len(part))})", (gallery_id, *part)).scalars()
+    return found
 
 
 def between(connection: Connection, gallery_id: int, first: int, last: int) -> list[Sample]:

@@ -8,8 +8,7 @@ from typing import Literal
 
 from nearspan.domain import MIB, Limits
 from nearspan.errors import InvalidRequest, TooLarge
-from nearspan.files import npy
-from nearspan.files.formats import format_of
+from nearspan.files.signatures import NPY_SIGNATURE, format_of
 
 Content = Literal["picture", "vectors", "other"]
 
@@ -95,7 +94,7 @@ def content_of(path: str, first_bytes: Callable[[], bytes]) -> Content:
     if suffix == "npy":
         return "vectors"
     start = first_bytes()
-    return "picture" if format_of(start) else "vectors" if start.startswith(npy.SIGNATURE) else "other"
+    return "picture" if format_of(start) else "vectors" if start.startswith(NPY_SIGNATURE) else "other"
 
 
 def link_refused() -> InvalidRequest:

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from nearspan.domain import Limits
 from nearspan.errors import InvalidRequest, TooLarge, UnsupportedFormat
+from nearspan.files.signatures import NPY_SIGNATURE
 
-SIGNATURE = b"\x93NUMPY"
 LONGEST_HEADER = 10_012  # numpy reads none that is longer.
 
 
 def read_vectors(data: bytes, limits: Limits) -> NDArray[np.float32]:
     """The (n, length) vectors of a file that holds one vector, or one vector to a row."""
-    if not data.startswith(SIGNATURE):
+    if not data.startswith(NPY_SIGNATURE):
         raise UnsupportedFormat("This is no .npy file. Write it with numpy.save, one vector to a row.")
     length_bytes = 2 if data[6:7] == b"\1" else 4
     start = 8 + length_bytes + int.from_bytes(data[8 : 8 + length_bytes], "little")

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from nearspan.domain import MIB
 from nearspan.errors import InvalidRequest, TooLarge
 from nearspan.files.entries import Archive, Bounds, Entry, clean_path, content_of, link_refused
-from nearspan.files.formats import SIGNATURE_BYTES
+from nearspan.files.signatures import SIGNATURE_BYTES
 
 DAMAGE = (tarfile.TarError, zlib.error, EOFError, OSError, ValueError, OverflowError, IndexError, RecursionError)
 NO_DATA = -1

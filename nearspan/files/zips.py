@@ -12,7 +12,7 @@ from typing import BinaryIO
 from nearspan.domain import MIB
 from nearspan.errors import InvalidRequest, NearspanError, UnsupportedFormat
 from nearspan.files.entries import Archive, Bounds, Entry, clean_path, content_of, link_refused
-from nearspan.files.formats import SIGNATURE_BYTES
+from nearspan.files.signatures import SIGNATURE_BYTES
 
 DIRECTORY_RECORD = b"PK\x01\x02"
 ENCRYPTED_FLAG, UTF8_FLAG = 0x1, 0x800
@@ -24,9 +24,8 @@ _GARBLED = re.compile("[\u2500-\u25a0]|[^\0-\x7f]{3}")
 
 class ZipArchive(Archive):
     def __init__(self, file: BinaryIO, bounds: Bounds) -> None:
-        guard = _DirectoryGuard(file, bounds)
-        self._zip = zipfile.ZipFile(guard)
-        guard.listing = False
+        self._zip = zipfile.ZipFile(_DirectoryGuard(file, bounds))
+        self._zip.fp = file  # The directory has been read.
         self._members = self._zip.infolist()
         bounds.check_expansion(sum(member.file_size for member in self._members))
         if sum(member.compress_size for member in self._members) > bounds.packed_bytes:
@@ -72,10 +71,9 @@ class _DirectoryGuard(io.RawIOBase):
 
     def __init__(self, file: BinaryIO, bounds: Bounds) -> None:
         self._file, self._bounds = file, bounds
-        self.listing = True
 
     def read(self, size: int = -1, /) -> bytes:
-        if self.listing and size > 0:
+        if size > 0:
             start, records = self._file.tell(), 0
             for done in range(0, size, MIB):
                 self._file.seek(start + done)

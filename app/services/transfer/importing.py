@@ -1,5 +1,6 @@
 """Importing an archive, a roster or both, as a job."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -36,6 +37,8 @@ from nearspan.modalities import Modalities, Modality
 # Comparing textures takes several times as long as importing them. In a larger import, training lists the odd ones.
 MOST_TEXTURES_COMPARED = 256
 FILES_PREVIEWED = 5
+# At the usual 700, looking for cycles among a batch's many small objects takes a fifth of a large import's time.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,8 @@ class Importing:
         # A roster's 42 must still mean the 0042 who has been deleted or renamed since it was uploaded.
         existing = {*known, *(amendment.subject for amendment in Amendments.of(params).made)}
         with ExitStack() as stack:
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
             archive = None
             if "archive" in files:
                 file = stack.enter_context(self.store.blobs.on_disk(files["archive"]))

@@ -24,7 +24,7 @@ from nearspan.names import similar_name_caution
 from nearspan.regions import Region
 
 # A batch is one pack and one commit. It ends at whichever comes first.
-BATCH_BYTES, BATCH_SAMPLES, BATCH_SECONDS = 16 * MIB, 32_768, 1.0
+BATCH_BYTES, BATCH_SAMPLES, BATCH_SECONDS = 32 * MIB, 32_768, 1.0
 # Asking the model whom each new sample matches costs as much as classifying it, so a vast import is spared that.
 MOST_MATCHED, LARGEST_MATCHED_GALLERY = 10_000, 100_000
 DELETED = "It was deleted from the gallery after the archive was uploaded."
