@@ -2,23 +2,28 @@
 
 import { currentRoute, HOME } from "./routes.js";
 import { connection, Problem } from "./server/api.js";
+import { forgetErasures } from "./server/erasures.js";
 import { forgetSecret, storedSecret } from "./server/secret.js";
-import { readKey, Workspace } from "./server/workspace.js";
+import { Workspace } from "./server/workspace.js";
 import { linkButton } from "./ui/controls.js";
+import { closeDialogs } from "./ui/dialog.js";
 import { fill } from "./ui/dom.js";
 import { emptyState, isAbort, loadInto } from "./ui/states.js";
 import { applyTheme } from "./ui/theme.js";
 import { toast } from "./ui/toast.js";
 import { auditPage } from "./views/audit.js";
+import { dropReportsOnErasure } from "./views/enrol/reports.js";
 import { galleriesPage } from "./views/galleries.js";
 import { galleryPage } from "./views/gallery.js";
 import { keysPage } from "./views/keys.js";
+import { picturesPage } from "./views/pictures/page.js";
 import { shell } from "./views/shell.js";
 import { signInPage } from "./views/sign-in.js";
 
 const PAGES = new Map([
   ["", galleriesPage],
   ["galleries", galleryPage],
+  ["pictures", picturesPage],
   ["keys", keysPage],
   ["audit", auditPage],
 ]);
@@ -28,8 +33,8 @@ let session = new AbortController();
 async function start() {
   const { signal } = (session = new AbortController());
   await loadInto(root, async () => {
-    const workspace = new Workspace(await readKey({ signal }));
-    await workspace.refreshAll(signal);
+    const workspace = await Workspace.open(signal);
+    dropReportsOnErasure(workspace, signal);
     const frame = shell(workspace, signal, () => signOut());
     showPages(frame.main, workspace, signal);
     return frame.element;
@@ -59,13 +64,10 @@ function missingPage() {
   return emptyState("search", "There is no such page", "Check the address.", linkButton("See the galleries", HOME));
 }
 
-function closeDialogs() {
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-}
-
 function signOut(reason) {
   session.abort();
   forgetSecret();
+  forgetErasures();
   closeDialogs();
   document.title = "nearspan";
   fill(root, signInPage(start, reason));

@@ -1,12 +1,17 @@
 // The console's addresses. They live in the fragment, so the server needs to know only one page.
 
 export const HOME = "#/";
+export const PICTURES_PAGE = "#/pictures";
 export const KEYS = "#/keys";
 export const AUDIT = "#/audit";
 
-export function galleryLink(name, tab = "", query = {}) {
+export const galleryLink = (name, tab = "", query) =>
+  withQuery(`#/galleries/${encodeURIComponent(name)}/${tab}`, query);
+export const auditLink = (filters) => withQuery(AUDIT, filters);
+
+function withQuery(address, query = {}) {
   const search = String(new URLSearchParams(query));
-  return `#/galleries/${encodeURIComponent(name)}/${tab}${search && "?"}${search}`;
+  return `${address}${search && "?"}${search}`;
 }
 
 export function currentRoute() {

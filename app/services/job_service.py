@@ -50,12 +50,12 @@ class JobService:
         """With no key, for the request that has just made the job."""
         with self.store.database.read() as connection:
             job = jobs.get(connection, job_id, key)
-            return self._report(connection, job, _gallery_names(connection, [job]))
+            return self._report(connection, job, _gallery_names(connection, key, [job]))
 
     def page(self, key: Key, gallery_id: int | None, before: str, limit: int, brief: bool = False) -> list[JobReport]:
         with self.store.database.read() as connection:
             found = jobs.page(connection, key, gallery_id, before, limit)
-            names = _gallery_names(connection, found)
+            names = _gallery_names(connection, key, found)
             return [self._report(connection, job, names, brief) for job in found]
 
     def cancel(self, key: Key, job_id: str) -> JobReport:
@@ -84,9 +84,11 @@ class JobService:
         return JobReport(job.id, job.type, job.status, name, job.automatic, _request(job, names), *shown)
 
 
-def _gallery_names(connection: Connection, found: Sequence[Job]) -> dict[int, str]:
-    ids = {gallery_id for job in found for gallery_id in (job.gallery_id, job.probe_gallery_id) if gallery_id}
-    return {gallery.id: gallery.name for gallery in galleries.by_ids(connection, list(ids)).values() if gallery.name}
+def _gallery_names(connection: Connection, key: Key | None, found: Sequence[Job]) -> dict[int, str]:
+    """Of the galleries that these jobs use, those that exist and that the key may know of."""
+    ids = {one for job in found for one in (job.gallery_id, job.probe_gallery_id, job.params.get("teacher_id")) if one}
+    names = {gallery.id: gallery.name for gallery in galleries.by_ids(connection, list(ids)).values()}
+    return {one: name for one, name in names.items() if name and (key is None or key.reaches(name))}
 
 
 def _request(job: Job, names: Mapping[int, str]) -> dict[str, Any] | None:
@@ -99,4 +101,6 @@ def _request(job: Job, names: Mapping[int, str]) -> dict[str, Any] | None:
         case "train":
             return {**job.params["choices"], "activate": job.params["activate"]}
         case _:
-            return {**job.params, "probe_gallery": names.get(job.probe_gallery_id or 0)}
+            plan = dict(job.params)
+            teacher = names.get(plan.pop("teacher_id", None) or 0)
+            return {**plan, "probe_gallery": names.get(job.probe_gallery_id or 0), "learn_from": teacher}

@@ -29,9 +29,17 @@ def browser(tmp_path_factory):
 @pytest.fixture
 def console(browser, server):
     """A fresh tab. Any script error, alert, breach of the security policy or request elsewhere fails the test."""
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+    window = {"width": 1280, "height": 800}
+    context = browser.new_context(viewport=window, reduced_motion="reduce", timezone_id="Asia/Tokyo")
     context.set_default_timeout(PATIENCE_MS)
     tab = Console(context.new_page(), server.url)
     yield tab
     context.close()
     assert tab.faults == []
+
+
+@pytest.fixture(scope="package")
+def networked(unstarted, networks):
+    """A server with face networks."""
+    with unstarted(env={"NEARSPAN_NETWORKS_DIR": str(networks)}) as running:
+        yield running

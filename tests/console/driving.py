@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from app.cli import synthetic
 from tests.support.pictures import encoded
-from tests.support.server import KEY, ok
+from tests.support.server import KEY, ok, wait_until
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 FILMED = 0  # the synthetic subject before the webcam
@@ -112,6 +112,26 @@ class Console:
         expect(images).to_have_count(count)
         for image in images.all():
             expect(image).not_to_have_js_property("naturalWidth", 0)
+
+    def lacks(self, text):
+        expect(self.page.get_by_text(text)).to_have_count(0)
+
+    def drop(self, *paths):
+        """Drop files and folders from the disk on the drop zone."""
+        zone = self.page.locator(".drop-zone").bounding_box()
+        devtools = self.page.context.new_cdp_session(self.page)
+        data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+        dragged = {"x": zone["x"] + 20, "y": zone["y"] + 20, "data": data}
+        for step in ("dragEnter", "dragOver", "drop"):
+            devtools.send("Input.dispatchDragEvent", {"type": step, **dragged})
+
+    def hold(self, pattern, method):
+        """Keep such requests from the server. Returns a function that waits for the first, and gives its route."""
+        held = []
+        self.page.route(
+            pattern, lambda route: held.append(route) if route.request.method == method else route.fallback()
+        )
+        return lambda: wait_until(lambda: self.page.evaluate("1") and held)[0]
 
     def allow_webcam(self):
         self.page.context.grant_permissions(["camera"])

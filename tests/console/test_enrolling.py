@@ -1,8 +1,14 @@
+import io
+import zipfile
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import HOSTILE, photo, upload
 from tests.support.pictures import archive_of, npy, picture, zipped
-from tests.support.server import ok, wait_until
+from tests.support.server import ok
+
+pytestmark = pytest.mark.slow
 
 
 def crop(subject, take=0):
@@ -15,6 +21,13 @@ def make_folder(root, names):
         for take in range(2):
             (root / name / f"{take}.png").write_bytes(crop(subject, take))
     return root
+
+
+def is_more_like(api, gallery, subject, than):
+    """Whether the gallery's one sample is that synthetic subject's face, and not the other's."""
+    answers = [ok(api.post(f"{gallery.path}/classify", content=photo(probe))) for probe in (subject, than)]
+    wanted, other = (answer["results"][0]["candidates"][0]["score"] for answer in answers)
+    return wanted > other
 
 
 def test_each_picture_that_fails_has_its_reason_and_stops_no_other(console, api):
@@ -41,37 +54,36 @@ def test_of_several_faces_the_chosen_one_is_enrolled(console, api):
     console.press("Choose the face")
     console.press("Face 2")
     console.sees("Enrolled 1 picture.")
-    ok(gallery.train())
-    scores = [
-        ok(api.post(f"{gallery.path}/classify", content=photo(subject)))["results"][0]["candidates"][0]["score"]
-        for subject in (0, 1)
-    ]
-    assert scores[1] > scores[0]
+    assert is_more_like(api, gallery, 1, than=0)
 
 
 def test_a_chosen_folder_is_imported_whatever_its_names(console, api, tmp_path):
     gallery, names = api.gallery(), [HOSTILE, "Zoë 李", "long " * 30 + "name"]
     folder = make_folder(tmp_path / "people", names)
     (folder / "Zoë 李" / "torn.png").write_bytes(crop(5)[:200])
+    (folder / "logo.png").write_bytes(crop(9))
     (folder / "notes.txt").write_text("not a picture")
     console.open(gallery, "enrol")
     console.choose("Choose a folder", folder)
-    expect(console.page.locator(".figures b")).to_have_text(["6", "0", "1", "1"])
-    expect(console.page.locator(".files li")).to_contain_text("Zoë 李/torn.png")
+    console.sees("This is for 3 subjects")
+    console.press("Import")
+    expect(console.page.locator(".figures b")).to_have_text(["6", "0", "2", "1"])
+    expect(console.page.get_by_label("Failed")).to_contain_text("Zoë 李/torn.png")
+    expect(console.page.get_by_label("Skipped")).to_contain_text("logo.png")
+    expect(console.page.get_by_label("Who got what")).to_contain_text(HOSTILE)
+    assert [job["status"] for job in gallery.jobs()] == ["succeeded"]
     assert gallery.subjects() == dict.fromkeys(names, 2)
 
 
-def test_a_dropped_folder_is_read_to_its_end(console, api, tmp_path):
+def test_a_dropped_folder_is_read_to_its_end_and_so_is_a_zip_beside_it(console, api, tmp_path):
     gallery, names = api.gallery(), [f"p{number}" for number in range(105)]
     folder = make_folder(tmp_path / "people", names)
     console.open(gallery, "enrol")
-    zone = console.page.locator(".drop-zone").bounding_box()
-    devtools = console.page.context.new_cdp_session(console.page)
-    dragged = {"x": zone["x"] + 20, "y": zone["y"] + 20}
-    dragged["data"] = {"items": [], "files": [str(folder)], "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": step, **dragged})
-    console.sees("105 subjects · 210 samples")
+    (tmp_path / "more.zip").write_bytes(archive_of("face_crop", [200]))
+    console.drop(folder, tmp_path / "more.zip")
+    console.sees("1 subject · 4 samples")
+    console.press("Import")
+    console.sees("106 subjects · 214 samples")
 
 
 def test_an_ambiguous_archive_asks_which_part_names_the_subject(console, api):
@@ -82,28 +94,115 @@ def test_an_ambiguous_archive_asks_which_part_names_the_subject(console, api):
     console.sees("The first folder: 2 subjects")
     assert gallery.subjects() == {}
     console.page.get_by_label("The last folder: 3 subjects").check()
-    console.press("Import")
+    console.press("Continue")
     console.sees("3 subjects · 6 samples")
     assert gallery.subjects() == {"ann": 2, "bob": 2, HOSTILE: 2}
+    console.tab("Jobs")
+    expect(console.page.locator("tbody tr")).to_contain_text(["visits.zip", "needed an answer"])
+    expect(console.page.locator(".badge.bad")).to_have_count(0)
 
 
-def test_loose_files_can_name_their_own_subjects(console, api):
+@pytest.mark.parametrize("wanted", [{"ann": 2, "bob": 1}, {"ann": 3}])
+def test_loose_files_name_their_own_subjects_after_a_preview(console, api, wanted):
     gallery = api.gallery()
     console.open(gallery, "enrol")
-    files = [upload("ann_1.png", crop(0)), upload("ann_2.png", crop(0, 1)), upload("bob_1.png", crop(1))]
+    files = [upload(f"{name}_{n + 1}.png", crop(s, n)) for s, name in enumerate(wanted) for n in range(wanted[name])]
     console.choose("Choose pictures", files)
     console.press("Use the files’ names")
-    console.sees("2 subjects · 3 samples")
-    assert gallery.subjects() == {"ann": 2, "bob": 1}
+    expect(console.page.get_by_label("Who gets what").locator("li")).to_contain_text([f"{n}_1.png" for n in wanted])
+    assert gallery.subjects() == {}
+    console.press("Import")
+    console.sees("· 3 samples")
+    assert gallery.subjects() == wanted
+
+
+def test_a_folder_or_a_zip_goes_to_the_subject_whose_samples_are_being_added(console, api, tmp_path):
+    gallery = api.gallery(subjects=1, takes=1)
+    folder = make_folder(tmp_path, ["holiday"]) / "holiday"
+    (folder / "Thumbs.db").write_bytes(b"clutter")
+    console.open(gallery)
+    console.page.locator(".tile").click()
+    console.page.get_by_role("link", name="Add samples").click()
+    console.drop(folder)
+    console.sees("Enrolled 1 picture. Already there: 1.")
+    console.type("Subject’s name", "s0")
+    console.choose("Choose an archive", upload("trip.zip", zipped({"trip/a.png": crop(0, 5)})))
+    console.press("Yes, all of them")
+    console.sees("1 subject · 3 samples")
+    assert gallery.subjects() == {"s0": 3}
+
+
+def test_a_near_miss_of_a_name_is_asked_about_and_a_slash_is_refused_before_any_upload(console, api):
+    gallery = api.gallery()
+    ok(gallery.enrol("Ann O'Brien", 0, [0]), 201)
+    console.open(gallery, "enrol")
+    for take, typed in enumerate(["ann o'brien", "Ann O’Brien", "Ann  O'Brien"], 1):
+        console.type("Subject’s name", typed)
+        console.choose("Choose pictures", upload("a.png", crop(0, take)))
+        console.press("Yes, Ann O'Brien")
+        console.sees(f"1 subject · {take + 1} samples")
+    console.type("Subject’s name", "Sales/Ann")
+    console.choose("Choose pictures", upload("a.png", crop(1)))
+    console.sees("A name cannot hold a slash")
+    expect(console.page.get_by_label("Subject’s name")).to_have_value("Sales/Ann")
+    expect(console.page.locator(".report")).to_have_count(3)
+    console.type("Subject’s name", "ANN O'BRIEN")
+    console.choose("Choose pictures", upload("a.png", crop(1)))
+    console.press("No, somebody else")
+    console.sees("2 subjects · 5 samples")
+
+
+def test_a_face_is_chosen_from_the_report_of_a_zip(console, api):
+    gallery, archive = api.gallery("face"), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
+        packed.writestr("Zoë/pair.png", photo(0, 1))
+    console.open(gallery, "enrol")
+    console.choose("Choose an archive", upload("people.zip", archive.getvalue()))
+    console.press("Choose the face")
+    console.press("Face 2")
+    console.sees("1 subject · 1 sample")
+    assert gallery.subjects() == {"Zoë": 1} and is_more_like(api, gallery, 1, than=0)
+
+
+def test_a_dry_run_shows_warnings_and_changes_nothing(console, api):
+    gallery = api.gallery(subjects=1)
+    console.open(gallery, "enrol")
+    console.page.get_by_label("Dry run first").check()
+    console.choose("Choose an archive", upload("album.zip", zipped({"album/a.png": crop(0), "bo/a.png": crop(1)})))
+    console.sees("This was a dry run")
+    expect(console.page.get_by_label("Warnings")).to_contain_text("s0")
+    console.press("Cancel")
+    console.sees("Cancelled.")
+    assert gallery.subjects() == {"s0": 4}
+
+
+def test_a_roster_asks_for_its_column_and_reports_what_has_no_match(console, api, tmp_path):
+    gallery = api.gallery()
+    roster = f"Staff no.;Name;Team\n0042;Ada;{HOSTILE}\n0043;Bram;Sales\n".encode()
+    console.open(gallery, "enrol")
+    console.choose("Choose a roster", upload("staff.csv", roster))
+    console.choose("Choose pictures", [upload("0042.png", crop(0)), upload("0099.png", crop(1))])
+    console.page.get_by_label("Which column names the subject?").select_option("Staff no.")
+    console.press("Continue")
+    expect(console.page.get_by_label("Rows with no picture")).to_have_text("0043")
+    expect(console.page.get_by_label("Pictures with no row")).to_contain_text("0099.png")
+    assert gallery.subjects() == {}
+    console.press("Import")
+    console.sees("2 subjects · 1 sample")
+    assert ok(api.get(f"{gallery.path}/subjects/0042"))["metadata"] == {"Name": "Ada", "Team": HOSTILE}
+    console.tab("Try")
+    console.choose("Choose a picture", upload("probe.png", crop(0)))
+    console.sees_verdict("Ada")
+    console.sees(HOSTILE)
 
 
 def test_an_upload_goes_on_when_its_tab_is_left_and_its_report_waits(console, api):
-    gallery, held = api.gallery(), []
+    gallery = api.gallery()
     console.open(gallery, "enrol")
-    console.page.route("**/import", lambda route: held.append(route))
+    held = console.hold("**/import", "POST")
     console.choose("Choose an archive", upload("people.zip", archive_of("face_crop", range(2))))
     console.tab("Subjects")
-    wait_until(lambda: console.page.evaluate("1") and held)[0].continue_()
+    held().continue_()
     console.sees("Its report is on the Enrol tab")
     console.tab("Enrol")
     expect(console.page.locator(".figures b").first).to_have_text("8")
@@ -139,7 +238,11 @@ def test_vectors_are_enrolled_typed_or_from_a_file_and_then_tried(console, api):
     console.type("Subject’s name", "filed")
     console.choose("Choose .npy files", upload("any.npy", npy([picture("vector", 8, take) for take in range(2)])))
     console.sees("5 subjects · 17 samples")
-    console.press("Train now")
+    console.tab("Try")
+    console.type("One vector", "1 2 3")
+    console.press("Classify")
+    console.sees("The vector has 3 values")
+    console.lacks("Upload 0")
     console.type("One vector", str(picture("vector", 7, 9)))
     console.press("Classify")
     expect(console.page.locator(".candidates .name").first).to_have_text("typed")

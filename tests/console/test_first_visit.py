@@ -1,8 +1,12 @@
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import HOSTILE, photo, photo_gallery, upload
 from tests.support.server import KEY, Server, ok
 
+pytestmark = pytest.mark.slow
 COUNT_LIVE_TRACKS = """
     const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices), streams = [];
     navigator.mediaDevices.getUserMedia = async (wanted) => streams[streams.push(await open(wanted)) - 1];
@@ -17,12 +21,14 @@ def test_a_newcomer_is_led_from_nothing_to_their_recognised_face(console, tmp_pa
         console.page.add_init_script(COUNT_LIVE_TRACKS)
         console.open()
         console.sees("Ordinary photos or a webcam")
+        console.sees("This server has no face networks")
         console.type("Gallery name", "staff")
         console.press("Make the gallery")
         console.type("Subject’s name", HOSTILE)
         console.press("Start the webcam")
         console.press("Take 5 pictures")
-        console.press("Train now")
+        console.sees(re.compile(r"Enrolled \d pictures"))
+        console.page.get_by_role("link", name="Try it").click()
         console.sees("Who is it?")
         assert console.page.evaluate("liveStreams()") == 0
         console.press("Start the webcam")
@@ -39,6 +45,7 @@ def test_a_newcomer_is_led_from_nothing_to_their_recognised_face(console, tmp_pa
 def test_the_key_is_asked_for_once_and_kept_beyond_the_tab_only_on_request(console):
     page = console.page
     page.goto(console.url)
+    console.sees("admin.key")
     for wrong in ("not-the-key-of-this-server", "ключ"):
         console.type("API key", wrong)
         console.press("Continue")
@@ -80,8 +87,13 @@ def test_a_refused_webcam_says_how_to_allow_it(console, api):
 
 def test_each_tab_of_an_empty_gallery_says_what_to_do(console, api):
     console.open(api.gallery())
-    advice = {"Subjects": "Enrol the first", "Models": "Enrol a subject first", "Try": "Enrol a subject and train"}
-    for tab, text in {**advice, "Compare": "press Compare", "Jobs": "No jobs yet"}.items():
+    advice = {"Subjects": "Enrol the first", "Models": "Enrol a subject first", "Try": "Enrol a subject, then"}
+    for tab, text in {
+        **advice,
+        "Compare": "press Compare",
+        "Jobs": "No jobs yet",
+        "Sightings": "Sightings are off",
+    }.items():
         console.tab(tab)
         console.sees(text)
     console.tab("Models")
@@ -99,6 +111,5 @@ def test_a_lost_connection_and_a_missing_gallery_have_a_way_on(console, api):
     console.press("Try again")
     expect(console.page.locator(".tile")).to_have_count(1)
     ok(api.delete(gallery.path), 204)
-    console.page.reload()
     console.sees("No such gallery")
     console.sees("See the galleries")

@@ -1,16 +1,19 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import HOSTILE, upload
 from tests.support.pictures import picture
 from tests.support.server import Api, ok, problem
 
+pytestmark = pytest.mark.slow
+
 
 def make_key(api, role, galleries):
     return ok(api.post("/v1/keys", json={"name": role, "role": role, "galleries": galleries}), 201)
 
 
-def test_a_key_is_made_shown_once_and_revoked(console, server, api):
-    gallery = api.gallery()
+def test_a_key_is_made_shown_once_edited_and_revoked(console, server, api):
+    gallery, other = api.gallery(), api.gallery()
     console.open()
     console.page.get_by_role("link", name="Keys").click()
     console.press("New key")
@@ -25,13 +28,22 @@ def test_a_key_is_made_shown_once_and_revoked(console, server, api):
     with Api(server.url, secret) as holder:
         made = ok(holder.get("/v1/whoami"))
         assert (made["name"], made["role"], made["galleries"]) == (HOSTILE, "enroll", [gallery.name])
+        console.press(f"Edit {HOSTILE}")
+        console.front.get_by_label(other.name).check()
+        console.press("Save")
+        expect(console.page.locator("tr", has_text=HOSTILE)).to_contain_text(other.name)
+        ok(holder.get(other.path))
         console.press(f"Revoke {HOSTILE}")
         assert secret not in console.page.content()
         console.press("Revoke the key")
         expect(console.page.get_by_text(HOSTILE)).to_have_count(0)
         problem(holder.get("/v1/whoami"), 401, "unauthorized")
     console.page.get_by_role("link", name="Audit trail").click()
-    expect(console.page.locator("tbody tr").first).to_contain_text("revoke key")
+    expect(console.page.locator("tbody tr").first).to_contain_text(f"Revoked a key{HOSTILE} {made['id'][-6:]}")
+    console.page.get_by_label("Action").select_option(label="Changed a key")
+    console.press("Filter")
+    expect(console.page.locator("tbody strong").filter(has_not_text="Changed a key")).to_have_count(0)
+    expect(console.page.locator("tbody tr").first).to_contain_text(other.name)
 
 
 def test_a_recognize_key_can_only_try_and_is_told_so(console, api):
@@ -45,7 +57,6 @@ def test_a_recognize_key_can_only_try_and_is_told_so(console, api):
     console.sees_verdict("s1")
     expect(console.button("Enrol it…")).to_have_count(0)
     ok(api.delete(f"/v1/keys/{key['id']}"), 204)
-    console.choose("Choose another picture", upload("probe.png", picture("knuckle", 1, 9)))
     console.sees("That key no longer works")
 
 

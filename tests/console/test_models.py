@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import HOSTILE
 from tests.support.pictures import archive_of
 from tests.support.server import ok
+
+pytestmark = pytest.mark.slow
 
 
 def test_training_reports_a_misfiled_sample_and_an_earlier_model_can_be_served_again(console, api):
@@ -24,7 +27,7 @@ def test_training_reports_a_misfiled_sample_and_an_earlier_model_can_be_served_a
     console.type("Dimensions", "30")
     console.type("PCA dimensions", "20")
     console.press("Train")
-    console.sees("cannot exceed pca_dims")
+    console.sees("cannot exceed “PCA dimensions”")
     console.type("Dimensions", "12")
     console.press("Train")
     console.sees("Quality of model 2")
@@ -36,10 +39,18 @@ def test_training_reports_a_misfiled_sample_and_an_earlier_model_can_be_served_a
     console.press("Serve it")
     console.sees("Quality of model 1")
     assert gallery.read()["model"] == 1
+    console.sees("Automatic retraining is suspended")
+    console.lacks("trains itself again")
     console.press("Delete model 2")
     console.press("Delete the model")
     expect(page.locator("tbody tr")).to_have_count(1)
     assert [model["version"] for model in gallery.models()] == [1]
+    console.tab("Jobs")
+    expect(page.locator("tbody tr").first).to_contain_text("MNSMC")
+    console.sees("Model 2, since deleted")
+    page.goto(f"{console.url}/#/galleries/{gallery.name}/models?version=2")
+    console.sees("Model 2 is gone")
+    console.lacks("Quality of model")
 
 
 def test_methods_are_compared_with_their_plots_and_scores(console, api):
@@ -53,14 +64,26 @@ def test_methods_are_compared_with_their_plots_and_scores(console, api):
     page.get_by_label("Eigenfaces").check()
     page.get_by_text("More", exact=True).click()
     console.type("Dimensions to sweep", "5, 10")
+    console.type("Salt and pepper, in % of pixels", "7")
     console.press("Compare")
     console.sees_pictures(".plot img", 4)
     results = gallery.jobs()[0]["result"]["results"]
-    expect(page.locator("tbody strong")).to_have_text([result["label"] for result in results])
+    expect(page.locator("tbody strong")).to_have_text(["MNSMC", "NOMR", "Eigenfaces (PCA)"])
     expect(page.locator("tbody b")).to_have_text([f"{round(100 * result['rank1'], 1):g}%" for result in results])
     with page.expect_download() as download:
         console.press("scores.csv")
     assert len(download.value.path().read_text().splitlines()) == 1 + 3 * 3 * 33
+    console.tab("Jobs")
+    console.sees("MNSMC, NOMR and Eigenfaces (PCA)")
+    page.get_by_role("link", name="Results").click()
+    console.sees("Trained on 3 samples of each. Salt and pepper on 7%")
+    expect(page.get_by_label("Salt and pepper")).to_have_value("7")
+    expect(page.locator("label:has(:checked)", has=page.get_by_role("checkbox"))).to_have_text(
+        ["MNSMC", "NOMR", "Eigenfaces (PCA)"]
+    )
+    with page.expect_download() as download:
+        console.press("Its points")
+    assert "Eigenfaces (PCA)" in download.value.path().read_text()
 
     page.get_by_label("Test on").select_option(later.name)
     console.press("Compare")
@@ -68,6 +91,4 @@ def test_methods_are_compared_with_their_plots_and_scores(console, api):
     page.reload()
     console.sees("Strangers named")
     ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
-    gallery.settle()
-    page.reload()
     console.sees("These results went with an erasure")

@@ -1,14 +1,22 @@
 """The keyboard, a phone's width, and both themes."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import upload
 from tests.support.pictures import picture
 from tests.support.server import KEY, ok
 
+pytestmark = pytest.mark.slow
 TABS = {"Subjects": ".tile", "Enrol": ".drop-zone", "Models": "td", "Compare": ".plot img", "Jobs": "td"}
-TABS |= {"Manage": ".card", "Try": ".drop-zone"}
+TABS |= {"Sightings": ".empty", "Manage": ".card", "Try": ".drop-zone"}
 MOST_TAB_STOPS = 400
+# The least room that a tab has beside its word.
+GAPS_BETWEEN_TABS = """Math.min(...[...document.querySelectorAll(".tabs a")].map((tab) => {
+    const word = document.createRange();
+    word.selectNode(tab.lastChild);
+    return tab.offsetWidth - word.getBoundingClientRect().width;
+}))"""
 BRIGHTNESS = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0])"
 
 
@@ -21,7 +29,7 @@ def tab_to(page, target):
     raise AssertionError(f"Tab never reaches {target}")
 
 
-def test_the_keyboard_alone_signs_in_browses_renames_and_trains(console, api):
+def test_the_keyboard_alone_signs_in_browses_renames_and_tries(console, api):
     gallery = api.gallery(subjects=3)
     page, keys, tiles = console.page, console.page.keyboard, console.page.locator(".tile")
     page.goto(f"{console.url}/#/galleries/{gallery.name}/")
@@ -41,9 +49,9 @@ def test_the_keyboard_alone_signs_in_browses_renames_and_trains(console, api):
     expect(page.get_by_label("New name")).to_be_focused()
     keys.press("ControlOrMeta+a")
     keys.type("Zoe\n")
-    expect(tiles.first).to_contain_text("Zoe")
-    tab_to(page, console.button("Train now"))
-    keys.press("Space")
+    expect(tiles.last).to_contain_text("Zoe")
+    tab_to(page, page.get_by_role("link", name="Try it"))
+    keys.press("Enter")
     console.sees("Who is it?")
     tab_to(page, console.button("Choose a picture"))
     with page.expect_file_chooser() as chooser:
@@ -57,7 +65,7 @@ def test_no_page_is_wider_than_a_small_phone_even_with_the_longest_name(console,
     ok(gallery.enrol("W" * 200, 2), 201)
     ok(gallery.train())
     ok(api.post(f"{gallery.path}/evaluate?wait=true"))
-    page.set_viewport_size({"width": 340, "height": 700})
+    page.set_viewport_size({"width": 320, "height": 568})
     console.open(gallery)
 
     def fits(content):
@@ -69,7 +77,9 @@ def test_no_page_is_wider_than_a_small_phone_even_with_the_longest_name(console,
         fits(content)
     console.choose("Choose a picture", upload("probe.png", picture("knuckle", 2, 9)))
     fits(".errors")
-    for link, content in {"Audit trail": "td", "Overview": ".gallery-card"}.items():
+    expect(page.locator(".verdict h2")).to_be_in_viewport()
+    assert page.evaluate(GAPS_BETWEEN_TABS) >= 8
+    for link, content in {"Audit trail": "td", "Without a gallery": ".drop-zone", "Overview": ".gallery-card"}.items():
         console.press("Menu")
         page.get_by_role("link", name=link).click()
         fits(content)

@@ -1,6 +1,6 @@
 // Vectors, typed or pasted.
 
-import { Problem } from "../server/api.js";
+import { refusal } from "../server/api.js";
 import { field } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 
@@ -17,5 +17,5 @@ export function parseVectors(text) {
 function parseNumber(word) {
   if (Number.isFinite(Number(word))) return Number(word);
   const detail = `“${word.slice(0, 40)}” is not a number. Give only numbers, with a point for decimals.`;
-  throw new Problem({ code: "invalid_request", title: "That is not a vector", detail });
+  throw refusal("That is not a vector", detail);
 }

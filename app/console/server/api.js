@@ -14,7 +14,10 @@ export class Problem extends Error {
   }
 }
 
-/** Fires "refused" when the stored key has stopped working. */
+/** Something that the user gave cannot be sent. */
+export const refusal = (title, detail) => new Problem({ code: "invalid_request", title, detail });
+
+/** Fires "changed" when a request has changed something, and "refused" when the stored key has stopped working. */
 export const connection = new EventTarget();
 
 /** A template tag that keeps each value within its own segment of the path. */
@@ -28,26 +31,34 @@ export function pause(ms, signal) {
 
 export function formData(fields) {
   const data = new FormData();
-  for (const [name, value] of given(fields)) data.append(name, value);
+  for (const [name, value] of given(fields)) for (const part of [value].flat()) data.append(name, part);
   return data;
 }
 
 export const get = (address, options) => send("GET", address, options).then((response) => response.json());
 export const getBlob = (address, options) => send("GET", address, options).then((response) => response.blob());
-export const post = (address, options) => send("POST", address, options).then((response) => response.json());
-export const patch = (address, options) => send("PATCH", address, options).then((response) => response.json());
-export const remove = (address) => send("DELETE", address);
+export const post = (address, options) => change("POST", address, options).then((response) => response.json());
+export const put = (address, options) => change("PUT", address, options).then((response) => response.json());
+export const patch = (address, options) => change("PATCH", address, options).then((response) => response.json());
+export const remove = (address) => change("DELETE", address);
 
-/** Every item of a paged list. */
-export async function getAll(address, { signal } = {}) {
+/** A POST that only asks a question. */
+export const ask = (address, options) => send("POST", address, options).then((response) => response.json());
+
+/** The first `count` items of a paged list, and whether it has `more`. */
+export async function getFirst(count, address, { query, signal } = {}) {
   const items = [];
-  for (let cursor = ""; cursor !== null;) {
-    const page = await get(address, { query: { limit: LONGEST_PAGE, cursor }, signal });
+  let cursor = "";
+  while (cursor !== null && items.length < count) {
+    const limit = Math.min(count - items.length, LONGEST_PAGE);
+    const page = await get(address, { query: { ...query, limit, cursor }, signal });
     items.push(...page.items);
     cursor = page.next;
   }
-  return items;
+  return { items, more: cursor !== null };
 }
+
+export const getAll = async (address, options) => (await getFirst(Infinity, address, options)).items;
 
 /** POST a large form. Unlike fetch, XMLHttpRequest tells how much has gone. */
 export function upload(address, form, { onProgress, signal }) {
@@ -66,7 +77,14 @@ export function upload(address, form, { onProgress, signal }) {
   });
 }
 
-async function send(method, address, { query = {}, json, body, signal, secret = storedSecret() } = {}) {
+async function change(method, address, options) {
+  const response = await send(method, address, options);
+  connection.dispatchEvent(new Event("changed"));
+  return response;
+}
+
+async function send(method, address, options = {}) {
+  const { query = {}, json, body, signal, secret = storedSecret(), mostRetries = MOST_RETRIES } = options;
   const search = String(new URLSearchParams(given(query)));
   const headers = { Authorization: `Bearer ${secret}`, ...(json && { "Content-Type": "application/json" }) };
   const request = { method, headers, signal, body: json ? JSON.stringify(json) : body };
@@ -78,7 +96,7 @@ async function send(method, address, { query = {}, json, body, signal, secret = 
     if (response.ok) return response;
     const problem = problemOf(response.status, await response.json().catch(() => null));
     // A busy server has done nothing with the request, so any method is safe to repeat.
-    if (problem.code !== "busy" || retries === MOST_RETRIES) throw problem;
+    if (problem.code !== "busy" || retries === mostRetries) throw problem;
     await pause(RETRY_MS, signal);
   }
 }

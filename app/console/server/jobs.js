@@ -1,32 +1,42 @@
-// Following a job to its end.
+// Following jobs.
 
-import { get, path, pause, post } from "./api.js";
+import { get, path, post } from "./api.js";
+import { Live, nullIfGone, refreshAll } from "./live.js";
 
-const FIRST_POLL_MS = 100;
-const LONGEST_POLL_MS = 1000;
-const RECENT_JOBS = 20;
+const RECENT_JOBS = 50;
 
 export const isUnfinished = (job) => job.status === "queued" || job.status === "running";
 
 export const cancelJob = (job) => post(path`jobs/${job.id}/cancel`);
 
-export async function latestJob(gallery, type, signal) {
-  const page = await get("jobs", { query: { gallery, limit: RECENT_JOBS }, signal });
-  return page.items.find((job) => job.type === type);
+const readJob = (id, signal) => get(path`jobs/${id}`, { signal });
+
+/** A gallery's latest jobs, newest first, with only the counts of their results. */
+export function recentJobs(gallery, signal) {
+  const query = { gallery, brief: true, limit: RECENT_JOBS };
+  const read = async () => (await get("jobs", { query, signal })).items;
+  return Live.of(read, signal, { isBusy: (jobs) => jobs.some(isUnfinished) });
 }
 
-/** Resolves with the ended job. `onChange` gets each state, and whether the server is out of reach. */
+/** One job of a gallery's page, with all of its result. Once it has ended, only a rename or an erasure changes that. */
+export function liveJob(page, id, signal) {
+  const version = () => JSON.stringify([page.gallery.revision, page.jobs.value.find((job) => job.id === id)]);
+  return Live.of(() => readJob(id, signal), signal, { isBusy: isUnfinished, version });
+}
+
+/** Resolves with the ended job, once the pages show what it did. Jobs outlive a restart of the server, and so does this. */
 export async function followJob(job, onChange, signal) {
-  for (let wait = FIRST_POLL_MS; isUnfinished(job); wait = Math.min(wait * 1.3, LONGEST_POLL_MS)) {
-    await pause(wait, signal);
-    try {
-      job = await get(path`jobs/${job.id}`, { signal });
-      onChange(job, false);
-    } catch (error) {
-      // Jobs outlive a restart of the server, so the watching does too.
-      if (error.code !== "unreachable" && error.status !== 503) throw error;
-      onChange(job, true);
-    }
-  }
-  return job;
+  const ended = new AbortController();
+  const following = AbortSignal.any([ended.signal, signal].filter(Boolean));
+  // Erasing a gallery cancels its jobs, and hides them from a key that was limited to it.
+  const read = async () => (await readJob(job.id, following).catch(nullIfGone)) ?? { ...job, status: "cancelled" };
+  const live = new Live(job, read, following, { isBusy: isUnfinished });
+  await new Promise((resolve, reject) => {
+    following.throwIfAborted();
+    following.addEventListener("abort", () => reject(following.reason));
+    live.watch((now) => (isUnfinished(now) ? onChange(now) : resolve()));
+  });
+  ended.abort();
+  await refreshAll();
+  return live.value;
 }

@@ -1,6 +1,8 @@
-// What every page shares: the key's rights, and the galleries that it reaches.
+// What every page shares: the key's rights, the galleries that it reaches, and the server's face networks.
 
-import { get, getAll, path } from "./api.js";
+import { get, getAll } from "./api.js";
+import { Erasures } from "./erasures.js";
+import { Live, watchPart } from "./live.js";
 
 const ROLES = ["recognize", "enroll", "admin"];
 
@@ -12,47 +14,69 @@ export function readKey(options) {
   });
 }
 
-/** Fires "change" whenever a gallery has been read again. */
-export class Workspace extends EventTarget {
-  #galleries = new Map();
+/** A recognize key cannot read a gallery, so it knows only the names. */
+async function readWorkspace(signal) {
+  const key = await readKey({ signal });
+  const galleries =
+    key.role === "recognize" ? (key.galleries ?? []).map((name) => ({ name })) : await getAll("galleries", { signal });
+  return { key, galleries: galleries.sort((a, b) => a.name.localeCompare(b.name)) };
+}
 
-  /** Reports of uploads that go on, or have ended unseen, while other pages show: element → gallery name. */
+export class Workspace {
+  #live;
+
+  /** The reports of this tab's uploads, which outlast a change of page: element → gallery name. */
   uploads = new Map();
 
-  constructor(key) {
-    super();
-    this.key = key;
+  static async open(signal) {
+    const [live, networks] = await Promise.all([Live.of(readWorkspace, signal), get("networks", { signal })]);
+    return new Workspace(live, networks, signal);
+  }
+
+  constructor(live, networks, signal) {
+    this.#live = live;
+    this.networks = networks;
+    this.erasures = new Erasures(signal);
+  }
+
+  get key() {
+    return this.#live.value.key;
   }
 
   get galleries() {
-    return [...this.#galleries.values()].sort((a, b) => a.name.localeCompare(b.name));
+    return this.#live.value.galleries;
   }
 
+  /** Undefined for one that has been erased, or that the key does not reach. */
   gallery(name) {
-    return this.#galleries.get(name);
+    const anyName = this.key.role === "recognize" && this.key.galleries === null;
+    return anyName ? { name } : this.galleries.find((gallery) => gallery.name === name);
   }
 
   may(role) {
     return ROLES.indexOf(this.key.role) >= ROLES.indexOf(role);
   }
 
-  /** A recognize key cannot read a gallery, so it knows only the names. */
-  async refreshAll(signal) {
-    const found = this.may("enroll")
-      ? await getAll("galleries", { signal })
-      : (this.key.galleries ?? []).map((name) => ({ name }));
-    this.#galleries = new Map(found.map((gallery) => [gallery.name, gallery]));
-    this.dispatchEvent(new Event("change"));
+  refresh() {
+    return this.#live.refresh();
   }
 
-  async refresh(name, signal) {
-    this.#galleries.set(name, this.may("enroll") ? await get(path`galleries/${name}`, { signal }) : { name });
-    this.dispatchEvent(new Event("change"));
+  /** Call `render` with `pick()` now, and whenever that changes, until `signal` aborts. */
+  watch(pick, render, signal) {
+    watchPart(this.#live, pick, render, signal);
   }
 
-  /** Call `render` now, and after each change until `signal` aborts. */
-  watch(render, signal) {
-    render();
-    this.addEventListener("change", render, { signal });
+  /** Call `forget(name)` when anybody has deleted something from a gallery, or the gallery itself. */
+  onErasure(forget, signal) {
+    let before = this.galleries;
+    this.#live.watch(() => {
+      for (const old of before) if (hasLost(old, this.gallery(old.name))) forget(old.name);
+      before = this.galleries;
+    }, signal);
   }
+}
+
+function hasLost(old, now) {
+  if (!now) return true;
+  return now.samples < old.samples || now.subjects < old.subjects || (now.erasure_pending && !old.erasure_pending);
 }

@@ -3,18 +3,26 @@
 import { actions, button, form, iconButton, submitButton } from "./controls.js";
 import { h } from "./dom.js";
 
-/** `build(close)` makes the content. Resolves with what `close` was given, or with undefined if dismissed. */
+/**
+ * `build(close, signal)` makes the content, and `signal` aborts when the dialog closes. Resolves with what `close` was
+ * given, or with undefined if dismissed.
+ */
 export function openDialog(title, build, look = "narrow") {
   return new Promise((resolve) => {
     const dialog = h(`dialog.${look}`);
+    const open = new AbortController();
     const close = (value) => {
       dialog.close();
       resolve(value);
     };
     const heading = h("h2", title);
     dialog.ariaLabel = heading.textContent;
-    dialog.append(h("header.card-header", heading, iconButton("close", "Close", close)), h("div.stack", build(close)));
+    dialog.append(
+      h("header.card-header", heading, iconButton("close", "Close", close)),
+      h("div.stack", build(close, open.signal)),
+    );
     dialog.addEventListener("close", () => {
+      open.abort();
       dialog.remove();
       resolve();
     });
@@ -24,17 +32,36 @@ export function openDialog(title, build, look = "narrow") {
   });
 }
 
-/** A form in a dialog. It stays open to show a failure, and resolves with what `submit` returned, or true. */
-export function askDialog({ title, verb, look = "primary", submit }, ...content) {
-  return openDialog(title, (close) =>
-    form(
-      async (data) => close((await submit(data)) ?? true),
-      content,
-      actions(button("Cancel", close, { "data-first": "" }), submitButton(verb, { look })),
-    ),
-  );
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 
-export function confirmDanger({ title, verb, submit }, ...consequence) {
-  return askDialog({ title, verb, submit, look: "danger" }, h("p", consequence));
+/** A form in a dialog. It stays open to show a failure, and resolves with what `submit` returned, or true. */
+export function askDialog({ title, verb, look = "primary", submit }, ...content) {
+  return openDialog(title, (close) => {
+    const send = async (data) => close((await whileHeldOpen(question.closest("dialog"), () => submit(data))) ?? true);
+    const cancel = button("Cancel", close, { "data-first": "" });
+    const question = form(send, content, actions(cancel, submitButton(verb, { look })));
+    return question;
+  });
+}
+
+export function confirmDanger(options, ...consequences) {
+  return askDialog({ ...options, look: "danger" }, consequences);
+}
+
+/** A request that has been sent cannot be called back, so meanwhile nothing offers to cancel it. */
+async function whileHeldOpen(dialog, work) {
+  const waysOut = dialog.querySelectorAll("[data-first], header button");
+  const hold = (held) => {
+    for (const way of waysOut) way.disabled = held;
+    dialog.setAttribute("closedby", held ? "none" : "closerequest");
+    dialog.oncancel = held ? (event) => event.preventDefault() : null;
+  };
+  hold(true);
+  try {
+    return await work();
+  } finally {
+    hold(false);
+  }
 }

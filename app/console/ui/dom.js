@@ -21,6 +21,28 @@ export function fill(element, ...children) {
   return element;
 }
 
+const signatures = new WeakMap();
+
+/**
+ * Make `parent` show `items`. An item whose `signature` is unchanged keeps its element, and with it its picture, the
+ * focus and a click that is half done.
+ */
+export function fillList(parent, items, build, signature = (item) => item) {
+  const old = new Map([...parent.children].map((child) => [signatures.get(child), child]));
+  const wanted = items.map((item) => {
+    const text = JSON.stringify(signature(item));
+    const element = old.get(text) ?? build(item);
+    old.delete(text);
+    signatures.set(element, text);
+    return element;
+  });
+  const kept = new Set(wanted);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  wanted.forEach((element, place) => {
+    if (parent.children[place] !== element) parent.insertBefore(element, parent.children[place] ?? null);
+  });
+}
+
 /** A user's text, isolated so that a right-to-left name cannot reorder the sentence around it. */
 export const named = (text) => h("bdi.name", text);
 

@@ -2,12 +2,17 @@
 
 const LOCALE = "en";
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 export const whole = new Intl.NumberFormat(LOCALE).format;
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const score = (value) => value.toFixed(2);
 export const precise = (value) => value.toPrecision(3);
-export const moment = (seconds) => MOMENT.format(seconds * 1000);
+export const clock = (time) => CLOCK.format(dateOf(time));
+export const moment = (time) => MOMENT.format(dateOf(time));
+
+/** The API gives a time as seconds since 1970, or in ISO 8601. */
+const dateOf = (time) => new Date(typeof time === "number" ? time * 1000 : time);
 
 /** Only a rate of exactly 1 reads as 100%, and only 0 as 0%. */
 export function percent(rate) {
@@ -16,6 +21,13 @@ export function percent(rate) {
   return rate.toLocaleString(LOCALE, { style: "percent", ...digits });
 }
 
-export function stages({ representation, projection, classifier }) {
-  return [representation, projection, classifier].filter((stage) => stage !== "none").join(" + ");
+/** "a, b and c" */
+export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
+
+/** Enough of an id to tell two keys of one name apart. Ids start with their time, so it is the end. */
+export const shortId = (id) => id.slice(-6);
+
+export function stages({ representation, projection, classifier, fused_with: second }) {
+  const own = [representation, projection, classifier].filter((stage) => stage !== "none").join(" + ");
+  return second ? `${own}, fused with ${second.representation}` : own;
 }

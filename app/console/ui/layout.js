@@ -23,10 +23,27 @@ export function figures(...entries) {
 /** On a phone each row becomes a block, and its cells are labelled by their headings. */
 export function table(headings, rows) {
   const header = headings.map((heading) => h("th", { scope: "col" }, heading || h("span.unseen", "Actions")));
-  const row = (cells) =>
+  return h(
+    "table",
+    h("thead", h("tr", header)),
     h(
-      "tr",
-      cells.map((cell, column) => h("td", { "data-label": headings[column] }, cell)),
-    );
-  return h("table", h("thead", h("tr", header)), h("tbody", rows.map(row)));
+      "tbody",
+      rows.map((cells) => tableRow(headings, cells)),
+    ),
+  );
+}
+
+export function tableRow(headings, cells) {
+  return h(
+    "tr",
+    cells.map((cell, column) => h("td", { "data-label": headings[column] }, cell)),
+  );
+}
+
+/** Names and their values, each [name, value]. */
+export function pairs(entries) {
+  return h(
+    "dl.pairs",
+    entries.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }

@@ -23,10 +23,7 @@ export function progressBar(label, cancel) {
 export async function watchJob(slot, job, label, signal) {
   if (isUnfinished(job)) {
     const progress = progressBar(label, job.type !== "erase" && (() => cancelJob(job)));
-    const show = (now, unreachable) => {
-      const waiting = now.status === "queued" ? "Waiting for its turn…" : undefined;
-      progress.show(now.progress, unreachable ? "The server is not answering. Still trying…" : waiting);
-    };
+    const show = (now) => progress.show(now.progress, now.status === "queued" ? "Waiting for its turn…" : undefined);
     fill(slot, progress.element);
     job = await followJob(job, show, signal);
   }

@@ -9,6 +9,13 @@ const SPINNER_DELAY_MS = 150;
 
 export const isAbort = (error) => error?.name === "AbortError";
 
+/** Thrown when the user has backed out of an action. Like any abort, it ends the action and shows no failure. */
+export const abandoned = () => AbortSignal.abort().reason;
+
+export function verdict(tone, symbol, title, line, action) {
+  return h(`div.verdict.${tone}`, h("span.emblem", icon(symbol)), h("div", h("h2", title), h("p", line)), action);
+}
+
 export function emptyState(symbol, title, text, ...buttons) {
   return h("div.empty", h("span.emblem", icon(symbol)), h("h2", title), h("p", text), h("div.actions", buttons));
 }

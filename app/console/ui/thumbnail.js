@@ -5,23 +5,28 @@ import { h, showBlob } from "./dom.js";
 import { icon } from "./icons.js";
 
 const LINGER_MS = 60; // What a fast scroll flies past is never asked for.
-const sightings = new WeakMap();
+const onVisibility = new WeakMap();
 const observer = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => sightings.get(entry.target)(entry.isIntersecting)),
+  (entries) => entries.forEach((entry) => onVisibility.get(entry.target)(entry.isIntersecting)),
   { rootMargin: "200px" },
 );
 
-export function thumbnail(gallery, sampleId, alt = "") {
-  if (gallery.kind === "vector") return placeholder("vector");
-  const frame = h("span.thumbnail", { "data-kind": gallery.kind });
+/** A subject with no sample yet has no `sampleId`. */
+export function thumbnail({ name, kind }, sampleId, alt = "") {
+  if (!sampleId || kind === "vector") return placeholder(sampleId ? "vector" : "people");
+  return fetchedPicture(path`galleries/${name}/samples/${sampleId}/image`, alt, kind);
+}
+
+export function fetchedPicture(address, alt, kind) {
+  const frame = h("span.thumbnail", { "data-kind": kind });
   let fetching;
-  sightings.set(frame, async (inView) => {
+  onVisibility.set(frame, async (inView) => {
     fetching?.abort();
     if (!inView) return;
     const { signal } = (fetching = new AbortController());
     try {
       await pause(LINGER_MS, signal);
-      const blob = await getBlob(path`galleries/${gallery.name}/samples/${sampleId}/image`, { signal });
+      const blob = await getBlob(address, { signal });
       frame.replaceChildren(showBlob(h("img", { alt }), blob));
       observer.unobserve(frame);
     } catch (error) {

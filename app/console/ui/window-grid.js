@@ -1,17 +1,17 @@
 // A grid of any length that keeps only the rows near the window in the document.
 
-import { h } from "./dom.js";
+import { fillList, h } from "./dom.js";
 
 const SPARE_ROWS = 2;
 
 /**
- * `tile(index)` makes an item's element, or returns null while it is unknown. `onReach(count)` asks for that many items.
- * The style sheet decides the columns, the gap and the height of a row.
+ * `itemAt(index)` is an item, or undefined while it is unknown, and `tile(item)` makes its element. `onReach(count)` asks
+ * for that many items. The style sheet decides the columns, the gap and the height of a row.
  */
-export function windowGrid({ tile, onReach, signal }) {
+export function windowGrid({ itemAt, tile, onReach, signal }) {
   const rows = h("div.tiles");
   const element = h("div.window-grid", rows);
-  const shown = new Map();
+  let firstShown = 0;
   let count = 0;
   let columns = 1;
 
@@ -29,28 +29,22 @@ export function windowGrid({ tile, onReach, signal }) {
     onReach(wanted);
   }
 
-  // Tiles that stay are not touched, so they keep their pictures and the focus.
   function place(first, end) {
-    for (const [index, node] of shown) {
-      if (index < first || index >= end || node.matches(".unknown")) {
-        node.remove();
-        shown.delete(index);
-      }
+    const focused = [...rows.children].indexOf(document.activeElement);
+    const items = Array.from({ length: Math.max(end - first, 0) }, (_, step) => itemAt(first + step) ?? first + step);
+    fillList(rows, items, (item) => (typeof item === "number" ? h("div.tile.unknown") : tile(item)));
+    // A tile that was changed or erased hands the focus to the one in its place.
+    if (focused >= 0 && first === firstShown && !rows.contains(document.activeElement)) {
+      (rows.children[focused] ?? rows.lastElementChild)?.focus({ preventScroll: true });
     }
-    for (let index = end - 1; index >= first; index--) {
-      if (shown.has(index)) continue;
-      shown.set(index, rows.insertBefore(tile(index) ?? h("div.tile.unknown"), shown.get(index + 1) ?? null));
-    }
+    firstShown = first;
   }
-
-  const focus = (index) => shown.get(index)?.focus();
 
   rows.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
     if (!step || event.altKey) return;
     event.preventDefault();
-    const [index] = [...shown].find(([, node]) => node === event.target);
-    focus(index + step);
+    rows.children[[...rows.children].indexOf(event.target) + step]?.focus();
     render();
   });
   const resizing = new ResizeObserver(() => requestAnimationFrame(render));
@@ -60,15 +54,10 @@ export function windowGrid({ tile, onReach, signal }) {
 
   return {
     element,
-    focus,
+    /** Also call it when the items themselves have changed. */
     resize(newCount) {
       count = newCount;
       render();
-    },
-    /** The items themselves have changed. */
-    redraw(newCount) {
-      place(0, 0);
-      this.resize(newCount);
     },
   };
 }

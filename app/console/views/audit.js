@@ -1,25 +1,116 @@
 // Which key changed what.
 
+import { auditLink, go } from "../routes.js";
+import { getAll } from "../server/api.js";
+import { actions, field, form, input, linkButton, select, submitButton } from "../ui/controls.js";
 import { h, named } from "../ui/dom.js";
-import { moment } from "../ui/format.js";
-import { pageHeader } from "../ui/layout.js";
+import { counted, moment, shortId } from "../ui/format.js";
+import { card, pageHeader } from "../ui/layout.js";
 import { pagedTable } from "../ui/paged-table.js";
-import { emptyState } from "../ui/states.js";
-import { adminsOnly } from "./keys.js";
+import { badge, emptyState } from "../ui/states.js";
+import { adminsOnly, keyLabel, reachOf } from "./keys.js";
 
-export async function auditPage({ workspace, signal }) {
+const ACTIONS = {
+  create_gallery: "Made a gallery",
+  delete_gallery: "Erased a gallery",
+  enroll: "Enrolled",
+  import: "Imported",
+  export: "Exported",
+  set_metadata: "Changed details",
+  rename_subject: "Renamed a subject",
+  merge_subject: "Merged two subjects",
+  delete_subject: "Erased a subject",
+  delete_sample: "Erased a sample",
+  train: "Trained",
+  activate_model: "Served a model",
+  delete_model: "Deleted a model",
+  evaluate: "Compared methods",
+  cancel_job: "Cancelled a job",
+  keep_sightings: "Changed what is kept of sightings",
+  enroll_visitor: "Named a visitor",
+  delete_visitor: "Erased a visitor",
+  create_key: "Made a key",
+  update_key: "Changed a key",
+  revoke_key: "Revoked a key",
+  replace_admin_key: "Replaced the first admin key",
+};
+const FILTERS = ["action", "gallery", "subject", "key", "reference"];
+const HEADINGS = ["When", "Key", "Action", "Gallery", "Subject"];
+
+export async function auditPage({ workspace, route, signal }) {
   if (!workspace.may("admin")) return adminsOnly();
-  const row = (entry) => [
-    moment(entry.time),
-    named(entry.key_name),
-    h("strong", entry.action.replaceAll("_", " ")),
-    entry.gallery,
-    entry.subject === null ? entry.subject_id !== null && h("span.muted", "erased") : named(entry.subject),
-  ];
-  const headings = ["When", "Key", "Action", "Gallery", "Subject"];
-  const empty = emptyState("clock", "Nothing has been changed yet", "Make a gallery, and it shows here.");
+  const query = Object.fromEntries(FILTERS.map((name) => [name, route.query.get(name) ?? ""]));
+  const filtered = Object.values(query).some(Boolean);
+  const empty = filtered
+    ? emptyState("search", "Nothing matches", "An erased subject has no name here. Look for the erasure’s reference.")
+    : emptyState("clock", "Nothing has been changed yet", "Make a gallery, and it shows here.");
+  const [keys, entries] = await Promise.all([
+    getAll("keys", { signal }),
+    pagedTable({ address: "audit", query, signal, headings: HEADINGS, row, empty }),
+  ]);
   return [
-    pageHeader("Audit trail", "Which key changed what, newest first. Erased names are gone from here too."),
-    await pagedTable({ address: "audit", signal, headings, row, empty }),
+    pageHeader("Audit trail", "Which key changed what, newest first. An erased subject keeps a number, and no name."),
+    card(null, filterForm(query, filtered, [workspace.key, ...keys])),
+    entries,
   ];
+}
+
+function filterForm(query, filtered, keys) {
+  const apply = (data) => go(auditLink([...data].map(([name, value]) => [name, value.trim()]).filter(([, v]) => v)));
+  const keyNames = new Map(keys.map(({ id, name }) => [id, `${name} (${shortId(id)})`]));
+  if (query.key && !keyNames.has(query.key)) keyNames.set(query.key, shortId(query.key));
+  const text = (name, label) => field(label, input(name, { value: query[name] }));
+  const choice = (name, label, options) =>
+    field(label, select(name, [["", "Any"], ...options], { value: query[name] }));
+  return form(
+    apply,
+    h(
+      "div.fields.filters",
+      choice("action", "Action", Object.entries(ACTIONS)),
+      choice("key", "Key", keyNames),
+      text("gallery", "Gallery"),
+      text("subject", "Subject"),
+      text("reference", "Reference"),
+      actions(submitButton("Filter"), filtered && linkButton("Clear", auditLink(), { look: "quiet" })),
+    ),
+  );
+}
+
+function row(entry) {
+  return [
+    moment(entry.time),
+    h("a", { href: auditLink({ key: entry.key_id }) }, keyLabel(entry.key_id, entry.key_name)),
+    [h("strong", ACTIONS[entry.action] ?? entry.action.replaceAll("_", " ")), erasure(entry), particulars(entry)],
+    [entry.gallery, entry.gallery_erased && [" ", badge("erased")]],
+    subjectOf(entry),
+  ];
+}
+
+function erasure({ id, erasure_pending: pending }) {
+  if (pending === null) return null;
+  return [" ", pending ? badge("under way", "warn") : badge("done", "good"), h("p.hint.reference", `Reference ${id}`)];
+}
+
+function particulars({ details: { key_id: keyId, key_name: keyName, role, galleries, samples, version, merged } }) {
+  const parts = [
+    keyId && keyLabel(keyId, keyName ?? "A key"),
+    role,
+    galleries !== undefined && reachOf(galleries),
+    samples !== undefined && counted(samples, "sample"),
+    version && `model ${version}`,
+    merged && `took in no. ${merged}`,
+  ].filter(Boolean);
+  return (
+    parts.length &&
+    h(
+      "p.hint",
+      parts.map((part, place) => [place && " · ", part]),
+    )
+  );
+}
+
+function subjectOf({ subject, subject_id: number, merged_into: mergedInto }) {
+  if (number === null) return null;
+  const who = subject === null ? h("span.muted", "erased") : named(subject);
+  return [who, h("p.hint", `no. ${number}`, mergedInto && `, since merged into no. ${mergedInto}`)];
 }

@@ -2,17 +2,28 @@
 
 import { galleryLink, go } from "../routes.js";
 import { actions, button, form, submitButton } from "../ui/controls.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { counted } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { card, pageHeader } from "../ui/layout.js";
 import { badge, emptyState } from "../ui/states.js";
 import { steps } from "./guide.js";
 import { KINDS } from "./kinds.js";
+import { networksCard } from "./networks.js";
 import { galleryFields, galleryNameField, makeGallery, newGallery } from "./new-gallery.js";
 
 export async function galleriesPage({ workspace, signal }) {
-  await workspace.refreshAll(signal);
+  await workspace.refresh();
+  const element = h("div.stack.roomy");
+  workspace.watch(
+    () => workspace.galleries,
+    () => fill(element, overview(workspace)),
+    signal,
+  );
+  return [element, networksCard(workspace.networks)];
+}
+
+function overview(workspace) {
   const { galleries } = workspace;
   if (!workspace.may("enroll")) return recognizeOnly(workspace);
   if (!galleries.length && workspace.may("admin")) return welcome();
@@ -26,7 +37,7 @@ export async function galleriesPage({ workspace, signal }) {
 }
 
 export function modelBadge({ model }) {
-  return model === null ? badge("Not trained", "warn") : badge(`Model ${model}`, "good");
+  return model !== null && badge(`Model ${model}`, "good");
 }
 
 function galleryCard(gallery) {
@@ -44,7 +55,7 @@ function welcome() {
   const first = form(makeGallery, galleryFields(), actions(submitButton("Make the gallery")));
   return h(
     "div.stack.welcome",
-    pageHeader("Welcome to nearspan", "Four short steps lead to a recognised face of your own."),
+    pageHeader("Welcome to nearspan", "Three short steps lead to a recognised face of your own."),
     steps(0),
     card("Make your first gallery", first),
   );

@@ -1,7 +1,8 @@
 // One gallery: its heading and tabs, around the tab's own page.
 
-import { galleryLink, HOME } from "../routes.js";
-import { pause } from "../server/api.js";
+import { galleryLink, HOME, reload } from "../routes.js";
+import { isUnfinished, recentJobs } from "../server/jobs.js";
+import { watchPart } from "../server/live.js";
 import { linkButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { counted } from "../ui/format.js";
@@ -12,41 +13,45 @@ import { comparePage } from "./compare/page.js";
 import { enrolPage } from "./enrol/page.js";
 import { modelBadge } from "./galleries.js";
 import { guide } from "./guide.js";
-import { jobsPage } from "./jobs.js";
+import { activityOf, jobsPage } from "./jobs.js";
 import { KINDS } from "./kinds.js";
 import { managePage } from "./manage.js";
 import { modelsPage } from "./models/page.js";
+import { sightingsPage } from "./sightings/page.js";
 import { subjectsPage } from "./subjects/page.js";
 import { tryPage } from "./try/page.js";
 
-const ERASURE_POLL_MS = 1000;
 const TABS = [
   { id: "subjects", title: "Subjects", symbol: "people", role: "enroll", build: subjectsPage },
   { id: "enrol", title: "Enrol", symbol: "upload", role: "enroll", build: enrolPage },
-  { id: "models", title: "Models", symbol: "layers", role: "enroll", build: modelsPage },
   { id: "try", title: "Try", symbol: "face", role: "recognize", build: tryPage },
+  { id: "sightings", title: "Sightings", symbol: "eye", role: "enroll", build: sightingsPage },
+  { id: "models", title: "Models", symbol: "layers", role: "enroll", build: modelsPage },
   { id: "compare", title: "Compare", symbol: "chart", role: "enroll", build: comparePage },
   { id: "jobs", title: "Jobs", symbol: "clock", role: "enroll", build: jobsPage },
   { id: "manage", title: "Manage", symbol: "sliders", role: "admin", build: managePage },
 ];
 
-/** A tab gets the page's `workspace`, `route` and `signal`, the `gallery` as last read, and `refresh()` to read it again. */
+/**
+ * A tab gets the page's `workspace`, `route` and `signal`, the `gallery` as it is now, and its latest `jobs`.
+ * `watch(pick, render)` calls `render` with `pick(gallery)` now, and whenever that changes.
+ */
 export async function galleryPage({ workspace, route, signal }) {
   const name = route.gallery;
-  try {
-    await workspace.refresh(name, signal);
-  } catch (error) {
-    if (error.status !== 403 && error.status !== 404) throw error;
-    return emptyState("search", error.title, error.detail, linkButton("See the galleries", HOME));
-  }
+  await workspace.refresh();
+  const found = workspace.gallery(name);
+  const exists = () => Boolean(workspace.gallery(name));
+  workspace.watch(exists, (now) => now === Boolean(found) || reload(), signal);
+  if (!found) return missingGallery(workspace.key, name);
   const page = {
     workspace,
     route,
     signal,
-    refresh: () => workspace.refresh(name),
+    jobs: workspace.may("enroll") ? await recentJobs(name, signal) : null,
     get gallery() {
-      return workspace.gallery(name);
+      return workspace.gallery(name) ?? found;
     },
+    watch: (pick, render, until = signal) => workspace.watch(() => pick(page.gallery), render, until),
   };
   const allowed = TABS.filter((tab) => workspace.may(tab.role));
   const current = allowed.find((tab) => tab.id === route.tab) ?? allowed[0];
@@ -55,31 +60,37 @@ export async function galleryPage({ workspace, route, signal }) {
   const content = h("div.stack.roomy");
   loadInto(content, () => current.build(page), signal);
   return [
-    heading(page),
+    page.jobs ? heading(page) : pageHeader(name, "A recognize key gets five candidates, without their pictures."),
     h("nav.tabs", { ariaLabel: "Gallery" }, allowed.map(tabLink)),
-    workspace.may("enroll") && guide(page, current.id),
+    page.jobs && guide(page, current.id),
     content,
   ];
 }
 
+function missingGallery(key, name) {
+  const reason = key.galleries
+    ? "It has been erased, or this key is limited to other galleries."
+    : `There is no gallery named ${name}. It may have been erased.`;
+  return emptyState("search", "No such gallery", reason, linkButton("See the galleries", HOME));
+}
+
 function heading(page) {
   const facts = h("span");
-  const badges = h("div.actions");
-  let polling = false;
-
-  async function awaitErasure() {
-    polling = true;
-    await pause(ERASURE_POLL_MS, page.signal);
-    polling = false;
-    await page.refresh();
-  }
-
-  page.workspace.watch(() => {
-    const { kind, subjects, samples, erasure_pending: erasing } = page.gallery;
-    if (!kind) return fill(facts, "A recognize key gets five candidates, without their pictures or an explanation.");
-    fill(facts, [KINDS[kind].title, counted(subjects, "subject"), counted(samples, "sample")].join(" · "));
-    fill(badges, erasing && badge("Erasing…", "warn"), modelBadge(page.gallery));
-    if (erasing && !polling) awaitErasure();
-  }, page.signal);
-  return pageHeader(page.gallery.name, facts, badges);
+  const activities = h("div.actions");
+  const state = h("div.actions");
+  page.watch(
+    (gallery) => gallery,
+    ({ kind, subjects, samples, erasure_pending: erasing }) => {
+      fill(facts, [KINDS[kind].title, counted(subjects, "subject"), counted(samples, "sample")].join(" · "));
+      fill(state, erasing && badge("Erasing…", "warn"), modelBadge(page.gallery));
+    },
+  );
+  const running = () => page.jobs.value.filter((job) => isUnfinished(job) && job.type !== "erase").map(activityOf);
+  watchPart(page.jobs, running, (words) =>
+    fill(
+      activities,
+      [...new Set(words)].map((word) => badge(`${word}…`)),
+    ),
+  );
+  return pageHeader(page.gallery.name, facts, activities, state);
 }

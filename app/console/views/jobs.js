@@ -1,60 +1,97 @@
 // A gallery's jobs, newest first.
 
 import { galleryLink } from "../routes.js";
-import { isUnfinished } from "../server/jobs.js";
+import { isUnfinished, liveJob } from "../server/jobs.js";
 import { button, disclosure, linkButton } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
-import { fill, h } from "../ui/dom.js";
-import { moment } from "../ui/format.js";
+import { fill, h, named } from "../ui/dom.js";
+import { listed, moment } from "../ui/format.js";
 import { pagedTable } from "../ui/paged-table.js";
 import { watchJob } from "../ui/progress.js";
-import { badge, emptyState } from "../ui/states.js";
-import { importReport } from "./enrol/import-report.js";
+import { badge, emptyState, loadInto } from "../ui/states.js";
+import { importOutcome, importReport } from "./enrol/import-report.js";
+import { liveModels } from "./models/page.js";
+import { recipeTitle, recipeTitles } from "./models/recipes.js";
 
-const TITLES = { import: "Import", train: "Training", evaluate: "Comparison", erase: "Erasure" };
+const TYPES = {
+  import: { title: "Import", activity: "Importing" },
+  train: { title: "Training", activity: "Training" },
+  evaluate: { title: "Comparison", activity: "Comparing" },
+  erase: { title: "Erasure", activity: "Erasing" },
+};
 const TONES = { succeeded: "good", failed: "bad" };
 const SMALL = { look: "plain.small" };
 
-export function jobsPage(page) {
+export const activityOf = (job) => TYPES[job.type].activity;
+
+export async function jobsPage(page) {
+  const models = await liveModels(page);
   return pagedTable({
     address: "jobs",
-    query: { gallery: page.gallery.name },
+    query: { gallery: page.gallery.name, brief: true },
     signal: page.signal,
     headings: ["Job", "Started", "State", ""],
-    row: (job) => row(page, job),
+    row: (job) => [purpose(job), moment(job.created), state(page, job), h("div.actions", outcome(page, job, models))],
+    // A running job's row shows its own progress.
+    signature: (job) => (isUnfinished(job) ? [job.id, job.error] : job),
     empty: emptyState("clock", "No jobs yet", "Imports, training, comparisons and erasures show here as they run."),
   });
 }
 
-function row(page, job) {
-  const state = h("div");
-  const outcome = h("div.actions");
-  const show = (ended) => {
-    fill(
-      state,
-      badge(ended.status, TONES[ended.status]),
-      ended.error && disclosure(ended.error.title, h("p.hint", ended.error.detail)),
-    );
-    fill(outcome, resultLink(ended));
-  };
-  if (isUnfinished(job)) watchJob(state, job, TITLES[job.type], page.signal).then(show).then(page.refresh);
-  else show(job);
+function purpose({ type, automatic, request }) {
+  const marks = [automatic && "automatic", request?.dry_run && "dry run"].filter(Boolean);
   return [
-    [h("strong", TITLES[job.type]), " ", job.automatic && badge("automatic")],
-    moment(job.created),
-    state,
-    outcome,
+    h("strong", TYPES[type].title),
+    marks.map((mark) => [" ", badge(mark)]),
+    request && h("p.hint", named(subjectMatter(type, request))),
   ];
 }
 
-function resultLink({ id, type, gallery, result }) {
+function subjectMatter(type, request) {
+  if (type === "import") return listed([request.filename, request.roster_filename].filter(Boolean));
+  return type === "evaluate" ? listed(recipeTitles(request)) : recipeTitle({ ...request, activate: null });
+}
+
+function state(page, job) {
+  const reason = job.error && disclosure(job.error.title, h("p.hint", job.error.detail));
+  if (!isUnfinished(job)) return [badge(...verdict(job)), reason];
+  const progress = h("div");
+  watchJob(progress, job, activityOf(job), page.signal);
+  return [progress, reason];
+}
+
+function verdict({ type, status, result, error }) {
+  if (error?.code === "ambiguous_layout") return ["needed an answer"];
+  return type === "import" && status === "succeeded" ? importOutcome(result) : [status, TONES[status]];
+}
+
+function outcome(page, { id, type, gallery, result }, models) {
   if (!result || type === "erase") return null;
   if (result.erased) return h("span.hint", "Its details went with an erasure.");
-  if (type === "import")
-    return button("Report", () => openDialog("Import", () => importReport(result), "broad"), SMALL);
+  if (type === "import") return button("Report", () => openReport(page, id), SMALL);
   if (type === "evaluate") return linkButton("Results", galleryLink(gallery, "compare", { job: id }), SMALL);
-  return (
-    result.version &&
-    linkButton(`Model ${result.version}`, galleryLink(gallery, "models", { version: result.version }), SMALL)
-  );
+  return result.version && modelLink(gallery, result.version, models);
+}
+
+function modelLink(gallery, version, models) {
+  const slot = h("span");
+  const link = linkButton(`Model ${version}`, galleryLink(gallery, "models", { version }), SMALL);
+  const gone = h("span.hint", `Model ${version}, since deleted`);
+  models.watch((all) => fill(slot, all.some((model) => model.version === version) ? link : gone));
+  return slot;
+}
+
+function openReport(page, id) {
+  const build = (_, signal) => {
+    const body = h("div.stack");
+    const load = async () => {
+      const report = h("div");
+      const job = await liveJob(page, id, signal);
+      job.watch(({ result }) => fill(report, importReport(page, result)));
+      return report;
+    };
+    loadInto(body, load, signal);
+    return body;
+  };
+  return openDialog("Import", build, "broad");
 }

@@ -1,11 +1,11 @@
-// Making and revoking keys.
+// Making, changing and revoking keys.
 
-import { HOME, reload } from "../routes.js";
-import { path, post, Problem, remove } from "../server/api.js";
+import { auditLink, HOME } from "../routes.js";
+import { patch, path, post, refusal, remove } from "../server/api.js";
 import { actions, button, checkbox, choices, field, input, linkButton } from "../ui/controls.js";
 import { askDialog, confirmDanger, openDialog } from "../ui/dialog.js";
 import { h, named } from "../ui/dom.js";
-import { moment } from "../ui/format.js";
+import { moment, shortId } from "../ui/format.js";
 import { pageHeader } from "../ui/layout.js";
 import { pagedTable } from "../ui/paged-table.js";
 import { badge, emptyState, notice } from "../ui/states.js";
@@ -26,14 +26,23 @@ export function adminsOnly() {
   return emptyState("key", "This page needs an admin key", advice, linkButton("See the galleries", HOME));
 }
 
+/** A key's name, with what tells it from a namesake. */
+export const keyLabel = (id, name) => [named(name), " ", h("small.reference", shortId(id))];
+
+export const reachOf = (galleries) => (galleries ? galleries.join(", ") || "no gallery" : "all galleries");
+
 export async function keysPage({ workspace, signal }) {
   if (!workspace.may("admin")) return adminsOnly();
   const row = (key) => [
-    [h("strong", named(key.name)), " ", key.id === workspace.key.id && badge("in use here", "good")],
+    [h("strong", keyLabel(key.id, key.name)), " ", key.id === workspace.key.id && badge("in use here", "good")],
     badge(key.role),
-    key.galleries ? key.galleries.join(", ") || "None" : "All",
+    reachOf(key.galleries),
     moment(key.created),
-    actions(button("Revoke", () => revoke(key), { look: "wary.small", ariaLabel: `Revoke ${key.name}` })),
+    actions(
+      linkButton("Trail", auditLink({ key: key.id }), { look: "quiet.small" }),
+      button("Edit", () => edit(workspace, key), { look: "plain.small", ariaLabel: `Edit ${key.name}` }),
+      button("Revoke", () => revoke(key), { look: "wary.small", ariaLabel: `Revoke ${key.name}` }),
+    ),
   ];
   const add = button("New key", () => newKey(workspace), { look: "primary", symbol: "plus" });
   const empty = emptyState(
@@ -48,32 +57,45 @@ export async function keysPage({ workspace, signal }) {
 }
 
 async function newKey(workspace) {
+  const submit = (data) => post("keys", { json: { ...keyRequest(data), role: data.get("role") } });
   const made = await askDialog(
-    { title: "New key", verb: "Make the key", submit: (data) => post("keys", { json: keyRequest(data) }) },
-    field("What is it for?", input("name", { required: true, maxLength: 200, placeholder: "front door" })),
+    { title: "New key", verb: "Make the key", submit },
+    nameField(""),
     choices("role", "Role", ROLES, "recognize"),
-    h(
-      "fieldset.checks",
-      h("legend.label", "Galleries"),
-      workspace.key.galleries === null && checkbox("all", "All, and those made later"),
-      workspace.galleries.map(({ name }) => checkbox("galleries", name, { value: name })),
-    ),
+    galleryBoxes(workspace, []),
   );
-  if (!made) return;
-  await showSecret(made.key);
-  reload();
+  if (made) await showSecret(made.key);
+}
+
+function edit(workspace, key) {
+  const submit = (data) => patch(path`keys/${key.id}`, { json: keyRequest(data) });
+  return askDialog(
+    { title: ["Edit ", named(key.name)], verb: "Save", submit },
+    nameField(key.name),
+    galleryBoxes(workspace, key.galleries),
+    h("p.hint", "The change counts at once. The secret stays the same."),
+  );
+}
+
+function nameField(value) {
+  return field("What is it for?", input("name", { value, required: true, maxLength: 200, placeholder: "front door" }));
+}
+
+function galleryBoxes(workspace, reach) {
+  // A key may name a gallery that is yet to be made.
+  const names = new Set([...workspace.galleries.map(({ name }) => name), ...(reach ?? [])]);
+  return h(
+    "fieldset.checks",
+    h("legend.label", "Galleries"),
+    workspace.key.galleries === null && checkbox("all", "All, and those made later", { checked: reach === null }),
+    [...names].map((name) => checkbox("galleries", name, { value: name, checked: reach?.includes(name) })),
+  );
 }
 
 function keyRequest(data) {
   const galleries = data.has("all") ? null : data.getAll("galleries");
-  if (galleries?.length === 0) {
-    throw new Problem({
-      code: "invalid_request",
-      title: "No gallery is ticked",
-      detail: "Tick those that it may use.",
-    });
-  }
-  return { name: data.get("name"), role: data.get("role"), galleries };
+  if (galleries?.length === 0) throw refusal("No gallery is ticked", "Tick those that it may use.");
+  return { name: data.get("name"), galleries };
 }
 
 function showSecret(secret) {
@@ -83,15 +105,14 @@ function showSecret(secret) {
   });
   return openDialog("Your new key", (close) => [
     notice("warn", null, "Copy it now. The server keeps only a hash, so it cannot be shown again."),
-    field("Key", shown),
+    field("Key", shown, "A CompreFace client takes it as its x-api-key, if it is limited to one gallery of faces."),
     actions(isSecureContext && copy, button("Done", close, { look: "primary" })),
   ]);
 }
 
-async function revoke(key) {
-  const revoked = await confirmDanger(
-    { title: ["Revoke ", named(key.name), "?"], verb: "Revoke the key", submit: () => remove(path`keys/${key.id}`) },
-    "Whatever uses it stops working at once. This cannot be undone.",
+function revoke({ id, name }) {
+  return confirmDanger(
+    { title: ["Revoke ", keyLabel(id, name), "?"], verb: "Revoke the key", submit: () => remove(path`keys/${id}`) },
+    h("p", "Whatever uses it stops working at once. This cannot be undone."),
   );
-  if (revoked) reload();
 }

@@ -1,13 +1,14 @@
 // Exporting and erasing a gallery.
 
 import { go, HOME } from "../routes.js";
-import { getBlob, path, remove } from "../server/api.js";
+import { getAll, getBlob, path } from "../server/api.js";
 import { actions, button, field, input } from "../ui/controls.js";
-import { askDialog } from "../ui/dialog.js";
-import { h, saveBlob } from "../ui/dom.js";
+import { confirmDanger } from "../ui/dialog.js";
+import { fill, h, saveBlob } from "../ui/dom.js";
 import { counted } from "../ui/format.js";
 import { card } from "../ui/layout.js";
-import { toast } from "../ui/toast.js";
+import { notice } from "../ui/states.js";
+import { keyLabel } from "./keys.js";
 
 export function managePage(page) {
   const { name } = page.gallery;
@@ -25,26 +26,37 @@ export function managePage(page) {
     card(
       "Erase",
       h("p.muted", "Removes the gallery with its subjects, samples and models, and cancels its jobs."),
-      actions(button("Erase this gallery", () => erase(page.gallery), { look: "wary", symbol: "trash" })),
+      actions(button("Erase this gallery", () => erase(page), { look: "wary", symbol: "trash" })),
     ),
   );
 }
 
-async function erase({ name, subjects, samples }) {
-  const erased = await askDialog(
-    {
-      title: `Erase ${name}?`,
-      verb: "Erase the gallery",
-      look: "danger",
-      submit: () => remove(path`galleries/${name}`),
-    },
-    h("p", `This removes ${counted(subjects, "subject")}, ${counted(samples, "sample")} and every model, for good.`),
+async function erase(page) {
+  const { name } = page.gallery;
+  const keys = (await getAll("keys")).filter((key) => key.galleries?.includes(name));
+  const loss = h("p");
+  page.watch(
+    ({ subjects, samples }) => `${counted(subjects, "subject")}, ${counted(samples, "sample")}`,
+    (contents) => fill(loss, `This removes ${contents}, every model, sighting and saved comparison, for good.`),
+  );
+  const submit = async () => {
+    await page.workspace.erasures.erase(path`galleries/${name}`);
+    go(HOME);
+  };
+  await confirmDanger(
+    { title: `Erase ${name}?`, verb: "Erase the gallery", submit },
+    loss,
+    keys.length && keysLosing(keys),
     field(
       "Type its name to confirm",
       input("name", { required: true, pattern: name, title: name, autocapitalize: "none" }),
     ),
   );
-  if (!erased) return;
-  toast(`Erased ${name}.`);
-  go(HOME);
+}
+
+function keysLosing(keys) {
+  const entry = ({ id, name, galleries }) =>
+    h("li", keyLabel(id, name), galleries.length === 1 && ", which has no other");
+  const advice = "A new gallery of the same name stays closed to them, until you edit them under Keys.";
+  return notice("warn", "These keys lose this gallery", h("ul", keys.map(entry)), h("p", advice));
 }

@@ -1,12 +1,13 @@
 // The frame around every page: the galleries, the admin's pages, and the key in use.
 
-import { AUDIT, currentRoute, galleryLink, HOME, KEYS } from "../routes.js";
+import { AUDIT, currentRoute, galleryLink, HOME, KEYS, PICTURES_PAGE } from "../routes.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h, named } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { switchTheme } from "../ui/theme.js";
 import { newGallery } from "./new-gallery.js";
+import { statusBar } from "./status-bar.js";
 
 export function brand() {
   return h("a.brand", { href: HOME }, h("img", { src: "console/logo.svg", alt: "" }), "nearspan");
@@ -18,7 +19,7 @@ export function shell(workspace, signal, signOut) {
   const menu = iconButton("menu", "Menu", () => showMenu(menu.ariaExpanded !== "true"));
   const showMenu = (open) => (menu.ariaExpanded = String(open));
   const render = () => fill(links, navigation(workspace));
-  workspace.watch(render, signal);
+  workspace.watch(() => workspace.galleries.map(({ name, subjects }) => [name, subjects]), render, signal);
   addEventListener("hashchange", render, { signal });
   addEventListener("hashchange", () => showMenu(false), { signal });
   showMenu(false);
@@ -31,7 +32,7 @@ export function shell(workspace, signal, signOut) {
   );
   const skip = button("Skip to the content", () => main.focus(), { look: "primary.skip" });
   const sidebar = h("aside.sidebar", h("div.spread", brand(), menu), links, account);
-  return { main, element: h("div.shell", skip, sidebar, main) };
+  return { main, element: h("div.shell", skip, sidebar, h("div", statusBar(workspace, signal), main)) };
 }
 
 function navigation(workspace) {
@@ -43,6 +44,7 @@ function navigation(workspace) {
   const admin = workspace.may("admin");
   return [
     link(HOME, "grid", "Overview", route.section === ""),
+    link(PICTURES_PAGE, "image", "Without a gallery", route.section === "pictures"),
     h("h2", "Galleries"),
     workspace.galleries.map(galleryEntry),
     admin && h("button.nav-link", { onclick: newGallery }, icon("plus"), h("span", "New gallery")),

@@ -9,6 +9,13 @@ import { notice } from "../ui/states.js";
 import { brand } from "./shell.js";
 
 const SENDABLE = /^[ -~]+$/;
+const WHERE_IT_IS = [
+  "The server printed it when it first started. It is also in the file ",
+  h("code", "admin.key"),
+  " in the server’s data folder, which is ",
+  h("code", "models_store"),
+  " unless you chose another.",
+];
 
 export function signInPage(onSignedIn, reason) {
   async function submit(data) {
@@ -24,9 +31,9 @@ export function signInPage(onSignedIn, reason) {
   const key = input("key", { type: "password", required: true, autocomplete: "current-password", placeholder: "ns_…" });
   const signIn = form(
     submit,
-    h("div", h("h1", "Open the console"), h("p.muted", "Enrol faces and knuckles, train a model, and try it.")),
+    h("div", h("h1", "Open the console"), h("p.muted", "Enrol faces and knuckles, and see them recognised.")),
     reason && notice("warn", null, reason),
-    field("API key", key, ["On the server’s machine, ", h("code", "nearspan key show"), " prints it."]),
+    field("API key", key, WHERE_IT_IS),
     checkbox("remember", "Remember it in this browser"),
     actions(submitButton("Continue", { look: "primary.wide" })),
   );

@@ -1,43 +1,49 @@
 // The Compare tab: choosing methods and a protocol, and following the evaluation.
 
-import { galleryLink } from "../../routes.js";
-import { get, path, post } from "../../server/api.js";
-import { latestJob } from "../../server/jobs.js";
+import { galleryLink, go } from "../../routes.js";
+import { path, post } from "../../server/api.js";
+import { isUnfinished, liveJob } from "../../server/jobs.js";
+import { watchPart } from "../../server/live.js";
 import { actions, form, submitButton } from "../../ui/controls.js";
 import { fill, h } from "../../ui/dom.js";
 import { card } from "../../ui/layout.js";
 import { watchJob } from "../../ui/progress.js";
-import { emptyState, isAbort, problemNotice } from "../../ui/states.js";
+import { emptyState } from "../../ui/states.js";
+import { inFormWords } from "../models/recipe-fields.js";
 import { planFields, requestFrom } from "./plan.js";
 import { evaluationResults } from "./results.js";
 
+/** It shows the comparison in the address, or else the latest, with the form as it was filled in for that one. */
 export async function comparePage(page) {
   const { name } = page.gallery;
+  const id = page.route.query.get("job") ?? page.jobs.value.find((job) => job.type === "evaluate")?.id;
+  const job = id && (await liveJob(page, id, page.signal));
   const advice = "Each method is trained on some samples and tested on the rest. Your models stay as they are.";
   const outcome = h("div.stack.roomy", emptyState("chart", "Choose methods, and press Compare", advice));
-  let watching;
-
-  async function show(job) {
-    watching?.abort();
-    watching = new AbortController();
-    const signal = AbortSignal.any([watching.signal, page.signal]);
-    const { status, result, id } = await watchJob(outcome, job, "Comparing", signal);
-    if (status !== "succeeded") return;
-    const erased = emptyState("chart", "These results went with an erasure", "Press Compare to measure again.");
-    fill(outcome, result.erased ? erased : evaluationResults(id, result, signal));
-  }
+  const shown = job?.value.type === "evaluate" && job.value.gallery === name ? job : null;
+  if (shown)
+    watchPart(
+      shown,
+      () => isUnfinished(shown.value) || shown.value,
+      () => show(page, outcome, shown.value),
+    );
 
   async function compare(data) {
-    const job = await post(path`galleries/${name}/evaluate`, { json: requestFrom(data) });
-    history.replaceState(null, "", galleryLink(name, "compare", { job: job.id }));
-    outcome.scrollIntoView({ block: "nearest" });
-    await show(job);
+    const started = await post(path`galleries/${name}/evaluate`, { json: requestFrom(data) }).catch(inFormWords);
+    go(galleryLink(name, "compare", { job: started.id }));
   }
 
-  const asked = page.route.query.get("job");
-  (asked ? get(path`jobs/${asked}`, { signal: page.signal }) : latestJob(name, "evaluate", page.signal))
-    .then((job) => job?.type === "evaluate" && !watching && show(job))
-    .catch((error) => isAbort(error) || fill(outcome, problemNotice(error)));
-  const plan = card("Compare methods", form(compare, planFields(page), actions(submitButton("Compare"))));
-  return h("div.columns.aside-first", plan, outcome);
+  const plan = form(compare, planFields(page, shown?.value.request), actions(submitButton("Compare")));
+  // On a narrow screen, a comparison that was asked for comes before the form.
+  return h(
+    `div.columns.aside-first${page.route.query.has("job") ? ".aside-last" : ""}`,
+    card("Compare methods", plan),
+    outcome,
+  );
+}
+
+function show(page, outcome, job) {
+  if (job.status !== "succeeded") return watchJob(fill(outcome, h("div")).firstChild, job, "Comparing", page.signal);
+  const erased = emptyState("chart", "These results went with an erasure", "Press Compare to measure again.");
+  fill(outcome, job.result.erased ? erased : evaluationResults(job, page.signal));
 }

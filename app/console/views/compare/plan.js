@@ -1,82 +1,87 @@
 // What to compare, and how.
 
-import { Problem } from "../../server/api.js";
-import { button, checkbox, disclosure, field, input, select } from "../../ui/controls.js";
+import { refusal } from "../../server/api.js";
+import { actions, button, checkbox, disclosure, field, input, select } from "../../ui/controls.js";
 import { askDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { methodChoices, recipeFrom, settingFields } from "../models/recipe-fields.js";
+import { asAsked, NAMED_RECIPES, recipeTitle, recipeTitles } from "../models/recipes.js";
 
-const classic = (projection, classifier) => ({ method: "mnsmc", projection, classifier });
-const RECIPES = [
-  { title: "Automatic", recipe: { method: "auto" }, checked: true },
-  { title: "MNSMC", recipe: { method: "mnsmc" }, checked: true },
-  { title: "NOMR", recipe: { method: "nomr" }, checked: true, needsPictures: true },
-  { title: "Eigenfaces (PCA)", recipe: classic("pca", "nn") },
-  { title: "Fisherfaces (LDA)", recipe: classic("lda", "nn") },
-  { title: "Sparse coding (SRC)", recipe: classic("pca", "src") },
-  { title: "Collaborative coding (CRC)", recipe: classic("pca", "crc") },
-];
+const USUAL = { recipes: NAMED_RECIPES.slice(0, 3).map(({ recipe }) => recipe), repeats: 3, dims: [] };
+const LONGEST_RECIPE_NAME = 80;
 
-const recipeBox = ({ title, recipe, checked }) => checkbox("recipe", title, { value: JSON.stringify(recipe), checked });
-
-export function planFields({ gallery: { name, kind }, workspace }) {
-  const pictures = kind !== "vector";
-  const offered = RECIPES.filter(({ needsPictures }) => pictures || !needsPictures);
-  const recipes = h("fieldset.checks", h("legend.label", "Methods"), offered.map(recipeBox));
-  const peers = workspace.galleries.filter((other) => other.kind === kind && other.name !== name);
-  const sources = [
-    ["", "Random splits of this gallery"],
-    ...peers.map((peer) => [peer.name, `The gallery ${peer.name}`]),
-  ];
+/** `asked` is an earlier job's request, which fills the form in. */
+export function planFields(page, asked) {
+  const { name, kind } = page.gallery;
+  const plan = asked ?? USUAL;
+  const recipes = h("fieldset.checks", h("legend.label", "Methods"), recipeBoxes(kind, asked));
+  const peers = page.workspace.galleries.filter((other) => other.kind === kind && other.name !== name);
+  const galleryChoice = (control, own, value) =>
+    select(control, [["", own], ...peers.map((peer) => [peer.name, `The gallery ${peer.name}`])], {
+      value: value ?? "",
+    });
+  const number = (control, value, rules) => input(control, { type: "number", value: value || "", ...rules });
   const splits = h(
     "fieldset.fields",
-    field("Train on", input("train_per_subject", { type: "number", min: 1, placeholder: "half" }), "samples of each"),
-    field("Repeats", input("repeats", { type: "number", min: 1, max: 100, value: 3, required: true })),
+    field(
+      "Train on",
+      number("train_per_subject", plan.train_per_subject, { min: 1, placeholder: "half" }),
+      "samples of each",
+    ),
+    field("Repeats", number("repeats", plan.repeats, { min: 1, max: 100, required: true })),
   );
-  const probes = select("probes", sources, {
-    onchange: () => (splits.hidden = splits.disabled = Boolean(probes.value)),
-  });
-  return [
-    recipes,
-    h(
-      "div.actions",
-      button("Add a recipe", () => addRecipe(kind, recipes), { look: "plain.small", symbol: "plus" }),
-    ),
-    field("Test on", probes),
-    splits,
-    disclosure(
-      "More",
+  const probes = galleryChoice("probes", "Random splits of this gallery", plan.probe_gallery);
+  probes.onchange = () => (splits.hidden = splits.disabled = Boolean(probes.value));
+  probes.onchange();
+  const sweep = {
+    value: plan.dims.join(", "),
+    pattern: "[\\d ,]*",
+    placeholder: "20, 60, 100",
+    title: "Whole numbers",
+  };
+  const noise = Number((plan.salt_and_pepper * 100).toPrecision(6));
+  const more = disclosure(
+    "More",
+    field("Dimensions to sweep", input("dims", sweep)),
+    kind !== "vector" &&
       field(
-        "Dimensions to sweep",
-        input("dims", { pattern: "[\\d ,]*", placeholder: "20, 60, 100", title: "Whole numbers" }),
+        "Salt and pepper, in % of pixels",
+        number("noise", noise, { min: 0, max: 100, step: "any", placeholder: "0" }),
       ),
-      pictures &&
-        field(
-          "Salt and pepper, in % of pixels",
-          input("noise", { type: "number", min: 0, max: 100, placeholder: "0" }),
-        ),
-      field("Seed", input("seed", { type: "number", min: 0, placeholder: "0" })),
-    ),
-  ];
+    field("Learn the projection on", galleryChoice("learn_from", "The training samples", plan.learn_from)),
+    field("Seed", number("seed", plan.seed, { min: 0, placeholder: "0" })),
+  );
+  more.open = Boolean(plan.dims.length || noise || plan.learn_from || plan.seed);
+  const add = button("Add a recipe", () => addRecipe(page, recipes), { look: "plain.small", symbol: "plus" });
+  return [recipes, h("div", actions(add)), field("Test on", probes), splits, more];
 }
 
-async function addRecipe(kind, recipes) {
-  const recipe = await askDialog(
-    { title: "Add a recipe", verb: "Add", submit: recipeFrom },
-    methodChoices(kind),
-    settingFields(kind),
+function recipeBoxes(kind, asked) {
+  const offered = NAMED_RECIPES.filter(({ needsPictures }) => kind !== "vector" || !needsPictures);
+  const ticked = recipeTitles(asked ?? USUAL);
+  const own = (asked?.recipes ?? []).map((recipe, place) => ({ title: ticked[place], recipe: asAsked(recipe) }));
+  const byTitle = new Map([...offered, ...own].map(({ title, recipe }) => [title, recipe]));
+  return [...byTitle].map(([title, recipe]) => recipeBox(title, recipe, ticked.includes(title)));
+}
+
+function recipeBox(title, recipe, checked) {
+  const value = JSON.stringify({ ...recipe, name: title.length <= LONGEST_RECIPE_NAME ? title : undefined });
+  return checkbox("recipe", title, { value, checked });
+}
+
+async function addRecipe(page, recipes) {
+  const submit = (data) => ({ title: data.get("title").trim(), recipe: recipeFrom(data) });
+  const added = await askDialog(
+    { title: "Add a recipe", verb: "Add", submit },
+    field("Its name in the plots", input("title", { maxLength: LONGEST_RECIPE_NAME, placeholder: "by its settings" })),
+    methodChoices(page.gallery.kind),
+    settingFields(page),
   );
-  if (!recipe) return;
-  const title = Object.entries(recipe)
-    .map(([name, value]) => `${name} ${value}`)
-    .join(", ");
-  recipes.append(recipeBox({ title, recipe, checked: true }));
+  if (added) recipes.append(recipeBox(added.title || recipeTitle(added.recipe), added.recipe, true));
 }
 
 export function requestFrom(data) {
-  if (!data.has("recipe")) {
-    throw new Problem({ code: "invalid_request", title: "No method is ticked", detail: "Tick one or more." });
-  }
+  if (!data.has("recipe")) throw refusal("No method is ticked", "Tick one or more.");
   const number = (name) => (data.get(name) ? Number(data.get(name)) : undefined);
   const protocol = data.get("probes")
     ? { type: "probes", gallery: data.get("probes") }
@@ -86,5 +91,6 @@ export function requestFrom(data) {
     protocol: { ...protocol, seed: number("seed") },
     dims: data.get("dims").match(/\d+/g)?.map(Number),
     salt_and_pepper: number("noise") && number("noise") / 100,
+    learn_from: data.get("learn_from") || undefined,
   };
 }

@@ -1,11 +1,12 @@
 // An evaluation's table and plots.
 
 import { getBlob, path } from "../../server/api.js";
-import { button, disclosure, iconButton } from "../../ui/controls.js";
+import { actions, button, disclosure } from "../../ui/controls.js";
 import { h, named, saveBlob, showBlob } from "../../ui/dom.js";
-import { counted, percent, whole } from "../../ui/format.js";
+import { counted, moment, percent, stages, whole } from "../../ui/format.js";
 import { card, cardHeader, table } from "../../ui/layout.js";
 import { badge, loadInto, notice } from "../../ui/states.js";
+import { recipeTitles } from "../models/recipes.js";
 
 const NAMES_SHOWN = 10;
 const PLOTS = {
@@ -15,7 +16,7 @@ const PLOTS = {
   dims: "Rank-1 against the number of dimensions. Higher is better.",
 };
 
-export function evaluationResults(jobId, evaluation, signal) {
+export function evaluationResults({ id: jobId, request, result: evaluation, created }, signal) {
   const {
     results,
     subjects,
@@ -26,15 +27,17 @@ export function evaluationResults(jobId, evaluation, signal) {
     copied_probes: copied,
   } = evaluation;
   const swept = results.some((result) => result.by_dims.length > 1);
-  const download = async () => saveBlob(await getBlob(path`jobs/${jobId}/scores.csv`), "scores.csv");
+  const titles = request ? recipeTitles(request) : results.map((result) => result.label);
+  const titled = results.map((result, place) => ({ ...result, title: titles[place] }));
   const names = leftOut.slice(0, NAMES_SHOWN).join(", ") + (leftOutCount > NAMES_SHOWN ? ", …" : "");
-  const confused = results.filter((result) => result.confusions.length);
+  const confused = titled.filter((result) => result.confusions.length);
   const plots = Object.keys(PLOTS).filter((name) => swept || name !== "dims");
   return [
     card(
-      cardHeader("Results", button("scores.csv", download, { look: "plain.small", symbol: "download" })),
+      cardHeader("Results", download(evaluation.scores), download(evaluation.comparisons)),
       h("p.muted", `${counted(subjects, "subject")}, ${counted(probes, "probe")}, ${counted(splits, "split")}.`),
-      ratesTable(results, swept),
+      request && h("p.muted", conditions(request, evaluation), ` Run ${moment(created)}.`),
+      ratesTable(titled, swept),
       swept && h("p.hint", "The peak is the best of the sweep. It is chosen on the probes, so it flatters."),
       leftOutCount && notice("info", `${counted(leftOutCount, "subject")} left out, with too few samples`, names),
       copied &&
@@ -43,9 +46,29 @@ export function evaluationResults(jobId, evaluation, signal) {
     ),
     h(
       "div.plots",
-      plots.map((name) => plot(jobId, name, signal)),
+      plots.map((name) => plot(jobId, name, evaluation.curves?.[name], signal)),
     ),
   ];
+}
+
+/** `address` is as the API gives it, from the server's root. */
+function download(address, label) {
+  if (!address) return null;
+  const filename = address.split("/").at(-1);
+  const save = async () => saveBlob(await getBlob(address.replace("/v1/", "")), filename);
+  return button(label ?? filename, save, { look: "plain.small", symbol: "download" });
+}
+
+function conditions({ probe_gallery: probeGallery, salt_and_pepper: noise, learn_from: learnedOn, seed }, evaluation) {
+  const size = evaluation.train_per_subject;
+  return [
+    size ? `Trained on ${counted(size, "sample")} of each.` : `Tested on ${probeGallery ?? "another gallery"}.`,
+    learnedOn && `Projections learned on ${learnedOn}.`,
+    noise && `Salt and pepper on ${percent(noise)} of each probe’s pixels.`,
+    `Seed ${seed}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function ratesTable(results, swept) {
@@ -53,7 +76,7 @@ function ratesTable(results, swept) {
   const hasWinner = results.some((result) => result.rank1 < best);
   const open = results.some((result) => result.open_set);
   const columns = [
-    ["Method", (result) => [h("strong", result.label), h("p.hint", methodLine(result.recipe))]],
+    ["Method", (result) => [h("strong", named(result.title)), h("p.hint", methodLine(result.recipe))]],
     [
       "Rank-1",
       (result) => [
@@ -73,26 +96,26 @@ function ratesTable(results, swept) {
   );
 }
 
-function methodLine({ method, projection }) {
-  return method === "mnsmc" && projection === "none"
-    ? "mnsmc, without its projection: that needs enough samples"
-    : method;
+function methodLine(recipe) {
+  const bare = recipe.method === "mnsmc" && recipe.projection === "none";
+  return stages(recipe) + (bare ? ", with no projection" : "");
 }
 
 function confusions(result) {
   const row = ({ subject, confused_with: other, count }) =>
     h("li", h("div", named(subject), " was taken for ", named(other)), badge(counted(count, "time")));
-  return h("div", h("h3", result.label), h("ul.files", result.confusions.map(row)));
+  return h("div", h("h3", named(result.title)), h("ul.files", result.confusions.map(row)));
 }
 
-function plot(jobId, name, signal) {
+function plot(jobId, name, points, signal) {
   const figure = h("figure.card.plot");
+  const query = { width: matchMedia("(width < 600px)").matches ? "narrow" : undefined };
   const build = async () => {
-    const svg = await getBlob(path`jobs/${jobId}/plots/${name}.svg`, { signal });
-    const save = iconButton("download", `Save ${name}.svg`, () => saveBlob(svg, `${name}.svg`));
+    const svg = await getBlob(path`jobs/${jobId}/plots/${name}.svg`, { query, signal });
+    const save = button("SVG", () => saveBlob(svg, `${name}.svg`), { look: "plain.small", symbol: "download" });
     return [
       showBlob(h("img", { alt: `The ${name} plot` }), svg),
-      h("figcaption.spread", h("p.hint", PLOTS[name]), save),
+      h("figcaption.stack", h("p.hint", PLOTS[name]), actions(save, download(points, "Its points"))),
     ];
   };
   loadInto(figure, build, signal);

@@ -1,54 +1,76 @@
-// Importing an archive: the upload, the job, and the question when its layout is ambiguous.
+// Importing: the preview or dry run, any questions, the upload and the job.
 
-import { formData, path, upload } from "../../server/api.js";
-import { actions, button, choices, form, submitButton } from "../../ui/controls.js";
+import { tarOf } from "../../capture/tar.js";
+import { zipEntries } from "../../capture/zip.js";
+import { ask, formData, path, Problem, upload } from "../../server/api.js";
 import { fill, h } from "../../ui/dom.js";
-import { counted } from "../../ui/format.js";
 import { progressBar, watchJob } from "../../ui/progress.js";
-import { notice } from "../../ui/states.js";
-import { importReport } from "./import-report.js";
+import { abandoned, loading } from "../../ui/states.js";
+import { importPreview, importReport } from "./import-report.js";
+import { askInPlace, questionFor } from "./questions.js";
 
-const NAMES_SHOWN = 4;
-const PARTS = {
-  top: "The first folder",
-  leaf: "The last folder",
-  path: "All the folders, joined",
-  filename: "The file’s name",
-};
+/**
+ * The source is an `archive` or `picked` files, or neither, with or without a `roster`. `first` is what is shown before
+ * anything changes: a "preview" by the files' names, a "dry run" that reads them too, or nothing.
+ */
+export async function importFiles(page, body, { archive, picked = [], roster, first, subjectFrom }) {
+  const address = path`galleries/${page.gallery.name}/import`;
+  const options = { subject_from: subjectFrom };
+  archive ??= picked.length ? tarOf(picked) : undefined;
 
-export async function importArchive(page, body, archive, subjectFrom) {
-  const sending = new AbortController();
-  const progress = progressBar("Uploading", () => sending.abort());
-  fill(body, progress.element);
-  const fields = formData({ subject_from: subjectFrom, archive });
-  const options = { onProgress: progress.show, signal: sending.signal };
-  const started = await upload(path`galleries/${page.gallery.name}/import`, fields, options);
-  const job = await watchJob(body, started, "Importing");
-  if (job.error?.code === "ambiguous_layout") {
-    return importArchive(page, body, archive, await askLayout(body, job.error));
+  async function preview() {
+    fill(body, loading("Reading the names…"));
+    const answers = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
+    const json = { paths: picked.map((entry) => entry.path), roster: roster && (await base64Of(roster)), ...answers };
+    return ask(`${address}/preview`, { json });
   }
-  if (job.result) body.append(importReport(job.result));
+
+  async function run(dryRun) {
+    const sending = new AbortController();
+    const progress = progressBar("Uploading", () => sending.abort());
+    fill(body, progress.element);
+    const fields = formData({ ...options, dry_run: dryRun, roster, archive });
+    const started = await upload(address, fields, { onProgress: progress.show, signal: sending.signal });
+    const job = await watchJob(body, started, dryRun ? "Checking" : "Importing");
+    if (job.error && !job.result) throw new Problem(job.error);
+    return job;
+  }
+
+  /** Do `step`, asking whatever the server needs to know. */
+  async function withAnswers(step) {
+    for (;;) {
+      try {
+        return await step();
+      } catch (problem) {
+        fill(body);
+        const question = questionFor(problem, options);
+        if (!question) throw problem;
+        Object.assign(options, await askInPlace(body, "Continue", question));
+      }
+    }
+  }
+
+  async function fileAt(wanted) {
+    if (picked.length) return picked.find((entry) => entry.path.normalize("NFC") === wanted)?.file;
+    return (await zipEntries(archive)).get(wanted)?.();
+  }
+
+  if (first === "preview") await askInPlace(body, "Import", importPreview(await withAnswers(preview)));
+  if (first === "dry run") {
+    const { status, result } = await withAnswers(() => run(true));
+    if (status !== "succeeded") throw abandoned();
+    await askInPlace(body, "Import", importReport(page, result));
+  }
+  const job = await withAnswers(() => run(false));
+  if (job.result) body.append(importReport(page, job.result, fileAt));
   if (job.status === "cancelled") body.append(h("p.hint", "What was enrolled stays. Import it again to add the rest."));
 }
 
-function askLayout(body, { options, subject_counts: counts }) {
-  const offered = Object.keys(PARTS).filter((part) => counts[part]);
-  const choice = (part) => ({
-    value: part,
-    title: `${PARTS[part]}: ${counted(counts[part], "subject")}`,
-    line: options[part].slice(0, NAMES_SHOWN).join(", ") + (counts[part] > NAMES_SHOWN ? ", …" : ""),
-  });
+function base64Of(file) {
   return new Promise((resolve, reject) => {
-    const giveUp = () => {
-      fill(body);
-      reject(AbortSignal.abort().reason);
-    };
-    const question = form(
-      (data) => resolve(data.get("subject_from")),
-      notice("info", null, "The files are not plainly in one folder per subject, so nothing has been enrolled yet."),
-      choices("subject_from", "Which part of a path names the subject?", offered.map(choice)),
-      actions(submitButton("Import"), button("Cancel", giveUp)),
-    );
-    fill(body, question);
+    const reader = new FileReader();
+    reader.onload = () => resolve(reader.result.split(",")[1]);
+    reader.onerror = () => reject(reader.error);
+    reader.readAsDataURL(file);
   });
 }

@@ -1,26 +1,19 @@
 // Enrolling one subject's pictures. Each has its own request, so that a bad one stops no other and has its own reason.
 
-import { boxedPicture } from "../../capture/boxes.js";
-import { formData, path, post } from "../../server/api.js";
 import { button } from "../../ui/controls.js";
-import { openDialog } from "../../ui/dialog.js";
 import { fill, h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { progressBar } from "../../ui/progress.js";
 import { badge, notice } from "../../ui/states.js";
 import { placeholder, thumbnail } from "../../ui/thumbnail.js";
+import { enrolChosenFace, enrolPicture, mayChoose, SEVERAL_FACES } from "./choosing.js";
 
 // The server's own words for these speak to programmers.
 const ADVICE = {
-  several_faces: "There are several faces. Choose which one to enrol.",
+  several_faces: SEVERAL_FACES,
   no_face_found:
     "No face was found. Face the camera in even light. Faces already cut out need a gallery of cropped faces.",
 };
-
-export async function enrolPicture(gallery, subject, file, box) {
-  const body = formData({ subject, files: file, box: box?.join(",") });
-  return (await post(path`galleries/${gallery.name}/enroll`, { body })).samples[0];
-}
 
 /** `files` may arrive over time. Resolves with how many the subject now has of them. */
 export async function enrolPictures(page, body, { subject, files, total }) {
@@ -33,20 +26,27 @@ export async function enrolPictures(page, body, { subject, files, total }) {
   fill(body, progress.element, headline, list);
   const summarise = () => progress.element.parentNode || fill(headline, summary(counts, sent, total));
 
-  async function attempt(row, file, box) {
+  function showEnrolled(row, file, sample) {
+    const chooseAgain = async () => {
+      const chosen = await enrolChosenFace(page, { subject, file, boxes: sample.boxes, enrolledId: sample.id });
+      if (chosen) showEnrolled(row, file, chosen);
+    };
+    fill(row, enrolledRow(page.gallery, sample, mayChoose(page, sample.boxes, sample.id) && chooseAgain));
+  }
+
+  async function attempt(row, file, boxes) {
     try {
-      const sample = await enrolPicture(page.gallery, subject, file, box);
+      const sample = await (boxes
+        ? enrolChosenFace(page, { subject, file, boxes })
+        : enrolPicture(page.gallery, subject, file));
+      if (!sample) return;
       counts[sample.status]++;
-      fill(row, enrolledRow(page.gallery, sample));
+      showEnrolled(row, file, sample);
     } catch (problem) {
-      const retry = async () => {
-        const chosen = problem.boxes ? await chooseFace(file, subject, problem.boxes) : box;
-        if (problem.boxes && !chosen) return;
-        await attempt(row, file, chosen);
-        summarise();
-        await page.refresh();
-      };
-      fill(row, failedRow(file, problem, retry));
+      fill(
+        row,
+        failedRow(file, problem, () => attempt(row, file, problem.boxes ?? boxes).then(summarise)),
+      );
       if (problem.status === 401) cancelled = true;
       list.prepend(row);
     }
@@ -72,10 +72,11 @@ function summary({ enrolled, duplicate }, sent, total) {
     failed && `Not enrolled: ${failed}, as explained below.`,
     sent < total && `Stopped before the other ${total - sent}.`,
   ];
-  return notice(failed || sent < total ? "warn" : "good", null, parts.filter(Boolean).join(" "));
+  const tone = failed === total ? "bad" : failed || sent < total ? "warn" : "good";
+  return notice(tone, null, parts.filter(Boolean).join(" "));
 }
 
-function enrolledRow(gallery, { id, filename, status, warnings }) {
+function enrolledRow(gallery, { id, filename, status, warnings }, chooseAgain) {
   const state = status === "duplicate" ? badge("already there") : badge("enrolled", warnings.length ? "warn" : "good");
   return [
     thumbnail(gallery, id),
@@ -84,7 +85,7 @@ function enrolledRow(gallery, { id, filename, status, warnings }) {
       named(filename),
       warnings.map((warning) => h("p.hint", warning)),
     ),
-    state,
+    chooseAgain ? button("Choose the face", chooseAgain, { look: "plain.small" }) : state,
   ];
 }
 
@@ -97,14 +98,4 @@ function failedRow(file, problem, retry) {
     h("div", named(file.name), h("p.hint", reason)),
     remedy ? button(remedy, retry, { look: "plain.small" }) : badge("failed", "bad"),
   ];
-}
-
-async function chooseFace(file, subject, boxes) {
-  const picture = await boxedPicture(file);
-  const build = (close) => {
-    const fromLeft = boxes.toSorted((a, b) => a[0] - b[0]);
-    picture.mark(fromLeft.map((box, place) => ({ box, label: `Face ${place + 1}`, choose: () => close(box) })));
-    return [picture.element, h("p.hint", "Press a box. Only that face is kept.")];
-  };
-  return openDialog(["Which face is ", named(subject), "?"], build, "broad");
 }

@@ -41,12 +41,12 @@ export function posingForm(page, name, reports) {
     }
   }
 
-  async function submit(data) {
+  async function submit() {
     if (!webcam.running) return webcam.start();
-    const subject = data.get("subject");
+    const subject = await name.confirmed();
     await reports.add(subject, async (body) => {
       const kept = await enrolPictures(page, body, { subject, files: frames(), total: poses.length });
-      if (kept) name.take();
+      if (kept && name.typed() === subject) name.set(""); // Or the next person would be enrolled under it by mistake.
     });
   }
 

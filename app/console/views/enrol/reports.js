@@ -6,17 +6,29 @@ import { card, cardHeader } from "../../ui/layout.js";
 import { isAbort, notice, problemNotice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
 
+/** A report shows names and faces, so it goes when anything of its gallery is erased, as the server's own do. */
+export function dropReportsOnErasure(workspace, signal) {
+  const { uploads } = workspace;
+  workspace.onErasure((erased) => {
+    for (const [report, name] of uploads) if (name === erased && !report.ariaBusy) drop(uploads, report);
+  }, signal);
+}
+
+function drop(uploads, report) {
+  uploads.delete(report);
+  report.remove();
+}
+
 export function reportList(page) {
   const { uploads } = page.workspace;
   const { name } = page.gallery;
   const earlier = [...uploads.keys()].filter((report) => uploads.get(report) === name);
   const element = h("div.stack.roomy.slot", earlier.reverse());
-  for (const report of earlier) if (!report.ariaBusy) uploads.delete(report);
 
   /** `work(body)` does the upload, and shows its progress and outcome in `body`. */
   async function add(title, work) {
     const body = h("div.stack");
-    const dismiss = iconButton("close", "Dismiss this report", () => report.remove());
+    const dismiss = iconButton("close", "Dismiss this report", () => drop(uploads, report));
     const report = card(cardHeader(named(title), dismiss), body);
     const guarding = new AbortController();
     addEventListener("beforeunload", (event) => event.preventDefault(), { signal: guarding.signal });
@@ -36,9 +48,7 @@ export function reportList(page) {
     guarding.abort();
     report.ariaBusy = null;
     dismiss.hidden = false;
-    if (report.isConnected) uploads.delete(report);
-    else toast(`An upload to ${name} has ended. Its report is on the Enrol tab.`);
-    await page.refresh();
+    if (!report.isConnected) toast(`An upload to ${name} has ended. Its report is on the Enrol tab.`);
   }
 
   return { element, add };

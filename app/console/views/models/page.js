@@ -2,50 +2,71 @@
 
 import { galleryLink, go } from "../../routes.js";
 import { getAll, path, post, remove } from "../../server/api.js";
-import { isUnfinished, latestJob } from "../../server/jobs.js";
+import { isUnfinished } from "../../server/jobs.js";
+import { Live, watchPart } from "../../server/live.js";
 import { actions, button, checkbox, disclosure, form, iconButton, submitButton } from "../../ui/controls.js";
 import { askDialog, confirmDanger } from "../../ui/dialog.js";
-import { h } from "../../ui/dom.js";
+import { fill, h } from "../../ui/dom.js";
 import { moment, percent, stages, whole } from "../../ui/format.js";
 import { card, table } from "../../ui/layout.js";
 import { watchJob } from "../../ui/progress.js";
-import { badge, emptyState } from "../../ui/states.js";
+import { badge, emptyState, notice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
+import { networksNotice } from "../networks.js";
 import { qualityReport } from "./quality.js";
-import { methodChoices, recipeFrom, settingFields } from "./recipe-fields.js";
+import { inFormWords, methodChoices, recipeFrom, settingFields } from "./recipe-fields.js";
 
-export async function modelsPage(page) {
-  const { name, samples } = page.gallery;
-  const [found, job] = await Promise.all([
-    getAll(path`galleries/${name}/models`, { signal: page.signal }),
-    latestJob(name, "train", page.signal),
-  ]);
-  const models = found.reverse();
-  const asked = Number(page.route.query.get("version"));
-  const shown = models.find((model) => model.version === asked) ?? models.find((model) => model.active) ?? models[0];
-  const advice = samples ? "Press Train. Its quality report will show here." : "Enrol a subject first, then train.";
-  const report = shown
-    ? [qualityReport(page, shown), history(name, models, page.workspace)]
-    : emptyState("layers", "No model yet", advice);
-  return h("div.columns.aside-first", trainer(page, job), h("div.stack.roomy", report));
+/** A gallery's models, newest first. */
+export function liveModels({ gallery, signal }) {
+  return Live.of(async () => (await getAll(path`galleries/${gallery.name}/models`, { signal })).reverse(), signal);
 }
 
-function trainer(page, latest) {
-  const { name, kind } = page.gallery;
-  const slot = h("div.slot");
+export async function modelsPage(page) {
+  const models = await liveModels(page);
+  const asked = Number(page.route.query.get("version"));
+  const report = h("div.stack.roomy");
+  const render = () => fill(report, networksNotice(page), modelReports(page, models.value, asked));
+  models.watch(render);
+  page.watch(({ samples }) => samples > 0, render);
+  return h("div.columns.aside-first", trainer(page), report);
+}
 
-  async function watch(job) {
-    const { status, result } = await watchJob(slot, job, "Training", page.signal);
+function modelReports(page, models, asked) {
+  const shown = asked ? models.find((model) => model.version === asked) : (models.find((m) => m.active) ?? models[0]);
+  const advice = page.gallery.samples
+    ? "One is trained when the gallery is first asked. Press Train to see its quality report now."
+    : "Enrol a subject first.";
+  const gone = "It was deleted, or went with an erasure or a retraining.";
+  return [
+    shown && qualityReport(page, shown),
+    !shown && (asked ? notice("info", `Model ${asked} is gone`, gone) : emptyState("layers", "No model yet", advice)),
+    models.length && history(page, models),
+  ];
+}
+
+function trainer(page) {
+  const { name, kind } = page.gallery;
+  const progress = h("div.slot");
+  const retraining = h("div");
+  const own = new Set();
+
+  async function train(data) {
+    const json = { ...recipeFrom(data), activate: data.has("activate") };
+    const job = await post(path`galleries/${name}/train`, { json }).catch(inFormWords);
+    own.add(job.id);
+    const { status, result } = await watchJob(progress, job, "Training", page.signal);
     if (status !== "succeeded") return;
-    if (!job.automatic) toast(`Model ${result.version} is ready.`);
-    go(galleryLink(name, "models", job.automatic ? {} : { version: result.version }));
+    toast(`Model ${result.version} is ready.`);
+    go(galleryLink(name, "models", result.active ? {} : { version: result.version }));
   }
 
-  const train = async (data) => {
-    const json = { ...recipeFrom(data), activate: data.has("activate") };
-    await watch(await post(path`galleries/${name}/train`, { json }));
-  };
-  if (latest && isUnfinished(latest)) watch(latest);
+  const running = () => page.jobs.value.findLast((job) => job.type === "train" && isUnfinished(job));
+  const follow = (id) => id && !own.has(id) && watchJob(progress, running(), "Training", page.signal);
+  watchPart(page.jobs, () => running()?.id, follow);
+  page.watch(
+    ({ retraining_suspended: suspended, model }) => suspended && model,
+    (pinned) => fill(retraining, retrainingNote(pinned)),
+  );
   return card(
     "Train a model",
     form(
@@ -53,20 +74,26 @@ function trainer(page, latest) {
       methodChoices(kind),
       disclosure(
         "Settings",
-        settingFields(kind),
+        settingFields(page),
         checkbox("activate", "Serve it once it is trained", { checked: true }),
       ),
       actions(submitButton("Train")),
     ),
-    slot,
-    h("p.hint", "New samples count at once. A gallery that outgrows its model trains itself again."),
+    progress,
+    retraining,
   );
 }
 
-function history(gallery, models, workspace) {
+function retrainingNote(pinned) {
+  if (!pinned) return h("p.hint", "New samples count at once. A gallery that outgrows its model trains itself again.");
+  const advice = `Model ${pinned} was chosen over a newer one. New samples still count at once. Train to resume.`;
+  return notice("warn", "Automatic retraining is suspended", advice);
+}
+
+function history({ gallery: { name }, workspace }, models) {
   const row = (model) => [
     [
-      h("a", { href: galleryLink(gallery, "models", { version: model.version }) }, `Model ${model.version}`),
+      h("a", { href: galleryLink(name, "models", { version: model.version }) }, `Model ${model.version}`),
       h("p.hint", moment(model.created)),
     ],
     [stages(model.recipe), model.automatic && h("p.hint", "trained by itself")],
@@ -76,11 +103,11 @@ function history(gallery, models, workspace) {
       model.damaged && badge("damaged", "bad"),
       model.active
         ? badge("serving", "good")
-        : button("Serve", () => activate(gallery, model, model !== models[0]), {
+        : button("Serve", () => activate(name, model, model !== models[0]), {
             look: "plain.small",
             ariaLabel: `Serve model ${model.version}`,
           }),
-      workspace.may("admin") && iconButton("trash", `Delete model ${model.version}`, () => discard(gallery, model)),
+      workspace.may("admin") && iconButton("trash", `Delete model ${model.version}`, () => discard(name, model)),
     ),
   ];
   return card("All models", table(["Model", "Recipe", "Subjects", "Rank-1", ""], models.map(row)));
@@ -96,13 +123,11 @@ async function activate(gallery, { version }, isOlder) {
   if (served) go(galleryLink(gallery, "models"));
 }
 
-async function discard(gallery, { version, active }) {
+function discard(gallery, { version, active }) {
   const submit = () => remove(path`galleries/${gallery}/models/${version}`);
-  const deleted = await confirmDanger(
+  const next = "It is being served. Unless you serve another, the next request trains an automatic one.";
+  return confirmDanger(
     { title: `Delete model ${version}?`, verb: "Delete the model", submit },
-    active
-      ? "It is being served: the gallery will recognise nobody until you train or serve another."
-      : "The samples stay.",
+    h("p", active ? next : "The samples stay."),
   );
-  if (deleted) go(galleryLink(gallery, "models"));
 }

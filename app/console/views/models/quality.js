@@ -1,17 +1,16 @@
 // A model's quality report, in plain words.
 
-import { galleryLink, reload } from "../../routes.js";
+import { galleryLink } from "../../routes.js";
 import { disclosure, linkButton } from "../../ui/controls.js";
 import { h, named } from "../../ui/dom.js";
 import { counted, percent, score, stages, whole } from "../../ui/format.js";
-import { card, cardHeader, figures } from "../../ui/layout.js";
+import { card, cardHeader, figures, pairs } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
 import { openSubject } from "../subjects/detail.js";
 
 export function qualityReport(page, { version, recipe, threshold, subjects, samples, quality, active }) {
-  const subject = (name) =>
-    h("button.link", { onclick: async () => (await openSubject(page, name)) && reload() }, named(name));
+  const subject = (name) => h("button.link", { onclick: () => openSubject(page, name) }, named(name));
   const suspect = (row) =>
     h(
       "li",
@@ -31,6 +30,7 @@ export function qualityReport(page, { version, recipe, threshold, subjects, samp
   return card(
     cardHeader(`Quality of model ${version}`, tryIt),
     h("p.muted", `${stages(recipe)}, trained on ${counted(samples, "sample")} of ${counted(subjects, "subject")}.`),
+    page.gallery.kind.startsWith("face") && h("p.muted", networksLine(recipe, page.workspace.networks)),
     figures(
       measured && [
         "Rank-1",
@@ -54,10 +54,14 @@ export function qualityReport(page, { version, recipe, threshold, subjects, samp
   );
 }
 
+function networksLine(recipe, { fingerprint, detector, encoder }) {
+  if (!recipe.networks) return "It uses no face network.";
+  if (recipe.networks === fingerprint) return `It uses the face networks ${detector.name} and ${encoder.name}.`;
+  return "It was trained with other face networks than this server has, so it cannot be served.";
+}
+
 function recipeList(recipe) {
+  const text = (value) => (value.constructor === Object ? stages(value) : [value].flat().join(" × "));
   const settled = Object.entries(recipe).filter(([, value]) => value !== null);
-  return h(
-    "dl.pairs",
-    settled.map(([name, value]) => h("div", h("dt", name), h("dd", [value].flat().join(" × ")))),
-  );
+  return pairs(settled.map(([name, value]) => [name, named(text(value))]));
 }

@@ -9,9 +9,9 @@ const METHODS = [
   { value: "nomr", title: "NOMR", line: "Learns nothing and resists harsh light. One picture each is enough." },
 ];
 const WORDS = [
-  ["representation", "Representation", ["pixels", "nom", "texture"]],
+  ["representation", "Representation", ["pixels", "nom", "texture", "network"]],
   ["projection", "Projection", ["none", "pca", "lda", "mmc", "mnsmc", "mnsmc_ratio"]],
-  ["classifier", "Classifier", ["nn", "lrc", "rrc", "src", "crc"]],
+  ["classifier", "Classifier", ["nn", "lrc", "rrc", "src", "crc", "mean"]],
 ];
 const NUMBERS = [
   ["pca_dims", "PCA dimensions"],
@@ -32,8 +32,10 @@ export function methodChoices(kind) {
   );
 }
 
-export function settingFields(kind) {
-  const word = ([name, label, values]) => field(label, select(name, [UNSET, ...values.map((value) => [value, value])]));
+export function settingFields({ gallery: { kind }, workspace }) {
+  const usable = (value) => value !== "network" || (kind.startsWith("face") && workspace.networks.encoder);
+  const word = ([name, label, values]) =>
+    field(label, select(name, [UNSET, ...values.filter(usable).map((value) => [value, value])]));
   const number = ([name, label, rules]) =>
     field(label, input(name, { type: "number", min: 1, placeholder: "auto", ...rules }));
   const framing = [
@@ -56,4 +58,13 @@ export function recipeFrom(data) {
   return Object.fromEntries(
     readers.filter(([name]) => data.get(name)).map(([name, read]) => [name, read(data.get(name))]),
   );
+}
+
+/** Throw the server's refusal again, with each of the API's field names that is no plain word as the form's label. */
+export function inFormWords(problem) {
+  const labels = [...NUMBERS, ["train_per_subject", "Train on"], ["salt_and_pepper", "Salt and pepper"]];
+  for (const [name, label] of labels.filter(([name]) => name !== "rank")) {
+    problem.detail &&= problem.detail.replace(new RegExp(`\`?\\b${name}\\b\`?`, "g"), `“${label}”`);
+  }
+  throw problem;
 }

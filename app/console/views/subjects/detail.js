@@ -1,113 +1,89 @@
-// One subject in a dialog: their samples, and renaming, merging and erasing.
+// One subject in a dialog: their details and samples. It closes when they are renamed or erased, by anybody.
 
 import { galleryLink } from "../../routes.js";
-import { get, patch, path, remove } from "../../server/api.js";
+import { Live, watchPart } from "../../server/live.js";
 import { actions, button, iconButton, linkButton } from "../../ui/controls.js";
-import { askDialog, confirmDanger, openDialog } from "../../ui/dialog.js";
-import { h, named } from "../../ui/dom.js";
-import { counted } from "../../ui/format.js";
+import { openDialog } from "../../ui/dialog.js";
+import { fill, fillList, h, named } from "../../ui/dom.js";
+import { counted, moment } from "../../ui/format.js";
+import { loadInto, notice } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
-import { toast } from "../../ui/toast.js";
-import { subjectNameField } from "./name-field.js";
+import { eraseSample, eraseSubject, GONE, readSubject, rename } from "./changes.js";
+import { editMetadata, metadataList } from "./metadata.js";
 
+// So many fit without scrolling, which a phone would give no sign of.
+const FIRST_SAMPLES = { phone: 2, wider: 10 };
 const SAMPLES_AT_A_TIME = 120;
-const relearning = (source) => `Every model that learned from ${source} goes too, and the active one is trained again.`;
-const address = (page, name) => path`galleries/${page.gallery.name}/subjects/${name}`;
 
-/** Resolves, once the dialog has closed, with whether anything was changed. */
-export async function openSubject(page, name) {
-  const subject = await get(address(page, name), { signal: page.signal });
-  const before = subject.samples.length;
-  const changed = await openDialog(named(name), (close) => detail(page, subject, close), "broad");
-  if (!changed && subject.samples.length === before) return false;
-  await page.refresh();
-  return true;
+/** The dialog opens before the subject has been read, so a second click cannot open another. */
+export function openSubject(page, name) {
+  const build = (close, signal) => {
+    const body = h("div.stack");
+    const load = async () => {
+      const subject = await Live.of(() => readSubject(page, name, signal), signal, {
+        version: () => page.gallery.revision,
+      });
+      if (!subject.value) return notice("info", null, GONE);
+      subject.watch((now) => now || close());
+      return detail(page, subject);
+    };
+    loadInto(body, load, signal);
+    return body;
+  };
+  return openDialog(named(name), build, "broad");
 }
 
-function detail(page, subject, close) {
+function detail(page, subject) {
   const admin = page.workspace.may("admin");
-  const tally = h("p.muted", counted(subject.samples.length, "sample"));
-  const list = h("ul.samples");
-  const more = button("Show more", extend);
-  const closing = (change) => async () => (await change(page, subject)) && close(true);
-
-  function extend() {
-    const shown = list.children.length;
-    list.append(...subject.samples.slice(shown, shown + SAMPLES_AT_A_TIME).map(entry));
-    more.hidden = list.children.length === subject.samples.length;
-  }
-
-  function entry(sample) {
-    const label = sample.filename ?? sample.id;
-    const erase = async () => {
-      if (!(await eraseSample(page, sample, subject.samples.length === 1))) return;
-      subject.samples = subject.samples.filter((other) => other !== sample);
-      tally.textContent = counted(subject.samples.length, "sample");
-      item.remove();
-      if (!subject.samples.length) close(true);
-    };
-    const bin = admin && iconButton("trash", `Erase ${label}`, erase);
-    const item = h("li", thumbnail(page.gallery, sample.id, label), h("small", { title: label }, named(label)), bin);
-    return item;
-  }
-
-  extend();
+  const details = h("div.slot");
+  watchPart(
+    subject,
+    () => subject.value?.metadata,
+    (metadata) => fill(details, metadataList(metadata)),
+  );
+  const addSamples = galleryLink(page.gallery.name, "enrol", { subject: subject.value.name });
   return [
-    tally,
-    list,
-    more,
+    details,
+    sampleList(page, subject),
     !admin && h("p.hint", "Renaming, merging and erasing need an admin key."),
     actions(
-      linkButton("Add samples", galleryLink(page.gallery.name, "enrol", { subject: subject.name }), {
-        look: "plain",
-        symbol: "plus",
-      }),
-      admin && button("Rename or merge", closing(rename), { symbol: "swap" }),
-      admin && button("Erase", closing(eraseSubject), { look: "wary", symbol: "trash" }),
+      linkButton("Add samples", addSamples, { look: "plain" }),
+      button("Edit details", () => editMetadata(page.gallery, subject.value)),
+      admin && button("Rename or merge", () => rename(page, subject.value)),
+      admin && button("Erase the whole subject", () => eraseSubject(page, subject), { look: "wary" }),
     ),
   ];
 }
 
-async function rename(page, subject) {
-  const change = (json) => patch(address(page, subject.name), { json });
-  const submit = (data) =>
-    change({ name: data.get("subject") }).catch((error) => {
-      if (error.code !== "subject_exists") throw error;
-      return { taken: data.get("subject") };
-    });
-  const renamed = await askDialog(
-    { title: "Rename or merge", verb: "Rename", submit },
-    subjectNameField(page, "New name", subject.name).element,
-    h("p.hint", "To merge two subjects, give the other’s name. You will be asked first."),
-  );
-  if (!renamed?.taken) return announced(renamed, ["Renamed to ", named(renamed?.name), "."]);
-  const owner = renamed.taken;
-  const merged = await confirmDanger(
-    { title: ["Merge into ", named(owner), "?"], verb: "Merge", submit: () => change({ name: owner, merge: true }) },
-    ["That name is taken. Merging gives the ", counted(subject.samples.length, "sample"), " of ", named(subject.name)],
-    [" to ", named(owner), ", and cannot be undone."],
-  );
-  return announced(merged, ["Merged into ", named(owner), "."]);
-}
+function sampleList(page, subject) {
+  let wanted = matchMedia("(width < 600px)").matches ? FIRST_SAMPLES.phone : FIRST_SAMPLES.wider;
+  const tally = h("p.muted");
+  const list = h("ul.samples");
+  const extend = () => {
+    wanted += SAMPLES_AT_A_TIME;
+    render();
+  };
+  const more = button("Show more", extend, { look: "plain.small" });
 
-async function eraseSubject(page, { name, samples }) {
-  const erased = await confirmDanger(
-    { title: ["Erase ", named(name), "?"], verb: "Erase the subject", submit: () => remove(address(page, name)) },
-    `This removes their ${counted(samples.length, "sample")} for good. ${relearning("them")}`,
-  );
-  return announced(erased, "The subject has been erased.");
-}
+  function entry(sample) {
+    const label = sample.filename ?? sample.id;
+    return h(
+      "li",
+      thumbnail(page.gallery, sample.id, label),
+      h("small", { title: label }, named(label)),
+      sample.created && h("small.enrolled", moment(sample.created)),
+      page.workspace.may("admin") &&
+        iconButton("trash", `Erase ${label}`, () => eraseSample(page, subject.value, sample)),
+    );
+  }
 
-function eraseSample(page, sample, isLast) {
-  const submit = () => remove(path`galleries/${page.gallery.name}/samples/${sample.id}`);
-  return confirmDanger(
-    { title: "Erase this sample?", verb: "Erase the sample", submit },
-    isLast && "It is the subject’s last, so they go with it. ",
-    relearning("it"),
-  );
-}
+  function render() {
+    const samples = subject.value?.samples ?? [];
+    more.hidden = samples.length <= wanted;
+    fill(tally, !more.hidden && `${wanted} of `, samples.length ? counted(samples.length, "sample") : "No samples yet");
+    fillList(list, samples.slice(0, wanted), entry);
+  }
 
-function announced(done, message) {
-  if (done) toast(message);
-  return done;
+  subject.watch(render);
+  return [h("div.spread", tally, more), list];
 }

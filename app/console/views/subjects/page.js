@@ -2,92 +2,86 @@
 
 import { galleryLink } from "../../routes.js";
 import { pause } from "../../server/api.js";
+import { Live } from "../../server/live.js";
 import { button, input, linkButton } from "../../ui/controls.js";
 import { fill, h, named } from "../../ui/dom.js";
 import { counted, whole } from "../../ui/format.js";
 import { icon } from "../../ui/icons.js";
-import { emptyState, isAbort, problemNotice } from "../../ui/states.js";
+import { emptyState } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
 import { windowGrid } from "../../ui/window-grid.js";
+import { addSubject } from "./changes.js";
 import { openSubject } from "./detail.js";
 import { SubjectFeed } from "./feed.js";
+import { displayName } from "./metadata.js";
 import { LONGEST_NAME, TYPING_MS } from "./name-field.js";
 
 export async function subjectsPage(page) {
   const search = input("search", {
     type: "search",
     maxLength: LONGEST_NAME,
-    placeholder: "Search by name",
-    ariaLabel: "Search by name",
+    placeholder: "Search names and details",
+    ariaLabel: "Search",
   });
   const tally = h("p.muted", { role: "status" });
-  const toolbar = h("div.toolbar", h("div.search", icon("search"), search), tally);
+  const add = button("New subject", () => addSubject(page), { symbol: "plus" });
   const message = h("div.stack.slot");
-  const grid = windowGrid({ tile, onReach, signal: page.signal });
-  let feed;
-  let asking;
+  let inView = 1;
   let reaching = false;
 
-  function tile(index) {
-    const subject = feed.items[index];
-    if (!subject) return null;
-    return h(
-      "button.tile",
-      { title: subject.name, onclick: () => open(index) },
-      thumbnail(page.gallery, subject.first_sample_id),
-      named(subject.name),
-      h("small", counted(subject.sample_count, "sample")),
-    );
-  }
-
-  async function open(index) {
-    if (!(await openSubject(page, feed.items[index].name))) return;
-    await load(feed.items.length);
-    grid.focus(Math.min(index, feed.length - 1));
+  /** The old tiles stay until the new ones have come. */
+  async function read(signal) {
+    const feed = new SubjectFeed(page.gallery, search.value.trim(), signal);
+    await feed.reach(inView);
+    return feed;
   }
 
   async function onReach(count) {
-    if (reaching || !feed?.lacks(count) || feed.signal.aborted) return;
+    inView = Math.max(count, 1);
+    if (reaching || !subjects.value.lacks(count)) return;
     reaching = true;
-    await feed.reach(count).finally(() => (reaching = false));
-    describe();
+    await subjects.value.reach(count).finally(() => (reaching = false));
+    render(subjects.value);
+  }
+
+  function render(feed) {
+    const found = `${whole(feed.length)}${feed.ended ? "" : "+"} found`;
+    tally.textContent = feed.search ? found : counted(feed.length, "subject");
+    fill(message, !feed.length && (feed.search ? noMatch(feed.search) : nobody(page.gallery)));
     grid.resize(feed.length);
   }
 
-  /** The old tiles stay until the new ones have come. */
-  async function load(count, delay = 0) {
-    asking?.abort();
-    asking = new AbortController();
-    const next = new SubjectFeed(page.gallery, search.value.trim(), AbortSignal.any([asking.signal, page.signal]));
-    if (delay) await pause(delay, next.signal);
-    await next.reach(count);
-    feed = next;
-    describe();
-    grid.redraw(feed.length);
-  }
-
-  function describe() {
-    const found = `${whole(feed.length)}${feed.ended ? "" : "+"} found`;
-    tally.textContent = feed.search ? found : counted(feed.length, "subject");
-    toolbar.hidden = !feed.length && !feed.search;
-    fill(message, !feed.length && (feed.search ? noMatch() : nobody(page.gallery)));
-  }
-
-  function noMatch() {
+  function noMatch(words) {
     const clear = () => {
       search.value = "";
       search.focus();
-      return load(1);
+      return subjects.refresh();
     };
-    const advice = ["No name holds “", named(feed.search), "”. Try fewer letters."];
+    const advice = ["No name or detail holds “", named(words), "”. Try fewer letters."];
     return emptyState("search", "Nobody matches", advice, button("Clear the search", clear));
   }
 
-  search.addEventListener("input", () =>
-    load(1, TYPING_MS).catch((error) => isAbort(error) || fill(message, problemNotice(error))),
+  const version = () => `${page.gallery.revision} ${search.value.trim()}`;
+  const subjects = await Live.of(read, page.signal, { version });
+  const itemAt = (index) => subjects.value.items[index];
+  const grid = windowGrid({ itemAt, tile: (subject) => tile(page, subject), onReach, signal: page.signal });
+  subjects.watch(render);
+  search.addEventListener("input", async () => {
+    const typed = search.value;
+    await pause(TYPING_MS, page.signal);
+    if (search.value === typed) await subjects.refresh();
+  });
+  return [h("div.toolbar", h("div.search", icon("search"), search), tally, add), message, grid.element];
+}
+
+function tile(page, { name, metadata, first_sample_id: sample, sample_count: count }) {
+  return h(
+    "button.tile",
+    { title: name, onclick: () => openSubject(page, name) },
+    thumbnail(page.gallery, sample),
+    named(name),
+    h("small", [displayName(metadata), count ? counted(count, "sample") : "no samples"].filter(Boolean).join(" · ")),
   );
-  await load(1);
-  return [toolbar, message, grid.element];
 }
 
 function nobody({ name }) {

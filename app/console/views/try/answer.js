@@ -1,13 +1,11 @@
 // The answer to a probe: the verdict, and the candidates against the threshold.
 
-import { button } from "../../ui/controls.js";
 import { fill, h, named } from "../../ui/dom.js";
 import { score } from "../../ui/format.js";
-import { icon } from "../../ui/icons.js";
-import { emptyState, loading, notice, problemNotice } from "../../ui/states.js";
+import { emptyState, loading, notice, problemNotice, verdict } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
+import { displayName, metadataList } from "../subjects/metadata.js";
 import { explanationCard } from "./explanation.js";
-import { enrolProbe } from "./probe.js";
 
 const SCALE_MARGIN = 0.08;
 const UNANSWERED = {
@@ -15,21 +13,27 @@ const UNANSWERED = {
   face_too_small: ["Too small to judge", "Come closer, or use a larger picture."],
 };
 const ADVICE = {
-  not_trained: "Nothing can be recognised until it is trained. That needs an enroll or admin key.",
+  not_trained: "Somebody has to be enrolled first. That needs an enroll or admin key.",
   gallery_not_found: "Check its name with whoever gave you the key.",
 };
 
 /** The boxes of an answer. Given `choose`, each of several is a button. */
-export function marksOf({ results }, chosen, choose) {
+export function marksOf({ results, lenient }, chosen, choose) {
   return results
     .filter((result) => result.box)
     .map((result) => ({
       box: result.box,
-      label: result.subject ?? (result.error ? "Too small" : "Unknown"),
-      tone: result.subject === null ? "warn" : "good",
+      label: labelOf(result, lenient),
+      tone: result.subject === null || lenient ? "warn" : "good",
       chosen: String(result === chosen),
       choose: choose && results.length > 1 && (() => choose(result)),
     }));
+}
+
+function labelOf({ subject, metadata, error }, lenient) {
+  if (error) return error.code === "face_too_small" ? "Too small" : "Cannot judge";
+  if (subject === null) return "Unknown";
+  return (displayName(metadata) ?? subject) + (lenient ? "?" : "");
 }
 
 export class AnswerPanel {
@@ -64,35 +68,38 @@ export class AnswerPanel {
     this.#show(this.#outcome(answer, answer.results[0]), more && h("p.hint", more));
   }
 
-  /** `again` asks once more, after the probe has been enrolled. */
-  showStill(answer, result, probe, again) {
-    const enrol = async () => (await enrolProbe(this.#page, probe, result)) && again();
-    const mayEnrol = this.#page.workspace.may("enroll") && !result.error;
+  showStill(answer, result, { action, note }) {
     const faces = answer.results.length;
     this.#show(
-      this.#outcome(answer, result, mayEnrol && button("Enrol it…", enrol, { symbol: "plus" })),
+      this.#outcome(answer, result, action, note),
       faces > 1 && h("p.hint", `There are ${faces} faces. Press another box to see its candidates.`),
     );
     fill(this.explanation, result.explanation && explanationCard(result));
+  }
+
+  /** On a narrow screen the answer lies under the picture. */
+  reveal() {
+    this.#body.firstElementChild.scrollIntoView({ block: "nearest" });
   }
 
   #show(...content) {
     fill(this.#body, content);
     fill(this.explanation);
     // The webcam answers several times a second, and only a change is worth saying aloud.
-    const verdict = this.#body.querySelector(".verdict h2")?.textContent ?? "";
-    if (verdict !== this.#announcer.textContent) this.#announcer.textContent = verdict;
+    const said = this.#body.querySelector(".verdict h2")?.textContent ?? "";
+    if (said !== this.#announcer.textContent) this.#announcer.textContent = said;
   }
 
-  #outcome({ threshold, model }, result, action) {
-    const [tone, symbol, title, line] = verdictOf(result);
+  #outcome(answer, result, action, note) {
     return [
-      h(`div.verdict.${tone}`, h("span.emblem", icon(symbol)), h("div", h("h2", title), h("p", line)), action),
-      result.candidates.length && this.#candidates(result, threshold, model),
+      verdict(...verdictOf(result, answer.lenient), action),
+      note,
+      metadataList(result.metadata),
+      result.candidates.length && this.#candidates(result, answer),
     ];
   }
 
-  #candidates({ candidates, subject }, threshold, model) {
+  #candidates({ candidates, subject }, { threshold, model, lenient }) {
     const scores = candidates.map((candidate) => candidate.score);
     // "Always name the best" has a threshold far below every score, which would flatten the bars.
     const low = Math.min(0, ...scores);
@@ -103,7 +110,7 @@ export class AnswerPanel {
     this.#thumbnails = new Map(candidates.map(({ sample_id: id }) => [id, before.get(id) ?? this.#thumbnail(id)]));
     const row = (candidate) =>
       h(
-        candidate.subject === subject ? "li.named" : "li",
+        candidate.subject === subject && !lenient ? "li.named" : "li",
         this.#thumbnails.get(candidate.sample_id),
         h(
           "div",
@@ -128,9 +135,14 @@ export class AnswerPanel {
 
 const thresholdText = (threshold, low) => (threshold < low ? "threshold below all" : `threshold ${score(threshold)}`);
 
-function verdictOf({ subject, candidates: [best], error }) {
+function verdictOf({ subject, metadata, candidates: [best], error }, lenient) {
   if (error) return ["neutral", "search", ...(UNANSWERED[error.code] ?? [error.title, error.detail])];
   if (!best) return ["neutral", "question", "Unknown", "The gallery has nobody to compare with. Enrol somebody."];
-  if (subject !== null) return ["good", "check", named(subject), `Recognised · score ${score(best.score)}`];
-  return ["warn", "question", "Unknown", "No score reaches the threshold"];
+  if (subject === null) return ["warn", "question", "Unknown", "No score reaches the threshold"];
+  const greeting = displayName(metadata);
+  const facts = [greeting && [named(subject), " · "], `score ${score(best.score)}`];
+  const name = named(greeting ?? subject);
+  if (lenient)
+    return ["warn", "question", [name, "?"], ["Only a guess: strangers are named at this threshold · ", facts]];
+  return ["good", "check", name, ["Recognised · ", facts]];
 }

@@ -5,67 +5,63 @@ import { acceptDrops, dropZone, picker, PICTURES } from "../../capture/drop-zone
 import { parseVectors, vectorsField } from "../../capture/vectors.js";
 import { Webcam } from "../../capture/webcam.js";
 import { pause } from "../../server/api.js";
-import { actions, button, disclosure, field, form, select, submitButton } from "../../ui/controls.js";
+import { actions, button, checkbox, disclosure, field, form, select, submitButton } from "../../ui/controls.js";
 import { fill, h } from "../../ui/dom.js";
 import { card } from "../../ui/layout.js";
-import { emptyState, isAbort } from "../../ui/states.js";
+import { emptyState } from "../../ui/states.js";
 import { AnswerPanel, marksOf } from "./answer.js";
-import { classify } from "./probe.js";
+import { classify, RATES } from "./asking.js";
+import { Still } from "./still.js";
 
 const BETWEEN_FRAMES_MS = 250;
 const AFTER_FAILURE_MS = 2000;
-const RATES = [
-  ["", "As the model was trained"],
-  ["0.001", "Strict: 1 stranger in 1,000 is named"],
-  ["0.01", "Usual: 1 stranger in 100 is named"],
-  ["0.1", "Lenient: 1 stranger in 10 is named"],
-  ["1", "Always name the best candidate"],
-];
+const SOURCE = "console";
 
 export function tryPage(page) {
-  const { kind, model, samples } = page.gallery;
-  if (model === null) {
-    const advice = samples
-      ? "Press “Train now” above. It takes a moment."
-      : "Enrol a subject and train, then come back.";
-    return emptyState("face", "There is no model to try yet", advice);
-  }
+  const element = h("div");
+  const nobody = emptyState("face", "There is nobody to recognise yet", "Enrol a subject, then come back.");
+  let showing;
+  page.watch(
+    ({ samples }) => samples === 0,
+    (isEmpty) => {
+      showing?.abort();
+      showing = new AbortController();
+      fill(element, isEmpty ? nobody : workbench(page, AbortSignal.any([showing.signal, page.signal])));
+    },
+  );
+  return element;
+}
+
+function workbench(page, shown) {
+  const { kind } = page.gallery;
   const trusted = page.workspace.may("enroll");
   const panel = new AnswerPanel(page);
-  const webcam = new Webcam(kind, page.signal);
-  const rate = select("rate", RATES, { onchange: () => again?.() });
+  const webcam = new Webcam(kind, shown);
+  const rate = select("rate", RATES, { onchange: askAgain });
+  const recording = checkbox("record", `Record the webcam’s answers as sightings, at “${SOURCE}”`);
   const source = h("div.stack");
   let asking;
-  let again;
+  let still;
 
   function supersede() {
     asking?.abort();
     asking = new AbortController();
-    return AbortSignal.any([asking.signal, page.signal]);
+    return AbortSignal.any([asking.signal, shown]);
   }
 
-  /** Answer one probe in full. `picture` is where its boxes go. */
-  async function ask(probe, picture) {
-    const signal = supersede();
-    again = () => ask(probe, picture);
-    panel.wait();
-    try {
-      const answer = await classify(page.gallery, probe, { false_match_rate: rate.value, explain: trusted }, signal);
-      const choose = (chosen) => {
-        const refocus = picture?.element.contains(document.activeElement);
-        picture?.mark(marksOf(answer, chosen, choose));
-        if (refocus) picture.element.querySelector("[aria-pressed=true]")?.focus();
-        panel.showStill(answer, chosen, probe, again);
-      };
-      choose(answer.results[0]);
-    } catch (error) {
-      if (!isAbort(error)) panel.fail(error);
-    }
+  function askAgain() {
+    return still?.ask({ false_match_rate: rate.value, explain: trusted }, supersede());
+  }
+
+  function ask(probe, picture) {
+    still = new Still(page, panel, probe, picture);
+    return askAgain();
   }
 
   async function take([picked]) {
     if (!picked) return;
     webcam.stop();
+    still = null;
     const signal = supersede();
     const picture = await boxedPicture(picked.file);
     signal.throwIfAborted();
@@ -82,12 +78,15 @@ export function tryPage(page) {
 
   async function watchWebcam(signal) {
     panel.wait();
+    panel.reveal();
     for (let wait = 0; ; await pause(wait, signal)) {
       wait = BETWEEN_FRAMES_MS;
       if (document.hidden) continue;
       try {
         const probe = { file: await webcam.frame("webcam.jpg") };
-        const answer = await classify(page.gallery, probe, { false_match_rate: rate.value }, signal);
+        // The record of who came must not fill with guesses.
+        const query = recording.control.checked ? { source: SOURCE } : { false_match_rate: rate.value };
+        const answer = await classify(page.gallery, probe, query, signal);
         fill(webcam.overlay, boxElements(marksOf(answer), webcam.size, webcam.mirrored));
         panel.showLive(answer);
       } catch (error) {
@@ -109,27 +108,44 @@ export function tryPage(page) {
       source,
       webcam.element,
       live ? actions(live, files) : dropZone("Or drop a picture here", "You can paste one too.", files),
+      live && page.gallery.keep_sightings_days && recording,
     );
     if (live) live.focus({ preventScroll: true });
   }
 
   webcam.addEventListener("change", () => {
     const signal = supersede();
-    again = null;
+    still = null;
+    recording.control.checked = rate.disabled = false;
     showSources();
     if (webcam.running) watchWebcam(signal);
     else panel.invite();
   });
+  recording.addEventListener("change", () => {
+    rate.disabled = recording.control.checked;
+    rate.value = "";
+  });
+  page.watch(({ revision }) => revision, askAgain, shown);
+  page.workspace.onErasure((name) => name === page.gallery.name && still?.forgetEnrolments(), shown);
+
   const askVector = (data) => ask({ vector: parseVectors(data.get("vectors")).flat() });
   const vectorForm = form(askVector, vectorsField("One vector"), actions(submitButton("Classify")));
+  // Where the answer lies under the picture, nothing else may come between them.
   const strictness = trusted && field("Threshold", rate);
+  const isStacked = matchMedia("(width < 1080px)").matches;
+  if (strictness && isStacked) panel.element.append(strictness);
   const layout = (probe) => h("div.stack.roomy", h("div.columns.level", probe, panel.element), panel.explanation);
-  if (kind === "vector") return layout(card(null, vectorForm, strictness));
+  if (kind === "vector") return layout(card(null, vectorForm, !isStacked && strictness));
 
   showSources();
   const paste = ({ clipboardData }) => take([...clipboardData.files].map((file) => ({ file })));
-  addEventListener("paste", paste, { signal: page.signal });
+  addEventListener("paste", paste, { signal: shown });
   // A recognize key is not told the gallery's kind.
-  const probeCard = card(null, source, strictness, !kind && disclosure("Is it a gallery of vectors?", vectorForm));
+  const probeCard = card(
+    null,
+    source,
+    !isStacked && strictness,
+    !kind && disclosure("Is it a gallery of vectors?", vectorForm),
+  );
   return acceptDrops(layout(probeCard), take);
 }

@@ -1,0 +1,45 @@
+// Enrolling one picture, and choosing which of its faces that is.
+
+import { boxedPicture } from "../../capture/boxes.js";
+import { formData, path, post } from "../../server/api.js";
+import { openDialog } from "../../ui/dialog.js";
+import { h, named } from "../../ui/dom.js";
+import { removeSample } from "../subjects/changes.js";
+
+export const SEVERAL_FACES = "There are several faces. Choose which one to enrol.";
+
+export async function enrolPicture(gallery, subject, file, box) {
+  const body = formData({ subject, files: file, box: box?.join(",") });
+  return (await post(path`galleries/${gallery.name}/enroll`, { body })).samples[0];
+}
+
+/** Another face can take an enrolled one's place only for a key that may erase that one. */
+export const mayChoose = (page, boxes, enrolledId) => boxes?.length > 1 && (!enrolledId || page.workspace.may("admin"));
+
+/**
+ * Ask which face is the subject's, and enrol it. Where the first of `boxes` is enrolled already, as `enrolledId`, it is
+ * erased in favour of the choice. Resolves with the new sample, or with undefined if nothing was changed.
+ */
+export async function enrolChosenFace(page, { subject, file, boxes, enrolledId }) {
+  const box = await chooseFace(file, subject, boxes, enrolledId && boxes[0]);
+  if (!box || (enrolledId && box === boxes[0])) return;
+  const sample = await enrolPicture(page.gallery, subject, file, box);
+  if (enrolledId && sample.id !== enrolledId) await removeSample(page, enrolledId);
+  return sample;
+}
+
+async function chooseFace(file, subject, boxes, enrolled) {
+  const picture = await boxedPicture(file);
+  const build = (close) => {
+    const mark = (box, place) => ({
+      box,
+      label: box === enrolled ? "Enrolled" : `Face ${place + 1}`,
+      tone: box === enrolled ? "good" : "neutral",
+      choose: () => close(box),
+    });
+    picture.mark(boxes.toSorted((a, b) => a[0] - b[0]).map(mark));
+    const effect = enrolled ? "Choosing another erases the enrolled one." : "Only that face is kept.";
+    return [picture.element, h("p.hint", `Press a box. ${effect}`)];
+  };
+  return openDialog(["Which face is ", named(subject), "?"], build, "broad");
+}

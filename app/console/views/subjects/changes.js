@@ -1,0 +1,115 @@
+// Adding, renaming, merging and erasing subjects, and erasing their samples.
+
+import { get, patch, path, refusal } from "../../server/api.js";
+import { nullIfGone } from "../../server/live.js";
+import { askDialog, confirmDanger } from "../../ui/dialog.js";
+import { fill, h, named } from "../../ui/dom.js";
+import { counted } from "../../ui/format.js";
+import { thumbnail } from "../../ui/thumbnail.js";
+import { toast } from "../../ui/toast.js";
+import { metadataFields, saveMetadata } from "./metadata.js";
+import { subjectNameField } from "./name-field.js";
+
+const PICTURES_SHOWN = 4;
+export const GONE = "This subject has been renamed or erased.";
+
+const address = (page, name) => path`galleries/${page.gallery.name}/subjects/${name}`;
+
+/** Null if there is no such subject. */
+export const readSubject = (page, name, signal) => get(address(page, name), { signal }).catch(nullIfGone);
+
+export function addSubject(page) {
+  const name = subjectNameField(page, "Subject’s name");
+  const fields = metadataFields();
+  async function submit() {
+    const subject = await name.confirmed();
+    if (await readSubject(page, subject)) throw refusal("That subject exists", "Open them to change their details.");
+    await saveMetadata(page.gallery, subject, fields.read());
+  }
+  const hint = h("p.hint", "Their samples can come later. Until then they are not recognised.");
+  return askDialog({ title: "New subject", verb: "Add the subject", submit }, name.element, fields.element, hint);
+}
+
+export async function rename(page, subject) {
+  const field = subjectNameField(page, "New name", subject.name, { renamed: subject.name });
+  const change = (json) => patch(address(page, subject.name), { json });
+  async function submit() {
+    const name = await field.confirmed();
+    const owner = name !== subject.name && (await readSubject(page, name));
+    if (owner) return { owner };
+    await change({ name });
+    toast(["Renamed to ", named(name), "."]);
+  }
+  const { owner } =
+    (await askDialog(
+      { title: "Rename or merge", verb: "Rename", submit },
+      field.element,
+      h("p.hint", "To merge two subjects, give the other’s name. You will be asked first."),
+    )) ?? {};
+  if (!owner) return;
+  const merged = await confirmDanger(
+    {
+      title: ["Merge into ", named(owner.name), "?"],
+      verb: "Merge",
+      submit: () => change({ name: owner.name, merge: true }),
+    },
+    [subject, owner].map(({ name, samples }) => h("div", h("h3", named(name)), pictures(page, samples))),
+    h(
+      "p",
+      [
+        "That name is taken. Merging gives the ",
+        counted(subject.samples.length, "sample"),
+        " of ",
+        named(subject.name),
+      ],
+      [" to ", named(owner.name), ", and cannot be undone."],
+    ),
+  );
+  if (merged) toast(["Merged into ", named(owner.name), "."]);
+}
+
+/** `subject` is live, so the question holds for the subject as they are when it is answered. */
+export function eraseSubject(page, subject) {
+  const { name } = subject.value;
+  const loss = h("div.stack");
+  subject.watch((now) => {
+    const what = now && `${counted(now.samples.length, "sample")}, details and sightings`;
+    fill(loss, now ? [pictures(page, now.samples), h("p", `This removes the whole subject for good: ${what}.`)] : GONE);
+  });
+  const submit = () => page.workspace.erasures.erase(address(page, name));
+  return confirmDanger(
+    { title: ["Erase ", named(name), "?"], verb: "Erase the subject", submit },
+    loss,
+    sideEffects("them"),
+  );
+}
+
+export function eraseSample(page, subject, sample) {
+  const takesSubject = subject.samples.length === 1 && !Object.keys(subject.metadata).length;
+  return confirmDanger(
+    { title: "Erase this sample?", verb: "Erase the sample", submit: () => removeSample(page, sample.id) },
+    pictures(page, [sample]),
+    h("p", takesSubject ? ["It is the last of ", named(subject.name), ", who goes with it."] : "The subject stays."),
+    sideEffects("it"),
+  );
+}
+
+export function removeSample(page, id) {
+  return page.workspace.erasures.erase(path`galleries/${page.gallery.name}/samples/${id}`);
+}
+
+function pictures(page, samples) {
+  const shown = samples.slice(0, PICTURES_SHOWN);
+  return h(
+    "div.actions.portraits",
+    shown.map(({ id, filename }) => thumbnail(page.gallery, id, filename ?? "")),
+  );
+}
+
+function sideEffects(source) {
+  return h(
+    "p.muted",
+    `Every model that learned from ${source} goes too, and the active one is trained again. `,
+    "So do this gallery’s saved comparisons and the details of its import reports.",
+  );
+}

@@ -1,0 +1,73 @@
+// A subject's metadata, which the console calls their details.
+
+import { path, put, refusal } from "../../server/api.js";
+import { actions, button, iconButton, input } from "../../ui/controls.js";
+import { askDialog } from "../../ui/dialog.js";
+import { h, named } from "../../ui/dom.js";
+import { pairs } from "../../ui/layout.js";
+
+const DISPLAY_NAMES = ["displayname", "preferredname", "fullname", "name"];
+
+const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export function metadataList(metadata) {
+  const entries = Object.entries(metadata ?? {}).filter(([, value]) => value !== "" && value !== null);
+  return entries.length && pairs(entries.map(([name, value]) => [named(name), named(asText(value))]));
+}
+
+/** What to call a subject whose own name is, say, a staff number. Undefined where their details hold no name. */
+export function displayName(metadata) {
+  const texts = Object.entries(metadata ?? {}).filter(([, value]) => typeof value === "string" && value);
+  const fields = new Map(texts.map(([name, value]) => [name.toLowerCase().replace(/[\s_-]/g, ""), value]));
+  const firstOf = (names) => names.map((name) => fields.get(name)).find(Boolean);
+  const parts = [firstOf(["firstname", "givenname"]), firstOf(["lastname", "familyname", "surname"])];
+  return firstOf(DISPLAY_NAMES) ?? (parts.filter(Boolean).join(" ") || undefined);
+}
+
+/** Resolves with `{ element, read() }`. A value that is no text, such as a number, keeps its type unless it is edited. */
+export function metadataFields(metadata = {}) {
+  const rows = h("div.stack");
+  const readers = new WeakMap();
+
+  function add(name = "", value = "") {
+    const label = input("", { value: name, placeholder: "Department", ariaLabel: "Field" });
+    const content = input("", { value: asText(value), placeholder: "Sales", ariaLabel: "Value" });
+    const untouched = content.value;
+    const row = h(
+      "div.spread",
+      label,
+      content,
+      iconButton("trash", "Remove this field", () => row.remove()),
+    );
+    readers.set(row, () => [label.value.trim(), content.value === untouched ? value : content.value]);
+    rows.append(row);
+    return label;
+  }
+
+  function read() {
+    const entries = [...rows.children].map((row) => readers.get(row)()).filter(([name, value]) => name || value);
+    const names = entries.map(([name]) => name);
+    const repeated = names.find((name, place) => names.indexOf(name) < place);
+    if (names.includes("")) throw refusal("A field has no name", "Name it, or remove it.");
+    if (repeated) throw refusal("Two fields have one name", `Rename one “${repeated}”, or remove it.`);
+    return Object.fromEntries(entries);
+  }
+
+  for (const entry of Object.entries(metadata)) add(...entry);
+  if (!rows.children.length) add();
+  const more = button("Add a field", () => add().focus(), { look: "plain.small", symbol: "plus" });
+  return { element: h("div.stack", rows, h("div", actions(more))), read };
+}
+
+export function saveMetadata(gallery, name, metadata) {
+  return put(path`galleries/${gallery.name}/subjects/${name}`, { json: { metadata } });
+}
+
+export function editMetadata(gallery, { name, metadata }) {
+  const fields = metadataFields(metadata);
+  return askDialog(
+    { title: ["Details of ", named(name)], verb: "Save", submit: () => saveMetadata(gallery, name, fields.read()) },
+    h("p.hint", "They come back with each recognition, to any key, and the search finds them."),
+    fields.element,
+  );
+}
