@@ -35,9 +35,10 @@ class Cluster:
     engines: Engines
     settings: dict[str, str]
     home: Path
+    networks: Path | None
 
     def replica(self) -> Server:
-        server = Server(self.home, ())
+        server = Server(self.home, (), self.networks)
         server.environment |= self.settings
         return server
 
@@ -50,10 +51,10 @@ class Cluster:
 
 
 @contextmanager
-def _clustered() -> Iterator[tuple[Cluster, Server]]:
+def clustered(networks: Path | None = None) -> Iterator[tuple[Cluster, Server]]:
     """One replica and one worker."""
     with own_engines() as engines, tempfile.TemporaryDirectory() as home, ExitStack() as stack:
-        cluster = Cluster(engines, engines.new_storage(), Path(home))
+        cluster = Cluster(engines, engines.new_storage(), Path(home), networks)
         stack.enter_context(replica := cluster.replica())
         log = stack.enter_context(Path(home, "worker.log").open("wb"))
         worker = stack.enter_context(subprocess.Popen([*COMMAND, "worker"], env=replica.environment, stderr=log))
@@ -75,7 +76,7 @@ def classify(run: Run) -> None:
     )
     # The small gallery of vectors is the worst case, since the query is most of its work.
     splits = [replace(synthetic.vectors(40), title="Vectors"), run.sets.orl(), run.sets.knuckles()]
-    with serving() as embedded, _clustered() as (_, replica):
+    with serving() as embedded, clustered() as (_, replica):
         for split in splits:
             galleries = [server.trained(split) for server in (embedded, replica)]
             contenders = [partial(_classifying, gallery, split, run.scaled(PROBES)) for gallery in galleries]
@@ -94,7 +95,7 @@ def large(run: Run) -> None:
         f"Synthetic vectors of length {synthetic.VECTOR_LENGTH}, five to a subject, `auto`.",
         *("What", "Measured"),
     )
-    with _clustered() as (cluster, replica):
+    with clustered() as (cluster, replica):
         gallery, empty = replica.gallery("vector"), cluster.megabytes()[0]
         row("Import", duration(seconds(partial(gallery.job, "import", gallery.packed(imported)))))
         row("Training", duration(seconds(gallery.train)))

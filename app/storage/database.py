@@ -10,8 +10,8 @@ from sqlalchemy import ClauseElement, Connection, Engine, Table
 T = TypeVar("T")
 Lookup = Callable[..., Awaitable[Sequence[Any] | None]]
 
-# SQLite takes 32,766 parameters in a statement, and PostgreSQL 65,535.
-LONGEST_IN_LIST = 10_000
+# The time that SQLite takes to compile a statement grows with the square of its named parameters.
+LONGEST_IN_LIST = 500
 
 
 class Database(ABC):
