@@ -80,9 +80,9 @@ def classify(run: Run) -> None:
         for split in splits:
             galleries = [server.trained(split) for server in (embedded, replica)]
             contenders = [partial(_classifying, gallery, split, run.scaled(PROBES)) for gallery in galleries]
-            alone, clustered = interleaved(run.repeats(ROUNDS), *contenders)
+            alone, replicated = interleaved(run.repeats(ROUNDS), *contenders)
             title = f"{split.title}, {len(by_subject(split.enrolled))} subjects"
-            row(title, duration(alone), duration(clustered), *SLOWDOWN.cells(clustered / alone, "×", 2))
+            row(title, duration(alone), duration(replicated), *SLOWDOWN.cells(replicated / alone, "×", 2))
 
 
 def large(run: Run) -> None:

@@ -46,7 +46,7 @@ def _serving() -> AbstractContextManager[Server]:
 
 
 def _mean_time(gallery: Gallery, bodies: Sequence[Body], **query: str) -> float:
-    """The mean, so that it holds the merging that goes on behind the answers. What is left of that is then waited for."""
+    """The mean, so that it holds the merging behind the answers. What is left of that is then waited for."""
     times = each(partial(gallery.http.send, "POST", f"{gallery.path}/classify", **query), bodies)
     gallery.http.get(f"{gallery.path}/sightings", limit=1)
     return sum(times) / len(times)
