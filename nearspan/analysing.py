@@ -57,7 +57,7 @@ class Analyser:
     def _framed_as_usual(self, region: Region) -> Region:
         finder, usual = self.modality.finder, self.usual_landmarks
         landmarks = ((TYPICAL_CROP_LANDMARKS if usual is None else usual) * region.shape[::-1]).astype(np.float32)
-        return replace(region, analysis=Analysis(finder.name, landmarks, finder.embed(region.values, landmarks)))
+        return replace(region, analysis=finder.described(region.values, landmarks))
 
 
 def _kept(sample: LabelledRegion, region: Region, keep: Keep | None) -> LabelledRegion:

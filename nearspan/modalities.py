@@ -178,7 +178,7 @@ class Faces(Modality):
             new = self._analysis(region)
             return replace(region, analysis=new) if new else None
         if finder.networks and old.embedding is None:  # An export holds the landmarks alone.
-            return replace(region, analysis=replace(old, embedding=finder.embed(region.values, old.landmarks)))
+            return replace(region, analysis=finder.described(region.values, old.landmarks))
         return region
 
     def _analysis(self, region: Region) -> Analysis | None:
@@ -206,7 +206,7 @@ class FaceCrop(Faces, Crop):
     def _analysis(self, region: Region) -> Analysis | None:
         finder = self.finder
         landmarks = finder.crop_landmarks(region.values)
-        return None if landmarks is None else Analysis(finder.name, landmarks, finder.embed(region.values, landmarks))
+        return None if landmarks is None else finder.described(region.values, landmarks)
 
 
 class FacePhoto(Faces):

@@ -9,24 +9,25 @@ from app.storage.database import in_lists
 from app.storage.tables import samples
 from nearspan.faces import Analysis
 
-LANDMARK_VALUES = 10
+FIXED_VALUES = 11  # Five landmarks, and the blur.
 # Half precision moves a cosine by under a thousandth, and halves what each erasure must rewrite.
-LANDMARK_TYPE, EMBEDDING_TYPE = np.dtype("<f4"), np.dtype("<f2")
+FIXED_TYPE, EMBEDDING_TYPE = np.dtype("<f4"), np.dtype("<f2")
 
 
 def packed(analysis: Analysis | None) -> bytes | None:
-    """The finder's name and a zero byte, the landmarks, and any embedding."""
+    """The finder's name and a zero byte, the landmarks, the blur, and any embedding."""
     if analysis is None:
         return None
     embedding = b"" if analysis.embedding is None else analysis.embedding.astype(EMBEDDING_TYPE).tobytes()
-    return analysis.finder.encode() + b"\0" + analysis.landmarks.astype(LANDMARK_TYPE).tobytes() + embedding
+    fixed = np.append(analysis.landmarks, analysis.blur).astype(FIXED_TYPE).tobytes()
+    return analysis.finder.encode() + b"\0" + fixed + embedding
 
 
 def unpacked(data: bytes) -> Analysis:
     finder, _, values = data.partition(b"\0")
-    landmarks = np.frombuffer(values, LANDMARK_TYPE, LANDMARK_VALUES)
-    embedding = np.frombuffer(values[landmarks.nbytes :], EMBEDDING_TYPE).astype(np.float32)
-    return Analysis(finder.decode(), landmarks.reshape(-1, 2), embedding if len(embedding) else None)
+    fixed = np.frombuffer(values, FIXED_TYPE, FIXED_VALUES)
+    embedding = np.frombuffer(values[fixed.nbytes :], EMBEDDING_TYPE).astype(np.float32)
+    return Analysis(finder.decode(), fixed[:-1].reshape(-1, 2), embedding if len(embedding) else None, float(fixed[-1]))
 
 
 def of_samples(connection: Connection, gallery_id: int, ids: Sequence[int]) -> dict[int, Analysis]:

@@ -213,7 +213,7 @@ class Client(SightingOperations):
         self, first: Input, second: Input, *, kind: str = "face", false_match_rate: float | None = None
     ) -> face_records.Comparison:
         """Whether two pictures show one subject. `kind` is "face", "face_crop" or "knuckle"."""
-        request = {"params": _given({"kind": kind, "false_match_rate": false_match_rate}), **body_of([first, second])}
+        request = {"params": given({"kind": kind, "false_match_rate": false_match_rate}), **body_of([first, second])}
         return self._call(face_records.Comparison, "POST", path_of("compare"), repeatable=True, **request)
 
     def networks(self) -> face_records.NetworksInUse:

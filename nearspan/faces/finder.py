@@ -7,7 +7,9 @@ from PIL import Image
 from nearspan.domain import Limits
 from nearspan.errors import NoNetworks
 from nearspan.faces.cascades.finding import CascadeDetector
+from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
+from nearspan.faces.networks.blur import blur_of
 from nearspan.faces.networks.folder import Networks
 from nearspan.faces.networks.published import name_of
 from nearspan.faces.networks.searching import NetworkDetector
@@ -47,18 +49,19 @@ class FaceFinder:
     def open(self, source: PictureSource, limits: Limits) -> Photo:
         """Decode a photo, to find and cut its faces."""
         require_opencv(cascades=self.networks is None)
-        return Photo(source, limits, self.detector, self._described)
+        return Photo(source, limits, self.detector, self.described)
 
     def analyse(self, pixels: NDArray[np.uint8]) -> Analysis:
         """The analysis of a kept region that another finder cut. Where no face is seen, the landmarks are nominal."""
         height, width = pixels.shape[:2]
         framed = Face(width / 2, height / 2, min(width, height) * FACE_SIDE / REGION_SIDE)
         seen = self.detector.near(Image.fromarray(pixels), framed)
-        return self._described(pixels, (seen or framed).landmarks)
+        return self.described(pixels, (seen or framed).landmarks)
 
     def crop_landmarks(self, pixels: NDArray[np.uint8]) -> Landmarks | None:
         """The landmarks of a face that fills its picture. None where none is seen, and always without networks."""
-        seen = self._learned and self._learned.filling(pixels)
+        softened = shade_softened(pixels, middle(pixels))
+        seen = self._learned and self._learned.filling(pixels if softened is None else softened)
         return seen.landmarks if seen else None
 
     def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:
@@ -74,5 +77,9 @@ class FaceFinder:
             )
         return self.networks
 
-    def _described(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> Analysis:
-        return Analysis(self.name, landmarks, self.embed(pixels, landmarks) if self.networks else None)
+    def described(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> Analysis:
+        """The analysis of a face whose landmarks are known."""
+        if self.networks is None:
+            return Analysis(self.name, landmarks)
+        embedding = self.embed(pixels, landmarks)
+        return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks.encoder))

@@ -49,6 +49,8 @@ class Analysis:
     """In the region's pixels."""
     embedding: NDArray[np.float32] | None = None
     """Of length one. None without networks."""
+    blur: float = 0.0
+    """How little of a person the embedding holds, from 0 to 1."""
 
 
 class Photo:

@@ -2,19 +2,30 @@
 
 import sys
 
+import numpy as np
+
 from nearspan.arrays import Floats, Inputs
 from nearspan.features.feature import Feature
 from nearspan.regions import Region
 
 
 class Embedding(Feature, name="network"):
-    """The networks are run when a region is analysed, and their result is kept with the sample: see `analysing`."""
+    """The networks are run when a region is analysed, and their result is kept with the sample: see `analysing`.
+
+    Its last value is the face's blur, which a probe has with the opposite sign. So what blur adds to the cosine of two
+    blurred faces is taken off again.
+    """
 
     described_at_once = sys.maxsize
 
     def prepare(self, region: Region) -> Inputs:
         assert region.analysis and region.analysis.embedding is not None
-        return region.analysis.embedding
+        return np.append(region.analysis.embedding, np.float32(region.analysis.blur))
 
     def describe(self, inputs: Inputs) -> Floats:
         return inputs
+
+    def probes(self, inputs: Inputs) -> Floats:
+        probes = self.samples(inputs).copy()
+        probes[..., -1] *= -1
+        return probes

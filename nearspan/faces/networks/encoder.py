@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.arrays import unit
-from nearspan.faces.exposure import brightened, middle
+from nearspan.faces.exposure import brightened, middle, shade_softened
 from nearspan.faces.face import Landmarks, similarity
 from nearspan.faces.networks.sessions import NetworkFile, Session
 
@@ -19,6 +19,7 @@ SIDE = 112
 TEMPLATE = np.array(
     [(38.2946, 51.6963), (73.5318, 51.5014), (56.0252, 71.7366), (41.5493, 92.3655), (70.7299, 92.2041)]
 )
+BROWS_TO_MOUTH = np.s_[40:100, 30:82]
 ALIASING = 0.6  # A warp that shrinks a picture further than this skips pixels.
 
 Scaling = Literal["0..255", "-1..1", "0..1"]
@@ -56,14 +57,15 @@ class Encoder:
 
 
 def encoder_input(pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.uint8]:
-    """The face at 112×112 with its landmarks on the template, brightened if it is dim, and black beyond the picture."""
+    """The face at 112×112 with its landmarks on the template, lit as well as may be, and black beyond the picture."""
     import cv2
 
     warp = similarity(landmarks, TEMPLATE)
     scale = math.hypot(*warp[:, 0])
     source = pixels if not 0 < scale < ALIASING else cv2.GaussianBlur(pixels, (0, 0), min(0.4 / scale, SIDE))
     face = np.asarray(cv2.warpAffine(source, warp, (SIDE, SIDE)), np.uint8)
-    return brightened(face, middle(face[SIDE // 4 :]))
+    softened = shade_softened(face, face[BROWS_TO_MOUTH])
+    return brightened(face, middle(face[SIDE // 4 :])) if softened is None else softened
 
 
 def _parsed(file: NetworkFile) -> "ModelProto":
