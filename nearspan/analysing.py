@@ -21,7 +21,7 @@ MOST_LANDMARKS_POOLED = 1000
 
 @dataclass
 class Analyser:
-    """A crop in which no face can be seen, as in harsh light, is taken to be framed like the gallery's others."""
+    """A crop in hard light, or in which no face can be seen, is taken to be framed like the gallery's others."""
 
     modality: Modality
     is_needed: bool
@@ -56,7 +56,9 @@ class Analyser:
 
     def _framed_as_usual(self, region: Region) -> Region:
         finder, usual = self.modality.finder, self.usual_landmarks
-        landmarks = ((TYPICAL_CROP_LANDMARKS if usual is None else usual) * region.shape[::-1]).astype(np.float32)
+        landmarks = finder.crop_landmarks(region.values) if usual is None else None
+        if landmarks is None:
+            landmarks = ((TYPICAL_CROP_LANDMARKS if usual is None else usual) * region.shape[::-1]).astype(np.float32)
         return replace(region, analysis=finder.described(region.values, landmarks))
 
 

@@ -30,7 +30,7 @@ def brightened(pixels: Pixels, face: Pixels) -> Pixels:
 
 
 def shade_softened(pixels: Pixels, face: Pixels) -> Pixels | None:
-    """A picture whose part `face` is in hard light, with the gamma that shows what is in the shadows. Otherwise None."""
+    """A picture whose part `face` is in hard light, with the gamma that shows what is in the shadows, or None."""
     import cv2
 
     sample = face[::2, ::2]

@@ -58,9 +58,11 @@ class FaceFinder:
         seen = self.detector.near(Image.fromarray(pixels), framed)
         return self.described(pixels, (seen or framed).landmarks)
 
-    def crop_landmarks(self, pixels: NDArray[np.uint8]) -> Landmarks | None:
+    def crop_landmarks(self, pixels: NDArray[np.uint8], in_hard_light: bool = True) -> Landmarks | None:
         """The landmarks of a face that fills its picture. None where none is seen, and always without networks."""
         softened = shade_softened(pixels, middle(pixels))
+        if softened is not None and not in_hard_light:
+            return None
         seen = self._learned and self._learned.filling(pixels if softened is None else softened)
         return seen.landmarks if seen else None
 
