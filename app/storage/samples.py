@@ -13,6 +13,8 @@ from app.storage.tables import samples
 
 # A `Sample`'s fields, and then the digest of its content and its packed analysis.
 NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, bytes, bytes | None]
+BULK_ROWS = 10_000  # More than one request can enrol, so only a job's process ever holds the larger cache.
+BULK_CACHE_KIB = 64 * 1024
 
 
 def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
@@ -101,6 +103,9 @@ def shapes(connection: Connection, gallery_id: int) -> list[tuple[int, ...]]:
 
 
 def add(connection: Connection, gallery_id: int, new: Sequence[NewRow]) -> None:
+    if len(new) > BULK_ROWS and connection.dialect.name == "sqlite":
+        # Digests land all over their index. With the usual 2 MB of cache, each row would write a page of its own.
+        connection.exec_driver_sql(f"PRAGMA cache_size = -{BULK_CACHE_KIB}")
     columns = ("gallery_id", *Sample._fields, "content_digest", "analysis")
     insert_rows(connection, samples, columns, [(gallery_id, *row) for row in new])
 
