@@ -29,6 +29,7 @@ def create_app(settings: Settings) -> FastAPI:
         with _running(assemble(settings)) as services, Context.open(services) as context:
             application.state.context = context
             gc.freeze()  # What exists by now lives on, and walking it would stall a request.
+            gc.enable()
             yield
 
     return build_application(settings, lifespan)

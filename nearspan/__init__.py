@@ -1,37 +1,44 @@
 """Recognising faces and knuckles: `Recognizer` in this process, and `Client` on a nearspan server."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nearspan.client.errors import Unreachable
-from nearspan.client.face_records import DetectedFace, Detection, EmbeddedFace, Embeddings, NetworksInUse
-from nearspan.client.import_records import FailedFile, FileWarning, Imported, ImportedSubject, RosterReport, SkippedFile
-from nearspan.client.operations import Client
-from nearspan.client.records import (
-    AuditEntry,
-    Candidate,
-    Classification,
-    EnrolledSample,
-    Enrolment,
-    Evaluation,
-    Explanation,
-    Gallery,
-    Job,
-    Key,
-    Model,
-    Problem,
-    Quality,
-    RecipeResult,
-    Result,
-    Sample,
-    Subject,
-    SubjectSummary,
-    Verification,
-)
-from nearspan.client.requests import EvaluationOptions, Recipe
-from nearspan.client.sightings import Attendance, Sighting, Visitor
-from nearspan.errors import NearspanError
-
 if TYPE_CHECKING:
+    from nearspan.client.errors import Unreachable
+    from nearspan.client.face_records import DetectedFace, Detection, EmbeddedFace, Embeddings, NetworksInUse
+    from nearspan.client.import_records import (
+        FailedFile,
+        FileWarning,
+        Imported,
+        ImportedSubject,
+        RosterReport,
+        SkippedFile,
+    )
+    from nearspan.client.operations import Client
+    from nearspan.client.records import (
+        AuditEntry,
+        Candidate,
+        Classification,
+        EnrolledSample,
+        Enrolment,
+        Evaluation,
+        Explanation,
+        Gallery,
+        Job,
+        Key,
+        Model,
+        Problem,
+        Quality,
+        RecipeResult,
+        Result,
+        Sample,
+        Subject,
+        SubjectSummary,
+        Verification,
+    )
+    from nearspan.client.requests import EvaluationOptions, Recipe
+    from nearspan.client.sightings import Attendance, Sighting, Visitor
+    from nearspan.errors import NearspanError
     from nearspan.recognizer import Recognizer
 
 __all__ = [
@@ -75,12 +82,17 @@ __all__ = [
     "Verification",
     "Visitor",
 ]
+_CLIENT_MODULES = ("errors", "requests", "records", "face_records", "import_records", "sightings", "operations")
 
 
 def __getattr__(name: str) -> Any:
-    """A program that only uses the client loads no numerics."""
-    if name == "Recognizer":
-        from nearspan.recognizer import Recognizer
-
-        return Recognizer
+    """Each name loads when it is first used: the library needs no HTTP, and the client no numerics."""
+    if name in __all__:
+        for path in ["recognizer"] if name == "Recognizer" else [f"client.{module}" for module in _CLIENT_MODULES]:
+            if hasattr(module := import_module(f"nearspan.{path}"), name):
+                return getattr(module, name)
     raise AttributeError(f"module 'nearspan' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return __all__

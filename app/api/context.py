@@ -9,6 +9,7 @@ from typing import Self
 
 from app.api.capacity import Lane, Places
 from app.api.metrics import Metrics
+from app.api.pacing import Pacer
 from app.wiring import Services
 from nearspan.cores import usable_cores
 
@@ -33,6 +34,7 @@ class Context:
     recognising: Lanes
     enrolling: Lanes  # Apart, so that a door does not wait behind enrolments that wait for the disk.
     storage: Lane
+    pacer: Pacer
     streams: Counter[str] = field(default_factory=Counter)  # Open event streams, by key.
 
     @classmethod
@@ -51,6 +53,7 @@ class Context:
                 recognising=Lanes(lane("recognising"), lane("recognising-large")),
                 enrolling=Lanes(lane("enrolling"), lane("enrolling-large")),
                 storage=lane("storage", STORAGE_THREADS),
+                pacer=Pacer(),
             )
             threading.Thread(target=context._report_memory, args=(stopping,), name="gauges", daemon=True).start()
             stack.callback(stopping.set)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
@@ -95,10 +95,14 @@ class Call:
     def _update(self, key: Key, gallery: Gallery | None) -> None:
         self.key = key
 
-    async def compute(self, work: Callable[..., T], *arguments: object, writes: bool = False) -> T:
-        """Do work that keeps a core busy, off the event loop and within this key's share."""
+    async def compute(
+        self, work: Callable[..., T], *arguments: object, writes: bool = False, sort: Hashable = None
+    ) -> T:
+        """Do work that keeps a core busy, within this key's share. All work of one `sort` must take about as long."""
         lanes = self.context.enrolling if writes else self.context.recognising
-        return await (lanes.large if self.large else lanes.small).run(self.key.id, work, *arguments)
+        return await self.context.pacer.run(
+            sort, lanes.large if self.large else lanes.small, self.key.id, work, *arguments
+        )
 
     async def blocking(self, work: Callable[..., T], *arguments: object) -> T:
         """The same for work that mostly waits for storage."""

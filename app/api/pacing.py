@@ -29,14 +29,14 @@ class Pacer:
         self._spent = 0.0  # In this turn of the loop.
 
     async def run(self, sort: Hashable, lane: Lane, key_id: str, work: Callable[..., T], *arguments: object) -> T:
-        """Do work that takes as long as any other of its `sort`."""
+        """Do work that takes as long as any other of its `sort`. None is for work that cannot be foreseen."""
         at_once = sort in self._brief and self._spent < TURN_SECONDS
         self._brief.discard(sort)  # Until it has proved brief again.
         result, seconds = _timed(work, *arguments) if at_once else await lane.run(key_id, _timed, work, *arguments)
         if at_once:
             asyncio.get_running_loop().call_soon(self._next_turn)
             self._spent += seconds
-        if seconds < BRIEF_SECONDS:
+        if sort is not None and seconds < BRIEF_SECONDS:
             if len(self._brief) >= MOST_REMEMBERED:
                 self._brief.clear()
             self._brief.add(sort)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.main import cli
+from app.cli.main import build
 from nearspan import Client
 from nearspan.faces import Networks
 from tests.support.networks import tiny_networks
@@ -51,7 +51,7 @@ def test_embeddings_tell_people_apart_in_the_client_and_on_the_command_line(
         assert in_use.fingerprint in server.log.read_text() and in_use.detector.licence == "MIT"
         assert [face.box for face in client.detect(photos, max_faces=1).results] == [f.box for f in answer.results]
         line = ["embed", *map(str, photos), "--max-faces", "1", "-o", str(tmp_path / "faces.npy")]
-        assert CliRunner().invoke(cli, line, env=server.env).exit_code == 0
+        assert CliRunner().invoke(build(), line, env=server.env).exit_code == 0
     vectors = np.load(tmp_path / "faces.npy")
     assert vectors == pytest.approx(np.array([face.vector for face in answer.results]))
     itself, same, other = vectors @ vectors[0]

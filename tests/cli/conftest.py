@@ -3,7 +3,7 @@ import shlex
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.main import cli
+from app.cli.main import build
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def run(server, tmp_path, monkeypatch):
 
     def invoke(line, exit_code=0, **settings):
         env = {"NEARSPAN_URL": server.url, "NEARSPAN_API_KEY": server.key, **settings}
-        result = CliRunner().invoke(cli, shlex.split(line), env=env, catch_exceptions=False)
+        result = CliRunner().invoke(build(), shlex.split(line), env=env, catch_exceptions=False)
         assert result.exit_code == exit_code and "Traceback" not in result.output, result.output
         return result
 

@@ -1,6 +1,6 @@
 """Routes that recognise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields, replace
 from functools import partial
 from typing import Annotated, TypeVar
@@ -10,6 +10,7 @@ from pydantic import Field
 
 from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
+from app.api.pacing import is_small
 from app.api.v1 import probes
 from app.api.v1.sightings import SourceOptions
 from app.api.v1.subjects import SAMPLE_ID
@@ -19,6 +20,7 @@ from app.services.recognition.questions import Classified, Question, Seen, Verif
 from app.services.recognition.recognising import Recognition
 from app.services.recognition.stopwatch import Stopwatch
 from app.services.sightings.recording import Passage
+from app.storage.records import Gallery
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
 
 T = TypeVar("T")
@@ -127,6 +129,13 @@ async def _ask(
     seen: list[Seen] = []
     gallery, watch = await call.services.readiness.ready(call.gallery), Stopwatch()
     asked = (call.key, gallery, sent, question, watch, seen)
-    result = await call.compute(work, call.services.recognition, *asked)
+    result = await call.compute(work, call.services.recognition, *asked, sort=_sort(call, gallery, sent, question))
     call.context.metrics.time_stages(watch.laps)
     return result, passage is not None and await call.services.recording.record(gallery, passage, seen)
+
+
+def _sort(call: GalleryCall, gallery: Gallery, sent: Sent, question: Question) -> Hashable:
+    """What decides how long an answer takes. None where it may wait for storage, or depends on what a picture shows."""
+    if question.explain or call.services.modalities[gallery.kind].finds_faces or not is_small(sent):
+        return None
+    return (gallery.id, gallery.model, question.top_k) if call.services.indexes.current(gallery) else None
