@@ -78,7 +78,8 @@ class Index:
 
     def warm(self) -> None:
         """Build now what a search would build, so that no probe waits for it."""
-        self.matcher.shortlister()
+        if self.matcher.large:
+            self.matcher.large.shortlister()
 
     def to_arrays(self) -> dict[str, Inputs]:
         """All that `from_arrays` needs. The large arrays are the index's own, not copies."""
@@ -169,8 +170,8 @@ class Index:
         if not len(found):
             raise SubjectNotFound("The subject has no samples in this gallery. Enrol one first.")
         groups = self._groups(inputs, combine)
-        if self.matcher.is_large:
-            return self.normalisation.scores(self.matcher.against(groups, found))[:, 0]
+        if self.matcher.large:
+            return self.normalisation.scores(self.matcher.large.against(groups[:, :, 0, 0], found))[:, 0]
         return self.normalisation.scores(self.matcher.compare(groups))[:, found[0]]
 
     def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
@@ -194,12 +195,10 @@ class Index:
         self, groups: Floats, k: int, threshold: float
     ) -> Iterator[tuple[slice, Ints | None, Similarities]]:
         """Some groups, the places of the subjects that may be their best k (None for all), and the similarities."""
-        if self.matcher.is_large and 0 < k < self.subjects // 100:
-            for place, frames in enumerate(groups):
-                yield (
-                    slice(place, place + 1),
-                    *self.matcher.shortlisted(frames, k, partial(self._similarity_at, threshold)),
-                )
+        if (large := self.matcher.large) and 0 < k < self.subjects // 100:
+            for part in chunks(len(groups), 1):
+                found = large.shortlisted(groups[part.start, :, 0, 0], k, partial(self._similarity_at, threshold))
+                yield part, *(found or (None, self.matcher.compare(groups[part])))
         elif k:
             for part in chunks(len(groups), SCORES_AT_ONCE // self.subjects):
                 yield part, None, self.matcher.compare(groups[part])

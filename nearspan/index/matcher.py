@@ -1,7 +1,6 @@
 """A trained pipeline and the present samples: from probes to their similarities to every subject."""
 
-import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,15 +8,14 @@ import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, chunks, starts_of
 from nearspan.classifiers.templates import TemplateTable
+from nearspan.index.frames import pool_frames
+from nearspan.index.large import COHORT_SUBJECTS, LargeSearch, with_cohort
 from nearspan.index.rows import Rows, with_room
-from nearspan.index.shortlist import Shortlister, Subjects
+from nearspan.index.shortlist import Subjects
 from nearspan.pipeline import PRODUCTS_AT_ONCE, Pipeline
 from nearspan.scoring.normalisation import Similarities
 from nearspan.scoring.offsets import Offsets
 
-FEWEST_SHORTLISTED = 20_000  # samples; a scan of fewer takes about a millisecond
-# In a large gallery, so many subjects stand in for all when a probe's mean and spread are taken.
-BACKGROUND_SUBJECTS = 400
 FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 
 
@@ -41,9 +39,8 @@ class Matcher:
     def __init__(self, learned: Learned, rows: Rows) -> None:
         self.learned, self.pipeline, self.rows = learned, learned.pipeline, rows
         self.largest_id: int = int(rows["ids"].max(initial=0))  # so that a new id needs no search
-        self._shortlister: Shortlister | None = None
-        self._building = threading.Lock()
         self._refresh()
+        self.large = LargeSearch(self.pipeline, rows, self.offsets) if LargeSearch.suits(self.pipeline, rows) else None
 
     @classmethod
     def of(cls, learned: Learned, samples: Floats, labels: Ints, ids: Ints) -> Self:
@@ -80,10 +77,12 @@ class Matcher:
         )
         self.largest_id = max(self.largest_id, int(ids.max(initial=0)))
         self._refresh()
-        if self._shortlister:
-            self._shortlister.replace(replaced, Subjects(values[:, 0], subjects, starts_of(counts), counts))
-            if self._shortlister.is_worn or not self.is_large:
-                self._shortlister = None
+        if not LargeSearch.suits(self.pipeline, rows):
+            self.large = None
+        elif self.large:
+            self.large.follow(replaced, Subjects(values[:, 0], subjects, starts_of(counts), counts), self.offsets)
+        else:
+            self.large = LargeSearch(self.pipeline, rows, self.offsets)
 
     def truncated(self, dims: int) -> "Matcher":
         """This matcher with only the leading dimensions of its projection, as if fitted so."""
@@ -100,8 +99,8 @@ class Matcher:
         feature, classifier = self.pipeline.feature, self.pipeline.classifier
         first = feature.coarse_views if classifier.judges_subjects_alone else 1
         coarse = self._pooled(self.table, probes[:, :, :first]) - self.offsets
-        if self.is_large:
-            return Similarities(_cohort(*np.hsplit(coarse, [BACKGROUND_SUBJECTS])), coarse)
+        if self.large:
+            return with_cohort(coarse[:, :COHORT_SUBJECTS], coarse, np.arange(coarse.shape[1]))
         if first >= probes.shape[2] or not classifier.judges_subjects_alone:
             return Similarities(coarse, coarse)
         best, most = coarse.copy(), min(feature.shortlist, len(self.rows.labels))
@@ -117,51 +116,7 @@ class Matcher:
 
     @property
     def nbytes(self) -> int:
-        return self.rows.nbytes + (self._shortlister.nbytes if self._shortlister else 0)
-
-    def shortlister(self) -> Shortlister | None:
-        """That of a large gallery. It is made from the samples when it is first needed, and never stored."""
-        with self._building:
-            if self.is_large and not self._shortlister:
-                rows = self.rows
-                self._shortlister = Shortlister(Subjects(rows["samples"][:, 0], rows.labels, rows.starts, rows.counts))
-            return self._shortlister
-
-    def shortlisted(
-        self, frames: Floats, subjects: int, needed: Callable[[Floats], float]
-    ) -> tuple[Ints | None, Similarities]:
-        """The places of at least so many subjects (None for all), and the similarities of frames (n, 1, 1, dims).
-
-        The best of all is among them, unless it is under the similarity that is `needed` with the probe's cohort.
-        """
-        shortlister, probes = self.shortlister(), frames[None]
-        assert shortlister
-        background = self._pooled(self._background, probes) - self.offsets[:BACKGROUND_SUBJECTS]
-        least = needed(_cohort(background, background.max(1, keepdims=True) + 1))
-        found: dict[int, float] = {}
-
-        def read(labels: Ints) -> float:
-            places = [p for p in set(self.rows.labels.searchsorted(labels).tolist()) if p not in found]
-            if places:
-                found.update(zip(places, self._of(probes, np.array(places))[0].tolist(), strict=True))
-            # Pooled frames are no more similar than the best of them, so each can be searched for alone.
-            reach = max(least, *found.values()) + self._least_offset
-            return float(self.pipeline.classifier.distances(np.array(reach)))
-
-        found[int(background.argmax())] = float(background.max())
-        if not all(shortlister.search(frame[0, 0], subjects, read) for frame in frames):
-            return None, self.compare(probes)
-        places, best = np.array(sorted(found)), np.array([[found[place] for place in sorted(found)]], np.float32)
-        return places, Similarities(_cohort(background, best[:, places >= BACKGROUND_SUBJECTS]), best)
-
-    def against(self, probes: Floats, places: Ints) -> Similarities:
-        """Like `compare` in a large gallery, for the subjects at these places alone."""
-        best = self._of(probes, places)
-        background = self._pooled(self._background, probes) - self.offsets[:BACKGROUND_SUBJECTS]
-        return Similarities(_cohort(background, best[:, places >= BACKGROUND_SUBJECTS]), best)
-
-    def _of(self, probes: Floats, places: Ints) -> Floats:
-        return self._pooled(self.table.of(places), probes) - self.offsets[places]
+        return self.rows.nbytes + (self.large.nbytes if self.large else 0)
 
     def nearest_samples(self, probes: Floats, subjects: Ints) -> Ints:
         """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
@@ -179,11 +134,7 @@ class Matcher:
 
     def _pooled(self, table: TemplateTable, probes: Floats) -> Floats:
         similarities = self.pipeline.similarities(table, probes.reshape(-1, *probes.shape[2:]))
-        if probes.shape[1] == 1:
-            return similarities
-        # The mean alone lets poor frames spoil a good one; the best alone gives a stranger every frame's chance.
-        similarities = similarities.reshape(*probes.shape[:2], -1)
-        return (similarities.mean(1) + similarities.max(1)) / 2
+        return pool_frames(similarities.reshape(*probes.shape[:2], len(table.counts)))
 
     def _copies(self, rows: Ints) -> int:
         return len(rows) // len(np.unique(self.rows["ids"][rows])) if len(rows) else 1
@@ -194,26 +145,6 @@ class Matcher:
         templates = rows["templates"] if "templates" in rows.columns else samples
         self.table = TemplateTable(templates, rows.starts, rows.counts, oddness)
         self.offsets = rows["offsets"][rows.starts]
-        feature, classifier = self.pipeline.feature, self.pipeline.classifier
-        # Whether it is searched through a shortlist, which needs one vector for each sample and each probe.
-        self.is_large = (
-            classifier.takes_nearest_sample
-            and not (feature.is_framed or feature.has_views or self.table.templates.shape[1] > 1)
-            and len(rows.labels) > BACKGROUND_SUBJECTS
-            and int(rows.counts.sum()) >= FEWEST_SHORTLISTED
-        )
-        self._background = self.table.of(np.arange(BACKGROUND_SUBJECTS * self.is_large))
-        self._least_offset = float(self.offsets.min(initial=np.inf))
-
-
-def _cohort(background: Floats, others: Floats) -> Floats:
-    """The background, with the best of all in place of its last subject unless it is there already.
-
-    A probe's best is left out of its mean and spread, so these are the same however few subjects were looked at.
-    """
-    cohort, top = background.copy(), others.max(1, initial=-np.inf)
-    cohort[:, -1] = np.where(top > background.max(1), top, background[:, -1])
-    return cohort
 
 
 def _columns(

@@ -21,7 +21,7 @@ SHORT_BITS, LONG_BITS = 160, 512
 # In standard deviations. A sample that only just changes the answer is overlooked less than once in a hundred times,
 # and one that does so clearly, never in practice.
 SURE = 2.6
-SHORT_WIDTH = 256  # how many of the best short codes are looked at
+SHORT_WIDTH, SHORT_SHARE = 128, 3e-4  # how many of the best short codes are looked at: the more of these two
 SPARE_WIDTH, WIDENING = 1.3, 4  # how many long ones: so many times as many as expected, and then so many times more
 MOST_SIFTED_SHARE = 0.4  # Beyond this, picking subjects out is slower than reading them all.
 LEADING_SHARE = 8  # The first subjects to be read come from the best eighth of those.
@@ -95,7 +95,8 @@ class Shortlister:
         offset = probe - self._origin
         radius = float(lengths(offset)[0])
         direction = offset / radius
-        sides, codes, width = direction @ self._planes, self._short, max(SHORT_WIDTH, 8 * fewest)
+        sides, codes = direction @ self._planes, self._short
+        width = max(SHORT_WIDTH, int(SHORT_SHARE * len(self._owners)), 8 * fewest)
         most = math.ceil(MOST_SIFTED_SHARE * len(self._owners))
         cosine, variance = self._centroid_within(radius, read(NOBODY))
         while True:

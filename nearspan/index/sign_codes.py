@@ -13,6 +13,7 @@ import numpy as np
 from nearspan.arrays import Floats, Inputs, Ints
 
 GROUP = 4  # bits that faiss looks up at once
+BLOCK = 64  # codes that it scans together: a tenth quicker for one probe than its usual 32
 # The variance that a bit leaves across the vector and along it, for a squared cosine of 0 and of 1.
 ACROSS, ALONG = math.pi / 2 - 1, math.pi / 2 - 1.5
 
@@ -81,4 +82,4 @@ class SignCodes:
         plain.is_trained = True
         faiss.copy_array_to_vector(codes.ravel(), plain.codes)
         plain.ntotal = len(codes)
-        return faiss.IndexPQFastScan(plain)
+        return faiss.IndexPQFastScan(plain, BLOCK)

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearspan.arrays import Inputs
 from nearspan.classifiers.subspaces import RRC_RIDGE
-from nearspan.index.matcher import FEWEST_SHORTLISTED
+from nearspan.index.large import FEWEST_SHORTLISTED
 from nearspan.pipeline import Pipeline
 from nearspan.projections import NearestSubspaceRatio
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe

@@ -7,7 +7,7 @@ from app.storage import galleries, models
 from app.storage.blobs import BlobMissing
 from nearspan import Recognizer
 from nearspan.arrays import unit
-from nearspan.index.matcher import FEWEST_SHORTLISTED
+from nearspan.index.large import FEWEST_SHORTLISTED
 from tests.support.galleries import labels_of, vectors
 from tests.support.server import ok
 

@@ -3,7 +3,7 @@ import pytest
 
 from nearspan import Recognizer
 from nearspan.arrays import unit
-from nearspan.index.matcher import FEWEST_SHORTLISTED
+from nearspan.index.large import FEWEST_SHORTLISTED
 from nearspan.index.sign_codes import SignCodes, encode, hyperplanes
 from tests.support.galleries import NONE, enrol, labels_of, stored, trained_on, vectors
 
@@ -21,7 +21,7 @@ def gallery(shape):
     x = vectors(LABELS, length=LENGTH)
     x[::28] = vectors(10**6 + np.arange(len(x[::28])), length=LENGTH)
     index = trained_on(shape(x), LABELS, classifier="nn").index
-    assert index.matcher.is_large
+    assert index.matcher.large
     return index
 
 
@@ -55,7 +55,7 @@ def test_with_no_threshold_even_a_strangers_first_answer_is_the_exact_searchs(la
 
 def test_the_shortlist_follows_enrolments_and_deletions_without_being_made_again(large):
     index, newcomer = stored(large), labels_of([77_777], 30)
-    shortlister = index.matcher.shortlister()
+    shortlister = index.matcher.large.shortlister()
     enrol(index, vectors(newcomer, length=LENGTH), newcomer, 10**6)
     index.update(index.samples_of(9), NONE, NONE, np.empty(0))
     probes = vectors([77_777, 9], 1, length=LENGTH)
@@ -63,14 +63,14 @@ def test_the_shortlist_follows_enrolments_and_deletions_without_being_made_again
         assert matches.labels[0, 0] == 77_777 and 9 not in matches.labels
         assert (matches.scores[:, 0] >= index.threshold()).tolist() == [True, False]
         assert index.verify(probes[:1], 77_777) == pytest.approx(matches.scores[0, 0], abs=1e-3)
-    assert index.matcher.shortlister() is shortlister
+    assert index.matcher.large.shortlister() is shortlister
 
 
 def test_a_gallery_that_shrinks_is_scanned_again(large):
     index = stored(large)
-    index.matcher.shortlister()
+    index.matcher.large.shortlister()
     index.update(np.arange(400, len(LABELS)), NONE, NONE, np.empty(0))
-    assert index.matcher.shortlister() is None
+    assert index.matcher.large is None
     assert index.search(vectors([50], 1, length=LENGTH)).labels[0, 0] == 50
 
 

@@ -13,7 +13,7 @@ from app.services.models.serving import Changes, ModelDamaged, OtherNetworks, re
 from app.storage import models, samples
 from app.storage.records import Model
 from app.storage.store import new_key
-from nearspan.index.matcher import FEWEST_SHORTLISTED
+from nearspan.index.large import FEWEST_SHORTLISTED
 from nearspan.modalities import Modalities
 from nearspan.model_files import FORMAT
 
