@@ -69,14 +69,17 @@ class Waiting:
 def check_gallery(client: Client, gallery: str, must_answer: bool) -> None:
     """Fail now, and not at the first passage, as far as the key may look."""
     try:
-        key = client.whoami()
-        if key.galleries is not None and gallery not in key.galleries:
-            raise Failure(f"The key has no access to the gallery {gallery}.")
-        if key.role != "recognize" and (kind := client.gallery(gallery).kind) != "face":
-            raise Failure(f"watch needs a gallery of kind face, and {gallery} is of kind {kind}.")
+        kind = client.gallery(gallery).kind
     except NearspanError as error:
-        if must_answer or error.status not in PASSING_STATUSES:
+        # A `recognize` key may not read a gallery, and the refusal says which galleries it may use.
+        if error.problem.get("role") == "recognize":
+            if (reach := error.problem["galleries"]) is not None and gallery not in reach:
+                raise Failure(f"The key has no access to the gallery {gallery}.") from None
+        elif must_answer or error.status not in PASSING_STATUSES:
             raise
+    else:
+        if kind != "face":
+            raise Failure(f"watch needs a gallery of kind face, and {gallery} is of kind {kind}.")
 
 
 class Asker:

@@ -39,12 +39,17 @@ def showing(subject):
 
 @contextmanager
 def watching(server, key, *arguments):
-    """The running command, and what reads all that it has printed."""
+    """The running command, and what waits for it to say something."""
     log = server.home / "watch.log"
     line, env = [sys.executable, "-m", "app.cli", "watch", *arguments], {**server.env, "NEARSPAN_API_KEY": key["key"]}
     with log.open("w") as output, subprocess.Popen(line, env=env, stdout=output, stderr=output) as process:
+
+        def says(words):
+            wait_until(lambda: words in log.read_text() or process.poll() is not None, what=repr(words))
+            assert words in log.read_text()
+
         try:
-            yield process, log.read_text
+            yield process, says
         finally:
             process.kill()
     assert PASSWORD not in log.read_text() and "Traceback" not in log.read_text()
@@ -85,6 +90,8 @@ def test_what_cannot_work_is_said_at_once_and_never_with_the_password(run, api, 
     }.items():
         said = run(f"watch {arguments}", 2).stderr
         assert cause in said and PASSWORD not in said
+    key = ok(api.post("/v1/keys", json={"name": "door", "role": "recognize", "galleries": [knuckles]}), 201)
+    assert "no access" in run(f"watch {faces} room.mp4", 2, NEARSPAN_API_KEY=key["key"]).stderr
     assert run(f"watch {faces} room.mp4").stdout == ""
 
 
@@ -92,16 +99,17 @@ def test_what_cannot_work_is_said_at_once_and_never_with_the_password(run, api, 
 @pytest.mark.parametrize("scheme", ["http", "rtsp"])
 def test_a_stream_outlasts_a_lost_camera_and_ends_with_its_key(server, api, scheme):
     gallery, key = door(api)
-    with Camera(scheme, showing(3)) as camera, watching(server, key, gallery.name, camera.address) as (process, said):
-        wait_until(lambda: "camera  s3" in said(), what="the first passage")
+    with Camera(scheme, showing(3)) as camera, watching(server, key, gallery.name, camera.address) as (process, says):
+        says("camera  s3")
         camera.picture = None
-        wait_until(lambda: "gives no pictures" in said())
+        says("gives no pictures")
         camera.picture = showing(5)
-        wait_until(lambda: "camera  s5" in said(), what="the second passage")
+        says("camera  s5")
         assert [one["subject"] for one in sightings(gallery)] == ["s3", "s5"]
         ok(api.delete(f"/v1/keys/{key['id']}"), 204)
         camera.picture = showing(7).transform(ROOM.size, Image.Transform.AFFINE, (1, 0, 150, 0, 1, 0))
-        assert process.wait(100) == 2 and "refuses the key" in said()
+        says("refuses the key")
+        assert process.wait(60) == 2
 
 
 @pytest.mark.slow
@@ -109,11 +117,11 @@ def test_a_passage_waits_for_a_lost_server_and_keeps_its_time(new_server):
     server = new_server().start()
     gallery, key = door(server.api)
     server.stop()
-    with Camera("http", showing(3)) as camera, watching(server, key, gallery.name, camera.address) as (process, said):
-        wait_until(lambda: "kept until the server is back" in said())
+    with Camera("http", showing(3)) as camera, watching(server, key, gallery.name, camera.address) as (process, says):
+        says("kept until the server is back")
         back = datetime.now(UTC)
         server.start()
-        wait_until(lambda: "camera  s3" in said())
+        says("camera  s3")
         process.terminate()
         assert process.wait(60) == 0
     (sighting,) = sightings(gallery)
@@ -126,7 +134,7 @@ def test_a_wrong_password_is_not_repeated(server, api, scheme):
     gallery, key = api.gallery("face"), {"key": server.key}
     with Camera(scheme, ROOM) as camera:
         wrong = camera.address.replace(PASSWORD, f"{PASSWORD}!")
-        with watching(server, key, gallery.name, wrong) as (process, said):
-            wait_until(lambda: "check its address and password" in said())
+        with watching(server, key, gallery.name, wrong) as (process, says):
+            says("check its address and password")
             process.terminate()
             assert process.wait(60) == 0 and camera.sent == 0
