@@ -18,6 +18,9 @@ from nearspan.regions import Region
 EMBEDDING_RATE, TEXTURE_RATE = 0.01, 0.05
 # A sample is odd unless it agrees with this share of the others. A knuckle may agree only with those of its own visit.
 FACE_SHARE, TEXTURE_SHARE = 1 / 2, 1 / 3
+# Without networks a person's photos often do not agree at all. On news photos, a stranger's texture is this far ahead
+# of the subject's own in 1% of pairs, and the subject's is in 33%.
+CLEAR_LEAD = 1.5
 UNLIKE = Caution("unlike_subject", "It is unlike the subject's other samples. Check that it is theirs.")
 
 
@@ -93,6 +96,8 @@ def _pick(upload: Candidates, support: Floats | None) -> int | SeveralFaces:
     agreeing = [] if support is None else np.flatnonzero(support >= 0).tolist()
     if len(agreeing) == 1:
         return agreeing[0]
+    if support is not None and not upload.doubt and support.max() - support[0] >= CLEAR_LEAD:
+        return int(support.argmax())
     return upload.doubt or next(iter(agreeing), 0)
 
 

@@ -48,6 +48,7 @@ def data(tmp_path_factory):
     [
         ("accuracy", ["default", "strangers", "claims", "one_person"]),
         ("speed", ["classifying", "large"]),
+        ("imports", ["vectors", "knuckles", "roster"]),
         ("scaling", ["vectors"]),
         ("crowds", ["million"]),
         ("operations", ["small"]),
