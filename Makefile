@@ -5,7 +5,7 @@ BIN := .venv/bin
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
-.PHONY: run test test-all test-cluster check lock
+.PHONY: run test test-all test-cluster test-floors check lock
 
 run: .venv/run.installed  ## Start the server. Options go in ARGS: make run ARGS="--port 9000"
 	@$(BIN)/nearspan networks fetch >/dev/null || true  # Where that fails it says why, and the server does without.
@@ -19,6 +19,9 @@ test-all: .venv/dev.installed  ## The slow ones too.
 
 test-cluster: .venv/dev.installed  ## Needs PostgreSQL and SeaweedFS: see .ci/install-cluster
 	$(BIN)/python -m pytest --cluster tests/api tests/storage tests/jobs tests/cluster $(ARGS)
+
+test-floors: .venv/dev.installed  ## On the oldest versions that pyproject.toml allows. It needs what test-cluster does.
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/test-floors .venv/floors $(ARGS)
 
 check: .venv/dev.installed
 	$(BIN)/ruff check .
