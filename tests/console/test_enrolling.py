@@ -2,10 +2,12 @@ import io
 import zipfile
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
+from app.cli import synthetic
 from tests.console.driving import HOSTILE, photo, upload
-from tests.support.pictures import archive_of, npy, picture, zipped
+from tests.support.pictures import archive_of, encoded, npy, picture, zipped
 from tests.support.server import ok
 
 pytestmark = pytest.mark.slow
@@ -162,6 +164,21 @@ def test_a_face_is_chosen_from_the_report_of_a_zip(console, api):
     console.press("Face 2")
     console.sees("1 subject · 1 sample")
     assert gallery.subjects() == {"Zoë": 1} and is_more_like(api, gallery, 1, than=0)
+
+
+def test_a_face_that_was_passed_over_can_take_the_enrolled_ones_place(console, api):
+    gallery, scene = api.gallery("face"), Image.new("L", (1040, 480), 128)
+    scene.paste(synthetic.photo(0, 9).resize((640, 480)))
+    scene.paste(synthetic.photo(1, 9), (680, 120))
+    console.open(gallery, "enrol")
+    console.type("Subject’s name", "Bram")
+    console.choose("Choose pictures", upload("pair.png", encoded(scene)))
+    console.sees("1 subject · 1 sample")
+    console.press("Choose the face")
+    console.press("Face 2")
+    console.sees("The sample has been erased.")
+    console.sees_pictures(".report img", 1)
+    assert gallery.subjects() == {"Bram": 1} and is_more_like(api, gallery, 1, than=0)
 
 
 def test_a_dry_run_shows_warnings_and_changes_nothing(console, api):

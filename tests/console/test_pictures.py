@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import photo, upload
+from tests.support.pictures import picture
 
 pytestmark = pytest.mark.slow
 
@@ -13,6 +14,15 @@ pytestmark = pytest.mark.slow
 def open_page(console):
     console.open()
     console.page.get_by_role("link", name="Without a gallery").click()
+
+
+def test_two_pictures_are_compared(console):
+    open_page(console)
+    console.page.get_by_label("What do they show?").select_option("knuckle")
+    console.choose("Choose the first", upload("a.png", picture("knuckle", 0, 0)))
+    for subject, verdict in ((0, "A match"), (1, "No match")):
+        console.choose("Choose the second", upload("b.png", picture("knuckle", subject, 1)))
+        console.sees_verdict(verdict)
 
 
 def test_faces_are_found_without_networks_and_the_page_says_what_is_missing(console):

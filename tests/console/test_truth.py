@@ -62,7 +62,9 @@ def test_a_name_that_another_admin_erases_leaves_the_enrol_tab(console, api):
     console.page.get_by_role("link", name="Add samples").click()
     name = console.page.get_by_label("Subject’s name")
     expect(name).to_have_value("Quenby")
-    console.sees("Enrolled 1 picture.")
+    newest = ok(api.get(f"{gallery.path}/subjects/Quenby"))["samples"][-1]
+    ok(api.delete(f"{gallery.path}/samples/{newest['id']}"), 204)
+    console.sees("A sample that has since been erased")
     ok(api.delete(f"{gallery.path}/subjects/Quenby"), 204)
     expect(name).to_have_value("")
     console.lacks("Quenby")

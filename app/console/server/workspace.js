@@ -66,17 +66,17 @@ export class Workspace {
     watchPart(this.#live, pick, render, signal);
   }
 
-  /** Call `forget(name)` when anybody has deleted something from a gallery, or the gallery itself. */
+  /** Call `forget(name, lostSubjects)` when anybody has deleted something from a gallery, or the gallery itself. */
   onErasure(forget, signal) {
     let before = this.galleries;
     this.#live.watch(() => {
-      for (const old of before) if (hasLost(old, this.gallery(old.name))) forget(old.name);
+      for (const old of before) {
+        const now = this.gallery(old.name);
+        const lostSubjects = !now || now.subjects < old.subjects;
+        const lostSamples = now && (now.samples < old.samples || (now.erasure_pending && !old.erasure_pending));
+        if (lostSubjects || lostSamples) forget(old.name, lostSubjects);
+      }
       before = this.galleries;
     }, signal);
   }
-}
-
-function hasLost(old, now) {
-  if (!now) return true;
-  return now.samples < old.samples || now.subjects < old.subjects || (now.erasure_pending && !old.erasure_pending);
 }

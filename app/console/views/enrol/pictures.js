@@ -6,6 +6,7 @@ import { counted } from "../../ui/format.js";
 import { progressBar } from "../../ui/progress.js";
 import { badge, notice } from "../../ui/states.js";
 import { placeholder, thumbnail } from "../../ui/thumbnail.js";
+import { readSubject } from "../subjects/changes.js";
 import { enrolChosenFace, enrolPicture, mayChoose, SEVERAL_FACES } from "./choosing.js";
 
 // The server's own words for these speak to programmers.
@@ -26,7 +27,17 @@ export async function enrolPictures(page, body, { subject, files, total }) {
   fill(body, progress.element, headline, list);
   const summarise = () => progress.element.parentNode || fill(headline, summary(counts, sent, total));
 
+  body.closest(".report").addEventListener("erasure", async () => {
+    const rows = [...list.children].map((row) => [row, row.dataset.sample]);
+    const kept = new Set((await readSubject(page, subject))?.samples.map(({ id }) => id));
+    for (const [row, id] of rows) {
+      if (id && id === row.dataset.sample && !kept.has(id))
+        fill(row, h("p.muted", "A sample that has since been erased"));
+    }
+  });
+
   function showEnrolled(row, file, sample) {
+    row.dataset.sample = sample.id;
     const chooseAgain = async () => {
       const chosen = await enrolChosenFace(page, { subject, file, boxes: sample.boxes, enrolledId: sample.id });
       if (chosen) showEnrolled(row, file, chosen);

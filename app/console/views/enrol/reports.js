@@ -6,11 +6,18 @@ import { card, cardHeader } from "../../ui/layout.js";
 import { isAbort, notice, problemNotice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
 
-/** A report shows names and faces, so it goes when anything of its gallery is erased, as the server's own do. */
+/**
+ * A report shows names, so it goes when a subject of its gallery does, as the server's own do. Where only samples were
+ * erased, as when another face is chosen from the report itself, it stays and gets an "erasure" event.
+ */
 export function dropReportsOnErasure(workspace, signal) {
   const { uploads } = workspace;
-  workspace.onErasure((erased) => {
-    for (const [report, name] of uploads) if (name === erased && !report.ariaBusy) drop(uploads, report);
+  workspace.onErasure((erased, lostSubjects) => {
+    for (const [report, name] of uploads) {
+      if (name !== erased) continue;
+      if (lostSubjects && !report.ariaBusy) drop(uploads, report);
+      else report.dispatchEvent(new Event("erasure"));
+    }
   }, signal);
 }
 

@@ -9,6 +9,7 @@ import { pagedTable } from "../../ui/paged-table.js";
 import { emptyState, loadInto } from "../../ui/states.js";
 
 const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+const MINUTE_MS = 60_000;
 const HEADINGS = ["Who", "First seen", "Last seen", "Sightings"];
 
 export function attendanceCard({ gallery }, pageSignal) {
@@ -32,6 +33,15 @@ export function attendanceCard({ gallery }, pageSignal) {
       saveBlob(await getBlob(`${address}.csv`, { query: query() }), `attendance-${day.value}.csv`);
   }
 
+  // A page that is left open overnight goes on to the new day.
+  let present = today();
+  const midnightWatch = setInterval(() => {
+    if (present === today()) return;
+    if (day.value === present) day.value = today();
+    present = today();
+    show();
+  }, MINUTE_MS);
+  pageSignal.addEventListener("abort", () => clearInterval(midnightWatch));
   show();
   return card(
     cardHeader("Attendance", button("attendance.csv", download, { look: "plain.small", symbol: "download" })),

@@ -49,7 +49,7 @@ async function latestCard({ gallery }, signal) {
     who(sighting),
     named(sighting.source),
     moment(sighting.last_seen),
-    sighting.score === null ? "–" : score(sighting.score),
+    sighting.subject === null || sighting.score === null ? "–" : score(sighting.score),
   ];
   const how = [
     "Point a camera at this gallery with ",
