@@ -44,7 +44,7 @@ def get(connection: Connection, job_id: str, key: Key | None, *, lock: bool = Fa
     """A job that this key may see. It cannot tell another gallery's job from none."""
     job = find(connection, job_id, key=key, lock=lock) if job_id.isalnum() else None
     if job is None:
-        raise JobNotFound("There is no job with that id. GET /v1/jobs lists them.")
+        raise JobNotFound("There is no job with that id. Only the latest jobs of each gallery are kept.")
     return job
 
 

@@ -60,7 +60,8 @@ def _decoded(data: bytes, encoding: str | None) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InvalidRequest(
             f"Line {line} is not in {encoding or 'UTF-8'}, so names would be garbled. Save the file as .xlsx or as "
-            "CSV UTF-8, or give its encoding in roster_encoding: Excel in the West writes windows-1252."
+            "CSV UTF-8, or give its encoding in roster_encoding: Excel in the West writes windows-1252.",
+            undecoded_line=line,
         ) from None
     if "\0" in text:
         raise UnsupportedFormat("This is no CSV or xlsx file. Save the table as one, in UTF-8.")

@@ -1,6 +1,7 @@
 import io
 import zipfile
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -193,12 +194,14 @@ def test_a_dry_run_shows_warnings_and_changes_nothing(console, api):
     assert gallery.subjects() == {"s0": 4}
 
 
-def test_a_roster_asks_for_its_column_and_reports_what_has_no_match(console, api, tmp_path):
+def test_a_roster_asks_for_its_encoding_and_column_and_reports_what_has_no_match(console, api, tmp_path):
     gallery = api.gallery()
-    roster = f"Staff no.;Name;Team\n0042;Ada;{HOSTILE}\n0043;Bram;Sales\n".encode()
+    roster = f"Staff no.;Name;Team\n0042;Ada;{HOSTILE}\n0043;Søren;Sales\n".encode("cp1252")
     console.open(gallery, "enrol")
     console.choose("Choose a roster", upload("staff.csv", roster))
     console.choose("Choose pictures", [upload("0042.png", crop(0)), upload("0099.png", crop(1))])
+    console.page.get_by_label("0043;Søren;Sales").first.check()
+    console.press("Continue")
     console.page.get_by_label("Which column names the subject?").select_option("Staff no.")
     console.press("Continue")
     expect(console.page.get_by_label("Rows with no picture")).to_have_text("0043")
@@ -207,6 +210,7 @@ def test_a_roster_asks_for_its_column_and_reports_what_has_no_match(console, api
     console.press("Import")
     console.sees("2 subjects · 1 sample")
     assert ok(api.get(f"{gallery.path}/subjects/0042"))["metadata"] == {"Name": "Ada", "Team": HOSTILE}
+    assert ok(api.get(f"{gallery.path}/subjects/0043"))["metadata"]["Name"] == "Søren"
     console.tab("Try")
     console.choose("Choose a picture", upload("probe.png", crop(0)))
     console.sees_verdict("Ada")
@@ -264,3 +268,11 @@ def test_vectors_are_enrolled_typed_or_from_a_file_and_then_tried(console, api):
     console.press("Classify")
     expect(console.page.locator(".candidates .name").first).to_have_text("typed")
     assert gallery.subjects()["filed"] == 2
+
+
+def test_a_researchers_set_is_imported_as_an_archive(console, api):
+    gallery, file = api.gallery("vector"), io.BytesIO()
+    np.savez(file, fea=[picture("vector", n // 2, n) for n in range(6)], gnd=[1, 1, 2, 2, 3, 3])
+    console.open(gallery, "enrol")
+    console.choose("Choose an archive", upload("set.npz", file.getvalue()))
+    console.sees("3 subjects · 6 samples")

@@ -54,7 +54,8 @@ def test_training_reports_a_misfiled_sample_and_an_earlier_model_can_be_served_a
 
 
 def test_methods_are_compared_with_their_plots_and_scores(console, api):
-    gallery, later = api.gallery(), api.gallery()
+    gallery, later, teachers = api.gallery(), api.gallery(), api.gallery()
+    ok(teachers.load(archive_of("face_crop", range(40, 52))))
     ok(gallery.load(archive_of("face_crop", range(11), takes=6)))
     for subject in (0, 1, 30):
         ok(later.enrol(f"s{subject}", subject, (8, 9)), 201)
@@ -86,9 +87,11 @@ def test_methods_are_compared_with_their_plots_and_scores(console, api):
     assert "Eigenfaces (PCA)" in download.value.path().read_text()
 
     page.get_by_label("Test on").select_option(later.name)
+    page.get_by_label("Learn the projection on").select_option(teachers.name)
     console.press("Compare")
     console.sees("Strangers named")
     page.reload()
+    console.sees(f"Tested on {later.name}. Projections learned on {teachers.name}.")
     console.sees("Strangers named")
     ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
     console.sees("These results went with an erasure")

@@ -10,6 +10,7 @@ import { pagedTable } from "../ui/paged-table.js";
 import { watchJob } from "../ui/progress.js";
 import { badge, emptyState, loadInto } from "../ui/states.js";
 import { importOutcome, importReport } from "./enrol/import-report.js";
+import { askedBack } from "./enrol/questions.js";
 import { liveModels } from "./models/page.js";
 import { recipeTitle, recipeTitles } from "./models/recipes.js";
 
@@ -53,7 +54,7 @@ function subjectMatter(type, request) {
 }
 
 function state(page, job) {
-  const reason = job.error && disclosure(job.error.title, h("p.hint", job.error.detail));
+  const reason = job.error && !askedBack(job.error) && disclosure(job.error.title, h("p.hint", job.error.detail));
   if (!isUnfinished(job)) return [badge(...verdict(job)), reason];
   const progress = h("div");
   watchJob(progress, job, activityOf(job), page.signal);
@@ -61,7 +62,7 @@ function state(page, job) {
 }
 
 function verdict({ type, status, result, error }) {
-  if (error?.code === "ambiguous_layout") return ["needed an answer"];
+  if (error && askedBack(error)) return ["needed an answer"];
   return type === "import" && status === "succeeded" ? importOutcome(result) : [status, TONES[status]];
 }
 

@@ -43,7 +43,7 @@ export async function importFiles(page, body, { archive, picked = [], roster, fi
         return await step();
       } catch (problem) {
         fill(body);
-        const question = questionFor(problem, options);
+        const question = await questionFor(problem, options, roster);
         if (!question) throw problem;
         Object.assign(options, await askInPlace(body, "Continue", question));
       }

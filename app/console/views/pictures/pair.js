@@ -7,11 +7,12 @@ import { score } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { verdict } from "../../ui/states.js";
 import { KINDS } from "../kinds.js";
+import { missingNetworks } from "../networks.js";
 import { answerSlot, pictureSlot } from "./slot.js";
 
 const COMPARABLE = ["face", "face_crop", "knuckle"];
 
-export function pairCard({ signal }) {
+export function pairCard({ workspace, signal }) {
   const kind = select(
     "kind",
     COMPARABLE.map((value) => [value, KINDS[value].title]),
@@ -28,7 +29,9 @@ export function pairCard({ signal }) {
       const found = await ask("compare", { query: { kind: kind.value }, body, signal });
       found.boxes?.forEach((box, place) => box && slots[place].picture.mark([{ box, label: "Compared" }]));
       const line = `Score ${score(found.score)} · threshold ${score(found.threshold)}`;
-      return found.match ? verdict("good", "check", "A match", line) : verdict("warn", "question", "No match", line);
+      if (found.match) return verdict("good", "check", "A match", line);
+      const lacking = kind.value === "face" && missingNetworks(workspace.networks, ["encoder"]);
+      return [verdict("warn", "question", "No match", line), lacking];
     });
   }
 

@@ -9,6 +9,7 @@ import { actions, button, checkbox, disclosure, field, form, select, submitButto
 import { fill, h } from "../../ui/dom.js";
 import { card } from "../../ui/layout.js";
 import { emptyState } from "../../ui/states.js";
+import { networksNotice } from "../networks.js";
 import { AnswerPanel, marksOf } from "./answer.js";
 import { classify, RATES } from "./asking.js";
 import { Still } from "./still.js";
@@ -134,7 +135,8 @@ function workbench(page, shown) {
   const strictness = trusted && field("Threshold", rate);
   const isStacked = matchMedia("(width < 1080px)").matches;
   if (strictness && isStacked) panel.element.append(strictness);
-  const layout = (probe) => h("div.stack.roomy", h("div.columns.level", probe, panel.element), panel.explanation);
+  const layout = (probe) =>
+    h("div.stack.roomy", h("div.columns.level", probe, panel.element), panel.explanation, networksNotice(page));
   if (kind === "vector") return layout(card(null, vectorForm, !isStacked && strictness));
 
   showSources();
