@@ -16,9 +16,10 @@ from nearspan.domain import MIB
 from nearspan.errors import InvalidRequest, TooLarge
 
 MOST_VECTORS = 10_000
-MOST_TOKENS = 2 * MOST_VECTORS + 64  # Each row, the comma after it, and the other fields.
+MOST_TOKENS = 2 * MOST_VECTORS + 1024  # Each row, the comma after it, and the other fields.
 LARGEST_OUTLINE = MIB  # All that is neither a row nor a string.
-_TOKEN = re.compile(rb'(?P<row>\[[^\[\]{}"]*+\])|(?P<text>"(?:[^"\\]++|\\.)*+")|[^"\[]++|.', re.DOTALL)
+LONGEST_NUMBER = 64  # Characters, with the white space around it.
+_TOKEN = re.compile(rb'(?P<row>\[[^\[\]{}"]*+\])|[^"\[]++|.', re.DOTALL)
 _NUMERALS = b"0123456789+-.eE,[] \t\r\n"
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200};base64,", re.IGNORECASE)
@@ -30,21 +31,8 @@ def read_object(data: bytes, longest_row: int) -> dict[str, Any]:
     A parser that is given the whole body makes an object of every number and bracket, 70 times the body's size at
     worst, and holds the interpreter while it does. So the rows are read one by one, and only what is left as a whole.
     """
-    outline: list[bytes] = []
-    rows: list[bytes] = []
-    structure = 0
-    for token in _TOKEN.finditer(data, len(UTF8_MARK) if data.startswith(UTF8_MARK) else 0):
-        if token.lastgroup == "row":
-            outline.append(b"[%d]" % len(rows))
-            rows.append(token[0])
-        else:
-            structure += 0 if token.lastgroup else token.end() - token.start()
-            if token[0] == b'"':
-                raise InvalidRequest("The body: It is no valid JSON (a string has no end).")
-            outline.append(token[0])
-        if len(outline) > MOST_TOKENS or structure > LARGEST_OUTLINE:
-            raise too_many_vectors()
-    found = _parsed(b"".join(outline))
+    outline, rows = _without_rows(data, max(LARGEST_OUTLINE, LONGEST_NUMBER * longest_row))
+    found = _parsed(outline)
     if not isinstance(found, dict):
         raise InvalidRequest("The body: It must be a JSON object.")
 
@@ -59,8 +47,34 @@ def read_object(data: bytes, longest_row: int) -> dict[str, Any]:
     return found
 
 
+def _without_rows(data: bytes, longest_token: int) -> tuple[bytes, list[bytes]]:
+    """The text with `[n]` in place of its nth list of numbers, and those lists."""
+    outline: list[bytes] = []
+    rows: list[bytes] = []
+    start, structure, in_string = len(UTF8_MARK) if data.startswith(UTF8_MARK) else 0, 0, False
+    for _ in range(MOST_TOKENS):
+        if start == len(data):
+            return b"".join(outline), rows
+        if in_string:  # As far as the next quotation mark, which ends the string unless it is escaped.
+            end = data.find(b'"', start) + 1 or len(data)
+            piece = data[start:end]
+            in_string = piece.endswith(b'\\"') and (len(piece) - len(piece[:-1].rstrip(b"\\"))) % 2 == 0
+        else:
+            token = _TOKEN.match(data, start, start + longest_token)
+            assert token
+            piece, end, in_string = token[0], token.end(), token[0] == b'"'
+            if token["row"]:
+                rows.append(piece)
+                piece = b"[%d]" % (len(rows) - 1)
+            if (structure := structure + len(piece)) > LARGEST_OUTLINE:
+                break
+        outline.append(piece)
+        start = end
+    raise too_many_vectors()
+
+
 def too_many_vectors() -> TooLarge:
-    return TooLarge(f"The body has too many items. One request takes at most {MOST_VECTORS:,} vectors.")
+    return TooLarge(f"The body has over {MOST_VECTORS:,} vectors, or a list that is far too long. Send less at a time.")
 
 
 def _parsed(text: bytes) -> Any:
