@@ -101,14 +101,3 @@ def _about(connection: Connection, name: str) -> ColumnElement[bool]:
         if owner == bearers[gallery_id]:
             numbers[gallery_id].append(merged)
     return or_(false(), *((audit.c.gallery_id == g) & audit.c.subject_id.in_(own) for g, own in numbers.items()))
-
-
-def heirs(connection: Connection, gallery_id: int) -> dict[int, int]:
-    """For each subject who was merged into another, the one that they are part of after every later merge."""
-    query = select(audit.c.subject_id, audit.c.details)
-    merges = connection.execute(query.where(audit.c.gallery_id == gallery_id, audit.c.action == "merge_subject"))
-    found = {details["merged"]: target for target, details in merges}
-    for merged in found:
-        while found[merged] in found:
-            found[merged] = found[found[merged]]
-    return found

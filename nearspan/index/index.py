@@ -198,7 +198,7 @@ class Index:
         if (large := self.matcher.large) and 0 < k < self.subjects // 100:
             for part in chunks(len(groups), 1):
                 found = large.shortlisted(groups[part.start, :, 0, 0], k, partial(self._similarity_at, threshold))
-                yield part, *(found or (None, self.matcher.compare(groups[part])))
+                yield (part, *found) if found else (part, None, self.matcher.compare(groups[part]))
         elif k:
             for part in chunks(len(groups), SCORES_AT_ONCE // self.subjects):
                 yield part, None, self.matcher.compare(groups[part])

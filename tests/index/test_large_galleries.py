@@ -46,6 +46,29 @@ def test_the_decision_and_its_score_are_the_exact_searchs_for_good_probes_poor_o
     assert all(len(set(row)) == 5 for row in matches.labels)
 
 
+def one_hot(x):
+    return (x == x.max(1, keepdims=True)).astype(np.float32)
+
+
+ODD = {
+    "two values": lambda x: x[:, :2],
+    "one value": lambda x: x[:, :1],
+    "all the same": np.ones_like,
+    "few distinct": one_hot,
+    "some zero": lambda x: x * (x[:, :1] > -1),
+    "tight clusters": lambda x: x + 100 * one_hot(x[:, :10]) @ np.eye(10, x.shape[1], dtype=np.float32),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("shape", ODD)
+def test_data_that_codes_cannot_tell_apart_still_gets_the_nearest_subject(shape):
+    index = trained_on(ODD[shape](vectors(LABELS, noise=0.3)), LABELS, classifier="nn").index
+    probes = ODD[shape](vectors(np.arange(4980, 5040), 1, 0.3))
+    assert index.search(probes).distances[:, 0] == pytest.approx(index.compare(probes).distances.min(1), abs=2e-3)
+
+
 def test_with_no_threshold_even_a_strangers_first_answer_is_the_exact_searchs(large):
     probes = vectors(2 * 10**6 + np.arange(100), length=LENGTH)
     exact, matches = large.compare(probes).scores, large.search(probes)

@@ -92,7 +92,7 @@ def present_names(connection: Connection, gallery_id: int, ids: Iterable[int]) -
     wanted = set(ids)
     names = {id_: subject.name for id_, subject in subjects.by_ids(connection, gallery_id, sorted(wanted)).items()}
     if nameless := wanted - names.keys():
-        heirs = {old: heir for old, heir in audit.heirs(connection, gallery_id).items() if old in nameless}
+        heirs = {old: heir for (_, old), heir in audit.merges(connection, [gallery_id]).items() if old in nameless}
         found = subjects.by_ids(connection, gallery_id, sorted(set(heirs.values())))
         names |= {old: found[heir].name for old, heir in heirs.items() if heir in found}
     return names
