@@ -15,8 +15,9 @@ from nearspan.domain import MIB
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 
 LARGEST_SHEET_FILE = 32 * MIB
-LARGEST_UNPACKED = 256 * MIB
+LARGEST_UNPACKED = 128 * MIB
 MOST_ROWS, MOST_COLUMNS, MOST_SHEETS = 200_000, 256, 64
+MOST_CELLS = 5_000_000  # Empty ones too: a small file can put one in the last column of every row.
 LAST_ROW = 2**20  # Excel's. Formatting can leave empty rows as far as that.
 DELIMITERS = ",;\t|"
 XLSX_SIGNATURE, XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -140,8 +141,10 @@ def _padded(digits: str, number_format: str) -> str:
 
 
 def _filled(rows: Iterable[list[str]]) -> Iterator[Row]:
-    count = 0
+    count = size = 0
     for number, untrimmed in enumerate(rows, 1):
+        if (size := size + len(untrimmed)) > MOST_CELLS:
+            raise TooLarge(f"A table has at most {MOST_CELLS:,} cells. Delete its empty rows and columns, or split it.")
         cells = [cell.strip() for cell in untrimmed]
         while cells and not cells[-1]:
             cells.pop()

@@ -4,7 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import create_engine
 
+from app.storage import subjects
+from app.storage.migrating import MIGRATIONS
 from tests.support.server import Api, Gallery, Server, ok
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
@@ -52,3 +57,28 @@ def test_its_exports_import(opened):
         gallery = server.api.gallery(kind)
         ok(gallery.load((folder / f"{kind}-export.zip").read_bytes()))
         assert gallery.subjects() == stored["galleries"][kind]["subjects"]
+
+
+def test_an_export_in_format_2_imports(api):
+    gallery = api.gallery("vector")
+    ok(gallery.load((FIXTURES[0].parent / "export-2.zip").read_bytes()))
+    assert gallery.subjects() == {"0042": 2, "Zoë": 0}
+    subject = ok(api.get(f"{gallery.path}/subjects/0042"))
+    assert subject["metadata"] == {"Name": "Ada", "floors": [1, 3]} and subject["samples"][0]["created"] < 1.8e9
+
+
+def test_names_of_catalogue_0001_are_folded_again():
+    names = ["Zoë", "Łukasz Wałęsa", None, "de la Cruz"]
+    with create_engine("sqlite://").begin() as connection:
+        setup = Config(attributes={"connection": connection})
+        setup.set_main_option("script_location", str(MIGRATIONS))
+        command.upgrade(setup, "0001")
+        rows = [(number, name, name and name.lower()) for number, name in enumerate(names)]
+        connection.exec_driver_sql("INSERT INTO subjects VALUES (1, ?, ?, ?, 1, 1)", rows)
+        command.upgrade(setup, "head")
+
+        def listed(search="", like=""):
+            return [subject.name for subject in subjects.page(connection, 1, search, "", 9, like)]
+
+        assert listed() == ["de la Cruz", "Łukasz Wałęsa", "Zoë"]
+        assert listed("walesa") == listed(like="lukasz_walesa") == ["Łukasz Wałęsa"]
