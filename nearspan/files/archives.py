@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 from nearspan.domain import MIB, Kind, Limits
 from nearspan.errors import InvalidRequest, TooLarge, UnsupportedFormat
-from nearspan.files import tars, zips
+from nearspan.files import matlab, tars, zips
 from nearspan.files.entries import Archive, Bounds, Entry
-from nearspan.files.labelled_sets import MATLAB_SIGNATURE, SetArchive, is_set, read_set
+from nearspan.files.labelled_sets import SetArchive, is_set, read_set
 
 __all__ = ["Archive", "Entry", "open_archive"]
 
@@ -39,10 +39,10 @@ def open_archive(file: BinaryIO, limits: Limits, kind: Kind = "image") -> Iterat
 
 
 def _listed(file: BinaryIO, bounds: Bounds, kind: Kind) -> Archive:
-    start = file.read(len(MATLAB_SIGNATURE))
+    start = file.read(len(matlab.SIGNATURE))
     file.seek(0)
     zipped = zips.ZipArchive(file, bounds) if start.startswith(ZIP_SIGNATURES) else None
-    if start == MATLAB_SIGNATURE or (zipped and is_set([entry.path for entry in zipped.entries])):
+    if start == matlab.SIGNATURE or (zipped and is_set([entry.path for entry in zipped.entries])):
         return SetArchive(read_set(file, bounds), kind, bounds)
     if zipped:
         return zipped

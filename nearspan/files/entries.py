@@ -66,9 +66,12 @@ class Bounds:
         if listing_bytes > MIB + most * LISTING_BYTES_PER_ENTRY:
             raise TooLarge("The archive's names and metadata are too long. Split it, or pack it again without them.")
 
+    @property
+    def most_expanded_bytes(self) -> int:
+        return min(self.limits.archive_expanded_bytes, max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * self.packed_bytes))
+
     def check_expansion(self, expanded_bytes: int) -> None:
-        most = min(self.limits.archive_expanded_bytes, max(ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * self.packed_bytes))
-        if expanded_bytes > most:
+        if expanded_bytes > (most := self.most_expanded_bytes):
             raise TooLarge(
                 f"The archive expands to more than {most / MIB:,.0f} MiB, the limit for one of its size. "
                 "Split it, or leave out the files that are not samples."

@@ -12,9 +12,9 @@ from PIL import Image
 from nearspan.arrays import Inputs
 from nearspan.domain import Kind, subject_name
 from nearspan.errors import InvalidRequest, NearspanError, UnsupportedFormat
+from nearspan.files import matlab
 from nearspan.files.entries import Archive, Bounds, Entry
 
-MATLAB_SIGNATURE = b"MATLAB "
 # The names that public sets give to their samples and their labels.
 NAMES = (("fea", "gnd"), ("vectors", "labels"), ("images", "labels"), ("X", "y"), ("X", "Y"))
 SHAPE = "shape"  # [height, width], where each row is a picture that is not square
@@ -39,13 +39,13 @@ def is_set(paths: Collection[str]) -> bool:
 def read_set(file: BinaryIO, bounds: Bounds) -> LabelledSet:
     """The set in an open, seekable `.mat` file, or in a `.npz` that has been listed within the bounds."""
     file.seek(0)
-    is_matlab = file.read(len(MATLAB_SIGNATURE)) == MATLAB_SIGNATURE
+    is_matlab = file.read(len(matlab.SIGNATURE)) == matlab.SIGNATURE
     file.seek(0)
     try:
         return _read_mat(file, bounds) if is_matlab else _read_npz(file)
     except NearspanError:
         raise
-    except Exception as error:  # Damage shows as almost any error of scipy, numpy, zipfile or zlib.
+    except Exception as error:  # Damage shows as almost any error of numpy, zipfile or zlib, or as a failed process.
         raise InvalidRequest("The file is truncated or damaged. Save it again, and send all of it.") from error
 
 
@@ -100,30 +100,24 @@ def _read_npz(file: BinaryIO) -> LabelledSet:
 
 
 def _read_mat(file: BinaryIO, bounds: Bounds) -> LabelledSet:
-    from scipy.io import loadmat, matlab, whosmat
-    from scipy.sparse import issparse
-
-    if matlab.matfile_version(file)[0] > 1:
+    data = file.read()
+    if data.startswith(matlab.HDF5_SIGNATURE):
         raise UnsupportedFormat("This .mat file is of version 7.3, which is HDF5. Save it again with save(..., '-v7').")
-    shapes = {name: shape for name, shape, _ in whosmat(file)}
-    if not (wanted := _wanted(shapes)):
+    names, size, arrays = matlab.read_variables(data, {SHAPE}.union(*NAMES), bounds.most_expanded_bytes)
+    if not (wanted := _wanted(names)):
         raise InvalidRequest(
-            f"The file needs the samples in 'fea' and their labels in 'gnd', and it has {list(shapes)[:10]}. "
+            f"The file needs the samples in 'fea' and their labels in 'gnd', and it has {names[:10]}. "
             "Save them under those names."
         )
-    bounds.check_expansion(sum(math.prod(shapes[name]) for name in wanted) * np.dtype(float).itemsize)
-    file.seek(0)
-    arrays = loadmat(file, variable_names=wanted)
-    samples, labels = (array.toarray() if issparse(array) else array for array in map(arrays.get, wanted[:2]))
-    return LabelledSet(samples, labels, arrays.get(SHAPE), from_matlab=True)
+    bounds.check_expansion(size)
+    return LabelledSet(arrays[wanted[0]], arrays[wanted[1]], arrays.get(SHAPE), from_matlab=True)
 
 
 def _names(labels: Inputs) -> list[str]:
     if not labels.size or labels.size != max(labels.shape, default=0):
         raise InvalidRequest(f"The labels have the shape {labels.shape}. Save one label for each sample, as a vector.")
     names = []
-    for label in labels.ravel().tolist():
-        value = label.item() if isinstance(label, np.ndarray) and label.size == 1 else label  # A MATLAB cell.
+    for value in labels.ravel().tolist():
         if isinstance(value, float) and value.is_integer():
             value = int(value)
         try:

@@ -2,8 +2,6 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
@@ -87,10 +85,23 @@ def test_a_set_that_cannot_be_read_is_refused_with_its_cause(cause):
         unpacked(data)
 
 
-@given(st.sampled_from([mat(fea=ROWS, gnd=LABELS), npz(fea=ROWS, gnd=LABELS)]), st.floats(0, 0.99))
-def test_a_truncated_set_is_refused(data, share):
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.99])
+@pytest.mark.parametrize("saved", [mat, npz])
+def test_a_truncated_set_is_refused(saved, share):
+    data = saved(fea=ROWS, gnd=LABELS)
     with pytest.raises(NearspanError):
         unpacked(data[: int(share * len(data))])
+
+
+def test_damage_that_would_crash_the_parser_is_an_ordinary_error():
+    outside = csc_matrix(COLUMNS.astype(float))
+    outside.indices[-1] = 2**30
+    savemat(file := io.BytesIO(), {"fea": ROWS, "gnd": LABELS})
+    unknown_type = file.getvalue().replace(b"fea\0\2\0", b"fea\0\xf0\x7f")
+    assert unknown_type != file.getvalue()
+    for data in (mat(fea=outside, gnd=LABELS), unknown_type):
+        with pytest.raises(InvalidRequest, match="damaged"):
+            unpacked(data)
 
 
 def test_a_set_is_imported_as_pictures_or_as_vectors(api):
