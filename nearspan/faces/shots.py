@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.arrays import Floats, unit
+from nearspan.arrays import Floats
 from nearspan.faces.face import Face
 from nearspan.faces.finder import FaceFinder
 from nearspan.faces.quality import sharpness
 from nearspan.faces.registration import FACE_SIDE, cut, inner_box, register, registered_landmarks
 
-THUMBNAIL_SIZE = (24, 28)
-SHADING_SIGMA = 3  # pixels of the thumbnail
+THUMBNAIL_SIZE = (40, 48)
+SHADING_SIGMA, MOST_SHIFT = 2.5, 3  # pixels of the thumbnail
 # A picture to be recognised has the whole head, and too little around it for a neighbour's face to be taken for it.
 PICTURE_SIDE, LARGEST_PICTURED = 1.75, 112  # in faces' sizes, and pixels
 SHARP = 0.65  # the `sharpness` of a typical face in LFW
@@ -43,11 +43,18 @@ class Shot:
 
     @cached_property
     def thumbnail(self) -> Floats:
-        """The features without the shading, of length one. Two of them multiply to their correlation."""
+        """The features without the shading."""
         import cv2
 
         small = np.asarray(self._inner.resize(THUMBNAIL_SIZE, Image.Resampling.BOX), np.float32)
-        return unit((small - cv2.GaussianBlur(small, (0, 0), SHADING_SIGMA)).ravel())
+        return small - cv2.GaussianBlur(small, (0, 0), SHADING_SIGMA)
+
+    def correlation(self, other: "Shot") -> float:
+        """That of the two thumbnails, at the best of a few shifts, since landmarks tremble from frame to frame."""
+        import cv2
+
+        inner = other.thumbnail[MOST_SHIFT:-MOST_SHIFT, MOST_SHIFT:-MOST_SHIFT]
+        return float(cv2.matchTemplate(self.thumbnail, inner, cv2.TM_CCOEFF_NORMED).max())
 
     @cached_property
     def embedding(self) -> Floats:

@@ -24,8 +24,8 @@ NEW_FACE, SURE_FACE = 0.75, 0.9  # confidences: to start a track, and to count a
 BEST_SHOTS = 3
 IMPROVED, GOOD = 1.1, 0.3  # of a shot's quality
 REACH = 1.5  # in faces' sizes, from where a face is expected
-# Correlations of thumbnails. Of pairs of different people in LFW and ORL, under 1 in 1,000 reach the first.
-UNCHANGED, ALIKE = 0.8, 0.7
+# Correlations of thumbnails. Different people in LFW and ORL reach 0.64 at most, and about 1% reach the second.
+UNCHANGED, ALIKE = 0.68, 0.55
 UNMEASURED_COSINE = 0.5
 
 
@@ -164,7 +164,8 @@ class Tracker:
     def _one_person(self, track: Track, shot: Shot) -> float:
         figures = self._finder.networks and self._finder.networks.figures
         least = figures.equal_error_cosine if figures else UNMEASURED_COSINE
-        return max(float(shot.embedding @ seen.embedding) for seen in (track.last, track.best[0])) - least
+        margin = float(shot.embedding @ track.best[0].embedding) - least
+        return margin if margin >= 0 else float(shot.embedding @ track.last.embedding) - least
 
 
 def _unchanged(track: Track, shot: Shot) -> float:
@@ -176,4 +177,4 @@ def _alike(track: Track, shot: Shot) -> float:
 
 
 def _correlation(track: Track, shot: Shot) -> float:
-    return float(track.last.thumbnail @ shot.thumbnail) if track.distance(shot) < REACH else -1.0
+    return track.last.correlation(shot) if track.distance(shot) < REACH else -1.0

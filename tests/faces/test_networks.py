@@ -56,6 +56,8 @@ def test_a_missing_or_empty_folder_has_no_networks_and_the_cascades_serve(tmp_pa
         ("encoder.onnx", tiny_detector(), "encoder.onnx is not an ArcFace-style"),
         ("encoder.onnx", tiny_encoder(side=224), "encoder.onnx is not an ArcFace-style"),
         ("detector.onnx", tiny_encoder(), "detector.onnx is not a YuNet"),
+        ("encoder.onnx", tiny_encoder().replace(b"centred", b"centrex", 1), "loose ends"),
+        ("encoder.onnx", tiny_encoder().replace(np.float32(127.5).tobytes(), b"\xff" * 4, 1), "not numbers"),
         ("encoder.json", b"{", "encoder.json is damaged"),
         ("encoder.json", b"[1]", "encoder.json is damaged"),
     ],
@@ -80,7 +82,7 @@ def test_the_rewritten_graph_has_no_prelu_and_gives_what_the_file_gives(folder):
     encoder = Networks.open(folder).encoder
     model = graphs.parsed(encoder.file)
     graphs.split_prelus(model)
-    onnx.checker.check_model(model)
+    onnx.checker.check_model(model.SerializeToString())
     assert "PRelu" not in {node.op_type for node in model.graph.node}
     batch = REGIONS[:1, :112, :112].transpose(0, 3, 1, 2).astype(np.float32)
     (expected,) = onnxruntime.InferenceSession(folder / "encoder.onnx").run(None, {"data": batch})

@@ -1,33 +1,33 @@
 """Checking an ONNX file, and rewriting its graph into an equal one that onnxruntime runs faster.
 
-Importing this loads onnx, so it is imported where it is needed.
+Importing this loads protobuf, so it is imported where it is needed.
 """
 
 from collections import defaultdict
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import helper, numpy_helper
 
+from nearspan.faces.networks import schema
+from nearspan.faces.networks.schema import floats, messages, tensor
 from nearspan.faces.networks.sessions import NetworkFile
 
 Shape = tuple[int | None, ...]  # None where a length is left open
-Weights = dict[str, onnx.TensorProto]
+Weights = dict[str, messages.TensorProto]
 LEAST_SLOPE, LEAST_WEIGHT = 1e-8, 1e-30  # Both are far below what a float32 sum resolves.
 SEPARATE_WEIGHTS = 4  # the first IR version in which a weight need not be listed as an input
 
 
-def parsed(file: NetworkFile) -> onnx.ModelProto:
+def parsed(file: NetworkFile) -> messages.ModelProto:
     """The file's model, with its weights no longer listed as inputs, which would stop them from being folded."""
     data = file.read()
     try:
-        model = onnx.load_model_from_string(data)
+        model = messages.ModelProto.FromString(data)
     except Exception as error:  # protobuf's own, which differs between its implementations
         raise file.refusal("is damaged, or is no ONNX file") from error
     if not (model.graph.node and model.graph.output and model.opset_import):
         raise file.refusal("is damaged, or is no ONNX file")
-    if any(weight.data_location == onnx.TensorProto.EXTERNAL for weight in model.graph.initializer):
+    if any(weight.data_location == messages.TensorProto.EXTERNAL for weight in model.graph.initializer):
         raise file.refusal("keeps its weights in another file, and must be saved as one")
     weights = {weight.name for weight in model.graph.initializer}
     inputs = [value for value in model.graph.input if value.name not in weights]
@@ -37,35 +37,39 @@ def parsed(file: NetworkFile) -> onnx.ModelProto:
     return model
 
 
-def check(model: onnx.ModelProto, file: NetworkFile) -> None:
+def check(model: messages.ModelProto, file: NetworkFile) -> None:
     """Refuse a graph whose nodes do not fit together, or whose weights are cut short or are not numbers."""
+    graph = model.graph
+    known = {"", *(value.name for value in graph.input), *(weight.name for weight in graph.initializer)}
+    known.update(name for node in graph.node for name in node.output)
+    if not known.issuperset(name for node in graph.node for name in node.input):
+        raise file.refusal("is damaged: its graph has loose ends")
     try:
-        onnx.checker.check_model(model)
-        weights = [numpy_helper.to_array(weight) for weight in model.graph.initializer]
-    except (onnx.checker.ValidationError, ValueError, TypeError, KeyError) as error:
-        raise file.refusal(f"is damaged ({str(error).partition(chr(10))[0].rstrip('.')})") from error
-    if any(np.isnan(values).any() for values in weights if values.dtype.kind == "f"):
-        raise file.refusal("is damaged: some of its weights are not numbers")
+        whole = not any(values is not None and np.isnan(values).any() for values in map(floats, graph.initializer))
+    except ValueError:
+        whole = False
+    if not whole:
+        raise file.refusal("is damaged: some of its weights are missing or are not numbers")
 
 
-def input_shape(model: onnx.ModelProto) -> Shape | None:
+def input_shape(model: messages.ModelProto) -> Shape | None:
     """The shape of the graph's input, if it has just one, of 32-bit floats."""
     tensors = [value.type.tensor_type for value in model.graph.input]
-    if len(tensors) != 1 or tensors[0].elem_type != onnx.TensorProto.FLOAT:
+    if len(tensors) != 1 or tensors[0].elem_type != messages.TensorProto.FLOAT:
         return None
     return _shape(tensors[0])
 
 
-def output_shape(model: onnx.ModelProto) -> Shape:
+def output_shape(model: messages.ModelProto) -> Shape:
     """That of the graph's first output."""
     return _shape(model.graph.output[0].type.tensor_type)
 
 
-def _shape(tensor: onnx.TypeProto.Tensor) -> Shape:
-    return tuple(length.dim_value if length.dim_value > 0 else None for length in tensor.shape.dim)
+def _shape(value: messages.TypeProto.Tensor) -> Shape:
+    return tuple(length.dim_value if length.dim_value > 0 else None for length in value.shape.dim)
 
 
-def open_picture_size(model: onnx.ModelProto) -> None:
+def open_picture_size(model: messages.ModelProto) -> None:
     """Let a fully convolutional graph take pictures of any height and width."""
     _, _, height, width = model.graph.input[0].type.tensor_type.shape.dim
     height.dim_param, width.dim_param = "height", "width"
@@ -74,7 +78,7 @@ def open_picture_size(model: onnx.ModelProto) -> None:
         output.type.tensor_type.ClearField("shape")
 
 
-def split_prelus(model: onnx.ModelProto) -> None:
+def split_prelus(model: messages.ModelProto) -> None:
     """Write each PReLU(x) of a feature map as a·(x + (1/a − 1)·relu(x)), scaling by 1×1 depthwise convolutions.
 
     onnxruntime keeps feature maps in a blocked layout that PReLU cannot read, and converts them there and back around
@@ -101,15 +105,17 @@ def split_prelus(model: onnx.ModelProto) -> None:
             continue
         positive, bent, unscaled = (f"{output}/{part}" for part in ("positive", "bent", "unscaled"))
         nodes += [
-            helper.make_node("Relu", [source], [positive]),
+            schema.node("Relu", [source], positive),
             _scaling(graph, positive, np.reciprocal(slopes) - np.float32(1), bent),
-            helper.make_node("Add", [bent, source], [unscaled]),
+            schema.node("Add", [bent, source], unscaled),
         ]
         inside = output not in (value.name for value in graph.output)
         if inside and len(readers[output]) == 1 and _is_convolution(reader := readers[output][0], weights):
-            kernel = _with_inputs_scaled(numpy_helper.to_array(weights[reader.input[1]]), slopes)
+            kernel = floats(weights[reader.input[1]])
+            assert kernel is not None, "a convolution's kernel has the type of its input"
+            kernel = _with_inputs_scaled(kernel, slopes)
             reader.input[:2] = unscaled, f"{output}/kernel"
-            weights[reader.input[1]] = numpy_helper.from_array(kernel, reader.input[1])
+            weights[reader.input[1]] = tensor(kernel, reader.input[1])
             graph.initializer.append(weights[reader.input[1]])
         else:
             nodes.append(_scaling(graph, unscaled, slopes, output))
@@ -121,23 +127,23 @@ def split_prelus(model: onnx.ModelProto) -> None:
             del graph.initializer[place]
 
 
-def _is_convolution(node: onnx.NodeProto, weights: Weights) -> bool:
+def _is_convolution(node: messages.NodeProto, weights: Weights) -> bool:
     return node.op_type == "Conv" and node.input[1] in weights and len(weights[node.input[1]].dims) == 4
 
 
-def _slopes(node: onnx.NodeProto, weights: Weights, channels: int | None) -> NDArray[np.float32] | None:
+def _slopes(node: messages.NodeProto, weights: Weights, channels: int | None) -> NDArray[np.float32] | None:
     """Those of a PReLU that has one for each channel, and None for any other node."""
     if node.op_type != "PRelu" or node.input[1] not in weights:
         return None
-    slopes = numpy_helper.to_array(weights[node.input[1]])
-    if slopes.dtype != np.float32 or slopes.shape[-3:] != (channels, 1, 1):
+    slopes = floats(weights[node.input[1]])
+    if slopes is None or slopes.shape[-3:] != (channels, 1, 1):
         return None
     return np.where(np.abs(slopes) < LEAST_SLOPE, np.float32(LEAST_SLOPE), slopes).ravel()
 
 
-def _scaling(graph: onnx.GraphProto, source: str, factors: NDArray[np.float32], output: str) -> onnx.NodeProto:
-    graph.initializer.append(numpy_helper.from_array(factors.reshape(-1, 1, 1, 1), f"{output}/factors"))
-    return helper.make_node("Conv", [source, f"{output}/factors"], [output], group=len(factors), kernel_shape=[1, 1])
+def _scaling(graph: messages.GraphProto, source: str, factors: NDArray[np.float32], output: str) -> messages.NodeProto:
+    graph.initializer.append(tensor(factors.reshape(-1, 1, 1, 1), f"{output}/factors"))
+    return schema.node("Conv", [source, f"{output}/factors"], output, group=len(factors))
 
 
 def _with_inputs_scaled(kernel: NDArray[np.float32], factors: NDArray[np.float32]) -> NDArray[np.float32]:
