@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from benchmarks.faces.setting import networks, one_core
+from benchmarks.faces.setting import networks
 from benchmarks.harness import timing
 from benchmarks.harness.data import Sample, by_subject, first
 from benchmarks.harness.gallery import percent, rank1
@@ -65,7 +65,7 @@ def photos(run: Run) -> None:
     enrolled = first(split.enrolled, run.scaled(5, 1))
     note = "nearspan's times are over HTTP, with the key and the decoding, and it answers for bystanders too."
     ratio_table("Naming a photo", f"News photos in a landscape, 79 people enrolled, one core each. {note}")
-    with one_core(), serving(networks=opened.folder) as server:
+    with timing.one_core(), serving(networks=opened.folder) as server:
         (peer := OpenCV(opened, threads=1)).enrol(enrolled)
         (gallery := server.gallery("face", enrolled)).train()
         for (width, height), goal in SCENES.items():

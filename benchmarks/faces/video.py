@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.faces.setting import networks, one_core
+from benchmarks.faces.setting import networks
+from benchmarks.harness import timing
 from benchmarks.harness.connection import as_json
 from benchmarks.harness.data import Sample, by_subject, first, of
 from benchmarks.harness.gallery import Gallery, percent
@@ -43,7 +44,7 @@ def video(run: Run) -> None:
     """Whom `watch` names, and how fast it reads a 1080p file on one core that it shares with the server."""
     note = f"Half of the people are enrolled, from one photo each. Somebody arrives every {SECONDS_APART} s."
     table("Watching video", note, "What", "Figure", *GOAL_COLUMNS)
-    with one_core(), _prepared(run) as (server, gallery, members):
+    with timing.one_core(), _prepared(run) as (server, gallery, members):
         walks = _walks(_passers(run, run.scaled(RATED_PASSAGES, 4)))
         lines = _watch(run, server, gallery, SMALL, walks).lines
         answers = [[line["subject"] for line in lines if abs(line["offset"] - w.start) < SAME_MOMENT] for w in walks]

@@ -3,7 +3,7 @@
 import http.client
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -46,14 +46,15 @@ NO_BODY = Body()
 class Connection(threading.local):
     """Each thread that uses it keeps a socket of its own open."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, key_header: Mapping[str, str] | None = None) -> None:
+        self._key_header = key_header or {"Authorization": f"Bearer {KEY}"}
         self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=LONGEST_WAIT_SECONDS)
         self._used = 0.0
 
     def send(self, method: str, path: str, body: Body = NO_BODY, **query: object) -> bytes:
         if time.monotonic() - self._used > LONGEST_IDLE_SECONDS:
             self.close()
-        headers = {"Authorization": f"Bearer {KEY}", "Content-Type": body.media_type}
+        headers = {**self._key_header, "Content-Type": body.media_type}
         self._used = 0.0  # A request that fails leaves the socket unfit for the next.
         self._http.request(method, f"{path}?{urlencode(query)}" if query else path, body.data or None, headers)
         response = self._http.getresponse()

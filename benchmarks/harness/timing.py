@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TypeVar
 
+import psutil
+
 Item = TypeVar("Item")
 
 
@@ -57,3 +59,18 @@ def repeating(work: Callable[[], object], pause: float = 0) -> Iterator[None]:
         finally:
             ended.set()
             repeated.result()
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Keep this thread, and every process that it starts, on one core. macOS has no way to, and uses them all."""
+    process = psutil.Process()
+    if not hasattr(process, "cpu_affinity"):
+        yield
+        return
+    cores = process.cpu_affinity()
+    process.cpu_affinity(cores[:1])
+    try:
+        yield
+    finally:
+        process.cpu_affinity(cores)

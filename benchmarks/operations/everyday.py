@@ -72,7 +72,7 @@ def _life(run: Run, split: Split) -> None:
             timed(operation)
         once("Restart: until ready", server.restart())
         once("Restart: then the first answer", timing.seconds(partial(gallery.classify, split.probes[:1])))
-        for operation in itertools.chain(life.recognising(), life.reading(), life.changing()):
+        for operation in itertools.chain(life.recognising(), life.without_a_gallery(), life.reading(), life.changing()):
             timed(operation)
         once("Until the erasure is complete", timing.seconds(life.await_erasure))
         timed(life.deleting())
@@ -126,6 +126,24 @@ class Life:
             partial(self.client.verify, self.name, subject, self._inputs(one)),
             lambda: ["verify", self.name, subject, *files],
         )
+
+    def without_a_gallery(self) -> Iterator[Operation]:
+        kind, pair = self.split.kind, self.split.enrolled[:2]
+        files, pictures = self._files(pair), self._inputs(pair)
+        if kind in ("face", "face_crop", "knuckle"):
+            yield Operation(
+                "Compare two",
+                partial(self.http.post, "/v1/compare", self.gallery.body(pair), kind=kind),
+                partial(self.client.compare, *pictures, kind=kind),
+                lambda: ["compare", *files, "--kind", kind],
+            )
+        if kind == "face":
+            yield Operation(
+                "Detect",
+                partial(self.http.post, "/v1/detect", self.gallery.body(pair[:1])),
+                partial(self.client.detect, pictures[0]),
+                lambda: ["detect", files[0]],
+            )
 
     def _classifying(self, title: str, probes: Sequence[Sample]) -> Operation:
         files = self._files(probes)

@@ -47,11 +47,11 @@ def classifying(run: Run) -> None:
     """One knuckle and a batch, beside OpenCV's LBPH."""
     split, rounds = _rated(run, run.sets.knuckles()), run.repeats(ROUNDS)
     note = "nearspan's times are over HTTP, with the key and the decoding. LBPH's are of `predict` alone, at 110×55."
-    ratio_table("Classifying", f"{_about(split, rounds)} {note}")
+    ratio_table("Classifying", f"{_about(split, rounds)} One core each. {note}")
     peers = [Contest(peer, split) for peer in (LBPH, TUNED_LBPH)]
     for peer in peers:
         peer.train()
-    with serving() as server:
+    with timing.one_core(), serving() as server:
         gallery = server.trained(split)
         rate, send = rank1(gallery.classify(split.probes)), partial(gallery.post, "classify")
         singles = [gallery.body([probe]) for probe in split.probes[:TIMED_PROBES]]
@@ -63,8 +63,8 @@ def classifying(run: Run) -> None:
             *(partial(timing.median, peer.predict, peer.probes[:PEER_PROBES]) for peer in peers),
         )
     default, tuned = (Timed(peer.title, taken, peer.rank1()) for peer, taken in zip(peers, theirs, strict=True))
-    compare(ours := Timed("One knuckle, `auto`", one, rate), default, Goal(8, 15))
-    compare(ours, tuned, Goal())
+    compare(ours := Timed("One knuckle, `auto`", one, rate), default, Goal(10, 15))
+    compare(ours, tuned, Goal(2, 3))
     compare(ours := Timed(f"Pictures in batches of {BATCH}, `auto`", many, rate), default, Goal(12, 25), a_second)
     compare(ours, tuned, Goal(), a_second)
 

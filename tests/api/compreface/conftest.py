@@ -1,3 +1,5 @@
+import shutil
+
 import httpx
 import pytest
 
@@ -25,9 +27,16 @@ class Service(httpx.Client):
 
 
 @pytest.fixture(scope="package")
-def face_server(unstarted, networks):
-    with unstarted(env={"NEARSPAN_NETWORKS_DIR": str(networks)}) as running:
-        yield running
+def face_server(unstarted, networks, shared_data, tmp_path_factory):
+    """Its networks are calibrated on the last 15 people, whom no test shows it."""
+    home = tmp_path_factory.mktemp("calibrated")
+    for person in sorted((shared_data / "photos").iterdir())[-15:]:
+        shutil.copytree(person, home / "people" / person.name)
+    server = unstarted(env={"NEARSPAN_NETWORKS_DIR": str(shutil.copytree(networks, home / "networks"))})
+    calibrated = server.command("networks", "calibrate", str(home / "people"))
+    assert calibrated.returncode == 0, calibrated.stderr
+    with server:
+        yield server
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_double_takes_three_requests_name_a_household_and_no_strangers(service, 
         assert {example.get("code") for example in added} <= {None, 31}
     members = [(f"p{person}", confidence(photo(person, number))) for person in range(4) for number in range(6, 11)]
     assert np.mean([any(name == own and value >= 0.6 for name, value in found) for own, found in members]) >= 0.9
-    strangers = [confidence(photo(person, number)) for person in range(4, 79) for number in (6, 7)]
+    strangers = [confidence(photo(person, number)) for person in range(4, 64) for number in (6, 7)]
     assert np.mean([any(value >= 0.4 for _, value in found) for found in strangers]) <= 0.02
     assert ok(service.delete(FACES, params={"subject": "p0"}))["deleted"] > 0
     assert all(name != "p0" for name, _ in confidence(photo(0, 6)))
