@@ -10,12 +10,12 @@ from nearspan.arrays import Floats, Inputs, Ints, chunks, unit
 from nearspan.classifiers import Classifier
 from nearspan.classifiers.templates import TemplateTable
 from nearspan.features import Feature, Framing
-from nearspan.features.appearance import CUES, UsualAppearance
+from nearspan.features.appearance import CUES, FEWEST_SAMPLES, UsualAppearance
 from nearspan.modalities import MODALITIES
 from nearspan.projections import Examples, Projection
 from nearspan.projections.space import Space
 from nearspan.recipes import Recipe
-from nearspan.scoring.shared_oddness import discounts
+from nearspan.scoring.shared_oddness import Discounts
 
 PRODUCTS_AT_ONCE = 2**21
 
@@ -72,7 +72,7 @@ class Pipeline:
 
     def used_to(self, appearances: Floats) -> Self:
         """The same stages, in a gallery whose samples have these appearances."""
-        notices = appearances.size and self.classifier.judges_subjects_alone
+        notices = appearances.size and len(appearances) >= FEWEST_SAMPLES and self.classifier.judges_subjects_alone
         return replace(self, usual=UsualAppearance.of(appearances) if notices else None)
 
     def project(self, features: Floats, appearances: Floats) -> Floats:
@@ -106,28 +106,34 @@ class Pipeline:
         parts = [self.project(feature.probes(batch), feature.appearance(batch)) for batch in batches]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def similarities(self, table: TemplateTable, probes: Floats) -> Floats:
-        """Of projected probes (n, views, blocks, dims) to each subject, at their best view: (n, subjects)."""
-        (n, views, blocks), dims = probes.shape[:3], table.templates.shape[2]
-        probes, oddness = probes[..., :dims], probes[:, 0, :, dims:]
-        feature, classifier = self.feature, self.classifier
-        pooled = np.empty((n, len(table.counts)), np.float32)
-        shared = np.zeros_like(pooled) if oddness.size and pooled.size and table.oddness is not None else None
+    def similarities(self, table: TemplateTable, probes: Floats, offsets: Floats | None = None) -> Floats:
+        """Of projected probes (n, views, blocks, dims) to each subject, at their best view: (n, subjects).
+
+        Where they decide which subject comes first, give the `offsets` that will be taken off them.
+        """
+        n, views, blocks = probes.shape[:3]
+        similarities = np.empty((n, len(table.counts)), np.float32)
         for part in chunks(n, PRODUCTS_AT_ONCE // max(views * blocks * len(table.templates), 1)):
-            errors = classifier.errors(table, probes[part].reshape(-1, blocks, dims).swapaxes(0, 1))
-            errors = errors.reshape(blocks, -1, views, len(table.counts))
-            if blocks == 1:
-                pooled[part] = np.maximum(errors[0].min(1), feature.least_error)
-                continue
-            if feature.blocks_move_alone:
-                errors = errors.min(2, keepdims=True)
-            logs, weights = np.log(np.maximum(errors, feature.least_error)), feature.weights
-            pooled[part] = np.exp((logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1))
-            if shared is not None and weights is not None and table.oddness is not None:
-                pairs = oddness[part], table.oddness
-                shared[part] = discounts(logs[:, :, 0], weights, feature.impostor_logs, *pairs, classifier.similarities)
-        similarities = classifier.similarities(pooled)
-        return similarities if shared is None else np.maximum(similarities - shared, 0)
+            similarities[part] = self._similarities(table, probes[part], offsets)
+        return similarities
+
+    def _similarities(self, table: TemplateTable, probes: Floats, offsets: Floats | None) -> Floats:
+        (n, views, blocks), dims = probes.shape[:3], table.templates.shape[2]
+        feature, classifier, weights = self.feature, self.classifier, self.feature.weights
+        errors = classifier.errors(table, probes[..., :dims].reshape(-1, blocks, dims).swapaxes(0, 1))
+        errors = errors.reshape(blocks, n, views, len(table.counts))
+        if blocks == 1:
+            return classifier.similarities(np.maximum(errors[0].min(1), feature.least_error))
+        if feature.blocks_move_alone:
+            errors = errors.min(2, keepdims=True)
+        logs = np.log(np.maximum(errors, feature.least_error))
+        pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
+        similarities = classifier.similarities(np.exp(pooled))
+        if weights is None or probes.shape[3] == dims or not similarities.size or table.oddness is None:
+            return similarities
+        oddness = probes[:, 0, :, dims:], table.oddness
+        discounts = Discounts.of(logs[:, :, 0], weights, feature.impostor_logs, oddness, classifier.similarities)
+        return discounts.taken_off(similarities, offsets)
 
     def truncated(self, dims: int) -> Self:
         """The same with only the leading dimensions of its projection, as if it had been fitted so."""

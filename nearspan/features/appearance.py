@@ -28,7 +28,9 @@ LEAST_POWER = 1e-6
 ODD_FROM, ODD_AT = 2.0, 4.0
 LINE_ALLOWANCE = 0.3  # deviations, since the length of two values is more than one's
 POOLED_SHARE = 0.7  # of a cell's variance that is the mean over all cells, as a gallery shows too little of its own
-LEAST_DEVIATION = 0.05
+# For each map, a fifth under the usual deviation of the steadiest set, and of one person's own pictures.
+LEAST_DEVIATIONS = 0.3, 0.75, 0.2, 0.18
+FEWEST_SAMPLES = 3  # for a median that one odd sample does not move
 DEVIATIONS_PER_MEDIAN = 1.48  # of a normal distribution
 # Of ln(fine detail / coarse detail): 99 in 100 genuine pairs are not both softer than their gallery by this much.
 USUAL_SOFTNESS = 0.14
@@ -97,21 +99,21 @@ class UsualAppearance:
         deviations = DEVIATIONS_PER_MEDIAN * np.median(np.abs(appearances - median), axis=0)
         variances = np.square(deviations[:-1]).reshape(MAPS, -1)
         variances += POOLED_SHARE * (variances.mean(1, keepdims=True) - variances)
-        deviations[:-1] = np.sqrt(variances).ravel()
-        return cls(np.stack([median, np.maximum(deviations, LEAST_DEVIATION)]))
+        deviations[:-1] = np.maximum(np.sqrt(variances).T, LEAST_DEVIATIONS).T.ravel()
+        return cls(np.stack([median, deviations]))
 
     def oddness(self, appearances: Floats, cells: Floats) -> Floats:
         """(n, blocks, CUES), for blocks with these shares of the cells.
 
-        The first three are the square root of the share of a block that is odd, so that the product of two pictures'
-        is the share that is odd in both. The last is how much softer the picture is than the gallery's are.
+        The first three are the share of a block that is odd by that cue. The last is how much softer the picture is
+        than the gallery's are.
         """
         (median, deviation), n = self.values, len(appearances)
-        off = ((appearances - median) / deviation)[:, :-1].reshape(n, MAPS, -1)
+        off = ((appearances - median)[:, :-1] / deviation[:-1]).reshape(n, MAPS, -1)
         off[:, 2] = np.maximum(np.hypot(off[:, 2], off[:, 3]) - LINE_ALLOWANCE, 0)
         odd = np.clip((np.abs(off[:, :3]) - ODD_FROM) / (ODD_AT - ODD_FROM), 0, 1)
         oddness = np.empty((n, len(cells), CUES), np.float32)
-        oddness[..., :-1] = np.sqrt(cells @ odd.mT)
+        oddness[..., :-1] = cells @ odd.mT
         oddness[..., -1] = np.maximum(median[-1] - appearances[:, -1:] - USUAL_SOFTNESS, 0)
         return oddness
 

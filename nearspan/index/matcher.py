@@ -106,11 +106,11 @@ class Matcher:
         best, most = coarse.copy(), min(feature.shortlist, len(self.rows.labels))
         shortlists = np.argpartition(-coarse, most - 1, axis=1)[:, :most]
         if most == len(self.rows.labels) or probes.shape[2] * self.table.templates.size < FEW_PRODUCTS:
-            refined = self._pooled(self.table, probes) - self.offsets
+            refined = self._pooled(self.table, probes, self.offsets) - self.offsets
             np.put_along_axis(best, shortlists, np.take_along_axis(refined, shortlists, 1), 1)
             return Similarities(coarse, best)
         for group, chosen in enumerate(shortlists):
-            refined = self._pooled(self.table.of(chosen), probes[group, None])
+            refined = self._pooled(self.table.of(chosen), probes[group, None], self.offsets[chosen])
             best[group, chosen] = refined - self.offsets[chosen]
         return Similarities(coarse, best)
 
@@ -132,8 +132,8 @@ class Matcher:
             nearest[part] = self.rows["ids"][np.take_along_axis(rows, closest, 2)[..., 0]]
         return nearest
 
-    def _pooled(self, table: TemplateTable, probes: Floats) -> Floats:
-        similarities = self.pipeline.similarities(table, probes.reshape(-1, *probes.shape[2:]))
+    def _pooled(self, table: TemplateTable, probes: Floats, offsets: Floats | None = None) -> Floats:
+        similarities = self.pipeline.similarities(table, probes.reshape(-1, *probes.shape[2:]), offsets)
         return pool_frames(similarities.reshape(*probes.shape[:2], len(table.counts)))
 
     def _copies(self, rows: Ints) -> int:

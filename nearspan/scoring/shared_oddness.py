@@ -5,45 +5,74 @@ blocks. A member's match hardly changes, since the rest of the face bears it out
 """
 
 from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from nearspan.arrays import Floats
 
-# These were chosen with the constants of `features.appearance`. A block of which both have a twentieth odd counts half.
-DISTRUST = 15.0
-# A match may fall by so many spreads without its odd blocks, as by chance. Each further one costs it three: a
-# stranger's remaining blocks are few, and would pass too often if they were only taken at their word.
-FREE_FALL, PENALTY = 1.2, 3.0
+# These were chosen with the constants of `features.appearance`. A block that is 3% odd in both pictures counts half.
+DISTRUST = 25.0
+# Harsh light makes a probe odd nearly everywhere, and some of that always meets a subject's by chance. The discount
+# sets in where the subject has the first of these shares of the probe's oddness, and is whole from the second.
+SHARED_FROM, SHARED_AT = 0.1, 0.3
+# Without its odd blocks, a match may fall by so many spreads, and by this share of its lead over an impostor's.
+FREE_SPREADS, FREE_SHARE = 0.6, 0.15
+# Any further fall counts so many times: the blocks that remain are few, and would pass strangers too often.
+PENALTY = 3.0
 # Spreads that blur adds to any two faces, for each unit of softness that both have: 12 to 19 on the same sets.
-BLUR_GAIN = 20.0
-# Impostors' similarities spread by 0.08 to 0.1 of their mean, on every set, whitened or not.
-SPREAD_OF_MEAN, LEAST_SPREAD = 0.09, 0.02
+BLUR_GAIN = 22.0
+# Faces that are alike to begin with gain more. So between these, less and less of what remains of a lead counts.
+SOFT, TOO_SOFT = 0.12, 0.32
+# Impostors' similarities spread by 0.08 to 0.1 of their mean on every set, whitened or not, but for single samples.
+SPREAD_OF_MEAN, LEAST_SPREAD = 0.09, 0.03
 FEWEST_OTHERS = 4  # subjects that show how a probe's blocks fit an impostor; the feature's own figures fill up to it
+ORDER_KEPT = 0.01  # of the differences between subjects that are held down behind the first
 
 
-def discounts(
-    logs: Floats,
-    weights: Floats,
-    usual: Floats,
-    probes: Floats,
-    subjects: Floats,
-    similarity: Callable[[Floats], Floats],
-) -> Floats:
-    """What to take off each similarity (n, subjects).
+class Discounts(NamedTuple):
+    """What to take off each similarity: both (n, subjects)."""
 
-    `logs` are the log errors (blocks, n, subjects), `usual` an impostor's (blocks,), and `weights` the blocks'.
-    `probes` and `subjects` are their oddness (any, blocks, cues). `similarity` is that of an error.
-    """
-    blocks, n, count = logs.shape
-    filling = max(FEWEST_OTHERS - count + 1, 0)
-    others = (logs.sum(2, keepdims=True) + filling * usual[:, None, None] - logs) / (count - 1 + filling)
-    shared = probes[..., :-1].swapaxes(0, 1) @ subjects[..., :-1].transpose(1, 2, 0)
-    trust = weights[:, None, None] * np.exp(-DISTRUST * shared)
-    impostor = (weights @ others.reshape(blocks, -1)).reshape(n, count)
-    whole = (weights @ logs.reshape(blocks, -1)).reshape(n, count)
-    rest = impostor + (trust * (logs - others)).sum(0) / trust.sum(0)
-    with_all, without_odd, of_impostor = similarity(np.exp(np.stack([whole, rest, impostor])))
-    spread = np.maximum(SPREAD_OF_MEAN * of_impostor, LEAST_SPREAD)
-    blur = np.minimum(probes[:, :1, -1], subjects[:, 0, -1])
-    return PENALTY * np.maximum(with_all - without_odd - FREE_FALL * spread, 0) + BLUR_GAIN * blur * spread
+    shared: Floats  # what the two pictures owe to what they share
+    caution: Floats  # more, which may keep a subject from being named but not from coming first
+
+    @classmethod
+    def of(
+        cls,
+        logs: Floats,
+        weights: Floats,
+        usual: Floats,
+        oddness: tuple[Floats, Floats],
+        similarity: Callable[[Floats], Floats],
+    ) -> Self:
+        """`logs` are the log errors (blocks, n, subjects), `usual` an impostor's (blocks,), and `weights` the blocks'.
+
+        `oddness` is the probes' and the subjects', each (any, blocks, cues). `similarity` is that of an error.
+        """
+        (probes, subjects), logs = oddness, logs.transpose(1, 2, 0)
+        filling = max(FEWEST_OTHERS - len(subjects) + 1, 0)
+        others = (logs.sum(1, keepdims=True) + filling * usual - logs) / (len(subjects) - 1 + filling)
+        both = sum(np.minimum(probes[:, None, :, cue], subjects[..., cue]) for cue in range(probes.shape[2] - 1))
+        trust, impostor = weights * np.exp(-DISTRUST * both), others @ weights
+        rest = impostor + np.vecdot(trust, logs - others) / trust.sum(2)
+        with_all, without_odd, of_impostor = similarity(np.exp(np.stack([logs @ weights, rest, impostor])))
+        spread = np.maximum(SPREAD_OF_MEAN * of_impostor, LEAST_SPREAD)
+        lead = np.maximum(with_all - of_impostor, 0)
+        free = FREE_SPREADS * spread + FREE_SHARE * lead
+        share = both @ weights / (probes[..., :-1].sum(2) @ weights + 1e-6)[:, None]
+        fall = np.maximum(with_all - without_odd - free, 0) * np.interp(share, (SHARED_FROM, SHARED_AT), (0, 1))
+        softness = np.minimum(probes[:, :1, -1], subjects[:, 0, -1])
+        shared = fall + BLUR_GAIN * spread * softness
+        unsure = np.maximum(lead - shared, 0) * np.interp(softness, (SOFT, TOO_SOFT), (0, 1))
+        return cls(shared, (PENALTY - 1) * fall + unsure)
+
+    def taken_off(self, similarities: Floats, offsets: Floats | None) -> Floats:
+        """Given the subjects' `offsets`, the one that is first before any caution stays first."""
+        fair = similarities - self.shared
+        cautious = fair - self.caution
+        if offsets is not None:
+            first = (fair - offsets).argmax(1)[:, None]
+            behind = fair - offsets - np.take_along_axis(fair - offsets, first, 1)
+            most = np.take_along_axis(cautious - offsets, first, 1) + ORDER_KEPT * behind
+            cautious = np.minimum(cautious, most + offsets)
+        return cautious
