@@ -20,6 +20,9 @@ WINDOW = 0.56  # a filter's sigma, in wavelengths
 POOLING = 0.44  # a cell's sigma, in cells
 DRIFT = 0.32  # cells by which two pictures are still out of line at their best view
 DARKEST_CONTRAST = 1e-3
+# What stays the same all along a finger is much the same in every finger. With this much of it taken off, two pictures
+# from different visits are told to be of one knuckle 91 times in 100, and without 80, at 1% false matches.
+COMMON = 0.9
 STRIP = 1 / 3  # of a knuckle's height or width, that a cover is expected to take
 PHASES = 0, np.pi / 2
 
@@ -70,7 +73,7 @@ KNUCKLE_LAYOUT = Layout(
     cell=8,
     coarse=(Shifts((0, -9, 9), (0, -8, 8, -16, 16)),),
     fine=(Shifts((-4.5, 4.5), (-4, 4, -12, 12, -20, 20)),),
-    prior=Prior(mean=0.83, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
+    prior=Prior(mean=0.47, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
     harmonics=(1, 1.5),
     quiet=0.3,
 )
@@ -177,8 +180,12 @@ class KnuckleTexture(OrientedTexture):
         covers = [self._covers.fill(image) for image in images]
         energy = super()._energy(images)
         for own, covered in zip(energy, covers, strict=True):
-            if covered is not None:
-                own *= ~covered[:: self.stride, :: self.stride]
+            if covered is None:
+                own -= COMMON * own.mean(2, keepdims=True)
+                continue
+            skin = ~covered[:: self.stride, :: self.stride]
+            own -= COMMON * (own * skin).sum(2, keepdims=True) / np.maximum(skin.sum(1, keepdims=True), 1)
+            own *= skin
         return energy
 
 
