@@ -9,7 +9,7 @@ import numpy as np
 from nearspan.arrays import Floats, Inputs, chunks
 from nearspan.features.appearance import Appearance, Patch
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
-from nearspan.features.feature import Framing, Prior
+from nearspan.features.feature import Framing, Lead, Prior
 from nearspan.features.filters import gabor_matrix
 from nearspan.features.texture import Texture
 from nearspan.recipes import Preset
@@ -75,7 +75,16 @@ CROPS = FaceLayout(
     ),
     mirrored=False,
     # One impostor in 100 reaches a similarity of 0.59 on ORL and 0.69 on Yale B, but 0.86 on CUHK's studio photos.
-    prior=Prior(mean=0.47, spread=0.085, tail=0.7, size_offset=0.11, own_share=0.55, most_rise=0.21),
+    # In galleries of two to eight, that one leads the usual by 0.17 to 0.21 on the first two and by 0.25 on the last.
+    prior=Prior(
+        mean=0.47,
+        spread=0.085,
+        tail=0.7,
+        size_offset=0.11,
+        own_share=0.55,
+        most_rise=0.21,
+        lead=Lead(0.22, 0.26, 0.15, 0.17),
+    ),
 )
 # Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
 PHOTOS = FaceLayout(
@@ -85,7 +94,16 @@ PHOTOS = FaceLayout(
     ),
     mirrored=True,
     # The same is 0.65 on LFW, 0.74 on ORL in scenes and 0.98 on CUHK.
-    prior=Prior(mean=0.5, spread=0.1, tail=0.65, size_offset=0.11, own_share=0.55, most_rise=0.26),
+    # The leads are 0.18, 0.23 and 0.28.
+    prior=Prior(
+        mean=0.5,
+        spread=0.1,
+        tail=0.65,
+        size_offset=0.11,
+        own_share=0.55,
+        most_rise=0.26,
+        lead=Lead(0.175, 0.29, 0.145, 0.2),
+    ),
 )
 
 

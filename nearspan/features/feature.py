@@ -19,6 +19,22 @@ DESCRIBED_AT_ONCE = 8  # filter responses of so few pictures stay in the process
 
 
 @dataclass(frozen=True)
+class Lead:
+    """By how much a probe's best similarity must pass the usual one between a small gallery's subjects, at 1%.
+
+    It is `base` and `own_share` of the lead of the subjects' own samples, within `least` and `most`: the steadier the
+    camera and the pose, the further a lookalike gets. With no two samples of anyone to show that, it is `most`.
+    """
+
+    least: float
+    most: float
+    base: float
+    own_share: float
+    unsure: float = 0.03  # more, divided by the pairs of subjects that showed the usual similarity
+    spread: float = 0.06  # of one probe's similarities to strangers
+
+
+@dataclass(frozen=True)
 class Prior:
     """Impostors' similarities, for a gallery that is too small to show them: features neither centred nor projected.
 
@@ -33,6 +49,8 @@ class Prior:
     own_share: float = 0.5
     most_rise: float = math.inf
     tail: float = 1.0  # how far impostors' scores reach, as a share of the longest tail seen on any set
+    lead: Lead | None = None  # what takes the place of all that from two subjects on
+    shared_mean: float = 0.0  # what `mean` may really be, where no second subject shows it
 
 
 class Framing(NamedTuple):

@@ -35,6 +35,10 @@ class Trial:
     similarities: Similarities
     advantages: Floats  # for each stranger: how much nearer the other impostors, enrolled, are than the subjects
 
+    def of_own(self, values: Floats, labels: Ints) -> Floats:
+        """Of values (probes, subjects), each genuine probe's for its own subject. `labels` are the subset's."""
+        return values[np.arange(len(self.probes)), np.searchsorted(self.labels, labels[self.probes])]
+
 
 def learn(recipe: Recipe, subset: TrainingSubset, among: Mask) -> Learned:
     """Learn from these samples, so that neither a burst of near-copies nor a large subject outweighs the rest."""

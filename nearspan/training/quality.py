@@ -9,11 +9,14 @@ import numpy as np
 from nearspan.arrays import Floats, Ints
 from nearspan.domain import Confusion
 from nearspan.index.fused import AnyIndex
+from nearspan.modalities import MODALITIES
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN
 from nearspan.training.subset import TrainingSubset
 
 MOST_CONFUSIONS = 10
 MOST_SUSPECTS = 50
+MOST_REJECTED = 0.5  # beyond which the note says what to do
+ENOUGH_SAMPLES = 8  # of a subject
 
 
 class HeldOut(NamedTuple):
@@ -48,12 +51,19 @@ class Quality:
     calibrated: bool = False  # whether the threshold was measured on this gallery, or is a cautious prior
 
 
-def assess(index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[HeldOut], has_prior: bool) -> Quality:
+def assess(
+    index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[HeldOut], has_prior: bool, twins: int = 0
+) -> Quality:
     """Report on the held-out samples' trials. `ids` are those of the subset's samples."""
     near_copies, calibrated = int((~subset.distinct).sum()), subset.subjects >= FEWEST_SUBJECTS_TO_LEARN
-    note = " ".join(_notes(index, subset, bool(genuine), calibrated, has_prior)) or None
+    notes = _notes(index, subset, bool(genuine), calibrated, has_prior)
+    if twins:
+        notes.append(
+            f"{twins} {'pairs of subjects look' if twins > 1 else 'pair of subjects looks'} like one person under two "
+            "names, and did not raise the threshold. Find them in `confusions`, and merge them."
+        )
     if not genuine or subset.subjects < 2:
-        return Quality(False, note, near_copies=near_copies, calibrated=calibrated)
+        return Quality(False, " ".join(notes) or None, near_copies=near_copies, calibrated=calibrated)
     probes = np.concatenate([trial.probes for trial in genuine])
     answers = np.concatenate([trial.labels[trial.scores.argmax(1)] for trial in genuine])
     scores = np.concatenate([trial.scores.max(1) for trial in genuine])
@@ -62,9 +72,11 @@ def assess(index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[Hel
     wrong = wrong[np.argsort(-scores[wrong], kind="stable")]
     pairs = Counter(zip(truth[wrong].tolist(), answers[wrong].tolist(), strict=True))
     suspects = wrong[named[wrong]][:MOST_SUSPECTS]
+    if np.mean(~named) > MOST_REJECTED:
+        notes.append(_advice(index, subset, float(np.mean(~named))))
     return Quality(
         measured=True,
-        note=note,
+        note=" ".join(notes) or None,
         rank1=1 - len(wrong) / len(probes),
         rejected=float(np.mean(~named)),
         confusions=tuple(Confusion(*pair, count) for pair, count in pairs.most_common(MOST_CONFUSIONS)),
@@ -73,6 +85,28 @@ def assess(index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[Hel
         near_copies=near_copies,
         calibrated=calibrated,
     )
+
+
+def _advice(index: AnyIndex, subset: TrainingSubset, rejected: float) -> str:
+    """The ways out that this gallery and recipe leave open, the likeliest to help first."""
+    recipe, modality = index.recipe, MODALITIES[index.recipe.kind]
+    ways = {
+        "train with the method 'auto' and no other field": recipe.method != "auto",
+        "add the face networks (`nearspan networks fetch`) and train again": modality.finds_faces
+        and not recipe.fused_with
+        and bool(recipe.size),
+        f"enrol {ENOUGH_SAMPLES} or more samples of each subject, taken as the probes will be": np.median(
+            subset.distinct_counts
+        )
+        < ENOUGH_SAMPLES,
+        "enrol more subjects, even people who never come, so that the threshold is measured": subset.subjects
+        < FEWEST_SUBJECTS_TO_LEARN,
+        "delete poor or mislabelled samples": True,
+        "send several frames with combine=true": True,
+        "raise false_match_rate if more strangers may be named": True,
+    }
+    advice = "; ".join(way for way, is_open in ways.items() if is_open)
+    return f"The threshold turns away {rejected:.0%} of the subjects' own samples. To name more: {advice}."
 
 
 def _notes(index: AnyIndex, subset: TrainingSubset, has_genuine: bool, calibrated: bool, has_prior: bool) -> list[str]:

@@ -22,6 +22,7 @@ from nearspan.training.priors import small_gallery_calibration
 from nearspan.training.quality import HeldOut, Quality, assess
 from nearspan.training.selection import select
 from nearspan.training.subset import TrainingSubset, bounded_subset
+from nearspan.training.twins import without_twins
 
 Progress = Callable[[float], None]  # Hears shares from 0 to 1, and may raise to stop the work.
 
@@ -107,6 +108,7 @@ class Training:
         outside, inside = impostor_folds(subset), genuine_folds(subset)
         trials = run_folds(self.recipe, subset, self._chosen_inputs, outside + inside, stage(progress, 0, folds_share))
         impostors, genuine = trials[: len(outside)], trials[len(outside) :]
+        impostors, twins = without_twins(impostors, genuine, subset.labels)
         matcher = self.matcher(_late_offset(impostors, self._chosen_ids), stage(progress, folds_share, 1))
         if measures_plain_embeddings(matcher.pipeline):
             normalisation, calibration = encoder_calibration(self.recipe.encoder_figures, impostors, subset.subjects)
@@ -119,7 +121,9 @@ class Training:
         index = Index(matcher, normalisation, calibration)
         held_out = [HeldOut(trial.probes, trial.labels, normalisation.scores(trial.similarities)) for trial in genuine]
         has_prior = matcher.pipeline.feature.prior is not None or measures_plain_embeddings(matcher.pipeline)
-        return Trained(index, assess(index, subset, self._chosen_ids, held_out, has_prior), self._chosen_ids, held_out)
+        return Trained(
+            index, assess(index, subset, self._chosen_ids, held_out, has_prior, twins), self._chosen_ids, held_out
+        )
 
 
 def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples: int) -> bool:
