@@ -81,5 +81,9 @@ class PoorQuality(NearspanError):
     status, code, title = 422, "poor_quality", "The picture is too poor to identify anybody"
 
 
+class MixedFrames(NearspanError):
+    status, code, title = 422, "mixed_frames", "The frames show different subjects"
+
+
 class NoNetworks(NearspanError):
     status, code, title = 409, "no_networks", "The face networks are needed"

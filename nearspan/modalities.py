@@ -13,6 +13,7 @@ from nearspan.domain import Box, Kind, Limits
 from nearspan.errors import InvalidRequest, NoNetworks, SeveralFaces
 from nearspan.faces import Analysis, FaceFinder, Networks, Photo
 from nearspan.features import Embedding, Feature, NearestOrthogonal, Pixels, Texture, Vectors
+from nearspan.features.crop_quality import check_size, face_warnings
 from nearspan.features.face_texture import CropTexture, FaceTexture, PhotoTexture
 from nearspan.features.oriented_texture import KNUCKLE_PRESET, KnuckleTexture, OrientedTexture
 from nearspan.files.decoding import PictureSource, open_picture
@@ -132,7 +133,15 @@ class Vector(Modality):
 class Crop(Modality):
     """Pictures that the caller has cut out and framed alike."""
 
+    shortest_side: ClassVar[int] = 12  # pixels
+
     def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
+        return Candidates([self._cut(source, box)])
+
+    def probes(self, source: PictureSource, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
+        return [self._cut(source, None)]
+
+    def _cut(self, source: PictureSource, box: Box | None) -> Region:
         if box is None:
             image = open_picture(source, self.limits, shrink_to=2 * LARGEST_SIDE).image
         else:
@@ -140,11 +149,14 @@ class Crop(Modality):
             width, height = picture.size
             _check_box(box, picture.size, 0 <= box.x <= width - box.width and 0 <= box.y <= height - box.height)
             image = picture.image.crop((box.x, box.y, box.x + box.width, box.y + box.height))
-        return Candidates([Region(kept_pixels(image), box)])
+        pixels = kept_pixels(image)
+        check_size(*image.size, self.shortest_side)
+        return Region(pixels, box)
 
 
 class AnyImage(Crop):
     kind = "image"
+    shortest_side = 4
     has_known_content = False
     own_features: ClassVar = {Texture.name: OrientedTexture}
     presets = _with_nomr(Preset(None, "none", "nn", centre=True), Preset(None, "mnsmc", "lrc"))
@@ -199,6 +211,10 @@ class FaceCrop(Faces, Crop):
     kind = "face_crop"
     usual_shape = (112, 96)
     texture = CropTexture
+
+    def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
+        region = self._cut(source, box)
+        return Candidates([replace(region, warnings=face_warnings(region))])
 
     def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
         return SecondMatcher(Embedding.name, NETWORK_IN_CROPS) if self.finder.networks else None

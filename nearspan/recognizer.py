@@ -16,6 +16,7 @@ from nearspan.domain import Kind
 from nearspan.errors import (
     FaceTooSmall,
     InvalidRequest,
+    MixedFrames,
     NearspanError,
     NoFaceFound,
     NotTrained,
@@ -23,6 +24,7 @@ from nearspan.errors import (
     WrongShape,
 )
 from nearspan.faces import FaceFinder, Networks
+from nearspan.index.agreement import are_mixed
 from nearspan.index.fused import AnyIndex, index_from_arrays
 from nearspan.index.rows import with_room
 from nearspan.labels import Name, Names
@@ -32,6 +34,7 @@ from nearspan.pairs import preparer
 from nearspan.recipes import Choices, Method, Recipe
 from nearspan.regions import Region, Shape, check_fits, typical_shape
 from nearspan.resolving import check_values, resolve
+from nearspan.scoring.normalisation import LOWEST_SCORE
 from nearspan.training.fusing import train_fused
 from nearspan.training.quality import Quality
 from nearspan.training.training import Progress, stage, unheard
@@ -127,7 +130,10 @@ class Recognizer:
         if not regions:
             raise next((e for e in found if isinstance(e, NearspanError)), InvalidRequest("Give at least one frame."))
         threshold = self.index.threshold(false_match_rate, len(regions), verify=True)
-        score = float(self.index.verify(self.inputs(regions), label, True, threshold)[0])
+        inputs = self.inputs(regions)
+        score = float(self.index.verify(inputs, label, True, threshold)[0])
+        if score >= threshold and self._are_mixed(inputs, len(regions), label, score, threshold):
+            return Decision(False, float(self.index.verify(inputs, label).min()), threshold)
         return Decision(score >= threshold, score, threshold)
 
     def enrol(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
@@ -210,11 +216,19 @@ class Recognizer:
     def _answers(self, regions: Sequence[Region], top_k: int, threshold: float, combine: bool) -> list[Answer]:
         if not regions or not self.index.subjects:
             return [Answer(None, []) for _ in regions]
-        answers, found = [], self.index.search(self.inputs(regions), top_k, combine, threshold)
+        answers, inputs = [], self.inputs(regions)
+        found = self.index.search(inputs, top_k, combine, threshold)
         for row in zip(*(column.tolist() for column in found), strict=True):
             matches = [Match(self.names[label], label, *rest) for label, *rest in zip(*row, strict=True)]
             answers.append(Answer(matches[0].subject if matches[0].score >= threshold else None, matches))
+        if combine and self._are_mixed(inputs, len(regions), *answers[0].matches[0][1:3], threshold):
+            reason = "The frames do not all show the same subject. Combine only the frames of one, or send them singly."
+            return [Answer(None, [], MixedFrames(reason))]
         return answers
+
+    def _are_mixed(self, inputs: Any, frames: int, label: int, score: float, threshold: float) -> bool:
+        """A false match rate of 1 asks for the best subject, whatever the frames show."""
+        return frames > 1 and threshold > LOWEST_SCORE and are_mixed(self.index, inputs, label, score, threshold)
 
     def _label(self, name: Name) -> int:
         label = self.names.label_of(name)
