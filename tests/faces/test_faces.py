@@ -202,3 +202,8 @@ def test_with_the_nominal_landmarks_the_aligned_face_is_the_inner_box():
     region = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
     inner = Image.fromarray(region).convert("L").resize((56, 68), Image.Resampling.BILINEAR, inner_box(160, 160))
     assert np.array_equal(aligned(region, NOMINAL_LANDMARKS, (56, 68)), inner)
+
+
+def test_a_sure_bystander_at_the_edge_does_not_end_the_search_for_the_subject(shared_data):
+    subject, bystander = find_faces(Image.open(shared_data / "photos" / "p022" / "03.jpg"))
+    assert (subject.x, bystander.x) == pytest.approx((140, 199), abs=8)

@@ -137,3 +137,8 @@ def test_a_small_face_is_found_on_a_seam_between_tiles_and_beside_a_large_one(fi
     scene.paste(photos[1].resize((100, 100)), (1340 - 50, 1340 - 50))
     photo = opened(finder, scene)
     assert [face.x for face in photo.find(min_face=32)] == pytest.approx([2300, 1340], abs=30)
+
+
+def test_a_face_that_the_scan_doubts_is_found_beside_a_sure_one(finder, shared_data):
+    scene = placed(Image.open(shared_data / "photos" / "p022" / "07.jpg"), (9000, 1500), (1800, 625))
+    assert [face.x for face in opened(finder, scene).find()] == pytest.approx([1923, 1839], abs=15)

@@ -27,6 +27,7 @@ FINEST_ACROSS, FINEST_ASKED_ACROSS = 64, 128
 FINER = 1.44  # two of the first look's steps
 SIMILAR = 1.5  # in size
 MOST_GUESSES = 256
+WHOLE_HEAD = 0.9
 SEARCHED_SIDE = 1000
 LARGE_PHOTO = 6_000_000  # pixels
 
@@ -109,7 +110,8 @@ class Search:
 
     @property
     def _sure(self) -> bool:
-        return any(face.confidence == 1 for face in self.faces)
+        """A head that the edge cuts may be a bystander's, however sure it is, so the search goes on."""
+        return any(face.confidence == 1 and face.in_view >= WHOLE_HEAD for face in self.faces)
 
     def look_again(self) -> None:
         """Try the slower looks, until there is a sure face."""

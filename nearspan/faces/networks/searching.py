@@ -179,15 +179,12 @@ class Search:
         for guess in (candidate.moved(1 / scale) for candidate in candidates):
             if any(face.confidence >= SURE and face.covers(guess) for face in self.faces):
                 continue
-            if found := self._confirmed(guess, guess.size * scale, min_confidence):
+            if found := self._confirmed(guess, min_confidence):
                 rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
                 if all(found.confidence > face.confidence for face in rivals):
                     self.faces = [*(face for face in self.faces if face not in rivals), found]
 
-    def _confirmed(self, guess: Face, scanned_size: float, min_confidence: float) -> Face | None:
-        # Only a small face is doubtful for good reason. Once there is a sure one, large doubtful ones are backdrop.
-        if guess.confidence < LIKELY and scanned_size > CROWDED * SCANNED_FACE and self.sure:
-            return None
+    def _confirmed(self, guess: Face, min_confidence: float) -> Face | None:
         # Decoding a JPEG again costs as much as the scan did, so a doubtful face must first pass as it is.
         coarse = guess.size * self._views.picture.scale < LEAST_CLOSE_FACE and self._views.picture.scale < 1
         if coarse and guess.confidence < LIKELY and not self._detector.near(*self._views.showing(guess, 0), CANDIDATE):
