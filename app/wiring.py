@@ -30,6 +30,7 @@ from app.services.recognition.detecting import Detection
 from app.services.recognition.recognising import Recognition
 from app.services.sightings.grouping import Grouping
 from app.services.sightings.history import History
+from app.services.sightings.lingering import Lingering
 from app.services.sightings.recording import Recording
 from app.services.sightings.retention import Retention
 from app.services.sightings.visitors import Visitors
@@ -96,7 +97,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     erasure = Erasure(store, queue, training)
     evaluations = Evaluations(store, queue, modalities)
     enrolment = Enrolment(store, indexes, training, modalities)
-    recording = Recording(store, _inbox(store), Grouping(store, finder))
+    recording = Recording(store, _inbox(store), Grouping(store, finder), Lingering(finder))
     return Services(
         settings=settings,
         finder=finder,

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing
 from datetime import UTC, datetime
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -45,7 +46,7 @@ def _serving() -> AbstractContextManager[Server]:
     return serving(networks=networks.folder if networks else None)
 
 
-def _mean_time(gallery: Gallery, bodies: Sequence[Body], **query: str) -> float:
+def _mean_time(gallery: Gallery, bodies: Sequence[Body], **query: Any) -> float:
     """The mean, so that it holds the merging behind the answers. What is left of that is then waited for."""
     times = each(partial(gallery.http.send, "POST", f"{gallery.path}/classify", **query), bodies)
     gallery.http.get(f"{gallery.path}/sightings", limit=1)
@@ -103,7 +104,7 @@ def _lists(run: Run, server: Server, database: Database, title: str) -> None:
     table(title, f"{count:,} sightings of {len(names):,} subjects in {DAYS} days. A page has 100.", "Request", "Time")
     day = datetime.fromtimestamp(time.time() - DAYS / 2 * DAY_SECONDS, UTC).date().isoformat()
     middle = gallery.http.get(f"{gallery.path}/sightings", until=day, limit=1)["next"] or ""
-    asked: dict[str, tuple[str, dict[str, str]]] = {
+    asked: dict[str, tuple[str, dict[str, Any]]] = {
         "The newest page": ("sightings", {}),
         "A page half way down": ("sightings", {"cursor": middle}),
         "One subject's": ("sightings", {"subject": names[0]}),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
+Source = Annotated[str | None, typer.Option(metavar="NAME", help="Record a sighting at this camera or door.")]
 CANDIDATES_IN_TABLE = 3
 
 
@@ -33,6 +34,7 @@ def classify(
     min_face: Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")] = None,
     max_faces: Annotated[int | None, typer.Option(min=1, help="The most faces in a photo.")] = None,
     explain: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save what the server saw here.")] = None,
+    source: Source = None,
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
@@ -42,7 +44,7 @@ def classify(
     """
     top_k = top_k or (None if as_json else CANDIDATES_IN_TABLE)
     asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
-    asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None}
+    asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None, "source": source}
     with connected(url) as client:
         answer = _classified(client, gallery, list(_requests(paths, together=combine)), asked)
     if explain:
@@ -60,6 +62,7 @@ def verify(
     paths: Probes,
     false_match_rate: options.Rate = None,
     combine: Combine = False,
+    source: Source = None,
     as_json: options.Json = False,
     url: options.Url = None,
 ) -> None:
@@ -69,7 +72,9 @@ def verify(
     """
     ((_, probes),) = _requests(paths, together=True)
     with connected(url) as client:
-        answer = client.verify(gallery, subject, probes, false_match_rate=false_match_rate, combine=combine)
+        answer = client.verify(
+            gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source
+        )
     conclude(answer, as_json)
 
 

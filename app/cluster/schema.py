@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from procrastinate.schema import SchemaManager
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, Double, Integer, text
 
 from app.cluster.scrubbing import NOT_OURS, not_owner
 from app.errors import CannotStart
@@ -13,11 +13,15 @@ UNSAMPLED = (
     # The planner takes a gallery that is newer than its statistics for one row, and so scans all of it for a lookup.
     subjects.c.gallery_id,
     samples.c.gallery_id,
-    # ANALYZE keeps examples of a column's values, where no erasure would reach them.
-    *subjects.c["name", "folded"],
-    *samples.c["filename", "upload_digest", "content_digest"],
+    visitor_pictures.c.gallery_id,
     *sightings.c["gallery_id", "subject_id", "visitor_id"],
-    *visitor_pictures.c["gallery_id", "embedding"],
+    # ANALYZE keeps examples of a column's values, where no erasure would reach them.
+    *(
+        column
+        for table in (subjects, samples, sightings, visitor_pictures)
+        for column in table.c
+        if not isinstance(column.type, Integer | Double)
+    ),
     *jobs.c["params", "checkpoint", "result", "error"],
 )
 IS_SAMPLED = text(

@@ -120,3 +120,12 @@ def test_the_oldest_visitor_makes_room(server, store_of, gallery, people, monkey
         ("40", False),
     ]
     assert len(files()) == 2
+
+
+def test_a_stranger_who_lingers_is_one_sighting_even_where_no_face_is_kept(gallery, people):
+    ok(keep(gallery, keep_unknown_faces=False))
+    for photo in (people[40][0], people[41][0], people[40][1], people[40][0]):
+        show(gallery, photo)
+    other, lingering = listed(gallery)
+    assert lingering["first_seen"] < other["first_seen"] == other["last_seen"] < lingering["last_seen"]
+    assert visitors(gallery) == []

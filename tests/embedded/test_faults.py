@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 from tests.support.folders import flip_a_byte, holding, query, strays
@@ -104,3 +105,19 @@ def test_an_erasure_in_a_damaged_pack_loses_no_more_than_was_lost(server):
     ok(server.api.delete(f"{gallery.path}/samples/{ids[-1]}"), 204)
     wait_until(lambda: not gallery.read()["erasure_pending"])
     assert gallery.best(2) == "Quenby2"
+
+
+@pytest.mark.slow
+def test_an_export_over_a_damaged_pack_fails_before_its_first_byte(server):
+    gallery = server.api.gallery("vector")
+    for subject in range(3):  # The first two fill a file of the export, which would be on its way.
+        vectors = np.random.default_rng(subject).integers(1, 9, (40, 16_000)).tolist()
+        enrolled = ok(
+            server.api.post(f"{gallery.path}/enroll", json={"subject": f"s{subject}", "vectors": vectors}), 201
+        )
+    last = enrolled["samples"][-1]["id"]
+    pack = max(server.folder.glob(f"galleries/{last.partition('-')[0]}/*.pack"))
+    pack.write_bytes(pack.read_bytes()[:-1])
+    detail = problem(server.api.get(f"{gallery.path}/export"), 503, "storage_unavailable")
+    assert pack.name in detail and last in detail
+    ok(server.api.delete(gallery.path), 204)

@@ -53,6 +53,17 @@ def test_a_torn_line_costs_only_itself_and_a_failure_nothing(folder):
     assert handled == [report(1), report(3), report(4)] and journal.is_empty()
 
 
+@pytest.mark.embedded
+def test_an_answer_that_waited_through_a_merge_is_the_heirs_and_through_an_erasure_nobodys(server):
+    gallery = recording(server.api)
+    ok(server.api.patch(f"{gallery.path}/subjects/s0", json={"name": "s1", "merge": True}))
+    ok(server.api.delete(f"{gallery.path}/subjects/s2"), 204)
+    [(gallery_id,)] = query(server.folder, f"SELECT id FROM galleries WHERE name = '{gallery.name}'")
+    late = [Report(gallery_id, subject, "door", time.time(), time.time(), 1.0) for subject in (1, 3)]
+    asyncio.run(Journal(Folder(server.folder)).add(late))
+    assert [one["subject"] for one in listed(gallery)] == ["s1"]
+
+
 @pytest.mark.slow
 def test_a_door_does_not_wait_for_the_catalogue_and_a_backup_holds_what_waits(tmp_path):
     with Server(tmp_path / "live") as live:

@@ -62,11 +62,13 @@ class SourceOptions(BaseModel):
             if self.first_seen or self.last_seen:
                 raise InvalidRequest("first_seen and last_seen are the times of a sighting. Add its `source`.")
             return None
-        given = (("first_seen", self.first_seen), ("last_seen", self.last_seen))
-        times = [parse_time(field, text, None) for field, text in given if text is not None] or [round(time.time(), 3)]
+        source, given = source_name(self.source), (("first_seen", self.first_seen), ("last_seen", self.last_seen))
+        if not (times := [parse_time(field, text, None) for field, text in given if text is not None]):
+            now = round(time.time(), 3)
+            return Passage(source, now, now, is_live=True)
         if not 0 <= times[-1] - times[0] <= LONGEST_SECONDS:
             raise InvalidRequest("last_seen: It must be no earlier than first_seen, and at most a day later.")
-        return Passage(source_name(self.source), times[0], times[-1])
+        return Passage(source, times[0], times[-1], is_live=False)
 
 
 async def _period(

@@ -14,7 +14,7 @@ from app.storage.inbox import Report
 from app.storage.records import Gallery
 from app.storage.store import Store, new_key
 from app.storage.visitors import EMBEDDING_TYPE, Picture
-from nearspan.faces import FaceFinder
+from nearspan.faces import FaceFinder, Figures
 from nearspan.faces.grouping import Embeddings, Groups, least_impostor_mean, linking_cosine
 from nearspan.faces.networks.published import SFACE_FIGURES
 
@@ -24,6 +24,11 @@ REFRESH_SECONDS = 3600  # A visitor who has all their pictures gets a new one, f
 # The next frame of a video is not worth keeping. It is within this share of the distance at which faces are linked.
 REPEAT_SHARE = 0.1
 COHORT_SUBJECTS = 64
+
+
+def figures_of(finder: FaceFinder) -> Figures:
+    """An encoder that nobody has measured starts from the default one's figures."""
+    return (finder.networks and finder.networks.figures) or SFACE_FIGURES
 
 
 def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Picture], gone: Sequence[Picture]) -> None:
@@ -44,8 +49,7 @@ class Grouping:
         """The visitor of each report that has a face from the networks in use. The gallery is locked."""
         if self.finder.networks is None:
             return [None] * len(reports)
-        # An encoder that nobody has measured starts from the default one's figures, and the cohort corrects them.
-        figures = self.finder.networks.figures or SFACE_FIGURES
+        figures = figures_of(self.finder)
         crowd = _Crowd(self.store, connection, gallery.id, self.finder.name, numbers)
         impostor_mean = least_impostor_mean(figures, self._cohort(connection, gallery))
         placed: list[int | None] = []

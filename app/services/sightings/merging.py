@@ -56,8 +56,10 @@ def merged(known: Sequence[Sighting], answers: Sequence[Sighting], numbers: Iter
 
 
 def _track(sighting: Sighting) -> tuple[object, ...]:
-    """What sightings that may be joined have in common. Unknown answers may be of anybody, so only a repeat is."""
-    return sighting[1:] if _is_anonymous(sighting) else (sighting.subject_id, sighting.visitor_id, sighting.source)
+    """What sightings that may be joined have in common. Unknown answers may be of anybody, unless they began alike."""
+    if _is_anonymous(sighting):
+        return None, None, sighting.source, sighting.first_seen, sighting.score
+    return sighting.subject_id, sighting.visitor_id, sighting.source
 
 
 def _is_anonymous(sighting: Sighting) -> bool:

@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 from app.errors import GalleryNotFound, StorageFull, StorageUnavailable
 from app.services.recognition.questions import Seen
 from app.services.sightings.grouping import Grouping
+from app.services.sightings.lingering import Lingering
 from app.services.sightings.merging import UNNUMBERED, Numbers, merge_in
 from app.storage import audit, galleries, subjects
 from app.storage.inbox import Inbox, Report
@@ -23,6 +24,7 @@ from app.storage.sightings import Sighting
 from app.storage.store import Store
 from app.storage.visitors import pack_face
 from nearspan.errors import InvalidRequest
+from nearspan.faces.grouping import Embeddings
 from nearspan.regions import Region
 
 LONGEST_SOURCE = 200
@@ -44,6 +46,7 @@ class Passage(NamedTuple):
     source: str
     first_seen: float
     last_seen: float
+    is_live: bool  # The caller gave no times, so this may be one frame of many.
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Recording:
     store: Store
     inbox: Inbox
     grouping: Grouping
+    lingering: Lingering
     _added: threading.Event = field(default_factory=threading.Event)
     _settling: threading.Lock = field(default_factory=threading.Lock)
 
@@ -58,9 +62,15 @@ class Recording:
         """False where the gallery keeps no sightings, or none as old as these."""
         if not answers or passage.last_seen < gallery.sightings_cutoff:
             return False
-        await self.inbox.add(
-            [Report(gallery.id, who, *passage, score, _face(gallery, frames)) for who, score, frames in answers]
-        )
+        reports = [Report(gallery.id, answer.subject_id, *passage[:-1], answer.score) for answer in answers]
+        faces = [_typical(answer.stranger) for answer in answers]
+        if any(faces) and gallery.keep_unknown_faces:
+            reports = [
+                one._replace(face=pack_face(face) if face else None) for one, face in zip(reports, faces, strict=True)
+            ]
+        elif any(faces) and passage.is_live:
+            reports = self.lingering.follow(reports, [_embedding(face) for face in faces])
+        await self.inbox.add(reports)
         if not self._added.is_set():
             self._added.set()
         return True
@@ -76,6 +86,7 @@ class Recording:
             if self._added.wait(IDLE_SECONDS):
                 stopping.wait(GATHER_SECONDS)
                 self._added.clear()
+            self.lingering.forget_departed()
             try:
                 self.settle()
             except (StorageFull, StorageUnavailable):
@@ -117,7 +128,7 @@ def _with_present_subjects(connection: Connection, gallery_id: int, reports: lis
     named = {report.subject_id for report in reports if report.subject_id is not None}
     if not (gone := named - subjects.by_ids(connection, gallery_id, list(named)).keys()):
         return reports
-    heirs = audit.heirs(connection, gallery_id)
+    heirs = {merged: heir for (_, merged), heir in audit.merges(connection, [gallery_id]).items()}
     living = subjects.by_ids(connection, gallery_id, list(set(heirs.values())))
     return [
         report._replace(subject_id=heirs[report.subject_id]) if report.subject_id in gone else report
@@ -126,10 +137,12 @@ def _with_present_subjects(connection: Connection, gallery_id: int, reports: lis
     ]
 
 
-def _face(gallery: Gallery, frames: Sequence[Region]) -> bytes | None:
-    """Of one person's frames, the one that is most like the others."""
-    if not gallery.keep_unknown_faces:
-        return None
-    known = [(frame, values) for frame in frames if frame.analysis and (values := frame.analysis.embedding) is not None]
+def _embedding(frame: Region | None) -> Embeddings | None:
+    return frame.analysis.embedding if frame and frame.analysis else None
+
+
+def _typical(frames: Sequence[Region]) -> Region | None:
+    """Of one person's frames that have embeddings, the one that is most like the others."""
+    known = [(frame, values) for frame in frames if (values := _embedding(frame)) is not None]
     total = sum(values for _, values in known)
-    return pack_face(max(known, key=lambda pair: float(pair[1].dot(total)))[0]) if known else None
+    return max(known, key=lambda pair: float(pair[1].dot(total)))[0] if known else None

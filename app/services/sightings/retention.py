@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
+from app.errors import StorageFull
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.grouping import forget_pictures
 from app.services.sightings.recording import Recording
@@ -40,7 +41,8 @@ class Retention:
             if not self.modalities[seen.kind].finds_faces:
                 raise InvalidRequest("keep_unknown_faces: Only a gallery of the kind `face` has visitors.")
             self.finder.require_networks("Grouping unknown faces")
-        self.recording.settle()  # Answers that were given before now go by the settings of then.
+        with suppress(StorageFull):  # Keeping less is one way to make room.
+            self.recording.settle()  # Answers that were given before now go by the settings of then.
         with self.store.changing(seen.id) as (connection, before):
             days = wanted.get("keep_sightings_days", before.keep_sightings_days) or None
             faces = wanted.get("keep_unknown_faces", bool(days and before.keep_unknown_faces))
