@@ -83,15 +83,15 @@ def _perform(outcome: asyncio.Future[Any], work: Callable[..., Any], *arguments:
     notify = outcome.get_loop().call_soon_threadsafe
     try:
         notify(_settle, outcome, work(*arguments), None)
-    except Exception as error:
+    except BaseException as error:  # Whatever it is, the request must hear of it, or it would wait for ever.
         notify(_settle, outcome, None, error)
         del outcome
 
 
-def _settle(outcome: asyncio.Future[Any], result: Any, error: Exception | None) -> None:
+def _settle(outcome: asyncio.Future[Any], result: Any, error: BaseException | None) -> None:
     if outcome.cancelled():
         return
     if error is None:
         outcome.set_result(result)
-    else:
-        outcome.set_exception(error)
+    else:  # A future refuses to carry StopIteration.
+        outcome.set_exception(RuntimeError("StopIteration") if isinstance(error, StopIteration) else error)

@@ -97,6 +97,8 @@ def test_a_key_that_keeps_its_threads_busy_leaves_one_for_another():
         assert len(await held) == 10
         with pytest.raises(ZeroDivisionError):
             await lane.run("kiosk", divmod, 1, 0)
+        with pytest.raises(RuntimeError):
+            await lane.run("kiosk", next, iter(()))
 
     with closing(Lane("test", share=2)) as lane:
         asyncio.run(scenario(lane))
