@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -23,6 +23,9 @@ LONG_TAIL_RARITIES, LONG_TAIL_LEVELS = (0.0, 0.7, 2.3, 4.6), (-3.0, 0.0, 1.7, 4.
 # Frames of one stranger are far from independent. With this much rarity for each unit of ln(frames), five frames name
 # under half as many strangers as one does, on Yale B, ORL and knuckles.
 FRAMES_MARGIN = 0.25
+# A gallery of bursts shows one moment of each subject, and later probes vary more. As measured, its thresholds named up
+# to 2.3% of strangers on ORL and Yale B, so each level is taken to be only this share as rare.
+BURST_RARITY = 0.93
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,10 @@ class Calibration:
         trusted = TRUSTED * min(len(scores) / TRUSTED_SCORES, 1)
         rarities, levels = np.append(rarities, rarities[-1] + trusted), np.append(levels, levels[-1] + trusted * scale)
         return cls(rarities.tolist(), levels.tolist(), max(scale, usual))
+
+    def of_bursts(self) -> Self:
+        """The same, more cautious, where it was measured on a gallery that is mostly near-copies."""
+        return replace(self, rarities=[BURST_RARITY * rarity for rarity in self.rarities])
 
     def threshold(self, rate: float, subjects: int, frames: int = 1) -> float:
         """The score that a stranger reaches, against any of so many subjects, with the chance `rate`."""

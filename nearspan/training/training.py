@@ -116,6 +116,8 @@ class Training:
             normalisation = Normalisation.measure([trial.similarities for trial in impostors])
             scores = np.concatenate([normalisation.scores(trial.similarities).ravel() for trial in impostors])
             calibration = Calibration.measure(scores, subset.subjects)
+            if subset.is_mostly_bursts:
+                calibration = calibration.of_bursts()
         else:
             normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)
         index = Index(matcher, normalisation, calibration)
