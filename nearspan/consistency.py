@@ -72,7 +72,7 @@ def _margins(modality: Modality, regions: Sequence[Region]) -> Floats:
     embeddings = [region.analysis.embedding for region in regions if region.analysis]
     if networks is None or len(embeddings) < len(regions):
         return Likeness(modality).margins(regions, regions, TEXTURE_RATE)
-    cosines = (networks.figures or SFACE_FIGURES).cosines
+    cosines = (networks.matching_figures or SFACE_FIGURES).cosines
     least = cosines[min(cosines, key=lambda rate: abs(rate - EMBEDDING_RATE))]
     return np.array(embeddings) @ np.array(embeddings).T - least
 

@@ -129,7 +129,7 @@ def _or(choice: T | None, default: T) -> T:
 
 
 def _encoder_figures(networks: Networks) -> EncoderFigures | None:
-    if (figures := networks.figures) is None:
+    if (figures := networks.matching_figures) is None:
         return None
     return EncoderFigures(figures.impostor_mean, figures.impostor_deviation, tuple(figures.cosines.items()))
 

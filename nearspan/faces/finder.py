@@ -40,7 +40,7 @@ class FaceFinder:
                 "Faces: no networks, so the cascades and texture are in use, which name few people from one photo. "
                 "To add the networks: nearspan networks fetch"
             )
-        names = " and ".join(name_of(network.file) for network in (self.networks.detector, self.networks.encoder))
+        names = " and ".join(name_of(network.file) for network in (self.networks.detector, self.networks))
         line = f"Faces: the networks {names} ({self.name}), from {self.networks.folder}"
         if self.networks.figures is None:
             line += ". Nobody has measured this encoder, so thresholds are cautious: nearspan networks calibrate PHOTOS"
@@ -83,5 +83,5 @@ class FaceFinder:
         """The analysis of a face whose landmarks are known."""
         if self.networks is None:
             return Analysis(self.name, landmarks)
-        embedding = self.embed(pixels, landmarks)
-        return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks.encoder))
+        embedding = self.networks.for_matching(self.embed(pixels, landmarks))
+        return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks))

@@ -74,6 +74,7 @@ class Feature(Stage):
     shortest_side: ClassVar[int] = 4
     has_rank: ClassVar[bool] = False
     has_views: ClassVar[bool] = False
+    probes_differ: ClassVar[bool] = False  # whether even its plain view is not what a sample has
     described_at_once: ClassVar[int] = DESCRIBED_AT_ONCE
 
     coarse_views: int = 1  # how many leading views are matched against every subject

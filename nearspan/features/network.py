@@ -8,6 +8,9 @@ from nearspan.arrays import Floats, Inputs
 from nearspan.features.feature import Feature
 from nearspan.regions import Region
 
+# A subject's mean has more of the blur than any one of their samples.
+BLUR_MARGIN = 1.2
+
 
 class Embedding(Feature, name="network"):
     """The networks are run when a region is analysed, and their result is kept with the sample: see `analysing`.
@@ -16,11 +19,12 @@ class Embedding(Feature, name="network"):
     blurred faces is taken off again.
     """
 
+    probes_differ = True
     described_at_once = sys.maxsize
 
     def prepare(self, region: Region) -> Inputs:
         assert region.analysis and region.analysis.embedding is not None
-        return np.append(region.analysis.embedding, np.float32(region.analysis.blur))
+        return np.append(region.analysis.embedding, np.float32(BLUR_MARGIN * region.analysis.blur))
 
     def describe(self, inputs: Inputs) -> Floats:
         return inputs

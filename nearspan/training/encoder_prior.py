@@ -28,8 +28,8 @@ FEWEST_BEYOND = 12  # Pairs of subjects that must lie beyond a score for the gal
 RARITIES = np.array([0.01, 0.1, 0.7, 1.4, 2.3, 3.5, 4.6, 6.9, 9.2])
 NORMAL_LEVELS = np.array([-NormalDist().inv_cdf(math.exp(-rarity)) for rarity in RARITIES])
 # For an encoder that nobody has measured. Some score impostors near 0, and some over 0.3.
-UNMEASURED = EncoderFigures(0.2, 0.15, ())
-UNMEASURED_SHIFT_DEVIATION, UNMEASURED_TAIL = 1.3, 1.1
+UNMEASURED = EncoderFigures(0.12, 0.15, ())
+UNMEASURED_SHIFT_DEVIATION, UNMEASURED_TAIL = 0.9, 1.1
 
 
 def measures_plain_embeddings(pipeline: Pipeline) -> bool:
@@ -63,10 +63,10 @@ def encoder_calibration(
     return normalisation, Calibration(RARITIES.tolist(), levels.tolist(), float(tail_scale))
 
 
-def shift_of(figures: EncoderFigures | None, normalisation: Normalisation) -> float:
-    """How much more alike a gallery's faces are to the encoder than ordinary photos, in spreads."""
+def shift_of(figures: EncoderFigures | None, normalisation: Normalisation, subjects: int) -> float:
+    """How much more alike a gallery's faces are to the encoder than ordinary photos, in spreads, less mere doubt."""
     mean, spread = _moments(figures or UNMEASURED)
-    return (normalisation.mean - mean) / spread
+    return (normalisation.mean - mean) / spread - (USUAL_SHIFT + DOUBT * SHIFT_DEVIATION) / subjects
 
 
 def _moments(figures: EncoderFigures) -> tuple[float, float]:

@@ -82,8 +82,8 @@ def run_folds(
     if pipeline.projection.whitens and (recipe.dims or 0) >= subset.features.shape[-1]:
         # With every direction kept, rivals only put them in order, which changes no score.
         recipe = replace(recipe, neighbors=0)
-    feature, has_views = pipeline.feature, pipeline.feature.has_views
-    if pipeline.projection.projects and not has_views:
+    feature, describes_again = pipeline.feature, pipeline.feature.has_views or pipeline.feature.probes_differ
+    if pipeline.projection.projects and not describes_again:
         subset = subset.within_span()
     matchers, advantages = [], []
     for done, fold in enumerate(folds):
@@ -95,9 +95,9 @@ def run_folds(
     results: list[list[Similarities]] = [[] for _ in folds]
     probed = np.flatnonzero(np.any([fold.probes for fold in folds], axis=0))
     # Views are too large to keep for all probes and too slow to make for each fold, so the folds share each batch.
-    for part in chunks(len(probed), PROBES_AT_ONCE if has_views else len(probed)):
+    for part in chunks(len(probed), PROBES_AT_ONCE if describes_again else len(probed)):
         batch = probed[part]
-        views = feature.all_probes(inputs[batch]) if has_views else subset.features[batch, :1]
+        views = feature.all_probes(inputs[batch]) if describes_again else subset.features[batch, :1]
         for fold, matcher, result in zip(folds, matchers, results, strict=True):
             if (chosen := fold.probes[batch]).any():
                 probes = matcher.pipeline.project(views[chosen], subset.appearances[batch[chosen]])

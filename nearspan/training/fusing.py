@@ -44,6 +44,6 @@ def train_fused(
 def _fusion(first: Index, second: Index) -> Fusion:
     """The recipe's weight, moved towards texture where the gallery is unlike what the network knows."""
     network = first if isinstance(first.pipeline.feature, Embedding) else second
-    texture = TEXTURE_PER_SHIFT * shift_of(network.recipe.encoder_figures, network.normalisation)
+    texture = TEXTURE_PER_SHIFT * shift_of(network.recipe.encoder_figures, network.normalisation, network.subjects)
     usual = second.recipe.weight
     return Fusion(round(max(usual, texture) if network is first else 1 / max(1 / usual, texture), 2))

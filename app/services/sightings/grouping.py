@@ -28,7 +28,7 @@ COHORT_SUBJECTS = 64
 
 def figures_of(finder: FaceFinder) -> Figures:
     """An encoder that nobody has measured starts from the default one's figures."""
-    return (finder.networks and finder.networks.figures) or SFACE_FIGURES
+    return (finder.networks and finder.networks.matching_figures) or SFACE_FIGURES
 
 
 def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Picture], gone: Sequence[Picture]) -> None:

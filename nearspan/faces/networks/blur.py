@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.arrays import Floats, unit
-from nearspan.faces.networks.encoder import SIDE, TEMPLATE, Encoder
+from nearspan.faces.networks.encoder import SIDE, TEMPLATE
+from nearspan.faces.networks.folder import Networks
 
 # The blur in pixels, then the grey levels of the background, the skin and the features.
 SMUDGES = ((5, 40, 180, 70), (7, 140, 150, 90), (8, 80, 200, 60), (6, 110, 140, 60))
@@ -19,15 +20,17 @@ SMUDGES = ((5, 40, 180, 70), (7, 140, 150, 90), (8, 80, 200, 60), (6, 110, 140, 
 SHARP = 0.15
 
 
-def blur_of(embedding: Floats, encoder: Encoder) -> float:
+def blur_of(embedding: Floats, networks: Networks) -> float:
     """From 0 to 1. The product of two faces' is about what blur alone adds to their cosine."""
-    cosine = max(float(embedding @ _smudge(encoder)), 0.0)
+    cosine = max(float(embedding @ _smudge(networks)), 0.0)
     return float(np.sqrt(max(cosine**2 - SHARP**2, 0)))
 
 
 @lru_cache(maxsize=4)
-def _smudge(encoder: Encoder) -> Floats:
-    return unit(np.mean([encoder.encode(_drawn(*smudge), encoder.scaling) for smudge in SMUDGES], axis=0))
+def _smudge(networks: Networks) -> Floats:
+    encoder = networks.encoder
+    embeddings = [networks.for_matching(encoder.encode(_drawn(*smudge), encoder.scaling)) for smudge in SMUDGES]
+    return unit(np.mean(embeddings, axis=0))
 
 
 def _drawn(blur: float, background: int, skin: int, features: int) -> NDArray[np.uint8]:

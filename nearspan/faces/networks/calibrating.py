@@ -1,6 +1,7 @@
 """Measuring an encoder on photos of known people."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -10,12 +11,14 @@ from nearspan.arrays import Floats, Ints, places
 from nearspan.errors import NotEnoughSamples
 from nearspan.faces.networks.encoder import SCALINGS, Encoder, Scaling
 from nearspan.faces.networks.figures import FALSE_MATCH_RATES, Figures
+from nearspan.faces.networks.folder import centred
 from nearspan.faces.networks.sessions import BadNetworks
 
 FEWEST_PEOPLE = 10
 TRIAL_PEOPLE, TRIAL_PHOTOS = 30, 3  # Each input scaling is tried on so many.
 # Of genuine pairs, at a false match rate of 1%. On LFW a MobileFaceNet accepts 98%, and random weights about 10%.
 LEAST_ACCEPTED = 0.7
+LEAST_SHARED = 0.15  # From this impostor mean on, matching leaves out what all embeddings share.
 COPY = 0.9999  # the cosine of a photo with itself
 HIGHEST_COSINE = 0.9999
 ENOUGH_PAIRS = 10  # of people, beyond a quantile
@@ -46,29 +49,27 @@ def calibrate(
         rows.append(encoder.encode(face, scaling))
         report(len(rows))
     embeddings = np.array(rows)
-    genuine, impostor = _cosines(embeddings, people)
-    cosines = {rate: _cosine_at(rate, impostor, len(numbers)) for rate in FALSE_MATCH_RATES}
-    accepted = float(np.mean(genuine > cosines[0.01])) if genuine.size else 0.0
+    mean = np.mean([embeddings[people == number].mean(0) for number in numbers], axis=0)
+
+    def measured(embeddings: Floats) -> tuple[Figures, float]:
+        genuine, impostor = _cosines(embeddings, people)
+        cosines = {rate: _cosine_at(rate, impostor, len(numbers)) for rate in FALSE_MATCH_RATES}
+        genuine = genuine if genuine.size else np.zeros(1)
+        moments = float(impostor.mean()), float(impostor.std()), cosines, float(genuine.mean()), float(genuine.std())
+        figures = Figures(encoder.file.sha256, *moments, None, scaling, len(numbers), len(faces))
+        return figures, float(np.mean(genuine > cosines[0.01]))
+
+    figures, accepted = measured(embeddings)
+    if figures.impostor_mean >= LEAST_SHARED:
+        without, accepted = measured(centred(embeddings, mean))
+        figures = replace(figures, centred=without)
     if not accepted >= LEAST_ACCEPTED:
         raise BadNetworks(
             f"{encoder.file.path} does not tell these people apart: where 1% of pairs of different people pass, only "
             f"{accepted:.0%} of pairs of one person do, and {LEAST_ACCEPTED:.0%} are needed. Nothing was written. "
             "Check that each folder holds different photos of one person, or use another encoder."
         )
-    mean = np.mean([embeddings[people == number].mean(0) for number in numbers], axis=0)
-    figures = Figures(
-        encoder.file.sha256,
-        float(impostor.mean()),
-        float(impostor.std()),
-        cosines,
-        float(genuine.mean()),
-        float(genuine.std()),
-        tuple(mean.tolist()),
-        scaling,
-        people=len(numbers),
-        photos=len(faces),
-    )
-    return figures, accepted
+    return replace(figures, mean_embedding=tuple(mean.tolist())), accepted
 
 
 def _cosines(embeddings: Floats, people: Ints) -> tuple[Floats, Floats]:

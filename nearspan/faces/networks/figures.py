@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from nearspan.faces.networks.encoder import SCALINGS, USUAL_SCALING, Scaling
 from nearspan.faces.networks.sessions import BadNetworks
@@ -28,6 +28,8 @@ class Figures:
     people: int = 0
     """How many people were measured. With none, the figures are a cautious assumption."""
     photos: int = 0
+    centred: "Figures | None" = None
+    """The same without the direction of the mean embedding, where all people's embeddings share much of it."""
 
     @property
     def measured(self) -> bool:
@@ -43,17 +45,21 @@ class Figures:
     def read(cls, path: Path) -> Self | None:
         """The figures in a file, or None where there is no file."""
         try:
-            fields = json.loads(path.read_bytes())
-            mean = fields.pop("mean_embedding", None)
-            cosines = {float(rate): cosine for rate, cosine in fields.pop("cosines").items()}
-            figures = cls(**fields, cosines=cosines, mean_embedding=mean and tuple(map(float, mean)))
-            figures._check()
+            return cls._from_json(json.loads(path.read_bytes()))
         except FileNotFoundError:
             return None
         except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
             raise BadNetworks(
                 f"{path} is damaged or cannot be read. Delete it, and run `nearspan networks calibrate` or `fetch`."
             ) from error
+
+    @classmethod
+    def _from_json(cls, fields: dict[str, Any]) -> Self:
+        mean, centred = fields.pop("mean_embedding", None), fields.pop("centred", None)
+        cosines = {float(rate): cosine for rate, cosine in fields.pop("cosines").items()}
+        mean, centred = mean and tuple(map(float, mean)), centred and cls._from_json(centred)
+        figures = cls(**fields, cosines=cosines, mean_embedding=mean, centred=centred)
+        figures._check()
         return figures
 
     def write(self, path: Path) -> None:
@@ -65,5 +71,6 @@ class Figures:
         cosines = self.impostor_mean, self.genuine_mean, *self.cosines.values(), *(self.mean_embedding or ())
         shares = self.impostor_deviation, self.genuine_deviation, *self.cosines
         in_range = all(-1 <= cosine <= 1 for cosine in cosines) and all(0 < share < 1 for share in shares)
-        if not (in_range and self.cosines and self.scaling in SCALINGS and self.people >= 0):
+        has_direction = self.centred is None or any(self.mean_embedding or ())
+        if not (in_range and has_direction and self.cosines and self.scaling in SCALINGS and self.people >= 0):
             raise ValueError("a figure is out of range")

@@ -3,9 +3,14 @@
 import hashlib
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+from numpy.typing import NDArray
+
+from nearspan.arrays import Floats, unit
 from nearspan.faces.networks.encoder import USUAL_SCALING, Encoder
 from nearspan.faces.networks.figures import Figures
 from nearspan.faces.networks.published import SFACE_FIGURES, YUNET
@@ -57,7 +62,27 @@ class Networks:
     def fingerprint(self) -> str:
         """A short digest of everything that decides the embeddings."""
         parts = self.detector.file.sha256, self.encoder.file.sha256, self.encoder.scaling, str(EMBEDDING_VERSION)
-        return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:12]
+        direction = b"" if self._shared is None else self._shared.tobytes()
+        return hashlib.sha256(" ".join(parts).encode() + direction).hexdigest()[:12]
+
+    @property
+    def matching_figures(self) -> Figures | None:
+        """Those of the embeddings that `for_matching` gives."""
+        return self.figures and (self.figures.centred or self.figures)
+
+    def for_matching(self, embedding: NDArray[np.float32]) -> NDArray[np.float32]:
+        """An embedding without what everybody's share. A poor photo has more of that, and would match anybody."""
+        return embedding if self._shared is None else centred(embedding, self._shared)
+
+    @cached_property
+    def _shared(self) -> NDArray[np.float32] | None:
+        return np.array(self.figures.mean_embedding, np.float32) if self.figures and self.figures.centred else None
+
+
+def centred(embeddings: Floats, mean: Floats) -> NDArray[np.float32]:
+    """Embeddings at right angles to the mean one, and of length one again."""
+    direction = unit(mean)
+    return unit(embeddings - (embeddings @ direction)[..., None] * direction).astype(np.float32)
 
 
 def _holds_both(root: Path) -> bool:
