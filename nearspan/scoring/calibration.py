@@ -51,7 +51,7 @@ class Calibration:
         return cls(rarities.tolist(), levels.tolist(), max(scale, usual))
 
     def of_bursts(self) -> Self:
-        """The same, more cautious, where it was measured on a gallery that is mostly near-copies."""
+        """The same, more cautious, where it was measured on a gallery that shows one moment of each subject."""
         return replace(self, rarities=[BURST_RARITY * rarity for rarity in self.rarities])
 
     def threshold(self, rate: float, subjects: int, frames: int = 1) -> float:

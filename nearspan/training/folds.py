@@ -19,6 +19,9 @@ MANY_FOLDS, FEW_FOLDS = 5, 3
 SMALL_GALLERY = 400  # samples
 PROBES_AT_ONCE = 48
 LATE_OFFSET_PROBES = 64
+# Of the variance of impostors' similarities, the share between one person's samples: under this in a burst of Yale B or
+# ORL, and 0.3 to 0.75 in their different pictures.
+LEAST_VARIETY = 0.2
 
 
 class Fold(NamedTuple):
@@ -108,6 +111,20 @@ def run_folds(
         Trial(np.flatnonzero(fold.probes), matchers[f].rows.labels, similarities[f], advantages[f])
         for f, fold in enumerate(folds)
     ]
+
+
+def shows_one_moment(subset: TrainingSubset, impostors: list[Trial]) -> bool:
+    """Whether a subject's samples are so alike that, as strangers, they tell little more than one of them would."""
+    if np.median(subset.distinct_counts) == 1:
+        return bool(subset.distinct.mean() <= 0.5)
+    within = total = 0.0
+    for trial in impostors:
+        scores = trial.similarities.coarse - trial.similarities.coarse.mean(1, keepdims=True)
+        labels = subset.labels[trial.probes]
+        for own in np.split(scores, np.flatnonzero(np.diff(labels)) + 1):
+            if len(own) > 1:
+                within, total = within + len(own) * float(own.var(0, ddof=1).sum()), total + float(np.square(own).sum())
+    return within < LEAST_VARIETY * total
 
 
 def _advantages(seen: Matcher, samples: Floats, labels: Ints) -> Floats:

@@ -86,11 +86,6 @@ class TrainingSubset:
         return not self.distinct.all()
 
     @property
-    def is_mostly_bursts(self) -> bool:
-        """Whether the usual subject has near-copies of one sample, and nothing else."""
-        return bool(np.median(self.distinct_counts) == 1 and self.distinct.mean() <= 0.5)
-
-    @property
     def distinct_counts(self) -> Ints:
         return np.unique(self.labels[self.distinct], return_counts=True)[1]
 

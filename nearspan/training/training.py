@@ -17,7 +17,7 @@ from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import Normalisation
 from nearspan.scoring.offsets import LateOffset
 from nearspan.training.encoder_prior import encoder_calibration, measures_plain_embeddings
-from nearspan.training.folds import Trial, genuine_folds, impostor_folds, learn, run_folds
+from nearspan.training.folds import Trial, genuine_folds, impostor_folds, learn, run_folds, shows_one_moment
 from nearspan.training.priors import small_gallery_calibration
 from nearspan.training.quality import HeldOut, Quality, assess
 from nearspan.training.selection import select
@@ -116,7 +116,7 @@ class Training:
             normalisation = Normalisation.measure([trial.similarities for trial in impostors])
             scores = np.concatenate([normalisation.scores(trial.similarities).ravel() for trial in impostors])
             calibration = Calibration.measure(scores, subset.subjects)
-            if subset.is_mostly_bursts:
+            if self.recipe.size and shows_one_moment(subset, impostors):
                 calibration = calibration.of_bursts()
         else:
             normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)
