@@ -23,7 +23,7 @@ from nearspan.regions import LARGEST_SIDE, Region, Shape, as_vector, check_not_b
 Source = Any  # A `PictureSource`, or for vectors a row of numbers.
 MOST_CANDIDATES = 8
 # On news photos any more of texture costs members. On crops, sketches want less of the network, and harsh light more.
-TEXTURE_IN_PHOTOS, NETWORK_IN_CROPS = 0.1, 0.85
+TEXTURE_IN_PHOTOS, NETWORK_IN_CROPS = 0.1, 0.7
 # A photo's texture takes 74 kB and a scan of its own, and adds little where the network has so many faces to judge by.
 MOST_FUSED_PHOTOS = 2000
 MOST_AVERAGED = 20_000  # samples: from here on, only the nearest neighbour can be found without a scan

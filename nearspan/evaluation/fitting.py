@@ -11,10 +11,10 @@ from nearspan.features import Feature
 from nearspan.index.fused import AnyIndex
 from nearspan.index.index import Index
 from nearspan.index.matcher import Matcher
+from nearspan.index.offsets import COHORT_SAMPLES
 from nearspan.pipeline import Pipeline
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
 from nearspan.scoring.normalisation import Normalisation, Similarities
-from nearspan.scoring.offsets import COHORT_SAMPLES
 from nearspan.training.fusing import train_fused
 from nearspan.training.priors import small_gallery_calibration
 from nearspan.training.training import Progress, Training, stage

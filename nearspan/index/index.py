@@ -12,6 +12,7 @@ from nearspan.errors import SubjectNotFound
 from nearspan.features import Embedding, PictureFeature
 from nearspan.features.appearance import UsualAppearance
 from nearspan.index.matcher import Learned, Matcher
+from nearspan.index.offsets import Cohort, LateOffset, Offsets
 from nearspan.index.rows import Rows
 from nearspan.model_files import json_array, json_of
 from nearspan.pipeline import Pipeline
@@ -20,7 +21,6 @@ from nearspan.recipes import Recipe
 from nearspan.regions import Region
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import LOWEST_SCORE, Normalisation, Similarities
-from nearspan.scoring.offsets import Cohort, LateOffset, Offsets
 
 SCORES_AT_ONCE = 2**20
 

@@ -10,11 +10,11 @@ from nearspan.arrays import Floats, Inputs, Ints, chunks, starts_of
 from nearspan.classifiers.templates import TemplateTable
 from nearspan.index.frames import pool_frames
 from nearspan.index.large import COHORT_SUBJECTS, LargeSearch, with_cohort
+from nearspan.index.offsets import Offsets
 from nearspan.index.rows import Rows, with_room
 from nearspan.index.shortlist import Subjects
 from nearspan.pipeline import PRODUCTS_AT_ONCE, Pipeline
 from nearspan.scoring.normalisation import Similarities
-from nearspan.scoring.offsets import Offsets
 
 FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 

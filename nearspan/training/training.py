@@ -10,12 +10,12 @@ from nearspan.errors import NotEnoughSamples
 from nearspan.index.filling import enrol_all
 from nearspan.index.index import Index
 from nearspan.index.matcher import Matcher
+from nearspan.index.offsets import LateOffset
 from nearspan.pipeline import Pipeline
 from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
 from nearspan.resolving import with_span_limit
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import Normalisation
-from nearspan.scoring.offsets import LateOffset
 from nearspan.training.encoder_prior import encoder_calibration, measures_plain_embeddings
 from nearspan.training.folds import Trial, genuine_folds, impostor_folds, learn, run_folds, shows_one_moment
 from nearspan.training.priors import small_gallery_calibration
