@@ -32,6 +32,8 @@ def _describe(imported: "Imported") -> None:
     if imported.dry_run:
         rows = [(each.name, each.sample_count) for each in imported.by_subject]
         table(("subject", "samples>"), rows, "There are no subjects.")
+        if imported.subjects > len(rows):
+            warn(f"These are the first {len(rows):,} of {imported.subjects:,} subjects.")
     for warning in imported.warnings:
         warn(f"{warning.path}: warning: {as_options(warning.detail)}")
     for failed in imported.failed:
