@@ -10,7 +10,7 @@ import typer
 from app.cli import options
 from app.cli.connection import connected
 from app.cli.exits import Failure, confirm
-from app.cli.output import counted, local_time, printable, say, show, show_json, table
+from app.cli.output import as_text, counted, local_time, metadata_line, printable, say, show, show_json, table
 from nearspan.domain import Kind
 from nearspan.errors import NearspanError
 
@@ -91,12 +91,8 @@ def list_subjects(
     if as_json:
         return show_json(found)
     columns = 3 if any(s.metadata for s in found) else 2
-    rows = [(s.name, s.sample_count, ", ".join(filter(None, map(_as_text, s.metadata.values())))) for s in found]
+    rows = [(s.name, s.sample_count, metadata_line(s.metadata)) for s in found]
     return table(("name", "samples>", "metadata")[:columns], [r[:columns] for r in rows], "There are no such subjects.")
-
-
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 @subject.command("show")
@@ -109,7 +105,7 @@ def show_subject(
     if as_json:
         return show_json(found)
     for field, value in found.metadata.items():
-        say(f"{field}: {_as_text(value)}")
+        say(f"{field}: {as_text(value)}")
     rows = [(s.id, s.filename, s.created and local_time(s.created)) for s in found.samples]
     return table(("sample", "file", "enrolled"), rows, "There are no samples yet.")
 
@@ -136,7 +132,7 @@ def set_metadata(
         values = _present_metadata(client, gallery, name) if metadata is None else _json_object(metadata)
         values |= dict(field.partition("=")[::2] for field in fields or ())
         now = client.set_metadata(gallery, name, {k: v for k, v in values.items() if k not in (unset or ())})
-    show(now, as_json, f"{now.name} has the metadata {_as_text(now.metadata)}")
+    show(now, as_json, f"{now.name} has the metadata {as_text(now.metadata)}")
 
 
 def _present_metadata(client: "Client", gallery: str, name: str) -> dict[str, Any]:

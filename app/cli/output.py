@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,6 +58,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def metadata_line(metadata: Mapping[str, Any] | None) -> str:
+    return ", ".join(filter(None, map(as_text, (metadata or {}).values())))
 
 
 def percent(rate: float | None) -> str | None:

@@ -11,7 +11,7 @@ from app.cli import files, options
 from app.cli.batching import NOBODY_CODES, answered
 from app.cli.connection import connected
 from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
-from app.cli.output import show, show_json, table, warn
+from app.cli.output import metadata_line, show, show_json, table, warn
 from nearspan import errors
 
 if TYPE_CHECKING:
@@ -87,14 +87,19 @@ def conclude(answer: "Verification | Comparison", as_json: bool) -> None:
 
 def show_results(answer: "Classification") -> None:
     boxes = any(result.box for result in answer.results)
+    described = any(result.metadata for result in answer.results)
     rows = []
     for result in answer.results:
         verdict = f"({result.error.code if result.error else 'unknown'})" if result.subject is None else result.subject
         box = [result.box and ",".join(map(str, result.box))] * boxes
         score = f"{result.candidates[0].score:.2f}" if result.candidates else None
         others = ", ".join(f"{c.subject} {c.score:.2f}" for c in result.candidates[result.subject is not None :])
-        rows.append((result.filename, *box, verdict, score, f"{answer.threshold:.2f}", others))
-    table(("probe", *["box"] * boxes, "subject", "score>", "threshold>", "other candidates"), rows)
+        metadata = [metadata_line(result.metadata)] * described
+        rows.append((result.filename, *box, verdict, score, f"{answer.threshold:.2f}", others, *metadata))
+    table(
+        ("probe", *["box"] * boxes, "subject", "score>", "threshold>", "other candidates", *["metadata"] * described),
+        rows,
+    )
     for result in answer.results:
         if result.error and result.error.code not in NOBODY_CODES:
             warn(result.error.detail)

@@ -46,3 +46,15 @@ def test_deleted_samples_stay_deleted_and_so_does_a_subject_who_lost_them_all(ap
         ok(api.delete(f"{gallery.path}/samples/{sample}"), 204)
     ok(api.patch(f"{gallery.path}/subjects/s1", json={"name": "s2", "merge": True}))
     assert outcome() == {"s2": 7}
+
+
+def test_an_import_that_catalogue_0001_had_begun_goes_on_and_keeps_to_its_deletions(api, server, store_of, waiting):
+    gallery, outcome = waiting
+    so_far = {"enrolled": 2, "duplicates": 2, "skipped": 0, "failed": [], "failed_count": 0}
+    with store_of(server).database.write() as connection:
+        job = jobs.get(connection, next(job["id"] for job in gallery.jobs() if job["type"] == "import"), None)
+        params = {"subject_from": None, "dry_run": False, "erased": ["s1"]}
+        jobs.change(connection, job, params=params, checkpoint={"done": 1, "result": so_far})
+    assert outcome() == {"s0": 2, "s1": 2, "s2": 4}
+    result = ok(api.get(f"/v1/jobs/{job.id}"))["result"]
+    assert (result["enrolled"], result["duplicates"], result["skipped"]) == (4, 4, 4)

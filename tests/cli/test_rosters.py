@@ -31,6 +31,8 @@ def test_a_roster_is_rehearsed_before_its_gallery_exists_and_then_enrolled(serve
         {"name": "0042", "sample_count": 1, "metadata": {"Name": "Ada"}},
         {"name": "43", "sample_count": 0, "metadata": {"Name": "Bram"}},
     ]
+    named = server.command("classify", name, staff / "badges/0042.png", "--false-match-rate", "1")
+    assert named.stdout.rstrip().endswith("Ada")
 
 
 @pytest.mark.slow
