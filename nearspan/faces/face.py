@@ -27,11 +27,12 @@ def turning(roll: float) -> NDArray[np.float64]:
 def similarity(source: Floats, target: Floats) -> NDArray[np.float64]:
     """The (2, 3) matrix that turns, scales and shifts (n, 2) points nearest to others, by least squares."""
     # As complex numbers the transform is a·z + b, and the fit is a linear regression.
-    z, w = source @ np.array([1, 1j]), target @ np.array([1, 1j])
-    centre = z.sum() / len(z)
-    spread = z - centre
-    a = np.vdot(spread, w) / max(np.vdot(spread, spread).real, 1e-12)
-    b = w.sum() / len(w) - a * centre
+    # For five points, Python's own arithmetic is several times quicker than numpy's.
+    zs, ws = ([complex(x, y) for x, y in points.tolist()] for points in (source, target))
+    centre = sum(zs) / len(zs)
+    spread = max(sum(abs(z - centre) ** 2 for z in zs), 1e-12)
+    a = sum((z - centre).conjugate() * w for z, w in zip(zs, ws, strict=True)) / spread
+    b = sum(ws) / len(ws) - a * centre
     return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
 
 

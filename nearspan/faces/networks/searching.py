@@ -4,6 +4,7 @@ A scan costs as much as it has pixels, and places landmarks only roughly. The cl
 size and with its contrast restored, so its confidence and landmarks hardly depend on the photo around it.
 """
 
+import cmath
 import math
 from dataclasses import dataclass, replace
 from itertools import product
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from nearspan.faces.exposure import brightened, exposed, middle
-from nearspan.faces.face import Face, turning
+from nearspan.faces.face import Face
 from nearspan.faces.networks.yunet import YuNet
 from nearspan.faces.quality import SMALLEST_JUDGEABLE
 from nearspan.faces.registration import cut
@@ -35,9 +36,10 @@ MOST_LOOKS = 6
 CROPPED_FACE = 0.85  # of a crop's longer side
 
 # Confidences. In LFW a close look gives upright faces 0.88 to 0.95, or from 0.81 in a mask. It gives faces on their
-# sides up to 0.81, and faces on their heads up to 0.91.
-CANDIDATE, LIKELY, USUAL_CONFIDENCE, SURE, RIGHT_WAY_UP = 0.2, 0.5, 0.75, 0.85, 0.915
-TURNED, TURNED_LEAD = 0.88, 0.02  # what a face needs once turned, to replace one that was found as it lay
+# sides up to 0.81, and faces on their heads up to 0.9.
+CANDIDATE, LIKELY, USUAL_CONFIDENCE, SURE, RIGHT_WAY_UP = 0.2, 0.5, 0.75, 0.85, 0.907
+TURNED = 0.88  # what a face needs once turned, to replace one that was found as it lay
+CLEAR_LEAD = 0.02  # Two looks at one face differ by less.
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class NetworkDetector:
         search = Search(self, views, USUAL_CONFIDENCE if min_confidence is None else min_confidence)
         scales = Scales.of(views.size, min_face)
         search.scan(scale := scales.first)
-        if not search.sure:
+        if 0 not in search.sure_turns:
             search.scan_turned(scale)
         while WORTH_A_SCAN * scale < (finest := search.finest_needed(scale, scales)):
             search.scan(scale := min(scale * FINER, finest))
@@ -126,12 +128,12 @@ class NetworkDetector:
         """The face where one is expected, whichever way up it is."""
         face = self.near(image, guess, 0)
         upright = face.confidence if face else 0
-        if upright < RIGHT_WAY_UP and max(guess.confidence, upright) >= LIKELY:
+        if (guess.confidence + upright) / 2 < RIGHT_WAY_UP and max(guess.confidence, upright) >= LIKELY:
             start, turns = face or guess, (180,) if upright >= SURE else (90, 180, 270)
             looks = (self._look(image, replace(start, roll=start.roll + turn)) for turn in turns)
             best = max(filter(None, looks), key=lambda look: look.confidence, default=None)
-            if best and best.confidence >= max(USUAL_CONFIDENCE, upright - TURNED_LEAD):
-                least = max(TURNED, upright + TURNED_LEAD) if upright >= USUAL_CONFIDENCE else SURE
+            if best and best.confidence >= max(USUAL_CONFIDENCE, upright - CLEAR_LEAD):
+                least = max(TURNED, upright + CLEAR_LEAD) if upright >= USUAL_CONFIDENCE else SURE
                 face = self.near(image, best, least) or face
         return face if face and face.confidence >= min_confidence else None
 
@@ -150,8 +152,9 @@ class Search:
         self._detector, self._views, self._min_confidence = detector, views, min_confidence
 
     @property
-    def sure(self) -> bool:
-        return any(face.confidence >= SURE for face in self.faces)
+    def sure_turns(self) -> set[int]:
+        """The quarter turns after which a face that is sure stands upright."""
+        return {round(face.roll / 90) % 4 for face in self.faces if face.confidence >= SURE}
 
     def finest_needed(self, scale: float, scales: Scales) -> float:
         """How far to go on after a scan at this scale. Faces that it barely saw suggest smaller ones."""
@@ -165,23 +168,23 @@ class Search:
         self._try(self._detector.glance(pixels), scale, self._min_confidence)
 
     def scan_turned(self, scale: float) -> None:
-        """Look for a face that lies on its side or its head, until one is sure."""
+        """Look for faces on their sides or their heads, until it is clear which way up the photo is."""
         pixels, scale = reduced(self._views, min(scale, math.sqrt(TURNED_SCANNED / math.prod(self._views.size))))
         pixels = exposed(pixels)
-        for turns in (1, 3, 2):
+        for turns in self.sure_turns or (1, 3, 2):
             least = max(self._min_confidence, TURNED if self.faces else SURE)
             self._try(self._detector.candidates(pixels, turns), scale, least)
-            if self.sure:
+            if turns in self.sure_turns:
                 return
 
     def _try(self, candidates: list[Face], scale: float, min_confidence: float) -> None:
-        """Keep the candidates that are new faces. Of two in one place the surer stays."""
+        """Keep the candidates that are new faces. Of two in one place the first stays, unless the other is surer."""
         for guess in (candidate.moved(1 / scale) for candidate in candidates):
             if any(face.confidence >= SURE and face.covers(guess) for face in self.faces):
                 continue
             if found := self._confirmed(guess, min_confidence):
                 rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
-                if all(found.confidence > face.confidence for face in rivals):
+                if all(found.confidence > face.confidence + CLEAR_LEAD for face in rivals):
                     self.faces = [*(face for face in self.faces if face not in rivals), found]
 
     def _confirmed(self, guess: Face, min_confidence: float) -> Face | None:
@@ -190,7 +193,8 @@ class Search:
         if coarse and guess.confidence < LIKELY and not self._detector.near(*self._views.showing(guess, 0), CANDIDATE):
             return None
         image, placed = self._views.showing(guess, LEAST_CLOSE_FACE)
-        found = self._detector.confirmed(image, placed, min_confidence)
+        right_way_up = round(guess.roll / 90) % 4 in self.sure_turns
+        found = (self._detector.near if right_way_up else self._detector.confirmed)(image, placed, min_confidence)
         return found and found.moved(guess.size / placed.size)
 
 
@@ -217,11 +221,12 @@ def _settled(before: Face, after: Face) -> bool:
 
 def _seen_from(frame: Face, face: Face, shape: tuple[int, ...], step: float) -> Face:
     """A face that was found in a level patch around `frame`, with pixels `step` apart, in the frame's own picture."""
-    turn = turning(frame.roll)
-    x, y = (turn @ (face.x - shape[1] / 2, face.y - shape[0] / 2) * step + (frame.x, frame.y)).tolist()
+    turn = cmath.rect(1, math.radians(frame.roll))
+    place = complex(face.x - shape[1] / 2, face.y - shape[0] / 2) * turn * step + complex(frame.x, frame.y)
     # A box stays along the picture's axes: it moves with the face, and swaps its sides as the face lies down.
-    corners = np.reshape(face.outline, (2, 2))
-    centre, half = turn @ corners.mean(0), np.square(turn) @ (corners[1] - corners[0]) / 2
-    outline = tuple(np.concatenate([centre - half, centre + half]).tolist())
+    left, top, right, bottom = face.outline
+    centre, swapped = complex(left + right, top + bottom) / 2 * turn, (bottom - top - (right - left)) * turn.imag**2
+    across, down = (right - left + swapped) / 2, (bottom - top - swapped) / 2
+    outline = centre.real - across, centre.imag - down, centre.real + across, centre.imag + down
     roll = (frame.roll + face.roll + 180) % 360 - 180
-    return replace(face, x=x, y=y, size=face.size * step, roll=roll, outline=outline)
+    return replace(face, x=place.real, y=place.imag, size=face.size * step, roll=roll, outline=outline)
