@@ -40,7 +40,7 @@ class FaceFinder:
                 "Faces: no networks, so the cascades and texture are in use, which name few people from one photo. "
                 "To add the networks: nearspan networks fetch"
             )
-        names = " and ".join(name_of(network.file) for network in (self.networks.detector, self.networks))
+        names = " and ".join(name_of(network.file) for network in (self.networks.detector, self.networks.encoder))
         line = f"Faces: the networks {names} ({self.name}), from {self.networks.folder}"
         if self.networks.figures is None:
             line += ". Nobody has measured this encoder, so thresholds are cautious: nearspan networks calibrate PHOTOS"
