@@ -7,14 +7,16 @@ from tests.support.pictures import archive_of, picture
 from tests.support.server import KEY, ok
 
 
-def execute(page, operation, fields, file):
+def execute(page, operation, fields, file, empty_rows=0):
     block = page.locator(f".opblock[id$='-{operation}']")
     block.locator(".opblock-summary-control").click()
     for name, value in fields.items():
         block.locator(f"tr[data-param-name='{name}'], tr[data-property-name='{name}']").locator("input").first.fill(
             value
         )
-    block.locator("input[type=file]").set_input_files(file)
+    block.locator("input[type=file]").first.set_input_files(file)
+    for _ in range(empty_rows):
+        block.locator(".json-schema-form-item-add").click()
     block.get_by_role("button", name="Execute").click()
     return block.locator(".live-responses-table")
 
@@ -28,7 +30,7 @@ def test_authorize_and_the_file_pickers_enrol_import_and_classify(console, api):
     page.locator(".modal-ux .btn-done").click()
     where = {"gallery": gallery.name}
 
-    enrolled = execute(page, "enroll", {**where, "subject": "Ada"}, upload("a.png", picture("knuckle", 5, 0)))
+    enrolled = execute(page, "enroll", {**where, "subject": "Ada"}, upload("a.png", picture("knuckle", 5, 0)), 1)
     expect(enrolled).to_contain_text('"status": "enrolled"')
     imported = execute(page, "import_archive", where, upload("more.zip", archive_of("knuckle", (7, 8))))
     expect(imported).to_contain_text('"type": "import"')

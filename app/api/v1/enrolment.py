@@ -1,9 +1,6 @@
 """The route that enrols one subject."""
 
 import re
-from typing import Annotated
-
-from fastapi import Query
 
 from app.api.guard import InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, WRITING, json_answer, operation
@@ -19,7 +16,6 @@ BOX = re.compile(r"\s*\[?" + ",".join([r"\s*(-?[0-9]{1,9})\s*"] * 4) + r"\]?\s*"
 SAMPLE = {"id": SAMPLE_ID, "filename": "a.jpg", "status": "enrolled", "warnings": [], "warning_codes": [], "boxes": []}
 ENROLLED = {"subject": "Zoë", "samples": [SAMPLE]}
 BOX_FIELD = {"type": "string", "description": "`x,y,width,height`: the part of the picture to use.", "example": ""}
-BoxInQuery = Annotated[str | None, Query(description="The same as the field `box`, beside a picture's raw bytes.")]
 
 
 def parse_box(text: str | None) -> Box | None:
@@ -40,8 +36,8 @@ def parse_box(text: str | None) -> Box | None:
         probes.described_body(vectors=True, subject=probes.SUBJECT, box=BOX_FIELD),
     ),
 )
-async def enroll(call: InGallery, subject: probes.SubjectInQuery = None, box: BoxInQuery = None) -> Enrolled:
-    """Send multipart `files`, JSON `images` or `vectors`, or one picture's raw bytes with `?subject=`.
+async def enroll(call: InGallery, subject: probes.InQuery = None, box: probes.InQuery = None) -> Enrolled:
+    """Send multipart `files`, JSON `images` or `vectors`, or one picture's raw bytes with `?subject=` and `?box=`.
 
     All or nothing, and safe to repeat: the same subject, file and box again is a `duplicate`, with the first id. The
     samples count in the very next `classify`, with no training.

@@ -125,7 +125,8 @@ def _as_text(name: str, value: Any) -> str:
 
 FILE: dict[str, Any] = {"type": "string", "format": "binary"}
 SUBJECT: dict[str, Any] = {"type": "string", "description": "The subject's name.", "example": "Zoë"}
-SubjectInQuery = Annotated[str | None, Query(description="The subject's name, where the body is a picture's bytes.")]
+# A form's field beside a picture's raw bytes. On the /docs page it would be a second box for the same thing.
+InQuery = Annotated[str | None, Query(include_in_schema=False)]
 _FILES = {"type": "array", "items": FILE, "minItems": 1, "description": "Pictures. Their bytes decide their format."}
 _IMAGES = {"type": "array", "items": {"type": "string"}, "description": "Pictures, each base64 or a data URL."}
 _VECTORS = {"type": "array", "items": {"type": "array", "items": {"type": "number"}}, "maxItems": MOST_VECTORS}

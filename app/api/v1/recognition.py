@@ -42,10 +42,6 @@ class MatchOptions(SourceOptions):
     combine: bool = Field(False, description="Take the uploads as frames of one subject, and give one answer.")
 
 
-class VerifyOptions(MatchOptions):
-    subject: str | None = Field(None, description="The claimed subject, where the body is a picture's bytes.")
-
-
 class ClassifyOptions(MatchOptions):
     top_k: int = Field(5, ge=1, le=MOST_TOP_K, description="Candidates for each result.")
     explain: bool = Field(False, description="Add what the service saw, and the error for each subject.")
@@ -104,7 +100,9 @@ async def classify_probes(
         probes.described_body(vectors=True, subject=probes.SUBJECT),
     ),
 )
-async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) -> Verified:
+async def verify(
+    call: InGallery, options: Annotated[MatchOptions, Query()], subject: probes.InQuery = None
+) -> Verified:
     """Send `subject` with multipart `files` or JSON `images` or `vectors`, or a picture's raw bytes with `?subject=`.
 
     Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face.
@@ -112,7 +110,7 @@ async def verify(call: InGallery, options: Annotated[VerifyOptions, Query()]) ->
     question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
     passage = options.passage()
     async with probes.read(call, "subject") as sent:
-        return await verify_probes(call, sent.probes, question, sent.subject(options.subject), passage)
+        return await verify_probes(call, sent.probes, question, sent.subject(subject), passage)
 
 
 async def verify_probes(
