@@ -41,7 +41,8 @@ def index_bytes(replica):
 def test_a_deleted_subject_leaves_the_bucket_and_the_tables_files(cluster, engines):
     gallery = filled(cluster)
     learned = {key for key in cluster.objects() if not key.endswith(".pack")}
-    assert len(learned) == 2 and all(map(cluster.holding, TRACES)) and in_postgresql(cluster, engines)
+    assert {key.rpartition(".")[2] for key in learned} == {"npz", "result"}
+    assert all(map(cluster.holding, TRACES)) and in_postgresql(cluster, engines)
 
     ok(cluster.replicas[1].api.delete(f"{gallery.path}/subjects/{NAME}"), 204)
     wait_until(lambda: not gallery.read()["erasure_pending"])

@@ -57,7 +57,9 @@ def test_a_deleted_subject_leaves_the_folder_with_all_that_was_learned_from_them
             f"galleries/{ok(gallery.classify(0))['results'][0]['candidates'][0]['sample_id'][:12]}/*.npz"
         )
     }
-    assert len(learned) == 4 and all(holding(server.folder, needle) for needle in (*WORDS, *traces))
+    assert sum(path.suffix == ".npz" for path in learned) == 2
+    assert len({path.parent for path in learned if path.suffix == ".result"}) == 2  # Each gallery's evaluation.
+    assert all(holding(server.folder, needle) for needle in (*WORDS, *traces))
 
     ok(api.delete(f"{gallery.path}/subjects/{NAME}"), 204)
     wait_until(lambda: not gallery.read()["erasure_pending"])

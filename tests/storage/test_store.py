@@ -87,6 +87,20 @@ def test_a_sweep_takes_orphans_only_even_beside_writers(store, gallery):
     assert len(files(store, gallery)) == 12
 
 
+def test_a_sweep_takes_what_a_killed_writer_left_and_not_what_the_catalogue_never_knew(store, gallery):
+    class Killed(BaseException):
+        """Nothing cleans up after it."""
+
+    ahead, inside, unknown = (new_key(gallery.id, "pack") for _ in range(3))
+    store.blobs.put(unknown, lambda file: file.write(b"x"))
+    with pytest.raises(Killed), store.changing(gallery.id, {ahead: lambda file: file.write(b"x")}) as (connection, _):
+        store.put(connection, inside, lambda file: file.write(b"x"))
+        raise Killed
+    assert files(store, gallery) == [ahead, inside, unknown] and store.unaccounted() == [unknown]
+    store.sweep()
+    assert files(store, gallery) == [unknown] and store.drafts.pending() == set()
+
+
 def test_a_reader_follows_samples_into_a_rewritten_pack(store, gallery):
     regions = [region(0), region(1, (30, 24, 3)), region(2, (10, 8))]
     rows = enrol(store, gallery, regions)
