@@ -89,5 +89,6 @@ def test_an_import_that_was_sent_earlier_does_not_bring_back_a_deleted_subject(a
     behind = ok(gallery.load(zipped(photos), wait=False), 202)
     ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
     ok(api.post(f"/v1/jobs/{ahead['id']}/cancel"))
-    assert {"enrolled": 1, "skipped": 1}.items() <= api.wait_for(behind)["result"].items()
+    result = (job := api.wait_for(behind))["result"]
+    assert (result["enrolled"], result["skipped"]) == (1, 1), str(job)
     assert "other" in gallery.subjects() and "s0" not in gallery.subjects()
