@@ -3,6 +3,7 @@
 Its four wheels share one folder, so installing or removing a second one overwrites or guts the first.
 """
 
+import threading
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from nearspan.errors import NearspanError
 
 OUR_WHEEL = "opencv-contrib-python-headless"
+# OpenCV swaps its own entry in sys.modules while it loads, so a second thread would be handed half of it.
+_loading = threading.Lock()
 
 
 class BrokenOpenCV(NearspanError):
@@ -20,7 +23,8 @@ class BrokenOpenCV(NearspanError):
 def require_opencv(cascades: bool) -> None:
     """Raise an error that says how to mend the installation, unless it has what is needed."""
     try:
-        import cv2
+        with _loading:
+            import cv2
     except (ImportError, AttributeError) as error:
         raise _broken(f"cannot be imported ({error})") from error
     if not hasattr(cv2, "warpAffine"):
