@@ -28,7 +28,8 @@ from nearspan.faces.grouping import Embeddings
 from nearspan.regions import Region
 
 LONGEST_SOURCE = 200
-GATHER_SECONDS = 0.2  # Answers that come within this time share one transaction.
+ANSWERING_SECONDS = 0.02  # The first answer after a lull is merged as soon as it has been sent.
+GATHER_SECONDS = 0.5  # Those that follow within this time share one transaction, whose cost is mostly fixed.
 IDLE_SECONDS = 2.0  # How soon reports are found that a killed process has left.
 log = logging.getLogger("nearspan.sightings")
 
@@ -84,7 +85,7 @@ class Recording:
     def keep_settling(self, stopping: threading.Event) -> None:
         while not stopping.is_set():
             if self._added.wait(IDLE_SECONDS):
-                stopping.wait(GATHER_SECONDS)
+                stopping.wait(ANSWERING_SECONDS)
                 self._added.clear()
             self.lingering.forget_departed()
             try:
@@ -93,6 +94,7 @@ class Recording:
                 pass  # The reports stay in the inbox.
             except Exception:
                 log.exception("sightings could not be recorded")
+            stopping.wait(GATHER_SECONDS)
 
     def _merge(self, reports: list[Report]) -> None:
         gallery_of = attrgetter("gallery_id")
