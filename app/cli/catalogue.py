@@ -16,6 +16,7 @@ from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
     from nearspan import Client, Gallery
+    from nearspan.client.sightings import GalleryChanges
 
 SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
 gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
@@ -58,6 +59,31 @@ def show_gallery(name: options.Gallery, as_json: options.Json = False, url: opti
     with connected(url) as client:
         found = client.gallery(name)
     return show_json(found) if as_json else _gallery_table([found])
+
+
+@gallery.command()
+def keep(
+    name: options.Gallery,
+    days: Annotated[float | None, typer.Option(min=0, help="How long to keep sightings; 0 for not at all.")] = None,
+    unknown_faces: Annotated[bool | None, typer.Option(help="Keep unknown faces for as long, as visitors.")] = None,
+    yes: options.Yes = False,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Show or set what a gallery keeps of its sightings."""
+    changes: GalleryChanges = {} if days is None else {"keep_sightings_days": days}
+    if unknown_faces is not None:
+        changes["keep_unknown_faces"] = unknown_faces
+    with connected(url) as client:
+        now = client.gallery(name)
+        shorter = days is not None and days < (now.keep_sightings_days or 0)
+        if shorter or (unknown_faces is False and now.keep_unknown_faces):
+            confirm(f"Erase what {name} is no longer to keep?", yes)
+        if changes:
+            now = client.update_gallery(name, **changes)
+    what = "sightings and unknown faces" if now.keep_unknown_faces else "sightings"
+    kept = f"{what} for {now.keep_sightings_days:g} days" if now.keep_sightings_days else "no sightings"
+    show(now, as_json, f"{name} keeps {kept}.")
 
 
 @gallery.command("delete")

@@ -1,4 +1,4 @@
-"""The `sightings`, `attendance` and `visitor` commands, and `gallery keep`."""
+"""The `sightings`, `attendance` and `visitor` commands."""
 
 import json
 from collections.abc import Sequence
@@ -18,38 +18,12 @@ from app.cli.streams import STANDARD
 
 if TYPE_CHECKING:
     from nearspan import Sighting
-    from nearspan.client.sightings import GalleryChanges
 
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this date, or this time in RFC 3339.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="To the end of this date, or before this time.")]
 Zone = Annotated[str | None, typer.Option(metavar="NAME", help="Such as Europe/Berlin. [default: this machine's]")]
 VisitorId = Annotated[str, typer.Argument(help="The visitor's id, from `visitor list`.")]
 visitor = typer.Typer(name="visitor", help="List, name and dismiss unknown faces.")
-
-
-@catalogue.gallery.command()
-def keep(
-    name: options.Gallery,
-    days: Annotated[float | None, typer.Option(min=0, help="How long to keep sightings; 0 for not at all.")] = None,
-    unknown_faces: Annotated[bool | None, typer.Option(help="Keep unknown faces for as long, as visitors.")] = None,
-    yes: options.Yes = False,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
-    """Show or set what a gallery keeps of its sightings."""
-    changes: GalleryChanges = {} if days is None else {"keep_sightings_days": days}
-    if unknown_faces is not None:
-        changes["keep_unknown_faces"] = unknown_faces
-    with connected(url) as client:
-        now = client.gallery(name)
-        shorter = days is not None and days < (now.keep_sightings_days or 0)
-        if shorter or (unknown_faces is False and now.keep_unknown_faces):
-            confirm(f"Erase what {name} is no longer to keep?", yes)
-        if changes:
-            now = client.update_gallery(name, **changes)
-    what = "sightings and unknown faces" if now.keep_unknown_faces else "sightings"
-    kept = f"{what} for {now.keep_sightings_days:g} days" if now.keep_sightings_days else "no sightings"
-    show(now, as_json, f"{name} keeps {kept}.")
 
 
 def sightings(
