@@ -109,7 +109,7 @@ class Pipeline:
     def similarities(self, table: TemplateTable, probes: Floats, offsets: Floats | None = None) -> Floats:
         """Of projected probes (n, views, blocks, dims) to each subject, at their best view: (n, subjects).
 
-        Where they decide which subject comes first, give the `offsets` that will be taken off them.
+        Where they decide a match, give the subjects' `offsets`: what a pair shares by chance is then discounted.
         """
         n, views, blocks = probes.shape[:3]
         similarities = np.empty((n, len(table.counts)), np.float32)
@@ -129,7 +129,13 @@ class Pipeline:
         logs = np.log(np.maximum(errors, feature.least_error))
         pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
         similarities = classifier.similarities(np.exp(pooled))
-        if weights is None or probes.shape[3] == dims or not similarities.size or table.oddness is None:
+        if (
+            offsets is None
+            or weights is None
+            or probes.shape[3] == dims
+            or not similarities.size
+            or table.oddness is None
+        ):
             return similarities
         oddness = probes[:, 0, :, dims:], table.oddness
         discounts = Discounts.of(logs[:, :, 0], weights, feature.impostor_logs, oddness, classifier.similarities)

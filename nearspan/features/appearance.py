@@ -34,6 +34,7 @@ FEWEST_SAMPLES = 3  # for a median that one odd sample does not move
 DEVIATIONS_PER_MEDIAN = 1.48  # of a normal distribution
 # Of ln(fine detail / coarse detail): 99 in 100 genuine pairs are not both softer than their gallery by this much.
 USUAL_SOFTNESS = 0.14
+CUE_WEIGHTS = 0.25, 1, 1  # Odd brightness is as often a person's own hair or skin.
 CUES = 4  # brightness, contrast, lines, blur
 
 
@@ -105,15 +106,15 @@ class UsualAppearance:
     def oddness(self, appearances: Floats, cells: Floats) -> Floats:
         """(n, blocks, CUES), for blocks with these shares of the cells.
 
-        The first three are the share of a block that is odd by that cue. The last is how much softer the picture is
-        than the gallery's are.
+        The first three are the share of a block that is odd by that cue, weighted. The last is how much softer
+        the picture is than the gallery's are.
         """
         (median, deviation), n = self.values, len(appearances)
         off = ((appearances - median)[:, :-1] / deviation[:-1]).reshape(n, MAPS, -1)
         off[:, 2] = np.maximum(np.hypot(off[:, 2], off[:, 3]) - LINE_ALLOWANCE, 0)
         odd = np.clip((np.abs(off[:, :3]) - ODD_FROM) / (ODD_AT - ODD_FROM), 0, 1)
         oddness = np.empty((n, len(cells), CUES), np.float32)
-        oddness[..., :-1] = cells @ odd.mT
+        oddness[..., :-1] = cells @ odd.mT * CUE_WEIGHTS
         oddness[..., -1] = np.maximum(median[-1] - appearances[:, -1:] - USUAL_SOFTNESS, 0)
         return oddness
 

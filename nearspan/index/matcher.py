@@ -15,6 +15,7 @@ from nearspan.index.rows import Rows, with_room
 from nearspan.index.shortlist import Subjects
 from nearspan.pipeline import PRODUCTS_AT_ONCE, Pipeline
 from nearspan.scoring.normalisation import Similarities
+from nearspan.scoring.shared_oddness import ORDER_KEPT
 
 FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 
@@ -103,16 +104,23 @@ class Matcher:
             return with_cohort(coarse[:, :COHORT_SUBJECTS], coarse, np.arange(coarse.shape[1]))
         if first >= probes.shape[2] or not classifier.judges_subjects_alone:
             return Similarities(coarse, coarse)
-        best, most = coarse.copy(), min(feature.shortlist, len(self.rows.labels))
+        most = min(feature.shortlist, len(self.rows.labels))
         shortlists = np.argpartition(-coarse, most - 1, axis=1)[:, :most]
-        if most == len(self.rows.labels) or probes.shape[2] * self.table.templates.size < FEW_PRODUCTS:
-            refined = self._pooled(self.table, probes, self.offsets) - self.offsets
-            np.put_along_axis(best, shortlists, np.take_along_axis(refined, shortlists, 1), 1)
-            return Similarities(coarse, best)
-        for group, chosen in enumerate(shortlists):
-            refined = self._pooled(self.table.of(chosen), probes[group, None], self.offsets[chosen])
-            best[group, chosen] = refined - self.offsets[chosen]
+        refined = self._refined(probes, shortlists)
+        # The others have had no discount, so they stay behind all who have.
+        behind = coarse - np.take_along_axis(coarse, shortlists, 1).min(1, keepdims=True, initial=np.inf)
+        best = np.minimum(coarse, refined.min(1, keepdims=True, initial=np.inf) + ORDER_KEPT * behind)
+        np.put_along_axis(best, shortlists, refined, 1)
         return Similarities(coarse, best)
+
+    def _refined(self, probes: Floats, shortlists: Ints) -> Floats:
+        """Each group's similarities to its shortlist, from all views."""
+        if shortlists.shape[1] == len(self.offsets) or probes.shape[2] * self.table.templates.size < FEW_PRODUCTS:
+            return np.take_along_axis(self._pooled(self.table, probes, self.offsets) - self.offsets, shortlists, 1)
+        refined = np.empty(shortlists.shape, np.float32)
+        for group, chosen in enumerate(shortlists):
+            refined[group] = self._pooled(self.table.of(chosen), probes[group, None], self.offsets[chosen])
+        return refined - self.offsets[shortlists]
 
     @property
     def nbytes(self) -> int:

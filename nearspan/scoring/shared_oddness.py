@@ -11,15 +11,16 @@ import numpy as np
 
 from nearspan.arrays import Floats
 
-# These were chosen with the constants of `features.appearance`. A block that is 3% odd in both pictures counts half.
-DISTRUST = 25.0
+# These were chosen with the constants of `features.appearance`. Up to the first share of a block may be odd in both
+# pictures, as a collar or a fringe is. Each further 2% halves its weight.
+TRIFLE, DISTRUST = 0.03, 32.0
 # Harsh light makes a probe odd nearly everywhere, and some of that always meets a subject's by chance. The discount
 # sets in where the subject has the first of these shares of the probe's oddness, and is whole from the second.
-SHARED_FROM, SHARED_AT = 0.1, 0.3
-# Without its odd blocks, a match may fall by so many spreads, and by this share of its lead over an impostor's.
-FREE_SPREADS, FREE_SHARE = 0.6, 0.15
+SHARED_FROM, SHARED_AT = 0.15, 0.35
+# Without its odd blocks, a match may fall by this share of its lead over an impostor's.
+FREE_SHARE = 0.3
 # Any further fall counts so many times: the blocks that remain are few, and would pass strangers too often.
-PENALTY = 3.0
+PENALTY = 5.0
 # Spreads that blur adds to any two faces, for each unit of softness that both have: 12 to 19 on the same sets.
 BLUR_GAIN = 22.0
 # Faces that are alike to begin with gain more. So between these, less and less of what remains of a lead counts.
@@ -53,26 +54,24 @@ class Discounts(NamedTuple):
         filling = max(FEWEST_OTHERS - len(subjects) + 1, 0)
         others = (logs.sum(1, keepdims=True) + filling * usual - logs) / (len(subjects) - 1 + filling)
         both = sum(np.minimum(probes[:, None, :, cue], subjects[..., cue]) for cue in range(probes.shape[2] - 1))
-        trust, impostor = weights * np.exp(-DISTRUST * both), others @ weights
+        trust, impostor = weights * np.exp(-DISTRUST * np.maximum(both - TRIFLE, 0)), others @ weights
         rest = impostor + np.vecdot(trust, logs - others) / trust.sum(2)
         with_all, without_odd, of_impostor = similarity(np.exp(np.stack([logs @ weights, rest, impostor])))
         spread = np.maximum(SPREAD_OF_MEAN * of_impostor, LEAST_SPREAD)
         lead = np.maximum(with_all - of_impostor, 0)
-        free = FREE_SPREADS * spread + FREE_SHARE * lead
         share = both @ weights / (probes[..., :-1].sum(2) @ weights + 1e-6)[:, None]
-        fall = np.maximum(with_all - without_odd - free, 0) * np.interp(share, (SHARED_FROM, SHARED_AT), (0, 1))
+        fall = np.maximum(with_all - without_odd - FREE_SHARE * lead, 0) * np.interp(
+            share, (SHARED_FROM, SHARED_AT), (0, 1)
+        )
         softness = np.minimum(probes[:, :1, -1], subjects[:, 0, -1])
-        shared = fall + BLUR_GAIN * spread * softness
-        unsure = np.maximum(lead - shared, 0) * np.interp(softness, (SOFT, TOO_SOFT), (0, 1))
-        return cls(shared, (PENALTY - 1) * fall + unsure)
+        # At worst a pair is an ordinary impostor's.
+        shared = np.minimum(fall + BLUR_GAIN * spread * softness, lead)
+        unsure = (lead - shared) * np.interp(softness, (SOFT, TOO_SOFT), (0, 1))
+        return cls(shared, np.minimum((PENALTY - 1) * fall + unsure, lead - shared))
 
-    def taken_off(self, similarities: Floats, offsets: Floats | None) -> Floats:
-        """Given the subjects' `offsets`, the one that is first before any caution stays first."""
-        fair = similarities - self.shared
-        cautious = fair - self.caution
-        if offsets is not None:
-            first = (fair - offsets).argmax(1)[:, None]
-            behind = fair - offsets - np.take_along_axis(fair - offsets, first, 1)
-            most = np.take_along_axis(cautious - offsets, first, 1) + ORDER_KEPT * behind
-            cautious = np.minimum(cautious, most + offsets)
-        return cautious
+    def taken_off(self, similarities: Floats, offsets: Floats) -> Floats:
+        """The subject that is first before any caution, and after its offset, stays first."""
+        fair = similarities - self.shared - offsets
+        cautious, first = fair - self.caution, fair.argmax(1)[:, None]
+        most = np.take_along_axis(cautious, first, 1) + ORDER_KEPT * (fair - fair.max(1, keepdims=True))
+        return np.minimum(cautious, most) + offsets
