@@ -87,12 +87,13 @@ def photos(run: Run) -> None:
 def importing(run: Run) -> None:
     """All 790 news photos, on every core."""
     opened, samples = networks(), run.some(run.sets.photos().everything)
-    ratio_table("Importing photos", "nearspan's time is from the upload of a zip until all is stored. Every core each.")
+    ratio_table("Importing photos", "nearspan's time is from the upload of a zip until all is stored.")
     with serving(networks=opened.folder) as server:
         gallery = server.gallery("face")
         ours = timing.seconds(partial(gallery.job, "import", gallery.packed(samples)))
-    theirs = timing.seconds(partial(OpenCV(opened, threads=-1).enrol, samples))
-    compare(Timed(f"Importing {len(samples)} photos", ours), Timed(f"{PEER}, in a loop", theirs), Goal(2, 4))
+    for threads, title in ((1, "on one thread"), (-1, "on every core")):
+        theirs = Timed(f"{PEER}, in a loop, {title}", timing.seconds(partial(OpenCV(opened, threads).enrol, samples)))
+        compare(Timed(f"Importing {len(samples)} photos", ours), theirs, Goal(2, 4))
 
 
 def idle(run: Run) -> None:
