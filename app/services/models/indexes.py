@@ -1,6 +1,5 @@
 """The serving indexes that one process holds, kept current and within a budget of memory."""
 
-import ctypes
 import logging
 import threading
 from collections import OrderedDict
@@ -13,6 +12,7 @@ from app.storage import galleries, models
 from app.storage.records import Gallery, Model
 from app.storage.store import Store
 from nearspan.errors import NearspanError, NotTrained
+from nearspan.memory import return_freed_memory
 from nearspan.modalities import Modalities
 from nearspan.model_files import FORMAT
 
@@ -76,7 +76,7 @@ class Indexes:
                 self._poll()
                 if self._freed:
                     self._freed = False
-                    _return_freed_memory()
+                    return_freed_memory()
             except NearspanError:
                 pass  # Storage is down, which requests and /readyz report.
             except Exception:
@@ -157,9 +157,3 @@ class Indexes:
     def _drop(self, gallery_id: int) -> None:
         with self._guard:
             self._freed |= self._held.pop(gallery_id, None) is not None
-
-
-def _return_freed_memory() -> None:
-    """glibc keeps a replaced index's memory for the thread that loaded it, and the next may be loaded by another."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.errors import NearspanError
+from nearspan.memory import return_freed_memory
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -92,4 +93,6 @@ class Session:
                 session.disable_fallback()
                 session._model_bytes = None
                 self._loaded[process] = session, session.get_inputs()[0].name
+                del graph
+                return_freed_memory()  # Loading makes several copies of the weights.
             return self._loaded[process]
