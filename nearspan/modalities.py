@@ -236,13 +236,11 @@ class FacePhoto(Faces):
         return Embedding.name if self.finder.networks and not wants_pictures else super().usual_representation(choices)
 
     def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
-        if not self.finder.networks or samples > MOST_FUSED_PHOTOS:
+        if not self.finder.networks:
             return None
-        return (
-            SecondMatcher(Texture.name, TEXTURE_IN_PHOTOS)
-            if first == Embedding.name
-            else SecondMatcher(Embedding.name, 1.0)
-        )
+        if first != Embedding.name:
+            return SecondMatcher(Embedding.name, 1.0)
+        return SecondMatcher(Texture.name, TEXTURE_IN_PHOTOS) if samples <= MOST_FUSED_PHOTOS else None
 
     def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
         photo = self._open(source)

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping
 from typing import Any, BinaryIO
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from nearspan.arrays import Inputs
-from nearspan.errors import NotTrained
+from nearspan.errors import InvalidRequest, NotTrained
 
 FORMAT = 2
 FORMAT_ARRAY = "nearspan_format"
@@ -19,7 +21,10 @@ def write_model(file: BinaryIO, arrays: Mapping[str, Inputs]) -> None:
 
 def read_model(file: BinaryIO) -> Mapping[str, Inputs]:
     """The arrays, each read from the open file and checked against its CRC when it is asked for."""
-    arrays = np.load(file, allow_pickle=False)
+    try:
+        arrays = NpzFile(file)
+    except BadZipFile as error:
+        raise InvalidRequest("The file is no saved model, or is cut short. Give one that `save` wrote.") from error
     if (found := int(arrays.get(FORMAT_ARRAY, 1))) != FORMAT:
         raise NotTrained(f"The model has format {found}, and this version reads {FORMAT}. Train it again.")
     return arrays

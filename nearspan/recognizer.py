@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import repeat
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, get_args
 
@@ -19,13 +20,14 @@ from nearspan.errors import (
     MixedFrames,
     NearspanError,
     NoFaceFound,
+    NotEnoughSamples,
     NotTrained,
     SubjectNotFound,
     WrongShape,
 )
 from nearspan.faces import FaceFinder, Networks
 from nearspan.index.agreement import are_mixed
-from nearspan.index.fused import AnyIndex, index_from_arrays
+from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
 from nearspan.index.rows import with_room
 from nearspan.labels import Name, Names
 from nearspan.modalities import MODALITIES, Faces, Modality, Source, modality_for
@@ -33,7 +35,7 @@ from nearspan.model_files import json_array, json_of, read_model, write_model
 from nearspan.pairs import preparer
 from nearspan.recipes import Choices, Method, Recipe
 from nearspan.regions import Region, Shape, check_fits, typical_shape
-from nearspan.resolving import check_values, resolve
+from nearspan.resolving import check_rate, check_values, resolve
 from nearspan.scoring.normalisation import LOWEST_SCORE
 from nearspan.training.fusing import train_fused
 from nearspan.training.quality import Quality
@@ -45,6 +47,8 @@ USUAL_FOLDER = ""  # NEARSPAN_NETWORKS_DIR, or else the user's cache folder
 # A camera sends these in its ordinary work. They are no bad files: their answer is unknown, with the reason.
 UNJUDGEABLE = (NoFaceFound, FaceTooSmall, WrongShape)
 PREPARING_SHARE = 0.2
+# A gallery is normally trained again well before it is so many times the size at which a second matcher is left out.
+OVERGROWN = 2
 NO_IDS = np.empty(0, np.int64)
 NO_SAMPLES = Batch(np.empty(0), NO_IDS, NO_IDS)
 
@@ -64,7 +68,7 @@ class Recognizer:
         self, kind: Kind | Modality, method: Method = "auto", *, networks: Folder | None = USUAL_FOLDER, **choices: Any
     ) -> None:
         self.modality = _modality(kind, networks)
-        self.choices = Choices(method, **choices)
+        self.choices = Choices(method, **{field: _native(value) for field, value in choices.items()})
         check_values(self.choices)
         self.names = Names()
         self.shape: Shape = ()
@@ -109,9 +113,11 @@ class Recognizer:
         self, probes: Iterable[Source], top_k: int = 5, false_match_rate: float | None = None, combine: bool = False
     ) -> Identification:
         """The best subjects for each probe or, with `combine`, for all of them as frames of one subject."""
-        found = [self._probe_region(probe, place) for place, probe in enumerate(_listed(probes))]
+        if top_k < 1:
+            raise InvalidRequest(f"top_k must be at least 1, not {top_k}.")
+        found = self._probe_regions(probes)
         regions = [region for region in found if isinstance(region, Region)]
-        threshold = self.index.threshold(false_match_rate, max(len(regions), 1) if combine else 1)
+        threshold = self._threshold(false_match_rate, max(len(regions), 1) if combine else 1)
         answers = iter(self._answers(regions, top_k, threshold, combine))
         if combine:
             found = [*regions, *found][:1]
@@ -125,11 +131,11 @@ class Recognizer:
 
     def verify_frames(self, frames: Iterable[Source], name: Name, false_match_rate: float | None = None) -> Decision:
         """The same for several frames of one subject, at a threshold that allows for their number."""
-        label, found = self._label(name), [self._probe_region(one, place) for place, one in enumerate(_listed(frames))]
+        label, found = self._label(name), self._probe_regions(frames)
         regions = [region for region in found if isinstance(region, Region)]
         if not regions:
             raise next((e for e in found if isinstance(e, NearspanError)), InvalidRequest("Give at least one frame."))
-        threshold = self.index.threshold(false_match_rate, len(regions), verify=True)
+        threshold = self._threshold(false_match_rate, len(regions), verify=True)
         inputs = self.inputs(regions)
         score = float(self.index.verify(inputs, label, True, threshold)[0])
         if score >= threshold and self._are_mixed(inputs, len(regions), label, score, threshold):
@@ -140,9 +146,13 @@ class Recognizer:
         """Add samples with no training, and return their ids. `fit` again once the gallery has grown by a fifth."""
         regions = self._sample_regions(samples)
         _check_all_fit(regions, self.shape)
-        ids = range(self.index.largest_id + 1, self.index.largest_id + 1 + len(regions))
-        labels = self.names.labelled(_plain(names, len(regions)))
-        self.update(added=[self.projected(map(LabelledRegion, ids, labels, regions), len(regions))])
+        plain, first = _plain(names, len(regions)), max(self.index.largest_id, int(self.learned_from.max())) + 1
+        ids = range(first, first + len(regions))
+        if self.is_overgrown_by(ids.stop):
+            self.drop_second_matcher()
+        batch = self.projected(map(LabelledRegion, ids, repeat(0), regions), len(regions))
+        # The names come last, so that a failure leaves none behind.
+        self.update(added=[batch._replace(labels=np.array(self.names.labelled(plain), np.int64))])
         return list(ids)
 
     def remove(self, name: Name) -> None:
@@ -190,13 +200,26 @@ class Recognizer:
         recipe = resolve(self.choices, self.modality, shape, counts)
         room, analyser = with_room(int(counts.sum())), Analyser.of(self.modality, recipe)
         batch = gathered(analyser.all(samples, keep), room, preparer(recipe), stage(progress, 0, PREPARING_SHARE))
+        if not len(batch.ids):
+            raise NotEnoughSamples("Every sample was deleted during the training. Enrol some, then train.")
         self._index, self.quality, self.learned_from = train_fused(recipe, *batch, stage(progress, PREPARING_SHARE, 1))
         self.shape, self.analyser = shape, analyser
 
     def projected(self, samples: Iterable[LabelledRegion], most: int) -> Batch:
         """Samples as `update` takes them. This is the slow half of enrolling, and changes nothing."""
-        batch = gathered(self.analyser.all(samples), most, preparer(self.recipe))
+        prepare = preparer(self.recipe)
+        batch = gathered(samples, most, lambda region: prepare(self.analyser(region)))
         return batch._replace(values=self.index.project_samples(batch.values))
+
+    def is_overgrown_by(self, samples: int) -> bool:
+        """Whether so many samples are far more than its second matcher is meant for, and could exhaust the memory."""
+        is_fused = isinstance(self.index, FusedIndex)
+        return is_fused and not self.modality.second_matcher(self.recipe.representation, samples // OVERGROWN)
+
+    def drop_second_matcher(self) -> None:
+        """Go on with the first alone, at its own threshold."""
+        if isinstance(self.index, FusedIndex):
+            self._index = self.index.first
 
     def update(self, added: Sequence[Batch] = (), removed: Ints = NO_IDS) -> None:
         """Remove samples by their ids, then add others."""
@@ -212,6 +235,11 @@ class Recognizer:
     def aligned(self, region: Region) -> Region:
         """A region as features of its picture take it."""
         return self.analyser(region) if region.has_margin else region
+
+    def _threshold(self, rate: float | None, frames: int, verify: bool = False) -> float:
+        if rate is not None:
+            check_rate(rate)
+        return self.index.threshold(rate, frames, verify)
 
     def _answers(self, regions: Sequence[Region], top_k: int, threshold: float, combine: bool) -> list[Answer]:
         if not regions or not self.index.subjects:
@@ -238,12 +266,15 @@ class Recognizer:
 
     def _sample_regions(self, samples: Iterable[Source]) -> list[Region]:
         regions = []
-        for place, source in enumerate(_listed(samples)):
+        for place, source in enumerate(_listed(samples, self.modality)):
             try:
                 regions.append(source if isinstance(source, Region) else self.modality.sample(source))
             except NearspanError as error:
                 raise error.about(_called(source, place)) from None
         return regions
+
+    def _probe_regions(self, probes: Iterable[Source]) -> list[Region | NearspanError]:
+        return [self._probe_region(probe, place) for place, probe in enumerate(_listed(probes, self.modality))]
 
     def _probe_region(self, source: Source, place: int) -> Region | NearspanError:
         try:
@@ -266,15 +297,28 @@ def _modality(kind: Kind | Modality, networks: Folder | None) -> Modality:
     return MODALITIES[kind](finder=FaceFinder(Networks.open(Path(networks) if networks else None)))
 
 
-def _listed(sources: Iterable[Source]) -> Iterable[Source]:
-    """A lone path or file would be taken apart into its characters."""
-    if isinstance(sources, str | bytes) or not isinstance(sources, Iterable):
+def _listed(sources: Iterable[Source], modality: Modality) -> Iterable[Source]:
+    """A lone path or picture would be taken apart into its characters or rows, and a data frame into its headings."""
+    is_lone = isinstance(sources, str | bytes | bytearray | memoryview)
+    if hasattr(sources, "__array__"):
+        sources = np.asarray(sources)
+        is_lone = (modality.takes_pictures and sources.shape[2:] in ((1,), (3,))) or not sources.ndim
+    if is_lone or not isinstance(sources, Iterable):
         raise InvalidRequest("Give a list of pictures or vectors, even of one.")
     return sources
 
 
+def _native(value: Any) -> Any:
+    """NumPy's numbers and strings as Python's own, which can be saved."""
+    if isinstance(value, tuple | list | np.ndarray):
+        return tuple(map(_native, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
 def _plain(names: Iterable[Name], count: int) -> list[Name]:
-    plain = [name.item() if isinstance(name, np.generic) else name for name in names]
+    plain = [_native(name) for name in names]
+    # MATLAB files and spreadsheets hold whole numbers as floats.
+    plain = [int(name) if isinstance(name, float) and name.is_integer() else name for name in plain]
     if isinstance(names, str) or len(plain) != count or not all(isinstance(name, Name) for name in plain):
         raise InvalidRequest(f"Give a list of {count} names, one for each sample. A name is text or a whole number.")
     return plain

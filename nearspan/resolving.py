@@ -1,6 +1,7 @@
 """From a caller's choices to the complete recipe for one gallery, or the reason why they cannot work."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 from typing import TypeVar, get_args
@@ -92,9 +93,13 @@ def _one_matcher(choices: Choices, representation: str, modality: Modality, shap
         encoder_figures=_encoder_figures(networks) if networks and feature is Embedding else None,
     )
     recipe = with_span_limit(recipe, counts)
-    length = math.prod(size) if size else _embedding_length(networks) if networks else shape[0]
+
+    def length() -> int:
+        """Of what the feature takes. Few recipes of embeddings depend on it, and finding it may load the encoder."""
+        return math.prod(size) if size else _embedding_length(networks) if networks else shape[0]
+
     if projection.projects:
-        recipe = _with_dims(recipe, choices, preset, counts, feature.most_dims(length))
+        recipe = _with_dims(recipe, choices, preset, counts, feature.most_dims(length()))
     return _with_ridge(recipe, choices, preset, length)
 
 
@@ -118,10 +123,14 @@ def check_values(choices: Choices) -> None:
         value = getattr(choices, field)
         if value is not None and not least <= value <= most:
             raise InvalidRequest(f"{field} must be from {least} to {most:g}, not {value}.")
-    if not 0 < choices.false_match_rate <= 1:
-        raise InvalidRequest(f"false_match_rate must be above 0 and at most 1, not {choices.false_match_rate}.")
+    check_rate(choices.false_match_rate)
     if choices.dims and choices.pca_dims and choices.dims > choices.pca_dims:
         raise InvalidRequest(f"dims ({choices.dims}) cannot exceed pca_dims ({choices.pca_dims}). Lower dims.")
+
+
+def check_rate(false_match_rate: float) -> None:
+    if not 0 < false_match_rate <= 1:
+        raise InvalidRequest(f"false_match_rate must be above 0 and at most 1, not {false_match_rate}.")
 
 
 def _or(choice: T | None, default: T) -> T:
@@ -136,6 +145,8 @@ def _encoder_figures(networks: Networks) -> EncoderFigures | None:
 
 @lru_cache(maxsize=4)
 def _embedding_length(networks: Networks) -> int:
+    if networks.figures and networks.figures.mean_embedding:
+        return len(networks.figures.mean_embedding)
     return len(networks.encoder.embed(np.zeros((REGION_SIDE, REGION_SIDE), np.uint8), NOMINAL_LANDMARKS))
 
 
@@ -199,13 +210,15 @@ def _with_dims(recipe: Recipe, choices: Choices, preset: Preset, counts: Ints, l
     return replace(recipe, pca_dims=pca_dims, dims=dims, neighbors=neighbors if projection.uses_neighbors else None)
 
 
-def _with_ridge(recipe: Recipe, choices: Choices, preset: Preset, length: int) -> Recipe:
-    # A span of about as many samples as dimensions is everything, and only the ridge form tells subjects apart.
-    crowded = 2 * recipe.directions > (recipe.dims or length)
+def _with_ridge(recipe: Recipe, choices: Choices, preset: Preset, length: Callable[[], int]) -> Recipe:
+    def crowds(dims: int | None) -> bool:
+        """A span of about as many samples as dimensions is everything, and only a ridge tells subjects apart."""
+        return 2 * recipe.directions > (dims or length())
+
     classifier = Classifier.named(recipe.classifier)
-    if choices.classifier is None and classifier.ridge_form and (crowded or choices.ridge):
+    if choices.classifier is None and classifier.ridge_form and (choices.ridge or crowds(recipe.dims)):
         classifier = Classifier.named(classifier.ridge_form)
     usual, rebuilds = classifier.usual_ridge(preset.ridge), Projection.named(recipe.projection).uses_neighbors
-    if usual is None and rebuilds and 2 * recipe.directions > (recipe.pca_dims or length):
+    if usual is None and rebuilds and crowds(recipe.pca_dims):
         usual = RRC_RIDGE
     return replace(recipe, classifier=classifier.name, ridge=_or(choices.ridge, usual))

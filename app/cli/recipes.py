@@ -32,4 +32,5 @@ def parse_recipe(text: str) -> "Recipe":
 
 
 def stages(recipe: dict[str, Any]) -> str:
-    return f"{recipe['method']}: {recipe['representation']} + {recipe['projection']} + {recipe['classifier']}"
+    own = f"{recipe['method']}: {recipe['representation']} + {recipe['projection']} + {recipe['classifier']}"
+    return f"{own}, fused with {second['representation']}" if (second := recipe.get("fused_with")) else own

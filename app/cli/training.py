@@ -21,9 +21,9 @@ model = typer.Typer(name="model", help="List a gallery's models, and go back to 
 def train(
     gallery: options.Gallery,
     method: Annotated[str, typer.Option(help="auto, mnsmc or nomr: a preset of the options below.")] = "auto",
-    representation: Annotated[str | None, typer.Option(help="pixels, nom or texture.")] = None,
+    representation: Annotated[str | None, typer.Option(help="pixels, nom, texture or network.")] = None,
     projection: Annotated[str | None, typer.Option(help="none, pca, lda, mmc, mnsmc or mnsmc_ratio.")] = None,
-    classifier: Annotated[str | None, typer.Option(help="nn, lrc, rrc, src or crc.")] = None,
+    classifier: Annotated[str | None, typer.Option(help="nn, mean, lrc, rrc, src or crc.")] = None,
     size: Annotated[str | None, typer.Option(metavar="WxH", help="What pictures are resized to.")] = None,
     equalize: Annotated[bool | None, typer.Option(help="Equalise each picture's histogram.")] = None,
     pca_dims: Annotated[int | None, typer.Option(help="Dimensions after the PCA.")] = None,
@@ -68,6 +68,9 @@ def describe(trained: "Model") -> None:
     source = f"{counted(trained.samples, 'sample')} of {counted(trained.subjects, 'subject')}"
     state = "active" if trained.active else "not active"
     say(f"Model {trained.version} ({stages(trained.recipe)}), from {source}, is {state}.")
+    if trained.recipe["kind"] in ("face", "face_crop"):
+        networks = trained.recipe.get("networks")
+        say(f"It uses the face networks {networks}." if networks else "It uses no face networks.")
     say(f"Threshold {trained.threshold:.2f}, for a false match rate of {100 * trained.recipe['false_match_rate']:g}%.")
     if quality.measured:
         say(

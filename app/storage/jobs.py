@@ -73,6 +73,12 @@ def unfinished(connection: Connection, gallery_id: int) -> list[Job]:
     return _where(connection, jobs.c.status.in_(UNFINISHED), _reading(gallery_id))
 
 
+def latest(connection: Connection, gallery_id: int, kind: JobType) -> Job | None:
+    query = select(jobs).where(jobs.c.gallery_id == gallery_id, jobs.c.type == kind).order_by(jobs.c.id.desc())
+    row = connection.execute(query.limit(1)).first()
+    return Job(*row) if row else None
+
+
 def _due() -> Select[*tuple[Any, ...]]:
     """A lane runs one job at a time, in order, and an erasure waits for the jobs that may hold what it removes."""
     other = jobs.alias()

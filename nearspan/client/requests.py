@@ -30,9 +30,9 @@ class Recipe(TypedDict, total=False):
     """`method` is a preset of the other fields. What is left out is fitted to the gallery."""
 
     method: Literal["auto", "mnsmc", "nomr"]
-    representation: Literal["pixels", "nom", "texture"]
+    representation: Literal["pixels", "nom", "texture", "network"]
     projection: Literal["none", "pca", "lda", "mmc", "mnsmc", "mnsmc_ratio"]
-    classifier: Literal["nn", "lrc", "rrc", "src", "crc"]
+    classifier: Literal["nn", "mean", "lrc", "rrc", "src", "crc"]
     size: tuple[int, int]
     equalize: bool
     pca_dims: int

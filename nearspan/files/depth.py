@@ -10,10 +10,13 @@ from nearspan.files.formats import read_header
 
 # Sensors put 8, 10, 12 or 14 bits in a 16-bit file, and no header says so.
 SENSOR_MAXIMA = (2**8 - 1, 2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 1)
+# Fractions that span fewer levels than this run from -1 to 1, are standardised, or overshoot 1 after a resampling.
+FEWEST_FLOAT_LEVELS = 32
 BACKGROUND = "white"
 WHITE_IS_ZERO = 0
 # Pillow keeps the high byte of 16-bit colour. Read in the other byte order, that is the low byte.
 OTHER_BYTE_ORDER = {"16B": "16L", "16L": "16B", "16N": "16B" if np.little_endian else "16L"}
+PREMULTIPLIED = {"La": "LA", "RGBa": "RGBA"}
 PACKED_GREY_SCALE = {"L;2": 85, "L;4": 17}
 
 
@@ -32,7 +35,7 @@ def image_pixels(image: Image.Image, mode: str) -> Image.Image:
 
 
 def array_pixels(array: NDArray[np.generic]) -> Image.Image:
-    """An array of any depth as an 8-bit picture. Floats may run to 1 or to 255."""
+    """An array of any depth as an 8-bit picture. Floats may run to 1 or to 255, or lie about 0."""
     if array.dtype.kind not in "biuf" or array.ndim < 2 or array.shape[2:] not in ((), (1,), (3,), (4,)):
         raise UnreadableImage(
             f"A {array.dtype} array of shape {array.shape} is no picture. "
@@ -43,8 +46,8 @@ def array_pixels(array: NDArray[np.generic]) -> Image.Image:
 
 
 def _flattened(header: Image.Image, mode: str, layout: str, data: bytes) -> Image.Image:
-    image = header
-    alpha = _alpha(header, layout, data)
+    image = header.convert(PREMULTIPLIED[header.mode]) if header.mode in PREMULTIPLIED else header
+    alpha = _alpha(image, layout, data)
     if image.mode.startswith(("I", "F")):
         image = _from_deep(np.asarray(image))
         if isinstance(header, TiffImageFile) and header.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == WHITE_IS_ZERO:
@@ -119,6 +122,8 @@ def _from_deep(samples: NDArray[np.generic]) -> Image.Image:
         raise UnreadableImage("The picture holds values that are not finite. Save it with 8 or 16 bits a sample.")
     ranges = (1, *SENSOR_MAXIMA) if samples.dtype.kind == "f" else SENSOR_MAXIMA
     span = next((top for top in ranges if highest - lowest <= top), highest - lowest)
+    if 1 < highest - lowest < FEWEST_FLOAT_LEVELS and (samples % 1).any():
+        span = highest - lowest
     scaled = np.empty(samples.shape, np.uint8)
     # In strips, so that a large picture has no floating-point copy.
     for start in range(0, len(samples), 256):

@@ -1,12 +1,15 @@
 """Galleries of faces with the networks, without them, and when they change."""
 
+import re
 import shutil
 
+import numpy as np
 import pytest
 
 from app.cli import synthetic
 from app.storage import analyses, galleries
-from tests.support.networks import tiny_encoder
+from nearspan.arrays import unit
+from tests.support.networks import tiny_encoder, tiny_networks
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until
 
@@ -93,6 +96,48 @@ def test_crops_are_encoded_once_and_their_embeddings_go_with_them(new_server, ne
     assert gallery.best(1) == "s1"
     ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
     assert sorted(kept()) == [3, 4, 5, 6]
+
+
+@pytest.mark.embedded
+def test_an_erasure_leaves_no_embedding_in_any_file(new_server, tmp_path, store_of):
+    server = new_server(env=using(tiny_networks(tmp_path))).start()
+    gallery, store = server.api.gallery("face_crop", subjects=3, takes=1, train={}), store_of(server)
+    ok(gallery.train())  # This one has the embeddings as they were stored.
+    with store.database.read() as connection:
+        kept = analyses.of_samples(connection, galleries.by_name(connection, gallery.name).id, [1])[1].embedding
+
+    def holding():
+        """Files with the embedding as the catalogue has it, or at any length, as a model has it."""
+        files = [path for path in server.folder.rglob("*") if path.is_file()]
+        rows = [np.load(path)["second_row_samples"][..., : len(kept)] for path in files if path.suffix == ".npz"]
+        stored = kept.astype(analyses.EMBEDDING_TYPE).tobytes()
+        in_models = sum(bool((unit(each) @ kept > 0.99999).any()) for each in rows)
+        return any(stored in path.read_bytes() for path in files), in_models
+
+    assert holding() == (True, 2)
+    ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    assert holding() == (False, 0)
+    shown = server.command("model", "show", gallery.name, "3").stdout
+    assert "fused with network" in shown and active_recipe(gallery)["networks"] in shown
+
+
+def test_a_served_model_drops_texture_when_far_more_photos_come_than_it_is_meant_for(new_server, networks, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import nearspan.modalities as m; m.MOST_FUSED_PHOTOS = 6")
+    server = new_server(env={**using(networks), "PYTHONPATH": str(tmp_path)}).start()
+    gallery = drawn_gallery(server.api, subjects=2)
+    ok(gallery.train())
+    ok(gallery.train())
+    ok(server.api.post(f"{gallery.path}/models/1/activate"))  # No retraining comes, as during a long import.
+
+    def index_bytes():
+        assert ok(gallery.classify(1, takes=[0], false_match_rate=1))["results"][0]["subject"] == "s1"
+        return float(re.search(r"^nearspan_index_bytes\S* (\S+)", server.api.get("/metrics").text, re.MULTILINE)[1])
+
+    fused = index_bytes()
+    for subject in (2, 3):
+        ok(gallery.enrol(f"s{subject}", subject), 201)
+    wait_until(lambda: index_bytes() < fused / 4, 20)
 
 
 @pytest.mark.embedded

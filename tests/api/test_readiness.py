@@ -6,6 +6,17 @@ import pytest
 
 from tests.support.server import Api, ok, problem
 
+FAILING = """
+from nearspan.recognizer import Recognizer
+
+def train(self, samples, counts, *rest, usual=Recognizer.train):
+    if len(counts) == 2:
+        raise MemoryError
+    usual(self, samples, counts, *rest)
+
+Recognizer.train = train
+"""
+
 
 @pytest.mark.parametrize("kind", ["knuckle", "vector"])
 def test_the_first_probe_trains_a_gallery(api, kind):
@@ -34,3 +45,14 @@ def test_a_probe_waits_for_the_training_that_was_asked_for(api):
 
 def test_an_empty_gallery_says_to_enrol(api):
     assert "Enrol" in problem(api.gallery("vector").classify(0), 409, "not_trained")
+
+
+@pytest.mark.slow
+def test_a_training_that_fails_is_not_started_again_by_each_probe_but_is_by_a_change(new_server, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(FAILING)
+    gallery = new_server(env={"PYTHONPATH": str(tmp_path)}).start().api.gallery("vector", subjects=2)
+    details = {gallery.classify(1).json()["detail"] for _ in range(4)}
+    (job,) = gallery.jobs()
+    assert details == {f"The job {job['id']} could not train the gallery's model. {job['error']['detail']}"}
+    ok(gallery.enrol("s2", 2), 201)
+    assert gallery.best(1) == "s1"

@@ -193,6 +193,17 @@ def test_a_path_an_image_and_an_array_give_the_same_picture_as_the_bytes(tmp_pat
         assert image.size == GREY.shape
 
 
+@pytest.mark.parametrize(("lowest", "highest"), [(-1, 1), (-0.01, 1.02), (-2.1, 2.6)])
+def test_floats_about_zero_or_a_little_over_one_keep_their_contrast(lowest, highest):
+    ramp = np.tile(np.arange(256), (4, 1))
+    assert np.array_equal(open_picture(lowest + ramp / 255 * (highest - lowest), LIMITS).image, ramp)
+
+
+@pytest.mark.parametrize("modes", [("LA", "La"), ("RGBA", "RGBa")])
+def test_an_image_with_premultiplied_alpha_is_read(modes):
+    assert error_of(Image.fromarray(GREY).convert(modes[0]).convert(modes[1])) == 0
+
+
 @pytest.mark.parametrize("array", [GREY[0], GREY[:0], np.zeros((3, 9, 9)), GREY * np.nan, GREY.astype(complex)])
 def test_an_array_that_is_no_picture_is_refused(array):
     with pytest.raises(UnreadableImage):

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -6,9 +7,13 @@ import pytest
 from PIL import Image
 
 from app.cli import synthetic
-from nearspan import NearspanError, Recognizer
+from nearspan import NearspanError, Recognizer, modalities
+from nearspan.faces import NOMINAL_LANDMARKS, Analysis
+from nearspan.faces.networks.sessions import Session
 from nearspan.model_files import FORMAT_ARRAY
+from nearspan.regions import Region
 from tests.support.galleries import labels_of, vectors
+from tests.support.networks import tiny_networks
 from tests.support.pictures import encoded
 
 LABELS = labels_of(range(12), 4)
@@ -82,6 +87,95 @@ def test_mistakes_are_named(hands, tmp_path):
     assert "lrc" in refusal(Recognizer, "image", classifier="svm")[1]
     assert refusal(Recognizer("image").predict, [])[0] == "not_trained"
     assert refusal(Recognizer("image").fit, [], [])[0] == "not_enough_samples"
+
+
+def test_a_rate_or_a_count_out_of_range_is_refused_and_names_nobody(hands):
+    probe = synthetic.knuckle(99, 0)
+    for rate in (0, -1, 5, float("nan")):
+        assert "false_match_rate" in refusal(hands.predict, [probe], rate)[1]
+        assert "false_match_rate" in refusal(hands.verify, probe, "finger 5", rate)[1]
+    assert "top_k" in refusal(hands.identify, [probe], 0)[1]
+
+
+def test_a_lone_frame_is_not_taken_for_a_list_of_its_rows(hands):
+    frame = np.asarray(synthetic.knuckle(5, 9).convert("RGB"))
+    assert "list" in refusal(hands.predict, frame)[1]
+    assert hands.predict(frame[None]) == hands.predict(frame[None, ..., 0]) == ["finger 5"]
+
+
+def test_a_table_with_numbers_for_names_is_fitted_and_saved():
+    class Table:  # Like a data frame, it iterates over its headings.
+        def __array__(self, *_, **__):
+            return np.asarray(vectors(LABELS, noise=0.2))
+
+        def __iter__(self):
+            return iter(["width", "height"])
+
+    recognizer, file = Recognizer("vector", "mnsmc", dims=np.int64(8)).fit(Table(), LABELS * 1.0), io.BytesIO()
+    recognizer.save(file)
+    assert Recognizer.load(file).predict(Table(), 1) == LABELS.tolist()
+    assert "whole number" in refusal(recognizer.fit, Table(), LABELS / 2)[1]
+
+
+def test_a_file_that_is_no_model_is_refused():
+    assert "no saved model" in refusal(Recognizer.load, io.BytesIO(encoded(synthetic.face(0, 0))))[1]
+
+
+def test_an_id_is_never_given_twice(tmp_path):
+    recognizer = Recognizer("vector").fit(vectors(LABELS), NAMES)
+    recognizer.remove(NAMES[-1])
+    recognizer.save(tmp_path / "model")
+    assert Recognizer.load(tmp_path / "model").enrol(vectors([50]), ["late"]) == [48]
+
+
+@pytest.fixture
+def door(tmp_path, monkeypatch):
+    """A recognizer of photos whose networks fail if they are run."""
+    recognizer = Recognizer("face", networks=tiny_networks(tmp_path))
+    monkeypatch.setattr(Session, "run", lambda *_: pytest.fail("a network was run"))
+    return recognizer
+
+
+def kept_faces(recognizer, subjects):
+    """One region of each subject, as the service stores it: with its analysis."""
+
+    def kept(subject):
+        embedding = np.random.default_rng(subject).normal(size=128).astype(np.float32)
+        analysis = Analysis(recognizer.modality.finder.name, NOMINAL_LANDMARKS, embedding / np.linalg.norm(embedding))
+        return Region(np.asarray(synthetic.face(subject, 0).resize((160, 160))), analysis=analysis, has_margin=True)
+
+    return [kept(subject) for subject in subjects]
+
+
+def test_training_on_kept_faces_runs_no_network(door):
+    assert door.fit(kept_faces(door, range(3)), ["a", "b", "c"]).predict(kept_faces(door, [1])) == ["b"]
+
+
+def test_a_failed_enrolment_leaves_no_name(door):
+    door.fit(kept_faces(door, range(2)), ["a", "b"])
+    with pytest.raises(pytest.fail.Exception):
+        door.enrol([Region(kept_faces(door, [2])[0].values, has_margin=True)], ["c"])
+    assert [name for _, name in door.names.items()] == ["a", "b"]
+
+
+def test_photos_far_beyond_what_texture_is_meant_for_go_without_it(door, monkeypatch):
+    monkeypatch.setattr(modalities, "MOST_FUSED_PHOTOS", 3)
+    door.fit(kept_faces(door, range(3)), range(3)).enrol(kept_faces(door, [3]), [3])
+    fused_bytes = door.nbytes
+    assert door.recipe.fused_with
+    door.enrol(kept_faces(door, range(4, 12)), range(4, 12))
+    assert (door.recipe.fused_with, door.predict(kept_faces(door, [1, 11, 50]))) == (None, [1, 11, None])
+    assert door.nbytes < fused_bytes / 4
+
+
+def test_a_size_for_the_texture_does_not_cost_a_large_gallery_its_network(door, monkeypatch):
+    monkeypatch.setattr(modalities, "MOST_FUSED_PHOTOS", 1)
+    sized = Recognizer(door.modality, size=(56, 68)).fit(kept_faces(door, range(3)), range(3))
+    assert sized.recipe.fused_with.representation == "network"
+
+
+def test_samples_that_were_all_deleted_before_they_were_read_are_not_enough(door):
+    assert refusal(door.train, [], np.ones(2, np.int64), (160, 160))[0] == "not_enough_samples"
 
 
 def test_the_client_loads_no_numerics_and_the_library_no_service():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from app.errors import Busy
 from app.services.models.indexes import Indexes
 from app.services.models.serving import OtherNetworks, needs_other_networks, untrained
-from app.services.models.training import Training
+from app.services.models.training import Training, recent_failure
 from app.storage import jobs, models
 from app.storage.records import Gallery, Job
 from app.storage.store import Store
@@ -45,6 +45,7 @@ class Readiness:
         with self.store.reading(gallery_id) as (connection, gallery):
             model = models.active(connection, gallery)
             awaited = awaited and jobs.find(connection, awaited.id)
+            failed = recent_failure(connection, gallery)
         if model and model.format == FORMAT:
             if needs_other_networks(model, modality := self.training.modalities[gallery.kind]):
                 self._ask_for_rebuild(gallery)
@@ -54,13 +55,15 @@ class Readiness:
             raise untrained(gallery)
         if awaited and awaited.status in ("queued", "running"):
             return gallery, awaited
-        if awaited and awaited.automatic and awaited.error:
-            raise ReportedError(awaited.error)
+        # A gallery that has changed since may train now. Otherwise each of a kiosk's frames would start a training.
+        if failed and failed.error and failed.params.get("revision") == gallery.revision:
+            detail = f"The job {failed.id} could not train the gallery's model. {failed.error['detail']}"
+            raise ReportedError({**failed.error, "detail": detail})
         with self.store.changing(gallery_id) as (connection, gallery):
             return gallery, self.training.train_soon(connection, gallery)
 
     def _ask_for_rebuild(self, seen: Gallery) -> None:
-        """Not at every probe: where only this replica's networks differ, the workers find nothing to do."""
+        """Not at every probe: where only this replica's networks differ, the workers can only report it."""
         if time.monotonic() - self._asked.get(seen.id, -REBUILD_ASKED_SECONDS) >= REBUILD_ASKED_SECONDS:
             self._asked[seen.id] = time.monotonic()
             with self.store.changing(seen.id) as (connection, gallery):

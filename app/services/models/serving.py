@@ -38,8 +38,8 @@ class OtherNetworks(NoNetworks, NotTrained):
         here = f"others ({finder.name})" if finder.networks else "none"
         return cls(
             f"Model {model.version} was trained with the face networks {model.recipe['networks']}, and this server has "
-            f"{here}. The active model is being trained again from the stored samples: try again soon. If this lasts, "
-            "give every replica and worker the same NEARSPAN_NETWORKS_DIR."
+            f"{here}, so it cannot be served. An active model is replaced from the stored samples: try again soon. "
+            "If this lasts, give every replica and worker the same NEARSPAN_NETWORKS_DIR."
         )
 
 
@@ -111,6 +111,9 @@ class Serving:
     def advance(self, store: Store, gallery: Gallery, changes: Changes) -> None:
         """Describe the new samples aside, and hold the lock only to put them in."""
         recognizer = self.recognizer
+        if recognizer.is_overgrown_by(gallery.samples):  # No retraining runs during an import, or for a pinned model.
+            with self.lock.alone():
+                recognizer.drop_second_matcher()
         had = {(label, one) for label in changes.resampled for one in recognizer.index.samples_of(label).tolist()}
         has = {(sample.subject_id, sample.id) for sample in changes.samples}
         new = [sample for sample in changes.samples if (sample.subject_id, sample.id) not in had]

@@ -25,6 +25,7 @@ from nearspan.resolving import resolve
 from nearspan.training.training import outgrown
 
 SETTLE_SECONDS = 1.0  # Enrolments come in bursts, and one retraining serves a whole burst.
+REST_SECONDS = 30.0  # After a training that the service asked for has failed. It may have taken all the memory.
 Trained = tuple[Connection, Gallery, Model]
 
 
@@ -60,8 +61,8 @@ class Training:
             and (reason := self._reason(gallery, model))
             and not any(job.automatic and job.status == "queued" for job in _trainings(connection, gallery))
         ):
-            delay = SETTLE_SECONDS if reason == "outgrown" else 0
-            self.queue.submit(connection, Order("train", gallery.id, {"reason": reason}, automatic=True, delay=delay))
+            settle = REST_SECONDS if recent_failure(connection, gallery) else SETTLE_SECONDS
+            self.queue.submit(connection, self._order(gallery, reason, settle if reason == "outgrown" else 0))
 
     def train_soon(self, connection: Connection, gallery: Gallery) -> Job | None:
         """The job that will give a locked gallery a model that can be served, unless it has one."""
@@ -69,8 +70,7 @@ class Training:
         if reason in (None, "outgrown"):
             return None
         coming = (job for job in _trainings(connection, gallery) if job.automatic or job.params["activate"])
-        order = Order("train", gallery.id, {"reason": reason}, automatic=True)
-        return next(coming, None) or self.queue.submit(connection, order)
+        return next(coming, None) or self.queue.submit(connection, self._order(gallery, reason))
 
     def catch_up_all(self) -> None:
         """At start: queue a training for each gallery whose model an upgrade, or other networks, have outdated."""
@@ -102,6 +102,18 @@ class Training:
             models.prune(connection, gallery)
             yield connection, gallery, model
 
+    def _order(self, gallery: Gallery, reason: str, delay: float = 0) -> Order:
+        params = {"reason": reason, "revision": gallery.revision, "finder": self.modalities[gallery.kind].finder.name}
+        return Order("train", gallery.id, params, automatic=True, delay=delay)
+
+    def _check_same_networks(self, job: Job, gallery: Gallery) -> None:
+        own = self.modalities[gallery.kind].finder.name
+        if job.params.get("reason") == "networks" and (asked := job.params["finder"]) != own:
+            raise NoNetworks(
+                f"A server that finds faces with {asked} asked for this training, and the worker has {own}. "
+                "Give every replica and worker the same NEARSPAN_NETWORKS_DIR."
+            )
+
     def _reason(self, gallery: Gallery, model: Model | None) -> str | None:
         """Why the service should train by itself, if it should."""
         if model is None:
@@ -118,7 +130,8 @@ class Training:
     def _retrain(self, run: Run) -> None:
         with self.store.changing(run.job.gallery_id) as (connection, gallery):
             old = models.active(connection, gallery)
-            if not self._reason(gallery, old):  # Another job has seen to it meanwhile.
+            if not self._reason(gallery, old):  # Another job has seen to it meanwhile, or this worker cannot.
+                self._check_same_networks(run.job, gallery)
                 run.finish(connection, outcome(old, gallery) if old else {})
                 return
         if old and old.format != FORMAT:  # An upgrade keeps the model's version, which callers may have noted.
@@ -167,6 +180,13 @@ class Training:
                 model = replace(model, version=replacing.version, automatic=replacing.automatic)
             models.add(connection, model)
             yield connection, galleries.change(connection, now, last_model=max(model.version, now.last_model)), model
+
+
+def recent_failure(connection: Connection, gallery: Gallery) -> Job | None:
+    """The gallery's last training, if the service asked for it and it has just failed."""
+    job = jobs.latest(connection, gallery.id, "train")
+    has_failed = job and job.automatic and job.status == "failed"
+    return job if job and has_failed and abs(time.time() - (job.finished or 0)) < REST_SECONDS else None
 
 
 def _trainings(connection: Connection, gallery: Gallery) -> list[Job]:
