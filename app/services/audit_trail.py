@@ -67,7 +67,7 @@ def _names(connection: Connection, rows: Sequence[AuditRow], owners: Mapping[tup
     for row in rows:
         if row.gallery_id is not None and row.subject_id is not None:
             numbers[row.gallery_id][row.id] = owners.get((row.gallery_id, row.subject_id), row.subject_id)
-    names = {}
+    names: dict[str, str] = {}
     for gallery_id, of_entry in numbers.items():
         known = subjects.by_ids(connection, gallery_id, list(set(of_entry.values())))
         names |= {entry: known[number].name for entry, number in of_entry.items() if number in known}

@@ -7,8 +7,9 @@ from tests.support.server import Api, ok, problem
 
 OPEN = {"/healthz", "/readyz"}
 # The contract's roles, written out here so that a route cannot grant itself more.
-RECOGNIZE = {"classify", "verify"}
+RECOGNIZE = {"classify", "verify", "detect", "embed", "compare", "networks"}
 ENROLL = RECOGNIZE | {"enroll", "import_archive", "train", "evaluate", "activate_model", "cancel_job", "set_metadata"}
+ENROLL |= {"preview_import", "enroll_visitor"}
 ADMINS_READING = {"export_gallery", "list_keys", "read_audit"}
 
 
@@ -41,7 +42,8 @@ def test_each_role_reaches_its_routes_and_no_others(server, api, role):
     for name, method, path in operations(api, api.gallery().name):
         reads = method == "get" and name not in ADMINS_READING
         allowed = {"recognize": name in RECOGNIZE, "enroll": name in ENROLL or reads, "admin": True}[role]
-        status = holder.request(method, path).status_code
+        with holder.stream(method, path) as answer:  # The stream of sightings has no end to wait for.
+            status = answer.status_code
         assert status not in (401, 403) and status < 500 if allowed else status == 403, name
 
 

@@ -95,3 +95,11 @@ def test_methods_are_compared_with_their_plots_and_scores(console, api):
     console.sees("Strangers named")
     ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
     console.sees("These results went with an erasure")
+
+
+def test_a_comparison_that_cannot_work_is_refused_in_the_forms_words(console, api):
+    console.open(api.gallery(subjects=3, takes=2), "compare")
+    console.page.get_by_label("Fisherfaces").check()
+    console.press("Compare")
+    console.sees("when trained on 1 sample of each subject")
+    console.lacks("recipes[")

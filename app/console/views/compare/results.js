@@ -40,6 +40,12 @@ export function evaluationResults({ id: jobId, request, result: evaluation, crea
       ratesTable(titled, swept),
       swept && h("p.hint", "The peak is the best of the sweep. It is chosen on the probes, so it flatters."),
       leftOutCount && notice("info", `${counted(leftOutCount, "subject")} left out, with too few samples`, names),
+      evaluation.learned_from?.shared_subjects &&
+        notice(
+          "warn",
+          null,
+          `The projections saw ${counted(evaluation.learned_from.shared_subjects, "subject")} whom the probes have too.`,
+        ),
       copied &&
         notice("warn", null, `Probes that are also enrolled flatter every method, and there are ${whole(copied)}.`),
       confused.length && disclosure("Who was taken for whom", confused.map(confusions)),

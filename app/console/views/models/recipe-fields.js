@@ -66,5 +66,6 @@ export function inFormWords(problem) {
   for (const [name, label] of labels.filter(([name]) => name !== "rank")) {
     problem.detail &&= problem.detail.replace(new RegExp(`\`?\\b${name}\\b\`?`, "g"), `“${label}”`);
   }
+  problem.detail &&= problem.detail.replace(/ \(recipes\[\d+\]\)/, ""); // The form shows a recipe's name, not its place.
   throw problem;
 }
