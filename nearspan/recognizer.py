@@ -20,6 +20,7 @@ from nearspan.errors import (
     MixedFrames,
     NearspanError,
     NoFaceFound,
+    NoNetworks,
     NotEnoughSamples,
     NotTrained,
     SubjectNotFound,
@@ -294,7 +295,10 @@ def _modality(kind: Kind | Modality, networks: Folder | None) -> Modality:
         raise InvalidRequest(f"kind must be one of {', '.join(get_args(Kind))}, not '{kind}'.")
     if networks is None or not issubclass(MODALITIES[kind], Faces):
         return MODALITIES[kind]()
-    return MODALITIES[kind](finder=FaceFinder(Networks.open(Path(networks) if networks else None)))
+    found = Networks.open(Path(networks) if networks else None)
+    if networks and not found:
+        raise NoNetworks(f"{networks} holds no face networks. Check the path, or give networks=None to do without.")
+    return MODALITIES[kind](finder=FaceFinder(found))
 
 
 def _listed(sources: Iterable[Source], modality: Modality) -> Iterable[Source]:

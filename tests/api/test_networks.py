@@ -79,6 +79,8 @@ def test_the_embedding_goes_under_the_papers_method_and_only_for_faces(learned, 
     choices = {"method": "mnsmc", "representation": "network", "projection": "mnsmc", "dims": 8}
     recipe = ok(gallery.train(choices))["result"]["recipe"]
     assert (recipe["representation"], recipe["classifier"], recipe["fused_with"]) == ("network", "rrc", None)
+    explanation = ok(gallery.classify(1, explain=True))["results"][0]["explanation"]
+    assert explanation["seen"].startswith("data:image/png") and explanation["reconstruction_kind"] == "subject"
     assert ok(gallery.train({"method": "mnsmc"}))["result"]["recipe"]["representation"] == "pixels"
     assert "faces" in problem(learned.gallery("knuckle", 1).train(choices), 422, "invalid_request")
     assert "networks fetch" in problem(api.gallery("face_crop", 2).train(choices), 409, "no_networks")

@@ -83,6 +83,7 @@ def test_mistakes_are_named(hands, tmp_path):
     assert "list" in refusal(hands.predict, "probe.png")[1]
     assert "48 names" in refusal(Recognizer("vector").fit, vectors(LABELS), NAMES[1:])[1]
     assert "Item 1" in refusal(Recognizer("vector").fit, [[1, 2], [1, 2, 3], [2, 1]], ["a", "b", "c"])[1]
+    assert refusal(Recognizer, "face", networks=tmp_path / "mistyped")[0] == "no_networks"
     assert "face_crop" in refusal(Recognizer, "iris")[1]
     assert "lrc" in refusal(Recognizer, "image", classifier="svm")[1]
     assert refusal(Recognizer("image").predict, [])[0] == "not_trained"

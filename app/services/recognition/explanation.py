@@ -14,6 +14,8 @@ from app.storage.store import Store
 from nearspan.answers import Match
 from nearspan.arrays import Inputs
 from nearspan.explanation import reconstruction
+from nearspan.features.feature import Framing
+from nearspan.features.pixels import Pixels
 from nearspan.files.png import encode_png
 from nearspan.regions import Region
 
@@ -21,6 +23,7 @@ MOST_EXPLAINED = 32
 MOST_SUBJECTS = 100
 # Enough pictures rebuild anything, which would explain nothing.
 MOST_SAMPLES = 16
+SHOWN_FOR_EMBEDDINGS = Pixels(Framing(size=(92, 112)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +53,9 @@ def explain(store: Store, serving: Serving, regions: Sequence[Region], combine: 
 
 
 def _explained(store: Store, serving: Serving, region: Region, matches: Sequence[Match]) -> Explanation:
-    errors, feature = [SubjectError(str(m.subject), m.distance) for m in matches], serving.recognizer.index.pictured
-    if feature is None:
+    errors = [SubjectError(str(match.subject), match.distance) for match in matches]
+    feature = serving.recognizer.index.pictured or SHOWN_FOR_EMBEDDINGS
+    if not serving.recognizer.modality.takes_pictures:
         return Explanation(None, None, None, errors)
     seen = serving.recognizer.aligned
     probe = feature.prepare(seen(region))
