@@ -52,6 +52,12 @@ def _fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Sigh
     return list(map(Sighting._make, connection.execute(query)))
 
 
+def _follow_indexes(connection: Connection) -> None:
+    """For the first few in an index's order. PostgreSQL takes a gallery for small, and would sort all of it."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL enable_sort = off")
+
+
 def _during(since: float, until: float | None) -> ColumnElement[bool]:
     reaching = (c.first_seen >= since - LONGEST_SECONDS) & (c.last_seen >= since)
     return reaching if until is None else reaching & (c.first_seen < until)
@@ -61,6 +67,7 @@ def page(
     connection: Connection, gallery_id: int, wanted: Filter, before: tuple[float, int] | None, limit: int
 ) -> list[Sighting]:
     """Newest first, by their first times."""
+    _follow_indexes(connection)
     # With two upper bounds, SQLite may start from the wrong one.
     query = _of(gallery_id).where(_during(wanted.since, None if before else wanted.until))
     if before:
@@ -78,6 +85,7 @@ def page(
 
 def following(connection: Connection, gallery_id: int, after: int, limit: int) -> list[Sighting]:
     """In the order in which they were recorded."""
+    _follow_indexes(connection)
     return _fetch(connection, _of(gallery_id).where(c.id > after).order_by(c.id).limit(limit))
 
 
@@ -97,6 +105,7 @@ def starting_at(connection: Connection, gallery_id: int, times: Collection[float
 
 def next_time(connection: Connection, gallery_id: int, since: float) -> float | None:
     """The first moment from `since` on that any sighting covers."""
+    _follow_indexes(connection)
     query = select(c.first_seen).where(c.gallery_id == gallery_id, _during(since, None)).order_by(c.first_seen)
     first = connection.scalar(query.limit(1))
     return None if first is None else max(first, since)
@@ -157,6 +166,7 @@ def erase(connection: Connection, gallery_id: int, field: str, person: int) -> N
 
 def expired(connection: Connection, gallery_id: int, cutoff: float, limit: int = REMOVED_AT_A_TIME) -> list[int]:
     """Some of those that ended before the cutoff."""
+    _follow_indexes(connection)
     query = select(c.id).where(c.gallery_id == gallery_id).limit(limit)
     if ended := list(
         connection.scalars(query.where(c.first_seen < cutoff, c.last_seen < cutoff).order_by(c.first_seen))
