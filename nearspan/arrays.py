@@ -12,6 +12,7 @@ Mask = NDArray[np.bool_]
 Inputs = NDArray[Any]  # uint8 pictures (n, height, width), or float32 vectors (n, length)
 
 SHORTEST = 1e-12
+LANES = 8  # float32 values in a vector register
 
 
 def lengths(x: Floats) -> Floats:
@@ -24,14 +25,25 @@ def unit(x: Floats) -> Floats:
     return x / lengths(x)
 
 
+def product(few: Floats, many: Floats) -> Floats:
+    """`few @ many` for stacks of matrices. BLAS takes a third longer over 15 rows than over 16, so rows are added."""
+    stacks, count, length = few.shape
+    if count % LANES <= 2 or not LANES < count < LANES**2:
+        return few @ many
+    padded = np.zeros((stacks, count + -count % LANES, length), few.dtype)
+    padded[:, :count] = few
+    return (padded @ many)[:, :count]
+
+
 def starts_of(counts: Ints) -> Ints:
     """Where each run begins, when runs of these lengths are laid end to end."""
-    return np.cumsum(counts) - counts
+    return counts.cumsum() - counts
 
 
 def spans(starts: Ints, counts: Ints) -> Ints:
     """The concatenation of `range(start, start + count)` for each run."""
-    return np.repeat(starts - starts_of(counts), counts) + np.arange(counts.sum())
+    shifts = (starts - starts_of(counts)).repeat(counts)
+    return shifts + np.arange(len(shifts))
 
 
 def places(labels: Ints) -> Ints:

@@ -5,8 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, spans, starts_of
+from nearspan.arrays import Floats, Ints, product, spans, starts_of
 from nearspan.classifiers.coding import Dictionary
+
+FEW_VALUES = 4096  # are summed sooner than it is found out whether their runs are equal
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,13 @@ class TemplateTable:
 
     def products(self, probes: Floats) -> Floats:
         """Of probes (blocks, n, dims) with every row: (blocks, n, rows)."""
-        return probes @ self.templates.transpose(1, 2, 0)
+        return product(probes, self.templates.transpose(1, 2, 0))
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         """Reduce (..., rows) to (..., subjects)."""
         if self._rows is not None:
             values = values.take(self._rows, axis=-1)
-        if operation is np.add and self._ones is not None:
+        if operation is np.add and values.size > FEW_VALUES and self._ones is not None:
             return (values.reshape(-1, len(self._ones)) @ self._ones).reshape(*values.shape[:-1], -1)
         return operation.reduceat(values, self._packed_starts, axis=-1)
 
@@ -62,5 +64,5 @@ class TemplateTable:
 
     @cached_property
     def _rows(self) -> Ints | None:
-        packed = self.counts.sum() == len(self.templates) and np.array_equal(self.starts, self._packed_starts)
+        packed = self.counts.sum() == len(self.templates) and (self.starts == self._packed_starts).all()
         return None if packed else spans(self.starts, self.counts)

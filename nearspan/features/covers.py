@@ -36,7 +36,7 @@ class CoverFiller:
         small = _filtered(image, self._halving)
         corner = small[:-1, :-1]
         slopes = _filtered(np.abs(small[1:, :-1] - corner) + np.abs(small[:-1, 1:] - corner), self._windows)
-        least = FLAT * slopes.mean()
+        least = FLAT * float(slopes.sum()) / slopes.size
         if slopes.min() >= least:
             return None
         covered = (_filtered((slopes < least).astype(np.float32), self._outlines) > 0)[np.ix_(*self._steps)]

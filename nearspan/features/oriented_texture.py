@@ -25,6 +25,7 @@ DARKEST_CONTRAST = 1e-3
 COMMON = 0.9
 STRIP = 1 / 3  # of a knuckle's height or width, that a cover is expected to take
 PHASES = 0, np.pi / 2
+OVER_ORIENTATIONS = np.full((1, ORIENTATIONS), 1 / ORIENTATIONS, np.float32)  # a mean, as a product
 
 
 class Shifts(NamedTuple):
@@ -109,7 +110,7 @@ class OrientedTexture(Texture):
             down.append(np.vstack([gabor_matrix(height, ys, sigma, frequency * np.sin(turn), p) for p in PHASES]))
             across.append(np.stack([gabor_matrix(width, xs, sigma, frequency * np.cos(turn), p).T for p in PHASES]))
         self._down, self._across = np.vstack(down), np.array(across)
-        self._harmonics = _harmonics(layout.harmonics)
+        self._mixing, self._harmonics = _mixing(), _harmonics(layout.harmonics)
         self._poolings = [
             (
                 _pooling(height, cell, stride, scale * np.array(shifts.down)),
@@ -134,25 +135,20 @@ class OrientedTexture(Texture):
 
     def _energy(self, inputs: Inputs) -> Floats:
         """(n, channels, rows, columns): how the contrast at a place and wavelength is shared among the orientations."""
-        images = inputs.astype(np.float32)
-        images -= images.mean((1, 2), keepdims=True)
-        power, contrast = self._responses(images)
-        contrast += self.layout.quiet * contrast.mean(3, keepdims=True) + DARKEST_CONTRAST
-        energy = self._harmonics @ np.sqrt(np.abs(power, out=power), out=power)
+        power = self._power(inputs - inputs.sum((1, 2), np.float32, keepdims=True) / inputs[0].size)
+        contrast = np.sqrt(OVER_ORIENTATIONS @ power)
+        contrast += self.layout.quiet / contrast.shape[3] * contrast.sum(3, keepdims=True) + DARKEST_CONTRAST
+        energy = self._harmonics @ np.sqrt(power, out=power)
         energy /= contrast
-        return energy.reshape(len(images), -1, len(self._down) // len(self._across) // 2, self._across.shape[3])
+        return energy.reshape(len(inputs), -1, len(self._down) // len(self._across) // 2, self._across.shape[3])
 
-    def _responses(self, images: Floats) -> tuple[Floats, Floats]:
-        """The filters' power (n, wavelengths, orientations, places), and its root mean over the orientations."""
+    def _power(self, images: Floats) -> Floats:
+        """Of each filter's response: (n, wavelengths, orientations, places)."""
         n, wavelengths = len(images), len(self.layout.wavelengths)
         columns = (self._down @ images).reshape(n, len(self._across), 1, -1, images.shape[2])
-        # A complex filter is four real products, by its phases across and down. Its mirror image has the same four.
-        parts = (columns @ self._across).reshape(n, wavelengths, SLANTS, 4, -1)
-        even, slanted = np.einsum("...ij,...ij->...j", parts, parts), parts[:, :, 1:-1]
-        odd = 2 * (slanted[..., 1, :] * slanted[..., 2, :] - slanted[..., 0, :] * slanted[..., 3, :])
-        power = np.concatenate([even, (even[:, :, 1:-1] - odd)[:, :, ::-1]], axis=2)
-        power[:, :, 1 : SLANTS - 1] += odd
-        return power, np.sqrt(power.sum(2, keepdims=True) / ORIENTATIONS)
+        responses = self._mixing @ (columns @ self._across).reshape(n, wavelengths, 4 * SLANTS, -1)
+        np.square(responses, out=responses)
+        return responses[:, :, :ORIENTATIONS] + responses[:, :, ORIENTATIONS:]
 
 
 class KnuckleTexture(OrientedTexture):
@@ -161,6 +157,8 @@ class KnuckleTexture(OrientedTexture):
     def __init__(self, framing: Framing) -> None:
         super().__init__(framing)
         self._covers = CoverFiller(*self.size, self.scale)
+        columns = self._across.shape[3]
+        self._common = np.full((columns, columns), COMMON / columns, np.float32)  # of each row's mean, as a product
 
     def drifts(self, features: Floats) -> Floats:
         """A cover also takes a strip of what all knuckles share, and the projection must not make much of that."""
@@ -181,12 +179,24 @@ class KnuckleTexture(OrientedTexture):
         energy = super()._energy(images)
         for own, covered in zip(energy, covers, strict=True):
             if covered is None:
-                own -= COMMON * own.mean(2, keepdims=True)
+                own -= own @ self._common
                 continue
             skin = ~covered[:: self.stride, :: self.stride]
             own -= COMMON * (own * skin).sum(2, keepdims=True) / np.maximum(skin.sum(1, keepdims=True), 1)
             own *= skin
         return energy
+
+
+def _mixing() -> Floats:
+    """(2 × ORIENTATIONS, 4 × SLANTS): the real and then the imaginary part of each filter, from separable ones.
+
+    A complex filter is four real products, by its phases across and down. Its mirror image has the same four.
+    """
+    mixing = np.zeros((2, ORIENTATIONS, SLANTS, 4), np.float32)
+    for turn in range(ORIENTATIONS):
+        slant, sign = (turn, 1) if turn < SLANTS else (ORIENTATIONS - turn, -1)
+        mixing[:, turn, slant] = (1, 0, 0, -sign), (0, 1, sign, 0)
+    return mixing.reshape(2 * ORIENTATIONS, -1)
 
 
 def _harmonics(weights: tuple[float, ...]) -> Floats:

@@ -123,9 +123,9 @@ def _upright(image: Image.Image, size: tuple[int, int], info: dict[Any, Any]) ->
     """Turn a picture of the stored `size` as the EXIF or XMP data in its file's `info` say."""
     image.info = {name: value for name, value in info.items() if name != "transparency"}
     with suppress(Exception):  # Viewers show a picture whose metadata is damaged, as it is stored.
-        if image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS:
-            size = size[1], size[0]
-        ImageOps.exif_transpose(image, in_place=True)
+        if orientation := image.getexif().get(ExifTags.Base.Orientation):
+            size = (size[1], size[0]) if orientation in _SIDEWAYS else size
+            ImageOps.exif_transpose(image, in_place=True)
     return Picture(image, size)
 
 

@@ -74,7 +74,7 @@ class Index:
         """Probes as the other methods take them."""
         feature = self.pipeline.feature
         encodes = isinstance(feature, Embedding)
-        return np.stack([feature.prepare(analysed(one) if encodes or one.has_margin else one) for one in regions])
+        return np.array([feature.prepare(analysed(one) if encodes or one.has_margin else one) for one in regions])
 
     def warm(self) -> None:
         """Build now what a search would build, so that no probe waits for it."""
@@ -156,7 +156,7 @@ class Index:
         for part, places, similarities in self._contenders(groups, k, threshold):
             scores, probe = self.normalisation.scores(similarities), np.arange(len(similarities.best))[:, None]
             scores = rescore(part, scores) if rescore else scores
-            best = np.argpartition(-scores, k - 1, axis=1)[:, :k]
+            best = (-scores).argpartition(k - 1, axis=1)[:, :k]
             best = best[probe, np.lexsort((best, -scores[probe, best]))]
             chosen = best if places is None else places[best]
             matches.labels[part], matches.scores[part] = self.labels[chosen], scores[probe, best]

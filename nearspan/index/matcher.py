@@ -105,12 +105,13 @@ class Matcher:
         if first >= probes.shape[2] or not classifier.judges_subjects_alone:
             return Similarities(coarse, coarse)
         most = min(feature.shortlist, len(self.rows.labels))
-        shortlists = np.argpartition(-coarse, most - 1, axis=1)[:, :most]
+        shortlists = (-coarse).argpartition(most - 1, axis=1)[:, :most]
+        listed = np.arange(len(coarse))[:, None], shortlists
         refined = self._refined(probes, shortlists)
         # The others have had no discount, so they stay behind all who have.
-        behind = coarse - np.take_along_axis(coarse, shortlists, 1).min(1, keepdims=True, initial=np.inf)
+        behind = coarse - coarse[listed].min(1, keepdims=True, initial=np.inf)
         best = np.minimum(coarse, refined.min(1, keepdims=True, initial=np.inf) + ORDER_KEPT * behind)
-        np.put_along_axis(best, shortlists, refined, 1)
+        best[listed] = refined
         return Similarities(coarse, best)
 
     def _refined(self, probes: Floats, shortlists: Ints) -> Floats:
@@ -129,15 +130,15 @@ class Matcher:
     def nearest_samples(self, probes: Floats, subjects: Ints) -> Ints:
         """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
         counts = self.rows.counts[subjects]
-        nearest = np.empty(subjects.shape, np.int64)
+        nearest, most = np.empty(subjects.shape, np.int64), int(counts.max())
         probes, all_samples = self.pipeline.parts(probes)[0], self.pipeline.parts(self.rows["samples"])[0]
-        for part in chunks(len(probes), PRODUCTS_AT_ONCE // (probes[0].size * counts.shape[1] * counts.max())):
+        for part in chunks(len(probes), PRODUCTS_AT_ONCE // (probes[0].size * counts.shape[1] * most)):
             # Shorter runs repeat their last row, which changes no maximum.
-            steps = np.minimum(np.arange(counts.max()), counts[part, :, None] - 1)
-            rows = self.rows.starts[subjects[part], None] + steps
+            starts = self.rows.starts[subjects[part]]
+            rows = starts[..., None] + np.minimum(np.arange(most), counts[part, :, None] - 1)
             samples = all_samples[rows].reshape(*rows.shape, -1)
-            closest = np.vecdot(samples, probes[part].reshape(len(rows), 1, 1, -1)).argmax(2, keepdims=True)
-            nearest[part] = self.rows["ids"][np.take_along_axis(rows, closest, 2)[..., 0]]
+            closest = np.vecdot(samples, probes[part].reshape(len(rows), 1, 1, -1)).argmax(2)
+            nearest[part] = self.rows["ids"][starts + np.minimum(closest, counts[part] - 1)]
         return nearest
 
     def _pooled(self, table: TemplateTable, probes: Floats, offsets: Floats | None = None) -> Floats:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, unit
+from nearspan.arrays import Floats, product, unit
 
 # Standardised vectors get one more value, of so many times their usual length. Seen from that far off, the angle
 # between two of them follows their Euclidean distance.
@@ -45,7 +45,7 @@ class Space:
             x -= self.mean
         if self.weights is not None:
             rows = x.reshape(-1, *x.shape[-2:]).swapaxes(0, 1)
-            x = (rows @ self.weights).swapaxes(0, 1).reshape(*x.shape[:-1], -1)
+            x = product(rows, self.weights).swapaxes(0, 1).reshape(*x.shape[:-1], -1)
         return unit(x)
 
     def truncated(self, dims: int) -> Self:
