@@ -26,13 +26,17 @@ def unit(x: Floats) -> Floats:
 
 
 def product(few: Floats, many: Floats) -> Floats:
-    """`few @ many` for stacks of matrices. BLAS takes a third longer over 15 rows than over 16, so rows are added."""
+    """`few @ many` for stacks of matrices, in the form that BLAS is quickest at.
+
+    It takes a third longer over 15 rows than over 16, so rows are added. With AVX-512 it takes nearly twice as long
+    where the few are on the left, so the product is taken transposed.
+    """
     stacks, count, length = few.shape
     if count % LANES <= 2 or not LANES < count < LANES**2:
         return few @ many
     padded = np.zeros((stacks, count + -count % LANES, length), few.dtype)
     padded[:, :count] = few
-    return (padded @ many)[:, :count]
+    return np.ascontiguousarray((many.mT @ padded.mT).mT[:, :count])
 
 
 def starts_of(counts: Ints) -> Ints:

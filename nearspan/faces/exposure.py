@@ -45,7 +45,7 @@ def shade_softened(pixels: Pixels, face: Pixels) -> Pixels | None:
 
 def exposed(pixels: Pixels) -> Pixels:
     """A whole picture, made brighter if all of it is dark. A face may be any small part, so nothing is burnt out."""
-    brightest = int(pixels[::4, ::4].max())
+    brightest = int(pixels[::4].max())
     return pixels if brightest >= LEAST_SPAN else _stretched(pixels, 0, LEAST_SPAN / max(brightest, 1), 0)
 
 

@@ -208,10 +208,8 @@ def _harmonics(weights: tuple[float, ...]) -> Floats:
 
 def _pooled(energy: Floats, down: Floats, across: Floats) -> Floats:
     """(n, views, 1, length), for each pairing of the poolings' shifts."""
-    n, rows = len(energy), down.reshape(-1, down.shape[2]) @ energy
-    cells = rows.reshape(n, -1, across.shape[2]) @ across.reshape(-1, across.shape[2]).T
-    cells = cells.reshape(n, -1, *down.shape[:2], *across.shape[:2]).transpose(0, 2, 4, 1, 3, 5)
-    return cells.reshape(n, len(down) * len(across), 1, -1)
+    rows = (down[:, None] @ energy[:, None]).reshape(len(energy), len(down), 1, -1, energy.shape[3])
+    return (rows @ across.mT).reshape(len(energy), len(down) * len(across), 1, -1)
 
 
 def _pooling(size: int, cell: float, stride: int, shifts: Floats) -> Floats:

@@ -4,11 +4,13 @@ import io
 
 import cv2
 import numpy as np
+import onnxruntime
 import pytest
 from PIL import Image, ImageDraw
 
 from nearspan.domain import Box, Limits
 from nearspan.faces import NOMINAL_LANDMARKS, FaceFinder, Networks
+from nearspan.faces.networks import graphs, heads
 
 PEOPLE = ("p000", "p002", "p004", "p006")
 
@@ -44,6 +46,16 @@ def masked(photo):
     photo = photo.copy()
     ImageDraw.Draw(photo).polygon([88, 132, 125, 124, 162, 132, 156, 168, 125, 186, 94, 168], (20, 20, 20))
     return photo
+
+
+def test_the_joined_heads_give_what_the_detectors_file_gives(finder, networks):
+    batch = np.random.default_rng(0).uniform(0, 255, (1, 3, 640, 640)).astype(np.float32)
+    model = graphs.parsed(finder.networks.detector.file)
+    heads.join_heads(model)
+    assert [len(node.output) for node in model.graph.node if node.op_type == "Split"] == [4, 4, 4]
+    expected = onnxruntime.InferenceSession(networks / "detector.onnx").run(None, {"input": batch})
+    for given, wanted in zip(finder.networks.detector.session.run(batch), expected, strict=True):
+        assert np.allclose(given, wanted, atol=1e-4)
 
 
 def test_boxes_and_embeddings_are_those_of_opencvs_own_code(finder, networks, photos):

@@ -87,15 +87,12 @@ def split_prelus(model: messages.ModelProto) -> None:
     """
     graph = model.graph
     weights = {weight.name: weight for weight in graph.initializer}
-    readers = defaultdict(list)
-    for node in graph.node:
-        for name in node.input:
-            readers[name].append(node)
+    readers = readers_of(graph)
     channels: dict[str, int] = {}  # of the values that are known to be feature maps
     nodes = []
     for node in graph.node:
         source, output = node.input[0] if node.input else "", node.output[0]
-        if _is_convolution(node, weights):
+        if is_convolution(node, weights):
             channels[output] = weights[node.input[1]].dims[0]
         elif node.op_type in ("BatchNormalization", "Add") and source in channels:
             channels[output] = channels[source]
@@ -110,7 +107,7 @@ def split_prelus(model: messages.ModelProto) -> None:
             schema.node("Add", [bent, source], unscaled),
         ]
         inside = output not in (value.name for value in graph.output)
-        if inside and len(readers[output]) == 1 and _is_convolution(reader := readers[output][0], weights):
+        if inside and len(readers[output]) == 1 and is_convolution(reader := readers[output][0], weights):
             kernel = floats(weights[reader.input[1]])
             assert kernel is not None, "a convolution's kernel has the type of its input"
             kernel = _with_inputs_scaled(kernel, slopes)
@@ -121,13 +118,29 @@ def split_prelus(model: messages.ModelProto) -> None:
             nodes.append(_scaling(graph, unscaled, slopes, output))
     del graph.node[:]
     graph.node.extend(nodes)
-    read = {name for node in nodes for name in node.input}
+    drop_unread_weights(graph)
+
+
+def readers_of(graph: messages.GraphProto) -> defaultdict[str, list[messages.NodeProto]]:
+    """The nodes that take each value as an input."""
+    readers = defaultdict(list)
+    for node in graph.node:
+        for name in node.input:
+            readers[name].append(node)
+    return readers
+
+
+def drop_unread_weights(graph: messages.GraphProto) -> None:
+    """Those that a rewrite has replaced. A branch of a graph may read any weight, so there they all stay."""
+    if any(attribute.HasField("g") for node in graph.node for attribute in node.attribute):
+        return
+    read = readers_of(graph)
     for place in reversed(range(len(graph.initializer))):
-        if graph.initializer[place].name in readers and graph.initializer[place].name not in read:
+        if graph.initializer[place].name not in read:
             del graph.initializer[place]
 
 
-def _is_convolution(node: messages.NodeProto, weights: Weights) -> bool:
+def is_convolution(node: messages.NodeProto, weights: Weights) -> bool:
     return node.op_type == "Conv" and node.input[1] in weights and len(weights[node.input[1]].dims) == 4
 
 

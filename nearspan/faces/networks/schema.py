@@ -44,7 +44,12 @@ def tensor(values: NDArray[np.float32], name: str) -> messages.TensorProto:
     return messages.TensorProto(name=name, dims=values.shape, data_type=messages.TensorProto.FLOAT, raw_data=data)
 
 
-def node(operator: str, inputs: list[str], output: str, **integers: int) -> messages.NodeProto:
-    kind = messages.AttributeProto.INT
-    attributes = [messages.AttributeProto(name=name, type=kind, i=value) for name, value in integers.items()]
-    return messages.NodeProto(op_type=operator, input=inputs, output=[output], attribute=attributes)
+def node(operator: str, inputs: list[str], *outputs: str, **integers: int | list[int]) -> messages.NodeProto:
+    attributes = [_attribute(name, value) for name, value in integers.items()]
+    return messages.NodeProto(op_type=operator, input=inputs, output=outputs, attribute=attributes)
+
+
+def _attribute(name: str, value: int | list[int]) -> messages.AttributeProto:
+    if isinstance(value, list):
+        return messages.AttributeProto(name=name, type=messages.AttributeProto.INTS, ints=value)
+    return messages.AttributeProto(name=name, type=messages.AttributeProto.INT, i=value)

@@ -33,8 +33,11 @@ class YuNet:
         import cv2
 
         height, width = pixels.shape[:2]
-        batch = np.zeros((1, 3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
-        batch[0, :, :height, :width] = pixels if pixels.ndim == 2 else cv2.split(pixels)[::-1]  # It takes BGR.
+        batch = np.empty((1, 3, height + -height % STRIDES[-1], width + -width % STRIDES[-1]), np.float32)
+        batch[..., height:, :] = batch[..., width:] = 0
+        planes = [pixels] * 3 if pixels.ndim == 2 else cv2.split(pixels)[::-1]  # It takes BGR.
+        for channel, plane in zip(batch[0], planes, strict=True):
+            channel[:height, :width] = plane
         outputs = self.session.run(batch, OUTPUTS)
         classes, objects = (np.concatenate(outputs[at : at + 3], axis=1).ravel() for at in (0, 3))
         confidences = np.sqrt(classes * objects)
@@ -75,8 +78,9 @@ def _parsed(file: NetworkFile) -> "ModelProto":
 
 
 def _prepared(file: NetworkFile) -> bytes:
-    from nearspan.faces.networks import graphs
+    from nearspan.faces.networks import graphs, heads
 
     model = _parsed(file)
     graphs.open_picture_size(model)
+    heads.join_heads(model)
     return model.SerializeToString()
