@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from app.cluster.tidying import CROWD, merge_small_packs, sweep_known
+from app.cluster.tidying import CROWD, merge_small_packs
 from app.services.models.indexes import POLL_SECONDS
 from app.storage.store import new_key
 from tests.support.cluster import unzipped
@@ -128,6 +128,6 @@ def test_orphans_are_swept_but_never_those_of_a_gallery_that_the_catalogue_does_
     orphan, foreign = new_key(known, "pack"), new_key(known ^ 1, "pack")
     for key in (orphan, foreign):
         cluster.bucket.put(key, b"left")
-    sweep_known(store_of(cluster.replicas[0]))
+    store_of(cluster.replicas[0]).tidy()
     assert cluster.objects() & {orphan, foreign} == {foreign}
     cluster.bucket.delete(foreign)

@@ -13,11 +13,15 @@ PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="package")
-def browser(tmp_path_factory):
+def film(tmp_path_factory):
+    return write_film(tmp_path_factory.mktemp("webcam") / "face.y4m")
+
+
+@pytest.fixture(scope="module")  # Playwright keeps an event loop running, beside which no other test can start one.
+def browser(film):
     found = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not found:
         pytest.skip("there is no chromium on PATH")
-    film = write_film(tmp_path_factory.mktemp("webcam") / "face.y4m")
     webcam = ("--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={film}")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:

@@ -23,7 +23,7 @@ def test_a_requested_rate_is_kept_within_a_factor_of_two(method, strangers):
     rates = {rate: np.mean([named(index, strangers, rate) for index in indexes]) for rate in (0.1, 0.01, 0.001)}
     claims = np.mean([index.verify(strangers, index.labels[0]) >= index.threshold(verify=True) for index in indexes])
     assert 0.05 < rates[0.1] < 0.2
-    assert rates[0.01] < 0.02
+    assert 0.005 < rates[0.01] < 0.02
     assert rates[0.001] < 0.002
     assert 0.005 < claims < 0.02
 
