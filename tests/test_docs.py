@@ -39,11 +39,13 @@ def test_the_readmes_curl_lines_answer_as_their_comments_say(tmp_path):
     assert answered == promised == ['"Ada"', "null", '"Bram"']
 
 
+@pytest.mark.slow
 def test_getting_started_names_its_probe(tmp_path):
     assert "Ada" in run_examples("docs/getting-started.md", tmp_path).rpartition("ada-face.jpg")[2]
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+@pytest.mark.slow
 def test_the_kiosk_page_goes_from_a_roster_to_a_greeting_in_ten_lines(tmp_path):
     [lines] = re.findall(r"^```sh\n(.*?)^```", (CHECKOUT / "docs/kiosk.md").read_text(), re.MULTILINE | re.DOTALL)
     assert len(lines.splitlines()) == 10

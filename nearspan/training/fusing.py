@@ -13,7 +13,7 @@ from nearspan.training.quality import Quality, assess
 from nearspan.training.training import Progress, Training, stage, train, unheard
 
 # Texture's weight beside the network's 1, for each spread by which the network finds a gallery's faces more alike than
-# ordinary photos. That is 0.6 on ORL, where the network alone is best, and 5 on drawn faces, where texture alone is.
+# ordinary photos. That is 0.6 on ORL, where the network alone is best, and 2 to 3 on drawn faces, where texture is.
 TEXTURE_PER_SHIFT = 0.45
 
 

@@ -9,6 +9,7 @@ import pytest
 from app.cli import synthetic
 from app.storage import analyses, galleries
 from nearspan.arrays import unit
+from nearspan.modalities import TEXTURE_IN_PHOTOS
 from tests.support.networks import tiny_encoder, tiny_networks
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until
@@ -68,8 +69,8 @@ def test_one_news_photo_each_is_enough(learned, shared_data, members):
 
 def test_drawn_faces_are_told_apart_by_texture_though_the_network_finds_them_alike(learned):
     gallery = drawn_gallery(learned)
-    assert [name_of(gallery, subject) for subject in range(12)] == ["s0", "s1", "s2", "s3", *[None] * 8]
-    assert active_recipe(gallery)["fused_with"]["weight"] > 1
+    assert [name_of(gallery, subject) for subject in range(44)] == ["s0", "s1", "s2", "s3", *[None] * 40]
+    assert active_recipe(gallery)["fused_with"]["weight"] > 5 * TEXTURE_IN_PHOTOS
     ok(learned.delete(f"{gallery.path}/subjects/s1"), 204)
     assert name_of(gallery, 1) is None
 

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.server import ok
 
 
@@ -19,6 +21,7 @@ def test_every_operation_has_a_summary_an_example_and_its_errors(api):
                 assert described["security"] and {"401", "403"} <= described["responses"].keys(), path
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault_and_no_answer_outside_the_schema(new_server, tmp_path):
     with new_server() as server:
         # The document's examples name this gallery, so that requests reach past the 404s.

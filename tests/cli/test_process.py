@@ -8,6 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 from tests.support.pictures import picture
 from tests.support.server import Server
 
@@ -47,6 +49,7 @@ def test_a_terminal_gets_a_bar_and_is_asked_before_erasing(server, api, tmp_path
     assert gallery.subjects() == {}
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run_with_the_data_folders_key(tmp_path):
     examples = "\n".join(re.findall(r"```sh\n(.*?)```", MANUAL.read_text(), re.DOTALL))
     script = f'set -e\nnearspan() {{ "{sys.executable}" -m app.cli "$@"; }}\n{examples}'

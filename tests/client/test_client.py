@@ -154,6 +154,7 @@ def test_the_manual_names_every_method():
     assert [name for name in vars(Client) if name[0] != "_" and f"`{name}" not in DOCS.read_text()] == []
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run(server, tmp_path):
     (tmp_path / "demo" / "probes").mkdir(parents=True)
     for subject, name in enumerate(["Ada", *"BCDEFGHIJKL"]):

@@ -1,10 +1,13 @@
 """/docs, in a browser that can reach nothing but the server."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import upload
 from tests.support.pictures import archive_of, picture
 from tests.support.server import KEY, ok
+
+pytestmark = pytest.mark.slow
 
 
 def execute(page, operation, fields, file, empty_rows=0):

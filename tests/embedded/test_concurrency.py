@@ -7,6 +7,8 @@ import pytest
 from tests.support.folders import strays
 from tests.support.server import Api, Server, begin, ok, problem, wait_until
 
+pytestmark = pytest.mark.slow
+
 CLIENTS, ROUNDS = 16, 8
 FRESH = {"Connection": "close"}  # Each request may reach either worker.
 

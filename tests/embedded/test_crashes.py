@@ -8,10 +8,13 @@ from contextlib import suppress
 
 import httpx
 import psutil
+import pytest
 
 from tests.support.folders import query, strays
 from tests.support.pictures import archive_of
 from tests.support.server import Server, alive, ok, problem, wait_until
+
+pytestmark = pytest.mark.slow
 
 KILLS = 50
 

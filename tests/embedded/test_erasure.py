@@ -89,6 +89,7 @@ def test_of_a_deleted_gallery_only_the_audit_trail_keeps_the_name(server):
     assert [name for name in tables if gallery.name in str(query(server.folder, f"SELECT * FROM {name}"))] == ["audit"]
 
 
+@pytest.mark.slow
 def test_an_erasure_outlasts_a_crash_and_jobs_that_race_it(server):
     gallery = filled(server.api, "face_crop")
     ok(gallery.train(wait=False), 202)

@@ -60,6 +60,7 @@ def test_a_full_disk_can_be_backed_up_whether_or_not_the_server_runs(tmp_path, s
         assert gallery.via(restored.api).best(1) == "s1"
 
 
+@pytest.mark.slow
 def test_a_damaged_model_is_reported_and_retrained_while_other_galleries_serve(tmp_path):
     damages = [flip_a_byte, lambda path: path.write_bytes(path.read_bytes()[:999]), lambda path: path.unlink()]
     with Server(tmp_path) as server:

@@ -84,6 +84,7 @@ def test_no_origin_is_allowed_by_default(api):
     assert "Access-Control-Allow-Origin" not in api.get("/v1/galleries", headers={"Origin": "https://a.test"}).headers
 
 
+@pytest.mark.slow
 def test_a_backup_of_a_busy_server_restores(tmp_path):
     with Server(tmp_path / "live") as live:
         quiet, busy = live.api.gallery("knuckle", 3, train={}), live.api.gallery("vector", 12, train={})

@@ -167,6 +167,7 @@ def test_pasted_scenes_depend_on_the_seed_alone():
     assert first == again != other
 
 
+@pytest.mark.slow
 def test_real_faces_pasted_into_scenes_are_recognised(shared_data):
     labels, enrolled = np.arange(400) // 10, np.arange(400) % 10 < 5
     recipe = resolve_for(Choices(), "face", (REGION_SIDE, REGION_SIDE), np.full(40, 5))

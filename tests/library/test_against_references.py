@@ -152,6 +152,7 @@ def assert_src_is_exact(x, labels, probes):
     assert np.abs(dictionary.sparse_codes(probes)).sum(1) == pytest.approx(np.abs(exact).sum(1), rel=0.02)
 
 
+@pytest.mark.slow
 def test_src_names_whom_linear_programming_names():
     assert_src_is_exact(*gallery([8] * 12, 30, noise=1.2))
 
@@ -170,6 +171,7 @@ def yale(shared_data):
     return Samples.of_pictures(shared_data / "yaleb", "face_crop", PAPER)
 
 
+@pytest.mark.slow
 def test_src_names_whom_linear_programming_names_on_yale_b(yale):
     enrolled, x = random_splits(yale.labels, 10, 1)[0], normalize(yale.inputs.reshape(len(yale.labels), -1))
     x = normalize(x @ principal_directions(x[enrolled], 60))
@@ -186,5 +188,6 @@ def test_mnsmc_with_lrc_reaches_the_papers_rate_on_yale_b(yale):
     assert papers_rate(yale, 10) >= 0.901
 
 
+@pytest.mark.slow
 def test_mnsmc_with_lrc_reaches_the_papers_rate_on_right_index_knuckles(shared_data):
     assert papers_rate(Samples.of_pictures(shared_data / "knuckles", "knuckle", PAPER, "*right index/*"), 5) >= 0.93

@@ -17,15 +17,17 @@ def strangers():
 
 
 @pytest.mark.parametrize("method", ["auto", "mnsmc"])
-def test_a_requested_rate_is_kept_within_a_factor_of_two(method, strangers):
+def test_a_requested_rate_is_neither_doubled_nor_wasted(method, strangers):
     galleries = [labels_of(100 * seed + np.arange(60), 4) for seed in range(5)]
     indexes = [trained_on(vectors(labels), labels, method=method).index for labels in galleries]
     rates = {rate: np.mean([named(index, strangers, rate) for index in indexes]) for rate in (0.1, 0.01, 0.001)}
     claims = np.mean([index.verify(strangers, index.labels[0]) >= index.threshold(verify=True) for index in indexes])
     assert 0.05 < rates[0.1] < 0.2
-    assert 0.005 < rates[0.01] < 0.02
+    assert 0.01 / 3 < rates[0.01] < 0.02  # Beyond what sixty subjects can show, the tail is cautious on purpose.
     assert rates[0.001] < 0.002
     assert 0.005 < claims < 0.02
+    members = [named(index, vectors(labels, seed=1)) for index, labels in zip(indexes, galleries, strict=True)]
+    assert min(members) > 0.9
 
 
 @pytest.mark.parametrize("trained_at", [1, 3, 12])

@@ -8,6 +8,8 @@ from nearspan.arrays import places
 from nearspan.recipes import Choices
 from tests.support.galleries import enrol, named, rank1, trained_on
 
+pytestmark = pytest.mark.slow
+
 
 def test_knuckles_are_known_on_a_later_visit_and_strangers_are_not(shared_data):
     first, later = (
