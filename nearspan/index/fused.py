@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints
-from nearspan.features import PictureFeature
+from nearspan.features import Embedding, PictureFeature
 from nearspan.index.index import Comparison, Index, Matches
 from nearspan.pairs import paired
 from nearspan.regions import Region
 from nearspan.scoring.fusion import Fusion, rarities
 from nearspan.scoring.normalisation import LOWEST_SCORE
+from nearspan.scoring.shared_oddness import COVER_GAIN
 
 SECOND = "second_"  # before the names of its arrays
 
@@ -31,6 +32,7 @@ class FusedIndex:
 
     def __init__(self, first: Index, second: Index, fusion: Fusion) -> None:
         self.first, self.second, self.fusion = first, second, fusion
+        self._network_is_first = isinstance(first.pipeline.feature, Embedding)
         self.recipe = replace(first.recipe, fused_with=replace(second.recipe, weight=fusion.weight))
 
     @property
@@ -117,10 +119,24 @@ class FusedIndex:
     ) -> Floats:
         """`first` are the first matcher's scores of these rows of the probes, against the subjects in `columns`."""
         scores = rarities(self.first.calibration, first)
-        if len(unsure := np.flatnonzero(scores.max(1) < sure)):
-            asked = probes.second(np.arange(len(probes.first)) if combine else rows[unsure])
-            scores[unsure] = self.fused(first[unsure], self.second.compare(asked, combine).scores[:, columns])
+        at_worst = rarities(self.first.calibration, first.max(1) - COVER_GAIN * self._network_is_first)
+        if not len(unsure := np.flatnonzero(at_worst < sure)):
+            return scores
+        places = np.arange(len(probes.first)) if combine else rows[unsure]
+        first, asked = first[unsure], probes.second(places)
+        second = self.second.compare(asked, combine).scores[:, columns]
+        if self._network_is_first:
+            first = first - _cover_gains(self.second, asked, combine)[:, columns]
+        else:
+            second = second - _cover_gains(self.first, probes.first[places], combine)[:, columns]
+        scores[unsure] = self.fused(first, second)
         return scores
+
+
+def _cover_gains(texture: Index, pictures: Inputs, combine: bool) -> Floats:
+    """Only texture sees that two faces wear the same, and it is the network's score that must be lowered for it."""
+    gains = texture.matcher.cover_gains(pictures)
+    return gains.max(0, keepdims=True) if combine else gains
 
 
 AnyIndex = Index | FusedIndex

@@ -15,7 +15,7 @@ from nearspan.index.rows import Rows, with_room
 from nearspan.index.shortlist import Subjects
 from nearspan.pipeline import PRODUCTS_AT_ONCE, Pipeline
 from nearspan.scoring.normalisation import Similarities
-from nearspan.scoring.shared_oddness import ORDER_KEPT
+from nearspan.scoring.shared_oddness import ORDER_KEPT, cover_gain
 
 FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 
@@ -122,6 +122,14 @@ class Matcher:
         for group, chosen in enumerate(shortlists):
             refined[group] = self._pooled(self.table.of(chosen), probes[group, None], self.offsets[chosen])
         return refined - self.offsets[shortlists]
+
+    def cover_gains(self, inputs: Inputs) -> Floats:
+        """What a network makes of a cover that each input shares with each subject, averaged over their samples."""
+        feature, usual, table = self.pipeline.feature, self.pipeline.usual, self.table
+        if usual is None or table.row_oddness is None or feature.weights is None:
+            return np.zeros((len(inputs), len(table.counts)))
+        oddness = usual.oddness(feature.appearance(inputs), feature.block_cells)
+        return table.reduce(np.add, cover_gain(oddness, table.row_oddness, feature.weights)) / table.counts
 
     @property
     def nbytes(self) -> int:

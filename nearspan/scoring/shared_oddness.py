@@ -30,6 +30,23 @@ SPREAD_OF_MEAN, LEAST_SPREAD = 0.09, 0.03
 FEWEST_OTHERS = 4  # subjects that show how a probe's blocks fit an impostor; the feature's own figures fill up to it
 ORDER_KEPT = 0.01  # of the differences between subjects that are held down behind the first
 
+# An embedding has no blocks to leave out. On LFW, two faces under like sunglasses, masks or scarves are odd together in
+# 0.04 to 0.37 of the picture, and nine in ten pairs of one person's plain photos in under 0.025.
+COVERED_FROM, COVERED_AT = 0.025, 0.06
+COVER_GAIN = 1.5  # spreads that such a cover adds to the best 1% of a network's impostors: 0.8 to 1.5
+
+
+def cover_gain(probes: Floats, samples: Floats, weights: Floats) -> Floats:
+    """What a network's score owes to a shared cover (probes, samples), from their oddness (any, blocks, cues)."""
+    both = np.stack([np.minimum(probe[:, :-1], samples[..., :-1]).sum(2) @ weights for probe in probes])
+    return np.interp(both, (COVERED_FROM, COVERED_AT), (0, COVER_GAIN)) * _beyond_chance(both, probes, weights)
+
+
+def _beyond_chance(both: Floats, probes: Floats, weights: Floats) -> Floats:
+    """From 0 to 1, by the share of each probe's oddness that is in `both` (probes, any)."""
+    own = probes[..., :-1].sum(2) @ weights + 1e-6
+    return np.interp(both / own[:, None], (SHARED_FROM, SHARED_AT), (0, 1))
+
 
 class Discounts(NamedTuple):
     """What to take off each similarity: both (n, subjects)."""
@@ -59,10 +76,8 @@ class Discounts(NamedTuple):
         with_all, without_odd, of_impostor = similarity(np.exp(np.stack([logs @ weights, rest, impostor])))
         spread = np.maximum(SPREAD_OF_MEAN * of_impostor, LEAST_SPREAD)
         lead = np.maximum(with_all - of_impostor, 0)
-        share = both @ weights / (probes[..., :-1].sum(2) @ weights + 1e-6)[:, None]
-        fall = np.maximum(with_all - without_odd - FREE_SHARE * lead, 0) * np.interp(
-            share, (SHARED_FROM, SHARED_AT), (0, 1)
-        )
+        fall = np.maximum(with_all - without_odd - FREE_SHARE * lead, 0)
+        fall *= _beyond_chance(both @ weights, probes, weights)
         softness = np.minimum(probes[:, :1, -1], subjects[:, 0, -1])
         # At worst a pair is an ordinary impostor's.
         shared = np.minimum(fall + BLUR_GAIN * spread * softness, lead)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, places
+from nearspan.features import Pixels
 from nearspan.index.matcher import Learned, Matcher
 from nearspan.pipeline import Pipeline
 from nearspan.recipes import Recipe
@@ -113,9 +114,10 @@ def run_folds(
     ]
 
 
-def shows_one_moment(subset: TrainingSubset, impostors: list[Trial]) -> bool:
+def shows_one_moment(recipe: Recipe, subset: TrainingSubset, impostors: list[Trial]) -> bool:
     """Whether a subject's samples are so alike that, as strangers, they tell little more than one of them would."""
-    if np.median(subset.distinct_counts) == 1:
+    # Projected pixels vary little within any subject, but they show near-copies plainly.
+    if np.median(subset.distinct_counts) == 1 or recipe.representation == Pixels.name:
         return bool(subset.distinct.mean() <= 0.5)
     within = total = 0.0
     for trial in impostors:

@@ -116,7 +116,7 @@ class Training:
             normalisation = Normalisation.measure([trial.similarities for trial in impostors])
             scores = np.concatenate([normalisation.scores(trial.similarities).ravel() for trial in impostors])
             calibration = Calibration.measure(scores, subset.subjects)
-            if self.recipe.size and shows_one_moment(subset, impostors):
+            if self.recipe.size and shows_one_moment(self.recipe, subset, impostors):
                 calibration = calibration.of_bursts()
         else:
             normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)

@@ -15,7 +15,7 @@ NEAR, FAR = 2, 6
 NEAREST_SHARE, FARTHEST_SHARE = 0.2, 0.45
 MARGIN = 1.0  # in rarity, beyond where that tail ends
 # Twins score like a subject's own samples: 0.8 to 2.5 times as high on ORL, LFW, Yale B and knuckles, with any method.
-LEAST_OF_GENUINE = 0.5
+LEAST_OF_GENUINE = 0.7
 
 
 def without_twins(impostors: list[Trial], genuine: list[Trial], labels: Ints) -> tuple[list[Trial], int]:

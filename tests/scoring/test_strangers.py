@@ -73,6 +73,28 @@ def test_strangers_are_not_named_for_what_they_share_with_one_member(staff, trai
         recognizer.remove(WEARER)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "cover",
+    [("ellipse", [(87, 102, 123, 130), (127, 102, 163, 130)], "black"), ("rectangle", [(85, 134, 165, 190)], "azure")],
+)
+def test_a_network_accepts_no_more_claims_for_a_cover_that_both_faces_wear(networks, shared_data, cover):
+    albums = [sorted(folder.iterdir()) for folder in sorted((shared_data / "photos").iterdir())]
+    recognizer = Recognizer("face", networks=networks)
+
+    def covered(paths):
+        return [recognizer.modality.probes(drawn_on(Image.open(path), *cover), max_faces=1)[0] for path in paths]
+
+    recognizer.fit([path for album in albums[:30] for path in album[:2]], np.repeat(range(30), 2))
+    strangers, claims = covered(album[0] for album in albums[40:]), []
+    for wearer in range(30, 40):
+        recognizer.enrol(covered(albums[wearer][:2]), [wearer] * 2)
+        claims += [recognizer.verify(stranger, wearer).match for stranger in strangers]
+        recognizer.remove(wearer)
+    assert np.mean(claims) <= 0.02
+    assert share_named(recognizer, [album[5] for album in albums[:30]], list(range(30))) > 0.9
+
+
 def test_a_member_in_sunglasses_is_named_from_the_rest_of_the_face(staff):
     pictures, names = takes(STAFF, 1, first=3)
     assert share_named(staff, map(TRAITS["sunglasses"], pictures), names) > 0.9
