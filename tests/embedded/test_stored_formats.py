@@ -23,7 +23,7 @@ def opened(request, tmp_path_factory):
         yield request.param, server, json.loads((request.param / "answers.json").read_text())
 
 
-def test_every_stored_model_is_trained_again_under_its_version_and_gives_the_name_that_it_gave(opened):
+def test_every_stored_model_serves_under_its_version_and_gives_the_name_that_it_gave(opened):
     folder, server, stored = opened
     for kind, was in stored["galleries"].items():
         gallery = Gallery(server.api, kind, kind)
