@@ -13,7 +13,7 @@ from nearspan.pairs import paired
 from nearspan.regions import Region
 from nearspan.scoring.fusion import Fusion, rarities
 from nearspan.scoring.normalisation import LOWEST_SCORE
-from nearspan.scoring.shared_oddness import COVER_GAIN
+from nearspan.scoring.shared_oddness import COVER_GAIN, TRUSTED_SAMPLES
 
 SECOND = "second_"  # before the names of its arrays
 
@@ -32,7 +32,8 @@ class FusedIndex:
 
     def __init__(self, first: Index, second: Index, fusion: Fusion) -> None:
         self.first, self.second, self.fusion = first, second, fusion
-        self._network_is_first = isinstance(first.pipeline.feature, Embedding)
+        network_leads = isinstance(first.pipeline.feature, Embedding)
+        self._network, self._texture = (first, second) if network_leads else (second, first)
         self.recipe = replace(first.recipe, fused_with=replace(second.recipe, weight=fusion.weight))
 
     @property
@@ -89,7 +90,7 @@ class FusedIndex:
         sure = max(threshold, self.threshold(frames=len(probes.first) if combine else 1))
 
         def fused(part: slice, scores: Floats) -> Floats:
-            return self._fused(probes, np.arange(part.start, part.stop), scores, combine, sure, slice(None))
+            return self._fused(probes, np.arange(part.start, part.stop), scores, combine, sure)
 
         return self.first.search(probes.first, top_k, combine, rescore=fused)
 
@@ -97,8 +98,8 @@ class FusedIndex:
         probes = FusedProbes.of(inputs)
         scores = self.first.verify(probes.first, label, combine)[:, None]
         sure = max(threshold, self.threshold(frames=len(probes.first) if combine else 1))
-        column = np.searchsorted(self.labels, [label])
-        return self._fused(probes, np.arange(len(scores)), scores, combine, sure, column)[:, 0]
+        claimed = np.searchsorted(self.labels, [label])
+        return self._fused(probes, np.arange(len(scores)), scores, combine, sure, claimed)[:, 0]
 
     def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
         rate = self.recipe.false_match_rate if rate is None else rate
@@ -108,35 +109,36 @@ class FusedIndex:
         """By both matchers for every probe, so that the scores hold at any threshold."""
         probes = FusedProbes.of(inputs)
         scores, distances = self.first.compare(probes.first, combine)
-        return Comparison(self._fused(probes, np.arange(len(scores)), scores, combine, np.inf, slice(None)), distances)
+        return Comparison(self._fused(probes, np.arange(len(scores)), scores, combine, np.inf), distances)
 
     def fused(self, first: Floats, second: Floats) -> Floats:
         """From the two matchers' own scores."""
         return self.fusion.scores(rarities(self.first.calibration, first), rarities(self.second.calibration, second))
 
     def _fused(
-        self, probes: FusedProbes, rows: Ints, first: Floats, combine: bool, sure: float, columns: slice | Ints
+        self, probes: FusedProbes, rows: Ints, first: Floats, combine: bool, sure: float, claimed: Ints | None = None
     ) -> Floats:
-        """`first` are the first matcher's scores of these rows of the probes, against the subjects in `columns`."""
-        scores = rarities(self.first.calibration, first)
-        at_worst = rarities(self.first.calibration, first.max(1) - COVER_GAIN * self._network_is_first)
-        if not len(unsure := np.flatnonzero(at_worst < sure)):
+        """`first` are the first matcher's scores of these rows of the probes, against all subjects or the `claimed`."""
+        scores, columns = rarities(self.first.calibration, first), slice(None) if claimed is None else claimed
+        network_leads = self._network is self.first
+        # A cover helps a stranger with one subject only, and a search's threshold lies this far above one claim's.
+        spare = self._network.threshold() - self._network.threshold(verify=True) if claimed is None else 0
+        at_worst = first.max(1) - network_leads * max(COVER_GAIN - spare, 0)
+        if not len(unsure := np.flatnonzero(rarities(self.first.calibration, at_worst) < sure)):
             return scores
         places = np.arange(len(probes.first)) if combine else rows[unsure]
         first, asked = first[unsure], probes.second(places)
         second = self.second.compare(asked, combine).scores[:, columns]
-        if self._network_is_first:
-            first = first - _cover_gains(self.second, asked, combine)[:, columns]
-        else:
-            second = second - _cover_gains(self.first, probes.first[places], combine)[:, columns]
-        scores[unsure] = self.fused(first, second)
+        gains = self._cover_gains(asked if network_leads else probes.first[places], combine)[:, columns]
+        owed = np.maximum(gains - spare, 0)
+        scores[unsure] = self.fused(first - owed, second) if network_leads else self.fused(first, second - owed)
         return scores
 
-
-def _cover_gains(texture: Index, pictures: Inputs, combine: bool) -> Floats:
-    """Only texture sees that two faces wear the same, and it is the network's score that must be lowered for it."""
-    gains = texture.matcher.cover_gains(pictures)
-    return gains.max(0, keepdims=True) if combine else gains
+    def _cover_gains(self, pictures: Inputs, combine: bool) -> Floats:
+        """Only texture sees that two faces wear the same, and it is the network's score that is lowered for it."""
+        trust = min(self._network.matcher.rows.counts.sum() / TRUSTED_SAMPLES, 1)
+        gains = trust * self._texture.matcher.cover_gains(pictures)
+        return gains.max(0, keepdims=True) if combine else gains
 
 
 AnyIndex = Index | FusedIndex

@@ -34,6 +34,9 @@ ORDER_KEPT = 0.01  # of the differences between subjects that are held down behi
 # 0.04 to 0.37 of the picture, and nine in ten pairs of one person's plain photos in under 0.025.
 COVERED_FROM, COVERED_AT = 0.025, 0.06
 COVER_GAIN = 1.5  # spreads that such a cover adds to the best 1% of a network's impostors: 0.8 to 1.5
+# Among fewer samples a person's own beard or glasses are odd, and the gain counts in proportion. Four people with one
+# photo each would otherwise lose five points of members.
+TRUSTED_SAMPLES = 20
 
 
 def cover_gain(probes: Floats, samples: Floats, weights: Floats) -> Floats:

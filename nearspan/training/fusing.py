@@ -38,7 +38,8 @@ def train_fused(
         one._replace(scores=index.fused(one.scores, other.scores))
         for one, other in zip(first.held_out, second.held_out, strict=True)
     ]
-    return index, assess(index, subset, first.learned_from, held_out, has_prior=True), first.learned_from
+    quality = assess(index, subset, first.learned_from, held_out, has_prior=True, twins=max(first.twins, second.twins))
+    return index, quality, first.learned_from
 
 
 def _fusion(first: Index, second: Index) -> Fusion:

@@ -46,6 +46,7 @@ class Trained:
     quality: Quality
     learned_from: Ints  # the samples' ids. The index only holds the others.
     held_out: list[HeldOut]
+    twins: int  # pairs of subjects that look like one person
 
 
 def train(
@@ -123,9 +124,8 @@ class Training:
         index = Index(matcher, normalisation, calibration)
         held_out = [HeldOut(trial.probes, trial.labels, normalisation.scores(trial.similarities)) for trial in genuine]
         has_prior = matcher.pipeline.feature.prior is not None or measures_plain_embeddings(matcher.pipeline)
-        return Trained(
-            index, assess(index, subset, self._chosen_ids, held_out, has_prior, twins), self._chosen_ids, held_out
-        )
+        quality = assess(index, subset, self._chosen_ids, held_out, has_prior, twins)
+        return Trained(index, quality, self._chosen_ids, held_out, twins)
 
 
 def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples: int) -> bool:

@@ -122,12 +122,14 @@ def test_the_packs_of_single_enrolments_are_merged(cluster, store_of):
     wait_until(lambda: not cluster.strays(), 20, "the sweep")
 
 
-def test_orphans_are_swept_but_never_those_of_a_gallery_that_the_catalogue_does_not_know(cluster, store_of):
+def test_our_own_orphans_are_swept_but_never_objects_that_the_catalogue_does_not_know(cluster, store_of):
     gallery, _ = on_both(cluster, "vector")
     [(known,)] = cluster.query("SELECT id FROM galleries WHERE name = %s", gallery.name)
-    orphan, foreign = new_key(known, "pack"), new_key(known ^ 1, "pack")
-    for key in (orphan, foreign):
+    orphan, unknown = new_key(known, "pack"), {new_key(known, "pack"), new_key(known ^ 1, "pack")}
+    store = store_of(cluster.replicas[0])
+    store.put_draft(orphan, lambda file: file.write(b"left"))  # As a writer does who is killed before committing.
+    for key in unknown:
         cluster.bucket.put(key, b"left")
-    store_of(cluster.replicas[0]).tidy()
-    assert cluster.objects() & {orphan, foreign} == {foreign}
-    cluster.bucket.delete(foreign)
+    store.tidy()
+    assert cluster.objects() & {orphan, *unknown} == unknown
+    cluster.bucket.delete(list(unknown))

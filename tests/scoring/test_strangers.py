@@ -136,6 +136,13 @@ def test_faces_enrolled_under_two_names_leave_the_threshold_as_it_was(staff):
     assert "two names" not in (staff.quality.note or "")
 
 
+@pytest.mark.slow
+def test_a_fused_models_report_tells_of_one_person_under_two_names(networks, shared_data):
+    albums = [sorted(folder.iterdir()) for folder in sorted((shared_data / "photos").iterdir())[:12]]
+    photos = [path for album in albums for path in album[:2]] + albums[0][2:4]
+    assert "two names" in Recognizer("face", networks=networks).fit(photos, np.repeat(range(13), 2)).quality.note
+
+
 def test_black_strokes_on_white_are_recognised():
     def signature(subject, take):
         points = np.random.default_rng(subject).uniform(6, 58, 12) + np.random.default_rng([subject, take]).normal(
