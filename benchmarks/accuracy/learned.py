@@ -85,11 +85,11 @@ def one_person(run: Run) -> None:
 
 
 def pairs(run: Run) -> None:
-    """`compare`, with the networks and without."""
+    """`compare`, with the networks and without. Photos 01–05 are left out, so the encoder may be calibrated on them."""
     table(
         "Pairs", f"{run.scaled(PAIRS)} random pairs of each sort.", "Set", "Networks", "True accepted", "False accepted"
     )
-    news, knuckles = run.sets.photos(), run.sets.knuckles()
+    news, knuckles = replace(run.sets.photos(), enrolled=[]), run.sets.knuckles()
     with _serving() as server:
         row(news.title, "Yes", *_accepted(run, server, news, across=False))
     with serving() as server:
