@@ -87,13 +87,24 @@ def photos(run: Run) -> None:
 def importing(run: Run) -> None:
     """All 790 news photos, on every core."""
     opened, samples = networks(), run.some(run.sets.photos().everything)
-    ratio_table("Importing photos", "nearspan's time is from the upload of a zip until all is stored.")
+    rounds, peers = run.repeats(ROUNDS), {"on one thread": 1, "on every core": -1}
+    note = f"nearspan's time is from the upload of a zip until all is stored. Medians of {len(rounds)} rounds."
+    ratio_table("Importing photos", note)
+
+    def loop(threads: int) -> float:
+        return timing.seconds(partial(OpenCV(opened, threads).enrol, samples))
+
     with serving(networks=opened.folder) as server:
-        gallery = server.gallery("face")
-        ours = timing.seconds(partial(gallery.job, "import", gallery.packed(samples)))
-    for threads, title in ((1, "on one thread"), (-1, "on every core")):
-        theirs = Timed(f"{PEER}, in a loop, {title}", timing.seconds(partial(OpenCV(opened, threads).enrol, samples)))
-        compare(Timed(f"Importing {len(samples)} photos", ours), theirs, Goal(2, 4))
+        body = server.gallery("face").packed(samples)
+        ours, *theirs = timing.interleaved(
+            rounds,
+            lambda: timing.seconds(partial(server.gallery("face").job, "import", body)),
+            *(partial(loop, threads) for threads in peers.values()),
+        )
+    for title, taken in zip(peers, theirs, strict=True):
+        compare(
+            Timed(f"Importing {len(samples)} photos", ours), Timed(f"{PEER}, in a loop, {title}", taken), Goal(2, 4)
+        )
 
 
 def idle(run: Run) -> None:

@@ -13,7 +13,7 @@ BLUR_SIGMAS = (0.8, 1.6, 3.2)
 # Fine detail over coarse: above 0.5 in 99% of LFW and ORL, and below 0.45 once they are blurred by 2.5% of the face.
 LEAST_SHARPNESS = 0.47
 BURNT, MOST_BURNT = 250, 0.2  # a grey level, and its share of the face: at most 0.13 in LFW
-DARK, BRIGHT_PERCENTILE = 40, 95
+DARK, MOST_DARK = 40, 0.95
 
 
 def judgeable(face: Face) -> bool:
@@ -23,8 +23,8 @@ def judgeable(face: Face) -> bool:
 
 def quality_warnings(region: NDArray[np.uint8], face: Face) -> tuple[str, ...]:
     """What would make this a poor sample. `face` is measured in the original photo's pixels."""
-    image = Image.fromarray(region).convert("L")
-    grey = np.asarray(image.crop(inner_box(*image.size)), np.float32)
+    image = Image.fromarray(region)
+    grey = np.asarray(image.crop(inner_box(*image.size)).convert("L"), np.float32)
     warnings = []
     if face.size < SMALLEST_GOOD:
         warnings.append(f"The face is tiny: {int(face.size)} pixels across. Use one of {SMALLEST_GOOD} or more.")
@@ -32,7 +32,7 @@ def quality_warnings(region: NDArray[np.uint8], face: Face) -> tuple[str, ...]:
         warnings.append("The face is blurred. Use a sharper photo.")
     if np.mean(grey >= BURNT) > MOST_BURNT:
         warnings.append("The face is burnt out: much of it is overexposed to pure white. Use a photo in softer light.")
-    elif np.percentile(grey, BRIGHT_PERCENTILE) < DARK:
+    elif np.mean(grey < DARK) > MOST_DARK:
         warnings.append("The face is very dark. Use a photo with more light on it.")
     return tuple(warnings)
 

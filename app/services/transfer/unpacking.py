@@ -29,6 +29,7 @@ from nearspan.regions import LARGEST_PEAK, LARGEST_SIDE, SMALLEST_PEAK, Region, 
 LARGEST_NPY = 256 * MIB
 FILES_COMPARED = 32  # Of one subject, with each other.
 MOST_THREADS = 8  # More would only queue for the interpreter.
+MOST_AHEAD, BYTES_AHEAD = 32, 16 * MIB  # Small files, to keep the threads busy while a batch is stored.
 LAST_TIME = 2.0**33
 
 
@@ -59,7 +60,7 @@ class Unpacker:
         if not self.modality.takes_pictures:
             yield from map(self._vectors, items)
             return
-        held = lru_cache(4 * MOST_THREADS)(self.held)
+        held = lru_cache(2 * MOST_AHEAD)(self.held)
         for owner, files in groupby(self._decoded(items, held), lambda file: file.item.owner):
             while some := list(islice(files, FILES_COMPARED)):
                 if isinstance(owner, str):
@@ -69,16 +70,18 @@ class Unpacker:
 
     def _decoded(self, items: Iterable[Item], held: Callable[[str], Held | None]) -> Iterator[_Decoded]:
         """Faces are found on every core, a few files ahead. Crops take less time than handing them over would."""
-        work = (self._read(item, held) for item in items)
         threads = min(usable_cores(), MOST_THREADS) if self.modality.finds_faces else 1
         if threads == 1:
-            yield from (decode() for decode in work)
+            yield from (self._read(item, held)() for item in items)
             return
         with ThreadPoolExecutor(threads, "unpacking") as pool:
-            ahead: deque[Future[_Decoded]] = deque(map(pool.submit, islice(work, 3 * threads)))
-            while ahead:
-                yield ahead.popleft().result()
-                ahead.extend(map(pool.submit, islice(work, 1)))
+            ahead: deque[tuple[int, Future[_Decoded]]] = deque()
+            for item in items:
+                ahead.append((item.entry.size, pool.submit(self._read(item, held))))
+                is_full = len(ahead) > MOST_AHEAD or sum(size for size, _ in ahead) > BYTES_AHEAD
+                if is_full and len(ahead) > 3 * threads:
+                    yield ahead.popleft()[1].result()
+            yield from (decoded.result() for _, decoded in ahead)
 
     def _read(self, item: Item, held: Callable[[str], Held | None]) -> Callable[[], _Decoded]:
         """Read a file now, and return the rest of the work on it, which any thread may do."""
