@@ -18,6 +18,7 @@ from benchmarks.harness.scenes import in_landscape
 from benchmarks.harness.server import serving
 from benchmarks.speed.ratios import Timed, compare, ratio_table
 from nearspan.arrays import unit
+from nearspan.cores import usable_cores
 from nearspan.faces import Networks
 
 ROUNDS, PROBES = 3, 40
@@ -87,7 +88,7 @@ def photos(run: Run) -> None:
 def importing(run: Run) -> None:
     """All 790 news photos, on every core."""
     opened, samples = networks(), run.some(run.sets.photos().everything)
-    rounds, peers = run.repeats(ROUNDS), {"on one thread": 1, "on every core": -1}
+    rounds, peers = run.repeats(ROUNDS), {"on one thread": 1, "on every core": usable_cores()}
     note = f"nearspan's time is from the upload of a zip until all is stored. Medians of {len(rounds)} rounds."
     ratio_table("Importing photos", note)
 
