@@ -19,6 +19,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.server import Server, serving
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
 from nearspan.errors import NearspanError
+from nearspan.faces import Networks
 from nearspan.modalities import FacePhoto
 
 SMALL_SUBJECTS = 12
@@ -65,7 +66,8 @@ def large(run: Run) -> None:
 
 def _life(run: Run, split: Split) -> None:
     heading(f"{split.title}: {len(by_subject(split.enrolled)):,} subjects, {len(split.enrolled):,} samples")
-    with serving() as server:
+    networks = Networks.open()
+    with serving(networks=networks.folder if networks else None) as server:
         life = Life(server, split)
         gallery, timed = life.gallery, partial(measure, run, server)
         for operation in life.building():
