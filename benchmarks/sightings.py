@@ -8,7 +8,7 @@ import random
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -26,9 +26,8 @@ from benchmarks.harness.data import Sample, Split, by_subject, of
 from benchmarks.harness.gallery import Gallery
 from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import GOAL_COLUMNS, at_most, duration, row, table
-from benchmarks.harness.server import Server, serving
+from benchmarks.harness.server import Server, serving, usual_networks
 from benchmarks.harness.timing import each, interleaved, median, seconds
-from nearspan.faces import Networks
 
 ROUNDS, ROUND_SECONDS = 7, 0.6
 ADDED = at_most(10)
@@ -39,11 +38,6 @@ MEMBERS, STRANGERS, PHOTOS_EACH, DRAWS = 10, 20, 4, 10
 def _keep(gallery: Gallery, days: int = 30, faces: bool = False) -> Gallery:
     gallery.http.send("PATCH", gallery.path, as_json({"keep_sightings_days": days, "keep_unknown_faces": faces}))
     return gallery
-
-
-def _serving() -> AbstractContextManager[Server]:
-    networks = Networks.open()
-    return serving(networks=networks.folder if networks else None)
 
 
 def _mean_time(gallery: Gallery, bodies: Sequence[Body], **query: Any) -> float:
@@ -63,7 +57,7 @@ def _overhead(run: Run, server: Server, title: str) -> None:
     members = list(by_subject(photos.enrolled))[:MEMBERS]
     staff = Split("News photos, members", "face", of(photos.enrolled, members), of(photos.probes, members))
     cases = [(synthetic.vectors(40), False), (knuckles, False), (staff, False)]
-    if Networks.open():
+    if usual_networks():
         cases.append((Split("News photos, visitors kept", "face", staff.enrolled, photos.probes), True))
     for split, faces in cases:
         gallery = _keep(server.trained(split), faces=faces)
@@ -77,7 +71,7 @@ def _overhead(run: Run, server: Server, title: str) -> None:
 
 def recording(run: Run) -> None:
     """What `?source=` adds to one classification."""
-    with _serving() as server:
+    with serving(networks=usual_networks()) as server:
         _overhead(run, server, "Recording")
 
 
@@ -149,7 +143,7 @@ def _groups(gallery: Gallery, shown: Sequence[Sample]) -> list[set[str]]:
 
 def visitors(run: Run) -> None:
     """The groups that twenty strangers make, from four news photos each."""
-    if not Networks.open():
+    if not usual_networks():
         print("\nVisitors need the face networks.")
         return
     photos = run.sets.photos()
@@ -158,7 +152,7 @@ def visitors(run: Run) -> None:
     table(
         "Visitors", f"{STRANGERS} random strangers a draw, in random order.", "Draw", "Groups", "Groups that mix people"
     )
-    with _serving() as server:
+    with serving(networks=usual_networks()) as server:
         gallery = server.trained(Split("", "face", of(photos.enrolled, members), []))
         for seed in run.repeats(DRAWS):
             draw = random.Random(seed)
@@ -172,8 +166,7 @@ def cluster(run: Run) -> None:
     from app.cluster.postgres import Postgres
     from benchmarks.cluster import clustered
 
-    networks = Networks.open()
-    with clustered(networks.folder if networks else None) as (running, replica):
+    with clustered(usual_networks()) as (running, replica):
         _overhead(run, replica, "Recording in a cluster")
         _lists(run, replica, Postgres(running.settings["NEARSPAN_DATABASE_URL"]), "A million sightings in a cluster")
 

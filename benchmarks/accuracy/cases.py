@@ -7,9 +7,7 @@ last ones is the one whom the strangers claim to be, and whose last samples also
 
 import argparse
 import itertools
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
@@ -19,7 +17,7 @@ from benchmarks.harness.connection import NO_BODY, Refused
 from benchmarks.harness.data import Sample
 from benchmarks.harness.gallery import Answer, Gallery, named, named_rightly
 from benchmarks.harness.report import hardware, row, table
-from benchmarks.harness.server import Server
+from benchmarks.harness.server import Server, serving
 from nearspan.domain import Kind
 
 COLUMNS = (
@@ -90,15 +88,6 @@ def _claim(gallery: Gallery, subject: str, probe: Sample) -> Answer:
         return Answer(probe.subject, None, -float("inf"), None)
 
 
-@contextmanager
-def _serving(networks: Path | None) -> Iterator[Server]:
-    with tempfile.TemporaryDirectory(prefix="nearspan-benchmark-") as home:
-        server = Server(Path(home), ())
-        server.environment["NEARSPAN_NETWORKS_DIR"] = str(networks.resolve() if networks else Path(home, "none"))
-        with server:
-            yield server
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="FOLDER")
@@ -111,7 +100,7 @@ def main() -> None:
         parser.error(f"{arguments.folder} holds no such case. Each is a folder NAME-KIND with enrol/ in it.")
     print(hardware())
     table("Cases", f"`auto` at the default 1%, {'with' if arguments.networks else 'without'} networks.", *COLUMNS)
-    with _serving(arguments.networks) as server:
+    with serving(networks=arguments.networks) as server:
         for folder in folders:
             row(*measure(server, Case.read(folder)))
 

@@ -18,6 +18,7 @@ from benchmarks.harness.connection import KEY, Connection, Refused, as_json
 from benchmarks.harness.data import Sample, Split
 from benchmarks.harness.gallery import Gallery
 from nearspan.domain import Kind
+from nearspan.faces import Networks
 
 COMMAND = (sys.executable, "-m", "app.cli")
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -105,6 +106,11 @@ class Server(Listener):
     def index_megabytes(self) -> float:
         metrics = self.http.send("GET", "/metrics").decode()
         return float(re.findall(r"^nearspan_index_bytes (\S+)", metrics, re.MULTILINE)[0]) / MEGABYTE
+
+
+def usual_networks() -> Path | None:
+    """The folder that NEARSPAN_NETWORKS_DIR names, or else the user's own, if it has networks."""
+    return networks.folder if (networks := Networks.open()) else None
 
 
 @contextmanager

@@ -16,10 +16,9 @@ from benchmarks.harness.connection import as_json
 from benchmarks.harness.data import Sample, Split, archive, by_subject
 from benchmarks.harness.gallery import POLL_SECONDS
 from benchmarks.harness.parts import Run
-from benchmarks.harness.server import Server, serving
+from benchmarks.harness.server import Server, serving, usual_networks
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
 from nearspan.errors import NearspanError
-from nearspan.faces import Networks
 from nearspan.modalities import FacePhoto
 
 SMALL_SUBJECTS = 12
@@ -66,8 +65,7 @@ def large(run: Run) -> None:
 
 def _life(run: Run, split: Split) -> None:
     heading(f"{split.title}: {len(by_subject(split.enrolled)):,} subjects, {len(split.enrolled):,} samples")
-    networks = Networks.open()
-    with serving(networks=networks.folder if networks else None) as server:
+    with serving(networks=usual_networks()) as server:
         life = Life(server, split)
         gallery, timed = life.gallery, partial(measure, run, server)
         for operation in life.building():

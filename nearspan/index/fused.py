@@ -27,13 +27,17 @@ class FusedProbes(NamedTuple):
         return probes if isinstance(probes, FusedProbes) else cls(probes["first"], probes["second"].__getitem__)
 
 
+def network_and_texture(first: Index, second: Index) -> tuple[Index, Index]:
+    """The network leads for photos, and texture for crops."""
+    return (first, second) if isinstance(first.pipeline.feature, Embedding) else (second, first)
+
+
 class FusedIndex:
     """It has `Index`'s methods. Inputs and projected samples are `paired`, and distances are the first matcher's."""
 
     def __init__(self, first: Index, second: Index, fusion: Fusion) -> None:
         self.first, self.second, self.fusion = first, second, fusion
-        network_leads = isinstance(first.pipeline.feature, Embedding)
-        self._network, self._texture = (first, second) if network_leads else (second, first)
+        self._network, self._texture = network_and_texture(first, second)
         self.recipe = replace(first.recipe, fused_with=replace(second.recipe, weight=fusion.weight))
 
     @property

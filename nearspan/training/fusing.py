@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from nearspan.arrays import Inputs, Ints
-from nearspan.features import Embedding
-from nearspan.index.fused import AnyIndex, FusedIndex
+from nearspan.index.fused import AnyIndex, FusedIndex, network_and_texture
 from nearspan.index.index import Index
 from nearspan.recipes import Recipe
 from nearspan.scoring.fusion import Fusion
@@ -44,7 +43,7 @@ def train_fused(
 
 def _fusion(first: Index, second: Index) -> Fusion:
     """The recipe's weight, moved towards texture where the gallery is unlike what the network knows."""
-    network = first if isinstance(first.pipeline.feature, Embedding) else second
+    network, _ = network_and_texture(first, second)
     texture = TEXTURE_PER_SHIFT * shift_of(network.recipe.encoder_figures, network.normalisation, network.subjects)
     usual = second.recipe.weight
     return Fusion(round(max(usual, texture) if network is first else 1 / max(1 / usual, texture), 2))

@@ -152,7 +152,6 @@ def assert_src_is_exact(x, labels, probes):
     assert np.abs(dictionary.sparse_codes(probes)).sum(1) == pytest.approx(np.abs(exact).sum(1), rel=0.02)
 
 
-@pytest.mark.slow
 def test_src_names_whom_linear_programming_names():
     assert_src_is_exact(*gallery([8] * 12, 30, noise=1.2))
 
