@@ -1,4 +1,4 @@
-"""The words that every layer of the service shares, beside those of `nearspan.domain`."""
+"""The words that every layer of the service shares, beside those of `nearspan.core.domain`."""
 
 from typing import Literal
 

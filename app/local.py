@@ -8,7 +8,7 @@ from app.errors import CannotStart
 from app.settings import Settings
 from app.storage import backup as backups
 from app.storage.folder import Folder
-from app.storage.migrating import refuse_newer
+from app.storage.schema import refuse_newer
 from app.storage.sqlite import Sqlite
 from app.wiring import Services, assemble, prepare_storage
 from nearspan.errors import NearspanError
@@ -43,9 +43,9 @@ def prune(agree: Callable[[list[str]], None]) -> int:
 
 
 def move_to_cluster(report: Callable[[str], object]) -> None:
-    from app.cluster import moving
+    from app.cluster import migrate
 
-    moving.move_to_cluster(report, _settle)
+    migrate.move_to_cluster(report, _settle)
 
 
 def _settle(settings: Settings) -> None:

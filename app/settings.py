@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.domain import DEFAULT_DATA_DIR
 from app.errors import CannotStart
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 
 PREFIX = "NEARSPAN_"
 SHORTEST_KEY = 16

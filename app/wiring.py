@@ -13,43 +13,43 @@ from app.jobs.run import Handler, Run
 from app.jobs.runner import CAN_FORK, Runner
 from app.logs import configure_logs
 from app.services.audit_trail import AuditTrail
-from app.services.evaluation.evaluating import Evaluations
+from app.services.evaluation.job import Evaluations
 from app.services.evaluation.report import present as present_evaluated
 from app.services.galleries.catalogue import Catalogue
-from app.services.galleries.enrolment import Enrolment
+from app.services.galleries.enrollment import Enrolment
 from app.services.galleries.erasure import Erasure
-from app.services.galleries.listing import Listing
+from app.services.galleries.flat_lists import Listing
 from app.services.job_service import JobService
 from app.services.keys import Keys
 from app.services.models.indexes import Indexes
 from app.services.models.readiness import Readiness
-from app.services.models.training import Training
+from app.services.models.trainer import Training
 from app.services.models.versions import Versions, present_trained
-from app.services.recognition.comparing import Comparing
-from app.services.recognition.detecting import Detection
-from app.services.recognition.recognising import Recognition
-from app.services.sightings.grouping import Grouping
+from app.services.recognition.comparison import Comparing
+from app.services.recognition.detection import Detection
+from app.services.recognition.recognition import Recognition
 from app.services.sightings.history import History
-from app.services.sightings.lingering import Lingering
-from app.services.sightings.recording import Recording
+from app.services.sightings.recent_strangers import Lingering
+from app.services.sightings.recorder import Recording
 from app.services.sightings.retention import Retention
+from app.services.sightings.visitor_groups import Grouping
 from app.services.sightings.visitors import Visitors
-from app.services.transfer.exporting import Exporting
-from app.services.transfer.importing import Importing
+from app.services.transfer.export import Exporting
+from app.services.transfer.import_job import Importing
 from app.settings import Settings
 from app.storage.blobs import FolderBlobs
 from app.storage.folder import Folder
 from app.storage.inbox import Inbox, Journal
 from app.storage.keys import KeyLookup
 from app.storage.ledger import FolderDrafts
-from app.storage.migrating import migrate
-from app.storage.opening import open_folder
 from app.storage.records import Job, JobType
+from app.storage.schema import migrate
 from app.storage.sqlite import Sqlite
+from app.storage.startup import open_folder
 from app.storage.store import Store
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder, Networks
-from nearspan.modalities import Modalities, all_modalities
+from nearspan.recipes.kinds import Modalities, all_modalities
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ def _finder(settings: Settings) -> FaceFinder:
 
 def _backing(settings: Settings) -> tuple[Store, Dispatcher]:
     if settings.database_url:
-        from app.cluster.connecting import connect
+        from app.cluster.connection import connect
 
         return connect(settings)
     folder = Folder(settings.folder)
@@ -160,7 +160,7 @@ def prepare_storage(store: Store) -> None:
         open_folder(store.folder, store.database)
     migrate(store.database)
     if store.folder is None:
-        from app.cluster.connecting import require_own_bucket
+        from app.cluster.connection import require_own_bucket
 
         require_own_bucket(store)
 

@@ -11,7 +11,7 @@ from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 
 from app.cluster.address import connection_info
-from app.cluster.working import Worker
+from app.cluster.worker import Worker
 from app.errors import CannotStart
 from app.jobs.launch import blas_threads
 from app.jobs.local import STOP_SECONDS
@@ -22,7 +22,7 @@ from app.storage.records import Job
 from app.wiring import assemble, new_runner, prepare_storage
 
 # Attempts are forked from a process that has these loaded and has never used a thread, so they start in milliseconds.
-PRELOADED = ["app.worker", "app.runner", "app.cluster.connecting"]
+PRELOADED = ["app.worker", "app.runner", "app.cluster.connection"]
 log = logging.getLogger("nearspan.worker")
 
 

@@ -20,8 +20,8 @@ from benchmarks.harness.gallery import Gallery, rank1
 from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, duration, row, table
 from benchmarks.harness.server import Server, serving
-from nearspan.arrays import chunks, unit
-from nearspan.regions import Region
+from nearspan.core.arrays import chunks, unit
+from nearspan.samples.regions import Region
 
 PROBES, ROUNDS = 100, 5
 TAKES = 5  # of each of the million subjects, unless --repeats asks for fewer

@@ -16,11 +16,11 @@ import numpy as np
 from benchmarks import papers_published as published
 from benchmarks import papers_speed
 from benchmarks.papers_data import Samples, yale_subsets
-from nearspan.arrays import Mask
+from nearspan.core.arrays import Mask
+from nearspan.core.recipe import Choices, ClassifierName, ProjectionName
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits
 from nearspan.evaluation.summary import Evaluation
-from nearspan.recipes import Choices, ClassifierName, ProjectionName
 
 PROJECTIONS: tuple[ProjectionName, ...] = ("none", "pca", "lda", "mmc", "mnsmc")
 DIMS = (20, 40, 60, 80, 100, 120, 150)

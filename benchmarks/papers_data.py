@@ -8,13 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Inputs, Ints, Mask
-from nearspan.domain import Kind
+from nearspan.core.arrays import Inputs, Ints, Mask
+from nearspan.core.domain import Kind
+from nearspan.core.recipe import Choices, Recipe
 from nearspan.evaluation.protocols import salt_and_pepper
-from nearspan.modalities import MODALITIES
-from nearspan.pipeline import Pipeline
-from nearspan.recipes import Choices, Recipe
-from nearspan.resolving import resolve
+from nearspan.recipes.kinds import MODALITIES
+from nearspan.recipes.pipeline import Pipeline
+from nearspan.recipes.resolution import resolve
 
 # The angles between lamp and camera, in degrees, that part Yale B's five subsets.
 SUBSET_ANGLES = (12.5, 25.5, 52, 77.5)

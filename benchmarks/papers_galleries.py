@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.harness.data import Sample, archive
 from benchmarks.papers_data import yale_subsets
 from nearspan import Client
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 
 def _pictures(pattern: str, data: Path, wanted: Callable[[str], bool] = bool) -> bytes | None:

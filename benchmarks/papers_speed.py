@@ -21,10 +21,10 @@ from benchmarks.harness.connection import as_json
 from benchmarks.harness.data import read
 from benchmarks.harness.server import serving
 from benchmarks.papers_data import Samples
-from nearspan.arrays import Floats, Ints
-from nearspan.classifiers.coding import Dictionary
+from nearspan.classifiers.dictionary import Dictionary
+from nearspan.core.arrays import Floats, Ints
 from nearspan.evaluation.protocols import random_splits
-from nearspan.pipeline import Pipeline
+from nearspan.recipes.pipeline import Pipeline
 
 T = TypeVar("T")
 ROUNDS = 7

@@ -14,10 +14,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nearspan.arrays import Floats, Ints, chunks, starts_of, unit
 from nearspan.classifiers.coded import CRC_RIDGE
-from nearspan.classifiers.coding import Dictionary
+from nearspan.classifiers.dictionary import Dictionary
 from nearspan.classifiers.subspaces import RRC_RIDGE, span_templates
+from nearspan.core.arrays import Floats, Ints, chunks, starts_of, unit
 from nearspan.features.nom import nearest_orthogonal
 from nearspan.projections.directions import difference_directions, principal_directions
 from nearspan.projections.scatters import Scatters, class_scatters, subspace_scatters

@@ -9,11 +9,11 @@ from typing import Any, BinaryIO, Literal, Self, get_args
 
 import numpy as np
 
-from nearspan.analysing import Analyser, Keep
-from nearspan.answers import Answer, Decision, Identification, Match
-from nearspan.arrays import Ints
-from nearspan.batches import Batch, LabelledRegion, gathered
-from nearspan.domain import Kind
+from nearspan.core.answers import Answer, Decision, Identification, Match
+from nearspan.core.arrays import Ints
+from nearspan.core.domain import Kind
+from nearspan.core.labels import Name, Names
+from nearspan.core.recipe import Choices, Method, Recipe
 from nearspan.errors import (
     FaceTooSmall,
     InvalidRequest,
@@ -27,20 +27,20 @@ from nearspan.errors import (
     WrongShape,
 )
 from nearspan.faces import FaceFinder, Networks
+from nearspan.files.model_files import json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
 from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
+from nearspan.index.pairs import preparer
 from nearspan.index.rows import with_room
-from nearspan.labels import Name, Names
-from nearspan.modalities import MODALITIES, Faces, Modality, Source, modality_for
-from nearspan.model_files import json_array, json_of, read_model, write_model
-from nearspan.pairs import preparer
-from nearspan.recipes import Choices, Method, Recipe
-from nearspan.regions import Region, Shape, check_fits, typical_shape
-from nearspan.resolving import check_rate, check_values, resolve
+from nearspan.recipes.face_analysis import Analyser, Keep
+from nearspan.recipes.kinds import MODALITIES, Faces, Modality, Source, modality_for
+from nearspan.recipes.resolution import check_rate, check_values, resolve
+from nearspan.samples.batches import Batch, LabelledRegion, gathered
+from nearspan.samples.regions import Region, Shape, check_fits, typical_shape
 from nearspan.scoring.normalisation import LOWEST_SCORE
-from nearspan.training.fusing import train_fused
+from nearspan.training.fused import train_fused
 from nearspan.training.quality import Quality
-from nearspan.training.training import Progress, stage, unheard
+from nearspan.training.trainer import Progress, stage, unheard
 
 Folder = str | os.PathLike[str]
 File = str | os.PathLike[str] | BinaryIO

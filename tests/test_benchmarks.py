@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from app.cli import synthetic
 from benchmarks.harness.report import Goal, at_most
+from nearspan import datasets
 
 SUBJECTS = 5
 LAMP_AZIMUTHS = (0, 5, -5, 10, 20, -20, 35, 60, -60, 70, 95, 110)
@@ -17,11 +17,11 @@ LAMP_AZIMUTHS = (0, 5, -5, 10, 20, -20, 35, 60, -60, 70, 95, 110)
 
 def lay_out(folder):
     sets = {
-        "yaleb/{}": (synthetic.face, [f"P00A{azimuth:+04}E+00.pgm" for azimuth in LAMP_AZIMUTHS]),
-        "knuckles/{}_right index": (synthetic.knuckle, [f"{take:02}.jpg" for take in range(8)]),
-        "orl/{}": (synthetic.face, [f"{take:02}.pgm" for take in range(7)]),
-        "photos/{}": (synthetic.photo, [f"{take:02}.jpg" for take in range(6)]),
-        "sketches/{}": (synthetic.face, ["photo.jpg", "sketch.jpg"]),
+        "yaleb/{}": (datasets.face, [f"P00A{azimuth:+04}E+00.pgm" for azimuth in LAMP_AZIMUTHS]),
+        "knuckles/{}_right index": (datasets.knuckle, [f"{take:02}.jpg" for take in range(8)]),
+        "orl/{}": (datasets.face, [f"{take:02}.pgm" for take in range(7)]),
+        "photos/{}": (datasets.photo, [f"{take:02}.jpg" for take in range(6)]),
+        "sketches/{}": (datasets.face, ["photo.jpg", "sketch.jpg"]),
     }
     for place, (draw, names) in sets.items():
         for subject in range(SUBJECTS):
@@ -29,7 +29,7 @@ def lay_out(folder):
             for take, name in enumerate(names):
                 draw(subject, take).save(own / name)
     (folder / "formats" / "exif").mkdir(parents=True)
-    synthetic.knuckle(SUBJECTS, 0).save(folder / "formats" / "exif" / "Landscape_1.jpg")
+    datasets.knuckle(SUBJECTS, 0).save(folder / "formats" / "exif" / "Landscape_1.jpg")
     labels = np.arange(3 * 210) % 3
     vectors = np.eye(16)[labels] + np.random.default_rng(0).normal(0, 0.1, (len(labels), 16))
     np.savez(folder / "usps.npz", vectors=vectors, labels=labels)

@@ -16,13 +16,13 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
 
 from app.api import compreface, console, health, problems
+from app.api.access_log import Observed
 from app.api.dispatcher import Dispatcher
 from app.api.guard import Dialect
-from app.api.observing import Observed
 from app.api.routes import Route
 from app.api.v1 import (
     audit,
-    enrolment,
+    enrollment,
     evaluation,
     faces,
     galleries,
@@ -44,7 +44,7 @@ ROUTERS = (
     recognition,
     faces,
     galleries,
-    enrolment,
+    enrollment,
     imports,
     subjects,
     models,

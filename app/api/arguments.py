@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from app.api.bodies import UTF8_MARK, read_all
 from app.api.guard import Call
 from app.api.problems import invalid
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest
 
 LARGEST_SMALL_BODY = MIB

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from app.api.guard import Call
 from app.errors import TooSlow
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest, TooLarge
 
 # A body holds one of its key's places. It has this long, and a second more for each SLOWEST_BYTES that it brings.

@@ -11,7 +11,7 @@ from app.api.capacity import Lane, Places
 from app.api.metrics import Metrics
 from app.api.pacing import Pacer
 from app.wiring import Services
-from nearspan.cores import usable_cores
+from nearspan.core.cpu import usable_cores
 
 MOST_CORES = 8  # More threads would only queue for the interpreter.
 STORAGE_THREADS = 16  # For one key. They mostly wait.

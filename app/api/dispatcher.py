@@ -14,10 +14,10 @@ from starlette.routing import compile_path
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import problems
+from app.api.access_log import Observation
 from app.api.arguments import Arguments
 from app.api.context import Context
 from app.api.guard import Call, Dialect, GalleryCall, permitted
-from app.api.observing import Observation
 from app.api.operations import answer
 from app.api.routes import Route
 from nearspan.errors import NearspanError

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from app.api.bodies import UTF8_MARK, too_large
 from app.services.galleries.uploads import Upload
 from app.storage.folder import disk_errors
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest, TooLarge
 
 MOST_VECTORS = 10_000

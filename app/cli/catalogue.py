@@ -11,7 +11,7 @@ from app.cli import options
 from app.cli.connection import connected
 from app.cli.exits import Failure, confirm
 from app.cli.output import as_text, counted, local_time, metadata_line, printable, say, show, show_json, table
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from app.cli.output import progress
 from nearspan import Client, Imported, NearspanError
 from nearspan.client.compreface import CompreFaceSource
 from nearspan.client.import_records import FailedFile, FileWarning, ImportedSubject
-from nearspan.domain import subject_name
+from nearspan.core.domain import subject_name
 
 KEY_VARIABLE = "COMPREFACE_API_KEY"
 FAULTS_OF_A_FILE = (413, 415, 422)  # Any other error would meet every example.

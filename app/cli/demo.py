@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli import jobs, options
+from app.cli.classify import show_results
 from app.cli.connection import connected
 from app.cli.exits import Failure
+from app.cli.models import describe
 from app.cli.output import progress, say
-from app.cli.recognising import show_results
-from app.cli.training import describe
 from app.cli.transfer import destination
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -56,9 +56,9 @@ def demo(
     url: options.Url = None,
 ) -> None:
     """Enrol, train and recognise, on synthetic pictures."""
-    from app.cli import synthetic
+    from nearspan import datasets
 
-    scenes = Scene("faces", "face", synthetic.photo, save), Scene("knuckles", "knuckle", synthetic.knuckle, save)
+    scenes = Scene("faces", "face", datasets.photo, save), Scene("knuckles", "knuckle", datasets.knuckle, save)
     with connected(url) as client:
         for scene in scenes:
             destination(client, scene.gallery, scene.kind)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.cli.exits import Failure
-from nearspan.domain import MIB, Limits
+from nearspan.core.domain import MIB, Limits
 
 if TYPE_CHECKING:
     from nearspan.files.entries import Content

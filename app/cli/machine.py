@@ -23,9 +23,9 @@ def serve(
     """Run the server."""
     if workers == 1:
         gc.disable()  # Until the application has loaded: collecting meanwhile is a fifth of the time to start.
-    from app import serving
+    from app import server
 
-    serving.serve(host, port, workers, tls_cert, tls_key)
+    server.serve(host, port, workers, tls_cert, tls_key)
 
 
 def worker() -> None:

@@ -12,7 +12,7 @@ from app.cli import files, options
 from app.cli.connection import connected
 from app.cli.exits import Failure
 from app.cli.output import counted, percent, progress, say, show_json, table, warn
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ def fetch(
 ) -> None:
     """Download YuNet and SFace (39 MB) from huggingface.co, unless the folder has networks."""
     from nearspan.faces import FaceFinder, default_folder
-    from nearspan.faces.networks import fetching
+    from nearspan.faces.networks import download
 
     try:
-        fetched = fetching.fetch(default_folder(), partial(progress, in_bytes=True), force)
-    except fetching.CannotFetch as error:
+        fetched = download.fetch(default_folder(), partial(progress, in_bytes=True), force)
+    except download.CannotFetch as error:
         raise Failure(
             f"{error.detail}. Without the face networks, few people are recognised from one photo. To add them, "
             f"run `nearspan networks fetch` again, or put detector.onnx and encoder.onnx in {default_folder()}."
@@ -53,7 +53,7 @@ def calibrate(
     import numpy as np
 
     from nearspan.faces import Networks, default_folder
-    from nearspan.faces.networks import calibrating
+    from nearspan.faces.networks import calibration
     from nearspan.faces.networks.description import NetworksInUse
     from nearspan.faces.networks.folder import FIGURES
 
@@ -62,7 +62,7 @@ def calibrate(
     found = list(_faces(opened, photos))
     faces, people = [face for face, _ in found], np.array([person for _, person in found], int)
     with progress("Encoding", len(faces)) as report:
-        figures, accepted = calibrating.calibrate(opened.encoder, faces, people, report)
+        figures, accepted = calibration.calibrate(opened.encoder, faces, people, report)
     figures.write(opened.folder / FIGURES)
     _show(NetworksInUse.of(Networks.open()), as_json)
     if not as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nearspan.domain import Kind, SubjectFrom
+from nearspan.core.domain import Kind, SubjectFrom
 
 Gallery = Annotated[str, typer.Argument(help="The gallery's name.")]
 Subject = Annotated[str, typer.Argument(help="The subject's name.")]

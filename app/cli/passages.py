@@ -19,7 +19,7 @@ from app.cli.exits import Failure
 from app.cli.output import counted, local_time, say, warn
 from nearspan import Client, NearspanError, Problem, Result
 from nearspan.client.parsing import parse
-from nearspan.faces.tracking import Passage
+from nearspan.video.tracker import Passage
 
 MOST_WAITING = 2000  # passages, of about 40 kB each
 FILE_LEAD = 8  # passages by which the reading of a file may be ahead of the answers

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from app.cli.exits import Failure
-from nearspan.domain import Caution, Kind, SubjectFrom
+from nearspan.core.domain import Caution, Kind, SubjectFrom
 from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def known_subjects(client: "Client", gallery: str) -> dict[str, "Known"]:
 
 
 def warn_of_similar_names(report: "Report", plan: "Plan", known: Collection[str]) -> None:
-    from nearspan.names import near_identical, similar_name_caution
+    from nearspan.core.names import near_identical, similar_name_caution
 
     places = plan.first_paths()
     for name, others in near_identical(dict.fromkeys([*known, *places])).items():

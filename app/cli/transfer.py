@@ -12,7 +12,7 @@ from app.cli.exits import Failure
 from app.cli.import_report import conclude
 from app.cli.output import say
 from app.cli.streams import STANDARD, input_from, output_to
-from nearspan.domain import Kind, Limits, SubjectFrom
+from nearspan.core.domain import Kind, Limits, SubjectFrom
 
 if TYPE_CHECKING:
     from nearspan import Client, Gallery, Imported
@@ -88,8 +88,8 @@ def _foreseen(
     path: Path | None, kind: Kind | None, subject_from: SubjectFrom | None, roster_file: planning.RosterFile
 ) -> "Imported":
     """A dry run for a gallery that does not exist yet. It goes by the files' names."""
+    from app.services.transfer.contents import survey
     from app.services.transfer.report import Report
-    from app.services.transfer.surveying import survey
     from nearspan.files.archives import open_archive
 
     with ExitStack() as stack:

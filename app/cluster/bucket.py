@@ -17,7 +17,7 @@ from obstore.store import S3Store
 from app.errors import CannotStart, StorageUnavailable
 from app.storage.blobs import BlobMissing, Writer
 from app.storage.folder import disk_errors
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 
 if TYPE_CHECKING:
     from obstore.store import ClientConfig

@@ -10,7 +10,7 @@ from sqlalchemy.exc import ProgrammingError
 from app.cluster import schema
 from app.cluster.address import SESSION_SETTINGS, connection_info, database_errors, reason
 from app.cluster.lookups import Lookups
-from app.cluster.scrubbing import scrub
+from app.cluster.vacuum import scrub
 from app.errors import CannotStart, StorageUnavailable
 from app.storage import ledger
 from app.storage.database import Database, Lookup

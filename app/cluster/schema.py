@@ -5,7 +5,7 @@ from pathlib import Path
 from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, Double, Integer, text
 
-from app.cluster.scrubbing import NOT_OURS, not_owner
+from app.cluster.vacuum import NOT_OURS, not_owner
 from app.errors import CannotStart
 from app.storage.tables import jobs, samples, sightings, subjects, visitor_pictures
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from app.settings import Settings
-from nearspan.cores import usable_cores
+from nearspan.core.cpu import usable_cores
 
 SETTINGS_VARIABLE = "NEARSPAN_RUNNER_SETTINGS"
 THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")

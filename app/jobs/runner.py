@@ -22,7 +22,7 @@ from app.jobs.queue import Queue
 from app.storage import jobs
 from app.storage.records import Job
 from app.storage.store import Store
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 
 # macOS's own libraries, Accelerate among them, crash or hang in a forked child.
 CAN_FORK = sys.platform == "linux"

@@ -13,7 +13,7 @@ from app.storage import tables
 from app.storage.database import in_lists
 from app.storage.records import Gallery
 from app.storage.tables import galleries
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 ID_BITS = 48
 

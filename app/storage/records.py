@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from app.domain import Role
 from app.errors import SampleNotFound
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 JobType = Literal["import", "train", "evaluate", "erase"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]

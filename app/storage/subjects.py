@@ -11,9 +11,9 @@ from app.storage import sightings
 from app.storage.database import in_lists, insert_rows
 from app.storage.records import Gallery, Metadata, Subject
 from app.storage.tables import subjects
-from nearspan.domain import LONGEST_SUBJECT_NAME
+from nearspan.core.domain import LONGEST_SUBJECT_NAME
+from nearspan.core.names import fold, searchable, skeleton
 from nearspan.errors import SubjectNotFound
-from nearspan.names import fold, searchable, skeleton
 
 
 class NameKeys(NamedTuple):

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from app.storage import analyses
 from app.storage.database import in_lists
 from app.storage.tables import visitor_pictures
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 EMBEDDING_TYPE = np.dtype("<f4")
 c = visitor_pictures.c

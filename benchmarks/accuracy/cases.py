@@ -18,7 +18,7 @@ from benchmarks.harness.data import Sample
 from benchmarks.harness.gallery import Answer, Gallery, named, named_rightly
 from benchmarks.harness.report import hardware, row, table
 from benchmarks.harness.server import Server, serving
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 COLUMNS = (
     "Case",

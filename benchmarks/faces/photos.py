@@ -17,8 +17,8 @@ from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, row, table
 from benchmarks.harness.scenes import in_landscape
 from benchmarks.harness.server import serving
 from benchmarks.speed.ratios import Timed, compare, ratio_table
-from nearspan.arrays import unit
-from nearspan.cores import usable_cores
+from nearspan.core.arrays import unit
+from nearspan.core.cpu import usable_cores
 from nearspan.faces import Networks
 
 ROUNDS, PROBES = 3, 40

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from benchmarks.papers_data import yale_subsets
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 FIRST_VISIT = 6
 FIRST_HALF = 5

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.harness.connection import Body, Connection, as_form, as_json
 from benchmarks.harness.data import Sample, archive
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 BATCH = 32
 CLIENTS = 2

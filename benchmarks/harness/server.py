@@ -17,7 +17,7 @@ import psutil
 from benchmarks.harness.connection import KEY, Connection, Refused, as_json
 from benchmarks.harness.data import Sample, Split
 from benchmarks.harness.gallery import Gallery
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 from nearspan.faces import Networks
 
 COMMAND = (sys.executable, "-m", "app.cli")

@@ -7,8 +7,8 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.harness.data import Sample, Split, encode
-from nearspan.arrays import Ints, unit
-from nearspan.domain import Kind
+from nearspan.core.arrays import Ints, unit
+from nearspan.core.domain import Kind
 
 VECTOR_LENGTH = 256
 VECTOR_NOISE = 0.7  # Two samples of one subject then have a cosine of about 0.67.

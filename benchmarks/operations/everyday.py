@@ -19,7 +19,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.server import Server, serving, usual_networks
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
 from nearspan.errors import NearspanError
-from nearspan.modalities import FacePhoto
+from nearspan.recipes.kinds import FacePhoto
 
 SMALL_SUBJECTS = 12
 LARGE_SUBJECTS = 100_000

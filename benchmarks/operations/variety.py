@@ -10,7 +10,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.report import duration, row, table
 from benchmarks.harness.server import serving
 from benchmarks.operations.ways import Operation, client_of, every_page, heading, measure, once
-from nearspan.recipes import ClassifierName
+from nearspan.core.recipe import ClassifierName
 
 PROBES = 64
 GALLERIES = 1000

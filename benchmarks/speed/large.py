@@ -16,7 +16,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, duration, row, table
 from benchmarks.harness.server import serving
 from benchmarks.speed.ratios import Timed, compare, ratio_table
-from nearspan.arrays import chunks
+from nearspan.core.arrays import chunks
 
 SUBJECTS = 100_000
 ROUNDS = 7

@@ -4,10 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.recipes import Recipe
-from nearspan.stages import Stage
+from nearspan.core.arrays import Floats, Ints
+from nearspan.core.recipe import Recipe
+from nearspan.core.stages import Stage
 
 LEAST_ODDS = 1e-6
 

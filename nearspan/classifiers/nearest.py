@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, starts_of, unit
 from nearspan.classifiers.classifier import LEAST_ODDS, Classifier
 from nearspan.classifiers.templates import TemplateTable
+from nearspan.core.arrays import Floats, Ints, starts_of, unit
 
 
 class NearestNeighbour(Classifier, name="nn"):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, equal_runs, starts_of
 from nearspan.classifiers.classifier import Classifier
 from nearspan.classifiers.templates import TemplateTable
+from nearspan.core.arrays import Floats, Ints, equal_runs, starts_of
 
 # A direction with less than this share of the strongest one's energy is float32 rounding between near-copies.
 RANK_TOLERANCE = 1e-9

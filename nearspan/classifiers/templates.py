@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, product, spans, starts_of
-from nearspan.classifiers.coding import Dictionary
+from nearspan.classifiers.dictionary import Dictionary
+from nearspan.core.arrays import Floats, Ints, product, spans, starts_of
 
 FEW_VALUES = 4096  # are summed sooner than it is found out whether their runs are equal
 

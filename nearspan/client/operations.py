@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from typing import Any, Self, Unpack
 
 from nearspan.client import face_records, import_records, records
-from nearspan.client.calling import given, in_gallery
+from nearspan.client.caller import given, in_gallery
 from nearspan.client.errors import ReportedError
 from nearspan.client.inputs import Input, Inputs, body_of, opened
 from nearspan.client.parsing import Record, parse

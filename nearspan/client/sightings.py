@@ -9,7 +9,7 @@ from typing import TypedDict, Unpack
 import httpx
 
 from nearspan.client import records
-from nearspan.client.calling import Caller, given, in_gallery
+from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.errors import Unreachable
 from nearspan.client.parsing import parse
 from nearspan.client.requests import Time

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks
-from nearspan.evaluation.fitting import Probes, fit
+from nearspan.core.arrays import Floats, Inputs, Ints, Mask, chunks
+from nearspan.core.recipe import Recipe
 from nearspan.evaluation.summary import Evaluation, ScoreCollector, impostor_share
-from nearspan.recipes import Recipe
-from nearspan.training.training import Progress, stage, unheard
+from nearspan.evaluation.sweep import Probes, fit
+from nearspan.training.trainer import Progress, stage, unheard
 
 SCORES_AT_ONCE = 2**21
 PROBES_AT_ONCE = 256

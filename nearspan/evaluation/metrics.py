@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, Mask
-from nearspan.domain import Confusion
+from nearspan.core.arrays import Floats, Ints, Mask
+from nearspan.core.domain import Confusion
 
 DET_POINTS = 60
 HISTOGRAM_BINS = 60

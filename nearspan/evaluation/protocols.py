@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Inputs, Ints, Mask, places
+from nearspan.core.arrays import Inputs, Ints, Mask, places
 
 
 def random_splits(labels: Ints, per_subject: int, repeats: int, seed: int = 0) -> Mask:

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, Mask
-from nearspan.domain import Confusion
+from nearspan.core.arrays import Floats, Inputs, Ints, Mask
+from nearspan.core.domain import Confusion
+from nearspan.core.recipe import Recipe
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation import metrics
-from nearspan.recipes import Recipe
 
 MOST_RANKS = 1000
 MOST_CONFUSIONS = 20

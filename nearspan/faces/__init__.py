@@ -1,15 +1,15 @@
-"""Faces in photos: detect, align, encode, and follow from frame to frame."""
+"""Faces in photos: detect, align and encode."""
 
-from nearspan.faces.cascades.finding import find_faces
-from nearspan.faces.choosing import choose_subject, no_face_found
+from nearspan.faces.cascades.detector import find_faces
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.finder import FaceFinder
 from nearspan.faces.networks.figures import Figures
 from nearspan.faces.networks.folder import Networks, default_folder
-from nearspan.faces.networks.sessions import BadNetworks
 from nearspan.faces.photos import CASCADES, Analysis, Photo
 from nearspan.faces.quality import judgeable, quality_warnings
 from nearspan.faces.registration import NOMINAL_LANDMARKS, aligned, inner_box, register
+from nearspan.faces.subject_face import choose_subject, no_face_found
+from nearspan.networks.sessions import BadNetworks
 
 __all__ = [
     "CASCADES",

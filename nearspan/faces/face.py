@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nearspan.arrays import Floats
-from nearspan.domain import Box
+from nearspan.core.arrays import Floats
+from nearspan.core.domain import Box
 
 Landmarks = NDArray[np.float32]
 """(5, 2) points (x, y): the eye on the picture's left, the other eye, the nose's tip, and the mouth's two corners."""

@@ -4,19 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 from nearspan.errors import NoNetworks
-from nearspan.faces.cascades.finding import CascadeDetector
+from nearspan.faces.cascades.detector import CascadeDetector
 from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.networks.blur import blur_of
+from nearspan.faces.networks.detector import NetworkDetector
 from nearspan.faces.networks.folder import Networks
 from nearspan.faces.networks.published import name_of
-from nearspan.faces.networks.searching import NetworkDetector
 from nearspan.faces.opencv import BrokenOpenCV, require_opencv
 from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
-from nearspan.files.decoding import PictureSource
+from nearspan.files.pictures import PictureSource
 
 
 class FaceFinder:

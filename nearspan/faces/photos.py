@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.domain import Box, Limits
-from nearspan.faces.cascades.finding import CascadeDetector
+from nearspan.core.domain import Box, Limits
+from nearspan.faces.cascades.detector import CascadeDetector
 from nearspan.faces.face import Face, Landmarks
+from nearspan.faces.pyramid import Views
 from nearspan.faces.registration import register, registered_landmarks
-from nearspan.faces.views import Views
-from nearspan.files.decoding import Picture, PictureSource, open_picture
+from nearspan.files.pictures import Picture, PictureSource, open_picture
 
 CASCADES = "cascades"
 # The detector needs some of what surrounds a face, and callers pass back the tight boxes that we gave them.

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.features.face_maps import HEIGHT, WIDTH
 from nearspan.features.filters import gabor_matrix
 

@@ -8,7 +8,7 @@ from nearspan.errors import PoorQuality
 from nearspan.features.face_maps import HEIGHT, WIDTH
 from nearspan.features.face_texture import CropTexture
 from nearspan.features.feature import Framing
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 SMALLEST_GOOD_FACE = 24  # pixels across
 # Of ln(fine detail / coarse detail). It is near −0.8 on ORL, LFW and Yale B, and here with a blur of 3% of the width.

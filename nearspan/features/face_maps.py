@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.features.filters import gabor_matrix
 
 WIDTH, HEIGHT = 56, 68

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, chunks
+from nearspan.core.arrays import Floats, Inputs, chunks
+from nearspan.core.recipe import Preset
 from nearspan.features.appearance import Appearance, Patch
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
 from nearspan.features.feature import Framing, Lead, Prior
 from nearspan.features.filters import gabor_matrix
 from nearspan.features.texture import Texture
-from nearspan.recipes import Preset
 
 Source = type[Edges] | type[Grain]
 Maps = dict[Source, Floats]

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from nearspan import faces
-from nearspan.arrays import Floats, Inputs, chunks
-from nearspan.recipes import Size
-from nearspan.regions import Region
-from nearspan.stages import Stage
+from nearspan.core.arrays import Floats, Inputs, chunks
+from nearspan.core.recipe import Size
+from nearspan.core.stages import Stage
+from nearspan.samples.regions import Region
 
 EQUALISED_FACE = 84, 100  # about the size that the face has in its region
 DESCRIBED_AT_ONCE = 8  # filter responses of so few pictures stay in the processor's cache

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 
 
 def _folded(size: int, centres: Floats, taps: Floats, positions: Floats) -> Floats:

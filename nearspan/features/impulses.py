@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nearspan.arrays import Floats, Mask
+from nearspan.core.arrays import Floats, Mask
 from nearspan.features.filters import gabor_matrix
 
 BLACK, WHITE = 0, 255

@@ -4,9 +4,9 @@ import sys
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs
+from nearspan.core.arrays import Floats, Inputs
 from nearspan.features.feature import Feature
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 # A subject's mean has more of the blur than any one of their samples.
 BLUR_MARGIN = 1.2

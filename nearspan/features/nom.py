@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs
-from nearspan.explanation import as_grey
+from nearspan.core.arrays import Floats, Inputs
 from nearspan.features.feature import Framing, PictureFeature, Prior
+from nearspan.features.reconstruction import as_grey
 
 RANK_TOLERANCE = 1e-6
 # A NOM's values cluster around zero; this many standard deviations reach black or white.

@@ -7,12 +7,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, unit
-from nearspan.features.covers import CoverFiller
+from nearspan.core.arrays import Floats, Inputs, unit
+from nearspan.core.recipe import Preset
 from nearspan.features.feature import Framing, Prior
 from nearspan.features.filters import gabor_matrix
+from nearspan.features.occlusion import CoverFiller
 from nearspan.features.texture import Texture
-from nearspan.recipes import Preset
 
 ORIENTATIONS = 6
 SLANTS = ORIENTATIONS // 2 + 1  # from upright to level; the other orientations are their mirror images

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs
+from nearspan.core.arrays import Floats, Inputs
 from nearspan.features.feature import Feature, PictureFeature
 
 SAFE_MAGNITUDES = (1e-10, 1e15)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from nearspan.core.recipe import MOST_DIMS
 from nearspan.features.feature import PictureFeature
 from nearspan.features.impulses import without_impulses
-from nearspan.recipes import MOST_DIMS
 
 
 class Texture(PictureFeature, name="texture"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from nearspan.domain import MIB, Kind, Limits
+from nearspan.core.domain import MIB, Kind, Limits
 from nearspan.errors import InvalidRequest, TooLarge, UnsupportedFormat
 from nearspan.files import matlab, tars, zips
 from nearspan.files.entries import Archive, Bounds, Entry

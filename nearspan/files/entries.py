@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from nearspan.domain import MIB, Limits
+from nearspan.core.domain import MIB, Limits
 from nearspan.errors import InvalidRequest, TooLarge
 from nearspan.files.signatures import NPY_SIGNATURE, format_of
 

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from PIL import Image, ImageFile, PngImagePlugin
 
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import UnreadableImage, UnsupportedFormat
 from nearspan.files.signatures import format_of
 

@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 
-from nearspan.arrays import Inputs
-from nearspan.domain import Kind, subject_name
+from nearspan.core.arrays import Inputs
+from nearspan.core.domain import Kind, subject_name
 from nearspan.errors import InvalidRequest, NearspanError, UnsupportedFormat
 from nearspan.files import matlab
 from nearspan.files.entries import Archive, Bounds, Entry

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from nearspan.domain import Kind, SubjectFrom, subject_name
+from nearspan.core.domain import Kind, SubjectFrom, subject_name
 from nearspan.errors import AmbiguousLayout, InvalidRequest, NearspanError
 from nearspan.files import stems
 from nearspan.files.entries import Entry

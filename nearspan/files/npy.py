@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 from nearspan.errors import InvalidRequest, TooLarge, UnsupportedFormat
 from nearspan.files.signatures import NPY_SIGNATURE
 

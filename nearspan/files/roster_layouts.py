@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import takewhile
 
-from nearspan.domain import Kind, SubjectFrom
+from nearspan.core.domain import Kind, SubjectFrom
+from nearspan.core.names import fold, skeleton
 from nearspan.errors import InvalidRequest
 from nearspan.files import layouts, stems
 from nearspan.files.entries import Entry, clean_path
 from nearspan.files.layouts import Note, Plan
 from nearspan.files.rosters import Roster
 from nearspan.files.stems import stem_of
-from nearspan.names import fold, skeleton
 
 NO_ROW = "No row of the roster is for it."
 _FILE_SEPARATORS = re.compile(r"[;|,\n]")

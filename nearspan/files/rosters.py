@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
 
-from nearspan.domain import subject_name
+from nearspan.core.domain import subject_name
+from nearspan.core.names import skeleton
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.files.layouts import Note
 from nearspan.files.sheets import Row, Sheet, read_sheets
-from nearspan.names import skeleton
 
 HEADER_WITHIN_ROWS = 50
 DEFAULT_SUBJECT_COLUMN = "subject"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import webencodings
 
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 
 LARGEST_SHEET_FILE = 32 * MIB

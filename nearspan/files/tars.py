@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest, TooLarge
 from nearspan.files.entries import Archive, Bounds, Entry, clean_path, content_of, link_refused
 from nearspan.files.signatures import SIGNATURE_BYTES

@@ -9,7 +9,7 @@ import zlib
 from functools import partial
 from typing import BinaryIO
 
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest, NearspanError, UnsupportedFormat
 from nearspan.files.entries import Archive, Bounds, Entry, clean_path, content_of, link_refused
 from nearspan.files.signatures import SIGNATURE_BYTES

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints
+from nearspan.core.arrays import Floats, Inputs, Ints
 from nearspan.features.face_texture import FaceTexture
 from nearspan.index.fused import AnyIndex, FusedIndex, FusedProbes
 from nearspan.index.index import Index

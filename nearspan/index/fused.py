@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints
+from nearspan.core.arrays import Floats, Inputs, Ints
 from nearspan.features import Embedding, PictureFeature
 from nearspan.index.index import Comparison, Index, Matches
-from nearspan.pairs import paired
-from nearspan.regions import Region
+from nearspan.index.pairs import paired
+from nearspan.samples.regions import Region
 from nearspan.scoring.fusion import Fusion, rarities
 from nearspan.scoring.normalisation import LOWEST_SCORE
 from nearspan.scoring.shared_oddness import COVER_GAIN, TRUSTED_SAMPLES

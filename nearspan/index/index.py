@@ -7,18 +7,18 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, chunks
+from nearspan.core.arrays import Floats, Inputs, Ints, chunks
+from nearspan.core.recipe import Recipe
 from nearspan.errors import SubjectNotFound
 from nearspan.features import Embedding, PictureFeature
 from nearspan.features.appearance import UsualAppearance
+from nearspan.files.model_files import json_array, json_of
 from nearspan.index.matcher import Learned, Matcher
 from nearspan.index.offsets import Cohort, LateOffset, Offsets
 from nearspan.index.rows import Rows
-from nearspan.model_files import json_array, json_of
-from nearspan.pipeline import Pipeline
 from nearspan.projections.space import Space
-from nearspan.recipes import Recipe
-from nearspan.regions import Region
+from nearspan.recipes.pipeline import Pipeline
+from nearspan.samples.regions import Region
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import LOWEST_SCORE, Normalisation, Similarities
 

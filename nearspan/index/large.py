@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, starts_of
-from nearspan.index.frames import pool_frames
+from nearspan.core.arrays import Floats, Ints, starts_of
+from nearspan.index.frame_pool import pool_frames
 from nearspan.index.rows import Rows
 from nearspan.index.shortlist import Shortlister, Subjects
-from nearspan.pipeline import Pipeline
+from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.normalisation import Similarities
 
 COHORT_SUBJECTS = 400  # The first so many stand in for all when a probe's mean and spread are taken.

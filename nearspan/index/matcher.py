@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, chunks, starts_of
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.index.frames import pool_frames
+from nearspan.core.arrays import Floats, Inputs, Ints, chunks, starts_of
+from nearspan.index.frame_pool import pool_frames
 from nearspan.index.large import COHORT_SUBJECTS, LargeSearch, with_cohort
 from nearspan.index.offsets import Offsets
 from nearspan.index.rows import Rows, with_room
 from nearspan.index.shortlist import Subjects
-from nearspan.pipeline import PRODUCTS_AT_ONCE, Pipeline
+from nearspan.recipes.pipeline import PRODUCTS_AT_ONCE, Pipeline
 from nearspan.scoring.normalisation import Similarities
 from nearspan.scoring.shared_oddness import ORDER_KEPT, cover_gain
 

@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, places, starts_of, unit
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.pipeline import Pipeline
-from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN
+from nearspan.core.arrays import Floats, Ints, places, starts_of, unit
+from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN
+from nearspan.recipes.pipeline import Pipeline
 
 COHORT_SAMPLES = 128
 USUAL_SIZE_OFFSET = 0.08  # pixels of ORL, knuckles and USPS

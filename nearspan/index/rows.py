@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, spans, starts_of
+from nearspan.core.arrays import Floats, Inputs, Ints, spans, starts_of
 
 SPARE_SHARE = 32  # a stored index has a thirty-second of its rows spare, so that the next enrolments copy nothing
 GROWTH = 1.5

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import SHORTEST, Floats, Ints, chunks, equal_runs, lengths, unit
+from nearspan.core.arrays import SHORTEST, Floats, Ints, chunks, equal_runs, lengths, unit
 from nearspan.index.sign_codes import SignCodes, encode, hyperplanes
 
 # A good match among a million subjects is settled by the short codes. A stranger needs the long ones.

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints
+from nearspan.core.arrays import Floats, Inputs, Ints
 
 GROUP = 4  # bits that faiss looks up at once
 BLOCK = 64  # codes that it scans together: a tenth quicker for one probe than its usual 32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.projections.directions import difference_directions, principal_directions, ratio_directions
 from nearspan.projections.projection import Examples, Projection
 from nearspan.projections.scatters import class_scatters

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.projections.scatters import Scatters
 
 RANK_TOLERANCE = 1e-6  # of a float32 Gram matrix's eigenvalues

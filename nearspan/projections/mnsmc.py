@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.projections.directions import difference_directions, ratio_directions, whitener
 from nearspan.projections.projection import Examples, Projection
 from nearspan.projections.scatters import Scatters, subspace_scatters

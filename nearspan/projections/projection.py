@@ -4,10 +4,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints
+from nearspan.core.arrays import Floats, Ints
+from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN, Preset, Recipe
+from nearspan.core.stages import Stage
 from nearspan.projections.directions import principal_directions
-from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Preset, Recipe
-from nearspan.stages import Stage
 
 
 class Examples(NamedTuple):

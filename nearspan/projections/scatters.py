@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, equal_runs, starts_of
 from nearspan.classifiers.subspaces import span_templates
+from nearspan.core.arrays import Floats, Ints, equal_runs, starts_of
 
 # Keeps the Gram matrix of exact copies invertible, and is too small to change any other result.
 LEAST_RIDGE = 1e-9

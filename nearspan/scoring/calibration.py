@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.scoring.normalisation import LOWEST_SCORE
 
 # The tail is read from the impostor scores while this many pairs of subjects, and of scores, lie beyond.

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 from nearspan.scoring.calibration import Calibration
 
 # Between the two matchers' impostor scores, as normal deviates. It is 0.1 to 0.3 on LFW, ORL, Yale B and CUHK.

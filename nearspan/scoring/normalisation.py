@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 
 LOWEST_SCORE = -1000.0
 # How many subjects the model's own figures count as, beside those that a probe is compared with. A spread taken from

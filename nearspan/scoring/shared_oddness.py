@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from nearspan.arrays import Floats
+from nearspan.core.arrays import Floats
 
 # These were chosen with the constants of `features.appearance`. Up to the first share of a block may be odd in both
 # pictures, as a collar or a fringe is. Each further 2% halves its weight.

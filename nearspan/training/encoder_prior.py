@@ -9,11 +9,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from nearspan.arrays import Floats
 from nearspan.classifiers import NearestNeighbour
+from nearspan.core.arrays import Floats
+from nearspan.core.recipe import EncoderFigures
 from nearspan.features import Embedding
-from nearspan.pipeline import Pipeline
-from nearspan.recipes import EncoderFigures
+from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import Normalisation
 from nearspan.training.folds import Trial

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, places
+from nearspan.core.arrays import Floats, Inputs, Ints, Mask, chunks, places
+from nearspan.core.recipe import Recipe
 from nearspan.features import Pixels
 from nearspan.index.matcher import Learned, Matcher
-from nearspan.pipeline import Pipeline
-from nearspan.recipes import Recipe
+from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.normalisation import Similarities
 from nearspan.training.subset import TrainingSubset
 

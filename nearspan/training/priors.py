@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearspan.arrays import Floats, unit
+from nearspan.core.arrays import Floats, unit
 from nearspan.features.feature import Lead, Prior
-from nearspan.modalities import MODALITIES
-from nearspan.pipeline import Pipeline
+from nearspan.recipes.kinds import MODALITIES
+from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.calibration import LONG_TAIL_LEVELS, Calibration
 from nearspan.scoring.normalisation import Normalisation
 from nearspan.training.folds import Trial

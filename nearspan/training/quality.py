@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints
-from nearspan.domain import Confusion
+from nearspan.core.arrays import Floats, Ints
+from nearspan.core.domain import Confusion
+from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN
 from nearspan.index.fused import AnyIndex
-from nearspan.modalities import MODALITIES
-from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN
+from nearspan.recipes.kinds import MODALITIES
 from nearspan.training.subset import TrainingSubset
 
 MOST_CONFUSIONS = 10

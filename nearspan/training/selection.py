@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearspan.arrays import Inputs
 from nearspan.classifiers.subspaces import RRC_RIDGE
+from nearspan.core.arrays import Inputs
+from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN, Recipe
 from nearspan.index.large import FEWEST_SHORTLISTED
-from nearspan.pipeline import Pipeline
 from nearspan.projections import NearestSubspaceRatio
-from nearspan.recipes import FEWEST_SUBJECTS_TO_LEARN, Recipe
+from nearspan.recipes.pipeline import Pipeline
 from nearspan.training.folds import genuine_folds, run_folds
 from nearspan.training.subset import TrainingSubset
 

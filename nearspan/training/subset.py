@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.arrays import Floats, Inputs, Ints, Mask, chunks, equal_runs, places, starts_of, unit
+from nearspan.core.arrays import Floats, Inputs, Ints, Mask, chunks, equal_runs, places, starts_of, unit
+from nearspan.core.recipe import FEWEST_DIRECTIONS
 from nearspan.features import Feature
-from nearspan.recipes import FEWEST_DIRECTIONS
 
 MOST_SUBJECTS = 500
 MOST_SAMPLES = 2500

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nearspan.arrays import Floats, Ints, Mask
+from nearspan.core.arrays import Floats, Ints, Mask
 from nearspan.scoring.normalisation import Normalisation, Similarities
 from nearspan.training.folds import Trial
 

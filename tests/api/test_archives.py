@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.support.pictures import archive_of, encoded, picture, zipped
 from tests.support.server import ok, problem, wait_until
 
@@ -54,7 +54,7 @@ def test_another_layout_is_never_guessed(api):
 def test_an_export_imports_as_an_equal_gallery_with_the_same_answers(api, kind):
     first, second = api.gallery(kind), api.gallery(kind)
     if kind == "face":
-        photos = {f"s{s}/{t}.png": encoded(synthetic.photo(s, t).convert("RGB")) for s in range(3) for t in range(3)}
+        photos = {f"s{s}/{t}.png": encoded(datasets.photo(s, t).convert("RGB")) for s in range(3) for t in range(3)}
         ok(first.load(zipped(photos)))
     else:
         ok(first.load(archive_of(kind, range(12))))
@@ -68,7 +68,7 @@ def test_an_export_imports_as_an_equal_gallery_with_the_same_answers(api, kind):
     answers = []
     for gallery in (first, second):
         ok(gallery.train())
-        probe = {"files": encoded(synthetic.photo(1, 9))}
+        probe = {"files": encoded(datasets.photo(1, 9))}
         sent = api.post(f"{gallery.path}/classify", files=probe) if kind == "face" else gallery.classify(1)
         answers.append([(one["subject"], one["score"]) for one in ok(sent)["results"][0]["candidates"]])
     assert answers[0] == answers[1]
@@ -77,7 +77,7 @@ def test_an_export_imports_as_an_equal_gallery_with_the_same_answers(api, kind):
 
 def test_a_cancelled_import_keeps_what_it_enrolled(api):
     gallery = api.gallery("face")
-    photo = encoded(synthetic.photo(0, 0))
+    photo = encoded(datasets.photo(0, 0))
     job = ok(gallery.load(zipped({f"s{s}/1.png": photo for s in range(1500)}), wait=False), 202)
     wait_until(lambda: gallery.read()["samples"])
     cancelled = ok(api.post(f"/v1/jobs/{job['id']}/cancel"))
@@ -90,7 +90,7 @@ def test_an_export_is_equal_after_a_merge_of_twins_and_with_samples_of_mixed_sha
     first, second = api.gallery("image"), api.gallery("image")
     for name, sizes in (("a", [(40, 40)]), ("b", [(40, 40)] + [(52, 40)] * 3 + [(40, 52)])):
         for take, size in enumerate(sizes):
-            file = encoded(synthetic.face(0, take).resize(size))
+            file = encoded(datasets.face(0, take).resize(size))
             ok(api.post(f"{first.path}/enroll", data={"subject": name}, files={"files": file}), 201)
     ok(api.patch(f"{first.path}/subjects/a", json={"name": "b", "merge": True}))
     export = api.get(f"{first.path}/export").content

@@ -2,8 +2,7 @@ import base64
 
 import pytest
 
-from app.cli import synthetic
-from nearspan import Client
+from nearspan import Client, datasets
 from tests.support.pictures import encoded, picture
 from tests.support.server import KEY, Api, ok, problem
 
@@ -24,15 +23,15 @@ def test_any_key_may_compare_two_knuckles(api, server):
 
 
 def test_photos_come_as_base64_too_and_their_boxes_come_back(api):
-    photos = [base64.b64encode(encoded(synthetic.photo(3, take))).decode() for take in (0, 0)]
+    photos = [base64.b64encode(encoded(datasets.photo(3, take))).decode() for take in (0, 0)]
     answer = ok(api.post("/v1/compare", json={"images": photos}))
     assert answer["match"] and answer["boxes"][0] == answer["boxes"][1] and len(answer["boxes"][0]) == 4
 
 
 def test_what_cannot_be_compared_is_named(api):
-    photo, knuckle = encoded(synthetic.photo(3, 0)), picture("knuckle", 1, 0)
+    photo, knuckle = encoded(datasets.photo(3, 0)), picture("knuckle", 1, 0)
     assert "b.png" in problem(
-        compare(api, photo, encoded(synthetic.photo(3, 0).point(lambda _: 0))), 422, "no_face_found"
+        compare(api, photo, encoded(datasets.photo(3, 0).point(lambda _: 0))), 422, "no_face_found"
     )
     assert "b.png" in problem(compare(api, knuckle, photo[:200], kind="knuckle"), 422, "unreadable_image")
     assert "shape" in problem(compare(api, knuckle, picture("face_crop", 1, 0), kind="knuckle"), 422, "invalid_request")

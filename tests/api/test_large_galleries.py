@@ -6,7 +6,7 @@ import pytest
 from app.storage import galleries, models
 from app.storage.blobs import BlobMissing
 from nearspan import Recognizer
-from nearspan.arrays import unit
+from nearspan.core.arrays import unit
 from nearspan.index.large import FEWEST_SHORTLISTED
 from tests.support.galleries import labels_of, vectors
 from tests.support.server import ok

@@ -5,7 +5,7 @@ import io
 import pytest
 from PIL import Image
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.support.pictures import encoded, picture, zipped
 from tests.support.server import ok, problem
 
@@ -50,7 +50,7 @@ def test_a_nearly_identical_name_is_warned_of_once(api):
 
 
 def test_a_first_picture_of_an_unusual_shape_is_warned_of(api):
-    [sample] = enrol(api.gallery("knuckle"), "a", encoded(synthetic.knuckle(9, 0).resize((120, 120))))
+    [sample] = enrol(api.gallery("knuckle"), "a", encoded(datasets.knuckle(9, 0).resize((120, 120))))
     assert sample["warning_codes"] == ["unusual_shape"]
 
 

@@ -6,10 +6,10 @@ import shutil
 import numpy as np
 import pytest
 
-from app.cli import synthetic
 from app.storage import analyses, galleries
-from nearspan.arrays import unit
-from nearspan.modalities import TEXTURE_IN_PHOTOS
+from nearspan import datasets
+from nearspan.core.arrays import unit
+from nearspan.recipes.kinds import TEXTURE_IN_PHOTOS
 from tests.support.networks import tiny_encoder, tiny_networks
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until
@@ -29,7 +29,7 @@ def learned(unstarted, networks):
 
 def drawn_gallery(api, subjects=4):
     gallery = api.gallery("face")
-    photos = {f"s{s}/{t}.png": encoded(synthetic.photo(s, t)) for s in range(subjects) for t in range(3)}
+    photos = {f"s{s}/{t}.png": encoded(datasets.photo(s, t)) for s in range(subjects) for t in range(3)}
     assert ok(gallery.load(zipped(photos)))["result"]["enrolled"] == len(photos)
     return gallery
 
@@ -39,7 +39,7 @@ def ask(gallery, data):
 
 
 def name_of(gallery, subject):
-    return ok(ask(gallery, encoded(synthetic.photo(subject, 9))))["results"][0]["subject"]
+    return ok(ask(gallery, encoded(datasets.photo(subject, 9))))["results"][0]["subject"]
 
 
 def active_recipe(gallery):
@@ -159,7 +159,7 @@ def test_a_model_is_never_served_with_other_networks_and_is_rebuilt_with_no_call
         server.start()
         fingerprint, first = (
             ok(server.api.get("/v1/networks"))["fingerprint"],
-            ask(gallery, encoded(synthetic.photo(2, 9))),
+            ask(gallery, encoded(datasets.photo(2, 9))),
         )
         if folder != networks:  # A model of the cascades can serve until its successor is ready.
             assert first.json().get("code") == "no_networks" or ok(first)["model"] > before

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.support.pictures import encoded
 from tests.support.server import ok, problem
 
@@ -105,7 +105,7 @@ def test_a_merge_keeps_identical_samples_once_and_both_sides_metadata(api):
 
 
 def test_one_square_picture_does_not_close_a_knuckle_gallery_to_knuckles(api):
-    gallery, square = api.gallery("knuckle"), encoded(synthetic.knuckle(9, 0).resize((120, 120)))
+    gallery, square = api.gallery("knuckle"), encoded(datasets.knuckle(9, 0).resize((120, 120)))
     ok(api.post(f"{gallery.path}/enroll", data={"subject": "odd"}, files={"files": square}), 201)
     for subject in range(2):
         ok(gallery.enrol(f"s{subject}", subject, range(2)), 201)

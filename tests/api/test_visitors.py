@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.services.sightings import grouping
+from app.services.sightings import visitor_groups
 from app.settings import Settings
 from app.storage import galleries
 from app.storage.inbox import Report
@@ -107,7 +107,7 @@ def test_the_oldest_visitor_makes_room(server, store_of, gallery, people, monkey
         show(gallery, people[who][0], str(who))
     files = stored_faces(store_of(server), gallery)
     services = assemble(Settings.from_environment())
-    monkeypatch.setattr(grouping, "MOST_VISITORS", 2)
+    monkeypatch.setattr(visitor_groups, "MOST_VISITORS", 2)
     with services.store.database.read() as connection:
         row = galleries.by_name(connection, gallery.name)
     [face] = services.modalities["face"].probes(people[42][0].read_bytes(), None, 1)

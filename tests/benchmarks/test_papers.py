@@ -1,13 +1,13 @@
-from app.cli import synthetic
 from benchmarks import papers
 from benchmarks.papers_data import yale_subsets
+from nearspan import datasets
 
 
 def test_table_5_is_built_from_any_folder_of_faces(tmp_path, capsys):
     for subject in range(10):
         (folder := tmp_path / "ar" / f"p{subject}").mkdir(parents=True)
         for take in range(6):
-            synthetic.face(subject, take).save(folder / f"{take}.png")
+            datasets.face(subject, take).save(folder / f"{take}.png")
     papers.table_5(tmp_path, 2)
     rows = [line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines() if line.startswith("| ")]
     assert [(row[0], len(row)) for row in rows] == [("Classifier", 6), ("NN", 6), ("SRC", 6), ("LRC", 6)]

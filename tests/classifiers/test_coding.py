@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearspan.classifiers.coding import Dictionary
+from nearspan.classifiers.dictionary import Dictionary
 
 counts = st.lists(st.integers(1, 9), min_size=1, max_size=5).map(np.array)
 

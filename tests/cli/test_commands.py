@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from app.cli import synthetic
 from app.cli.files import BATCH_FILES
+from nearspan import datasets
 from nearspan.client.transport import is_this_machine
 from tests.support.pictures import archive_of, encoded, npy, picture, zipped
 from tests.support.server import free_port
@@ -57,7 +57,7 @@ def test_loose_files_need_a_subject(run, api, write):
 def test_several_faces_lists_boxes_that_can_be_pasted(run, api, write):
     scene = Image.new("L", (640, 320), 95)
     for left in (80, 400):
-        scene.paste(synthetic.face(1, 0).resize((144, 168)), (left, 76))
+        scene.paste(datasets.face(1, 0).resize((144, 168)), (left, 76))
     write({"two.png": encoded(scene)})
     line = f"enroll {api.gallery('face').name} -s ann two.png"
     assert "Enrolled 1 sample." in run(f"{line} --box {run(line, 2).stderr.split()[-1]}").stdout
@@ -137,7 +137,7 @@ def test_erasing_needs_a_yes(run, api):
     gallery = api.gallery(subjects=3, takes=2)
     sample = printed(run(f"subject show {gallery.name} s2 --json"))["samples"][0]["id"]
     run(f"sample save {gallery.name} {sample} kept.png")
-    assert Image.open("kept.png").size == synthetic.FACE_SIZE
+    assert Image.open("kept.png").size == datasets.FACE_SIZE
     for line in (f"sample delete {gallery.name} {sample}", f"subject delete {gallery.name} s0"):
         assert "--yes" in run(line, 2).stderr
         run(f"{line} --yes")

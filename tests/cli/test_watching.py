@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from PIL import Image
 
-from app.cli import synthetic
 from benchmarks.harness.videos import Walk, write_video
+from nearspan import datasets
 from tests.support.cameras import PASSWORD, Camera
 from tests.support.server import ok, wait_until
 
@@ -33,7 +33,7 @@ def sightings(gallery):
 
 def showing(subject):
     picture = ROOM.copy()
-    picture.paste(synthetic.photo(subject, 1), (80, 40))
+    picture.paste(datasets.photo(subject, 1), (80, 40))
     return picture
 
 
@@ -59,7 +59,7 @@ def watching(server, key, *arguments):
 def test_a_file_gives_one_sighting_for_each_passage_at_its_own_times(run, api, tmp_path):
     gallery, key = door(api)
     walks = [
-        Walk("", synthetic.photo(subject, 1), start, 1.2, (0.45, 0.5), (0.55, 0.5), 0.9)
+        Walk("", datasets.photo(subject, 1), start, 1.2, (0.45, 0.5), (0.55, 0.5), 0.9)
         for subject, start in ((3, 0.4), (STRANGER, 3.4), (5, 6.4))
     ]
     write_video(tmp_path / "front: door.mp4", ROOM, walks, 7.6)

@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.cli import synthetic
-from nearspan import Client, NearspanError
+from nearspan import Client, NearspanError, datasets
 from tests.files.pictures import oriented
 from tests.support.pictures import archive_of, encoded, picture, zipped
 
-PROBE = synthetic.face(4, 9)
+PROBE = datasets.face(4, 9)
 PIXELS = np.asarray(PROBE)
 DOCS = Path(__file__).resolve().parents[2] / "docs" / "client.md"
 
@@ -65,7 +64,7 @@ def test_what_cannot_be_sent_is_refused_before_sending(client, trained, probes):
 
 
 def test_a_verification_is_true_only_for_a_match(client, trained):
-    assert client.verify(trained, "s4", [PROBE, synthetic.face(4, 8)], combine=True)
+    assert client.verify(trained, "s4", [PROBE, datasets.face(4, 8)], combine=True)
     assert not client.verify(trained, "s5", PROBE)
 
 
@@ -160,9 +159,9 @@ def test_the_manuals_examples_run(server, tmp_path):
     for subject, name in enumerate(["Ada", *"BCDEFGHIJKL"]):
         (folder := tmp_path / "demo" / "faces" / name).mkdir(parents=True)
         for take in range(5):
-            synthetic.photo(subject, take).save(folder / f"{take}.jpg", quality=92)
+            datasets.photo(subject, take).save(folder / f"{take}.jpg", quality=92)
     for subject, name in ((0, "ada"), (12, "stranger")):
-        synthetic.photo(subject, 5).save(tmp_path / "demo" / "probes" / f"{name}-face.jpg", quality=92)
+        datasets.photo(subject, 5).save(tmp_path / "demo" / "probes" / f"{name}-face.jpg", quality=92)
     script = "\n".join(re.findall(r"```python\n(.*?)```", DOCS.read_text(), re.DOTALL))
     run = subprocess.run([sys.executable, "-c", script], env=server.env, cwd=tmp_path, capture_output=True, text=True)
     assert run.returncode == 0, run.stderr

@@ -18,7 +18,7 @@ from app.cluster import bucket
 from app.cluster.address import connection_info, reason
 from app.cluster.postgres import Postgres
 from app.errors import CannotStart, StorageUnavailable
-from app.storage.migrating import migrate
+from app.storage.schema import migrate
 from tests.support.server import free_port, wait_until
 
 

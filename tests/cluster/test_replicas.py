@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from app.cluster.tidying import CROWD, merge_small_packs
+from app.cluster.compaction import CROWD, merge_small_packs
 from app.services.models.indexes import POLL_SECONDS
 from app.storage.store import new_key
 from tests.support.cluster import unzipped

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.support.pictures import encoded
 from tests.support.server import KEY, ok, wait_until
 
@@ -20,7 +20,7 @@ def write_film(path, subject=FILMED, takes=range(20, 60)):
     with path.open("wb") as film:
         film.write(f"YUV4MPEG2 W{width} H{height} F2:1 Ip A1:1 C420jpeg\n".encode())
         for take in takes:
-            luma = synthetic.photo(subject, take).resize(FILM_SIZE).point(lambda value: 16 + value * 219 // 255)
+            luma = datasets.photo(subject, take).resize(FILM_SIZE).point(lambda value: 16 + value * 219 // 255)
             film.write(b"FRAME\n" + luma.tobytes() + b"\x80" * (width * height // 2))
     return path
 
@@ -31,7 +31,7 @@ def upload(name, data):
 
 def photo(*subjects, take=9):
     """A PNG of these subjects side by side, in the same pose and size."""
-    scenes = [synthetic.photo(subject, take) for subject in subjects]
+    scenes = [datasets.photo(subject, take) for subject in subjects]
     group = Image.new("L", (sum(scene.width for scene in scenes), scenes[0].height))
     for place, scene in enumerate(scenes):
         group.paste(scene, (place * scene.width, 0))

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.console.driving import HOSTILE, photo, upload
 from tests.support.pictures import archive_of, encoded, npy, picture, zipped
 from tests.support.server import ok
@@ -169,8 +169,8 @@ def test_a_face_is_chosen_from_the_report_of_a_zip(console, api):
 
 def test_a_face_that_was_passed_over_can_take_the_enrolled_ones_place(console, api):
     gallery, scene = api.gallery("face"), Image.new("L", (1040, 480), 128)
-    scene.paste(synthetic.photo(0, 9).resize((640, 480)))
-    scene.paste(synthetic.photo(1, 9), (680, 120))
+    scene.paste(datasets.photo(0, 9).resize((640, 480)))
+    scene.paste(datasets.photo(1, 9), (680, 120))
     console.open(gallery, "enrol")
     console.type("Subject’s name", "Bram")
     console.choose("Choose pictures", upload("pair.png", encoded(scene)))

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.console.driving import FILM_SIZE, HOSTILE, photo, photo_gallery, upload
 from tests.support.pictures import encoded
 from tests.support.server import ok
@@ -37,7 +37,7 @@ def test_each_face_has_its_box_candidates_and_explanation(console, api, gallery)
 def test_a_box_lies_on_the_face_of_a_photo_that_is_stored_sideways(console, api, gallery):
     exif, file = Image.Exif(), io.BytesIO()
     exif[ORIENTATION] = TURN_RIGHT
-    synthetic.photo(0, 9).transpose(Image.Transpose.ROTATE_90).save(file, "JPEG", exif=exif)
+    datasets.photo(0, 9).transpose(Image.Transpose.ROTATE_90).save(file, "JPEG", exif=exif)
     wanted = ok(api.post(f"{gallery.path}/classify", content=file.getvalue()))["results"][0]["box"]
     console.open(gallery, "try")
     console.choose("Choose a picture", upload("phone.jpg", file.getvalue()))
@@ -93,14 +93,14 @@ def test_no_face_a_bad_file_and_a_format_that_browsers_lack_are_each_explained(c
     console.sees_verdict("No face found")
     console.choose("Choose another picture", upload("notes.png", b"not a picture"))
     expect(console.page.get_by_role("alert")).to_contain_text("notes.png")
-    console.choose("Choose another picture", upload("ada.pgm", encoded(synthetic.photo(0, 9), "PPM")))
+    console.choose("Choose another picture", upload("ada.pgm", encoded(datasets.photo(0, 9), "PPM")))
     console.sees("This browser cannot show ada.pgm")
     console.sees_verdict("Ada")
 
 
 def test_a_stranger_is_never_shown_as_recognised(console, api):
     console.open(api.gallery("knuckle", subjects=3, train={}), "try")
-    console.choose("Choose a picture", upload("stranger.png", encoded(synthetic.knuckle(40, 0))))
+    console.choose("Choose a picture", upload("stranger.png", encoded(datasets.knuckle(40, 0))))
     console.sees_verdict("Unknown")
     console.page.get_by_label("Threshold").select_option(label="Always name the best candidate")
     console.sees("Only a guess")

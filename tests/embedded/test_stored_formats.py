@@ -9,7 +9,7 @@ from alembic.config import Config
 from sqlalchemy import create_engine
 
 from app.storage import subjects
-from app.storage.migrating import MIGRATIONS
+from app.storage.schema import MIGRATIONS
 from tests.support.server import Api, Gallery, Server, ok
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nearspan.core.recipe import Choices
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation import experiments as evaluation
-from nearspan.evaluation import fitting, summary
+from nearspan.evaluation import summary, sweep
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits, salt_and_pepper
-from nearspan.recipes import Choices
-from nearspan.training.training import train
+from nearspan.training.trainer import train
 from tests.support.galleries import resolve_for
 
 SUBJECTS, EACH, ENROLLED = 12, 10, 4
@@ -113,7 +113,7 @@ def test_small_batches_and_sampled_impostors_give_the_same_rates(experiment, mon
     whole = evaluate(recipe_of(method="mnsmc"), experiment)[0]
     monkeypatch.setattr(evaluation, "SCORES_AT_ONCE", 100)
     monkeypatch.setattr(summary, "MOST_IMPOSTOR_SCORES", 1000)
-    monkeypatch.setattr(fitting, "MOST_FEATURE_BYTES", 1000)
+    monkeypatch.setattr(sweep, "MOST_FEATURE_BYTES", 1000)
     bounded = evaluate(recipe_of(method="mnsmc"), experiment)[0]
     assert (bounded.cmc, bounded.confusions) == (whole.cmc, whole.confusions)
     assert bounded.eer == pytest.approx(whole.eer, abs=0.02)

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 
-from app.cli import synthetic
 from benchmarks.pasted import backdrop, paste, pasted_faces
+from nearspan import datasets
+from nearspan.core.recipe import Choices
 from nearspan.errors import NoFaceFound, SeveralFaces
 from nearspan.evaluation.protocols import salt_and_pepper
 from nearspan.faces import (
@@ -22,8 +23,7 @@ from nearspan.faces import (
     register,
 )
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
-from nearspan.recipes import Choices
-from nearspan.training.training import train
+from nearspan.training.trainer import train
 from tests.support.galleries import frame, resolve_for
 
 
@@ -31,7 +31,7 @@ def scene(*heads, size=(480, 360)):
     """Heads (subject, x, y, zoom, clockwise roll) on a plain wall."""
     picture = Image.new("L", size, 90)
     for subject, x, y, zoom, roll in heads:
-        head = synthetic.face(subject, 0)
+        head = datasets.face(subject, 0)
         head = head.resize((round(head.width * zoom), round(head.height * zoom)), Image.Resampling.BICUBIC)
         head = head.rotate(-roll, Image.Resampling.BICUBIC, expand=True, fillcolor=90)
         picture.paste(head, (x - head.width // 2, y - head.height // 2))
@@ -82,13 +82,13 @@ def test_a_picture_of_no_face_has_none(picture):
 
 
 def test_knuckles_seldom_pass_for_a_face_and_never_for_a_sure_one():
-    mistakes = [face for subject in range(20) for face in find_faces(synthetic.knuckle(subject, 0))]
+    mistakes = [face for subject in range(20) for face in find_faces(datasets.knuckle(subject, 0))]
     assert len(mistakes) <= 1
     assert all(face.confidence < 1 for face in mistakes)
 
 
 def test_threads_find_what_one_thread_finds():
-    pictures = [synthetic.photo(subject, 0) for subject in range(6)]
+    pictures = [datasets.photo(subject, 0) for subject in range(6)]
     with ThreadPoolExecutor(6) as pool:
         together = [faces[0].box(320, 240) for faces in pool.map(find_faces, pictures)]
     assert together == [find_faces(picture)[0].box(320, 240) for picture in pictures]
@@ -156,14 +156,14 @@ def test_a_face_under_32_pixels_is_too_small_to_judge():
 
 
 def test_framing_removes_impulse_noise_for_the_default_and_not_for_the_papers_method():
-    clean = np.asarray(synthetic.face(0, 0))
+    clean = np.asarray(datasets.face(0, 0))
     recipes = [resolve_for(Choices(method), "face_crop", clean.shape, np.full(3, 3)) for method in ("auto", "mnsmc")]
     auto, paper = (np.abs(frame(salt_and_pepper(clean, 0.6), r).astype(int) - frame(clean, r)).mean() for r in recipes)
     assert auto < 4 < 12 < paper
 
 
 def test_pasted_scenes_depend_on_the_seed_alone():
-    first, again, other = (paste(synthetic.face(0, 0), np.random.default_rng(seed)) for seed in (1, 1, 2))
+    first, again, other = (paste(datasets.face(0, 0), np.random.default_rng(seed)) for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -194,7 +194,7 @@ def test_landmarks_give_back_their_face_and_align_it(size, roll, x):
     again = Face.from_landmarks(face.landmarks, np.zeros((2, 2)), 1)
     assert (again.x, again.y, again.size) == pytest.approx((x, 80, size), abs=1e-3)
     assert again.landmarks == pytest.approx(face.landmarks, abs=1e-3)
-    picture = synthetic.face(0, 0).resize((160, 160))
+    picture = datasets.face(0, 0).resize((160, 160))
     level = aligned(register(picture, face), NOMINAL_LANDMARKS, (56, 68)).astype(int)
     assert np.abs(aligned(np.asarray(picture), face.landmarks, (56, 68)) - level).mean() < 1
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import build
 from nearspan.faces import BadNetworks, Networks
-from nearspan.faces.networks.fetching import CannotFetch, fetch
+from nearspan.faces.networks.download import CannotFetch, fetch
 from nearspan.faces.networks.published import SFACE, SFACE_FIGURES, YUNET
 from tests.support.networks import tiny_detector, tiny_encoder, tiny_networks
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nearspan.faces.grouping import Groups, least_impostor_mean, linking_cosine
+from nearspan.faces.clusters import Groups, least_impostor_mean, linking_cosine
 from nearspan.faces.networks.published import SFACE_FIGURES as FIGURES
 
 

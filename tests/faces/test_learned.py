@@ -8,9 +8,9 @@ import onnxruntime
 import pytest
 from PIL import Image, ImageDraw
 
-from nearspan.domain import Box, Limits
+from nearspan.core.domain import Box, Limits
 from nearspan.faces import NOMINAL_LANDMARKS, FaceFinder, Networks
-from nearspan.faces.networks import graphs, heads
+from nearspan.networks import graphs, heads
 
 PEOPLE = ("p000", "p002", "p004", "p006")
 

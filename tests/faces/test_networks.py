@@ -13,8 +13,8 @@ import pytest
 from nearspan.errors import NoNetworks
 from nearspan.faces import NOMINAL_LANDMARKS, BadNetworks, FaceFinder, Networks
 from nearspan.faces.face import NOMINAL_POINTS
-from nearspan.faces.networks import graphs
 from nearspan.faces.networks.published import SFACE_FIGURES
+from nearspan.networks import graphs
 from tests.support.networks import tiny_detector, tiny_encoder, tiny_networks
 
 REGIONS = np.random.default_rng(0).integers(0, 256, (8, 160, 160, 3), np.uint8)

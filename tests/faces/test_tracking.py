@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.cli import synthetic
 from benchmarks.harness.videos import RATE, Walk, frames
-from nearspan.domain import Limits
+from nearspan import datasets
+from nearspan.core.domain import Limits
 from nearspan.faces import FaceFinder, Networks
-from nearspan.faces.frames import Frame
-from nearspan.faces.tracking import Tracker
+from nearspan.video.frame import Frame
+from nearspan.video.tracker import Tracker
 
 WALL = Image.new("RGB", (640, 360), (90, 90, 90))
 LEFT, MIDDLE, RIGHT = (0.2, 0.5), (0.5, 0.5), (0.8, 0.5)
@@ -30,7 +30,7 @@ def spans(given):
 
 
 def drawn(subject, start, seconds, source=MIDDLE, target=MIDDLE):
-    return Walk("", synthetic.face(subject, 0), start, seconds, source, target, 0.45)
+    return Walk("", datasets.face(subject, 0), start, seconds, source, target, 0.45)
 
 
 def test_the_cascades_follow_two_people_in_view_as_two_passages():

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from app.cli import synthetic
-from nearspan.arrays import unit
+from nearspan import datasets
+from nearspan.core.arrays import unit
+from nearspan.core.recipe import Choices
 from nearspan.features import Framing
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
 from nearspan.features.face_texture import CropTexture, PhotoTexture
-from nearspan.recipes import Choices
-from nearspan.training.training import Training
+from nearspan.training.trainer import Training
 from tests.support.galleries import frame, labels_of, named, resolve_for, trained_on
 
 KINDS = [CropTexture, PhotoTexture]
@@ -18,7 +18,7 @@ SUBJECTS = range(12)
 
 
 def crops(subjects, takes):
-    faces = (synthetic.face(subject, take) for subject in subjects for take in takes)
+    faces = (datasets.face(subject, take) for subject in subjects for take in takes)
     return np.stack([np.asarray(face.resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR)) for face in faces])
 
 

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from app.cli import synthetic
+from nearspan import datasets
 from nearspan.evaluation.protocols import salt_and_pepper
 from nearspan.features.impulses import without_impulses
 
-FACE = np.asarray(synthetic.face(0, 0))
+FACE = np.asarray(datasets.face(0, 0))
 
 
 def error(picture, truth):

@@ -7,9 +7,9 @@ import zlib
 import numpy as np
 from PIL import Image
 
-from app.cli import synthetic
+from nearspan import datasets
 
-ORIGINAL = synthetic.face(0, 0)
+ORIGINAL = datasets.face(0, 0)
 GREY = np.asarray(ORIGINAL)
 COLOUR = np.dstack([GREY] * 3)
 STORED_FOR_ORIENTATION = {

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from nearspan.domain import MIB, Limits
+from nearspan.core.domain import MIB, Limits
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.archives import open_archive
 from nearspan.files.layouts import plan

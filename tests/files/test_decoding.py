@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 from nearspan.errors import BlankImage, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
-from nearspan.files.decoding import open_picture
-from nearspan.modalities import MODALITIES
+from nearspan.files.pictures import open_picture
+from nearspan.recipes.kinds import MODALITIES
 from tests.files.pictures import (
     COLOUR,
     GREY,

@@ -6,7 +6,7 @@ from PIL import Image
 from scipy.io import savemat
 from scipy.sparse import csc_matrix
 
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.archives import open_archive
 from tests.support.server import ok, problem

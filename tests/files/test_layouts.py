@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearspan.domain import subject_name
+from nearspan.core.domain import subject_name
 from nearspan.errors import AmbiguousLayout, InvalidRequest
 from nearspan.files.entries import Entry, clean_path, content_of
 from nearspan.files.layouts import plan

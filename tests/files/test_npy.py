@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pytest
 
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.npy import read_vectors
 from tests.files.pictures import mutated

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nearspan.files.video import open_video
+from nearspan.video.reader import open_video
 from tests.support.cameras import Camera
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from nearspan.errors import SubjectNotFound
 from nearspan.index.index import Index
-from nearspan.training.training import Training
+from nearspan.training.trainer import Training
 from tests.support.galleries import NONE, enrol, labels_of, recipe_for, stored, trained_on, vectors
 
 LABELS = labels_of(range(12), 4)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nearspan import Recognizer
-from nearspan.arrays import unit
+from nearspan.core.arrays import unit
 from nearspan.index.large import FEWEST_SHORTLISTED
 from nearspan.index.sign_codes import SignCodes, encode, hyperplanes
 from tests.support.galleries import NONE, enrol, labels_of, stored, trained_on, vectors

@@ -1,12 +1,12 @@
 import threading
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until
 
 
 def slow_import(gallery):
-    photo = encoded(synthetic.photo(0, 0))
+    photo = encoded(datasets.photo(0, 0))
     job = ok(gallery.load(zipped({f"s{s}/1.png": photo for s in range(1500)}), wait=False), 202)
     wait_until(lambda: gallery.read()["samples"])
     return job
@@ -85,7 +85,7 @@ def test_the_successor_is_auto_where_the_recipe_no_longer_fits_and_none_when_nob
 def test_an_import_that_was_sent_earlier_does_not_bring_back_a_deleted_subject(api):
     gallery = api.gallery("face")
     ahead = slow_import(gallery)
-    photos = {f"{name}/1.png": encoded(synthetic.photo(1, 1)) for name in ("s0", "other")}
+    photos = {f"{name}/1.png": encoded(datasets.photo(1, 1)) for name in ("s0", "other")}
     behind = ok(gallery.load(zipped(photos), wait=False), 202)
     ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
     ok(api.post(f"/v1/jobs/{ahead['id']}/cancel"))

@@ -11,16 +11,16 @@ from sklearn.preprocessing import normalize
 
 from benchmarks.papers_data import Samples
 from benchmarks.papers_speed import labels_from_codes, least_l1_by_linprog
-from nearspan.classifiers.coding import Dictionary
+from nearspan.classifiers.dictionary import Dictionary
+from nearspan.core.recipe import Choices
 from nearspan.evaluation.experiments import Experiment, evaluate
 from nearspan.evaluation.protocols import random_splits
 from nearspan.features.nom import nearest_orthogonal
-from nearspan.pipeline import Pipeline
 from nearspan.projections import Examples
 from nearspan.projections.directions import difference_directions, principal_directions
 from nearspan.projections.scatters import subspace_scatters
-from nearspan.recipes import Choices
-from nearspan.training.training import train
+from nearspan.recipes.pipeline import Pipeline
+from nearspan.training.trainer import train
 from tests.support.galleries import resolve_for
 
 PAPER = Choices(method="mnsmc")

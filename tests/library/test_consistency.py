@@ -2,17 +2,17 @@ from dataclasses import replace
 
 import pytest
 
-from app.cli import synthetic
-from nearspan.consistency import choose
-from nearspan.domain import Box
+from nearspan import datasets
+from nearspan.comparison.consistency import choose
+from nearspan.core.domain import Box
 from nearspan.errors import SeveralFaces
-from nearspan.modalities import Candidates, Knuckle
+from nearspan.recipes.kinds import Candidates, Knuckle
 
 MODALITY = Knuckle()
 
 
 def region(subject, take):
-    return replace(MODALITY.sample(synthetic.knuckle(subject, take)), box=Box(subject, take, 1, 1))
+    return replace(MODALITY.sample(datasets.knuckle(subject, take)), box=Box(subject, take, 1, 1))
 
 
 def chosen(*uploads, held=(), doubt=None):

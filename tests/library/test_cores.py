@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from nearspan.cores import usable_cores
+from nearspan.core.cpu import usable_cores
 
 V1 = "cpu,cpuacct/cpu.cfs_"
 

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from nearspan.arrays import unit
+from nearspan.core.arrays import unit
 from nearspan.estimators import CRC, LRC, MMC, MNSMC, NOMR, RRC, SRC
 from nearspan.evaluation.protocols import random_splits
 

@@ -8,8 +8,8 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from nearspan.recipes import ClassifierName, ProjectionName
-from nearspan.training.training import train
+from nearspan.core.recipe import ClassifierName, ProjectionName
+from nearspan.training.trainer import train
 from tests.support.galleries import NONE, enrol, labels_of, named, pictures, rank1, recipe_for, stored, vectors
 
 SUBJECTS = 7 * np.arange(12) + 3

@@ -1,7 +1,7 @@
 import numpy as np
 
-from nearspan.explanation import reconstruction
 from nearspan.features import Framing, NearestOrthogonal
+from nearspan.features.reconstruction import reconstruction
 
 PICTURES = np.random.default_rng(0).integers(20, 120, (4, 12, 10), np.uint8)
 nom_picture = NearestOrthogonal(Framing((10, 12))).picture_of

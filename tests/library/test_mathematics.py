@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from nearspan.arrays import places, spans, unit
 from nearspan.classifiers.subspaces import span_templates
+from nearspan.core.arrays import places, spans, unit
 from nearspan.features import Framing
 from nearspan.features.filters import gabor_matrix
 from nearspan.features.nom import nearest_orthogonal

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nearspan.names import fold, searchable, skeleton
+from nearspan.core.names import fold, searchable, skeleton
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nearspan.core.recipe import Choices
 from nearspan.errors import InvalidRequest, NotEnoughSamples
-from nearspan.recipes import Choices
-from nearspan.training.training import outgrown
+from nearspan.training.trainer import outgrown
 from tests.support.galleries import resolve_for
 
 SHAPES = {"face_crop": (192, 168), "knuckle": (110, 220), "image": (300, 150), "vector": (256,)}

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.cli import synthetic
-from nearspan import NearspanError, Recognizer, modalities
+from nearspan import NearspanError, Recognizer, datasets
 from nearspan.faces import NOMINAL_LANDMARKS, Analysis
-from nearspan.faces.networks.sessions import Session
-from nearspan.model_files import FORMAT_ARRAY
-from nearspan.regions import Region
+from nearspan.files.model_files import FORMAT_ARRAY
+from nearspan.networks.sessions import Session
+from nearspan.recipes import kinds
+from nearspan.samples.regions import Region
 from tests.support.galleries import labels_of, vectors
 from tests.support.networks import tiny_networks
 from tests.support.pictures import encoded
@@ -22,7 +22,7 @@ NAMES = [f"finger {label}" for label in LABELS]
 
 @pytest.fixture(scope="module")
 def hands():
-    return Recognizer("knuckle").fit([synthetic.knuckle(label, take % 4) for take, label in enumerate(LABELS)], NAMES)
+    return Recognizer("knuckle").fit([datasets.knuckle(label, take % 4) for take, label in enumerate(LABELS)], NAMES)
 
 
 def refusal(call, *arguments, **options):
@@ -32,7 +32,7 @@ def refusal(call, *arguments, **options):
 
 
 def test_a_path_bytes_an_image_and_an_array_get_the_same_answer(hands, tmp_path):
-    probe = synthetic.knuckle(5, 9)
+    probe = datasets.knuckle(5, 9)
     probe.save(tmp_path / "probe.png")
     forms = [tmp_path / "probe.png", str(tmp_path / "probe.png"), encoded(probe), probe, np.asarray(probe)]
     answers = hands.identify(forms, top_k=3).answers
@@ -41,21 +41,21 @@ def test_a_path_bytes_an_image_and_an_array_get_the_same_answer(hands, tmp_path)
 
 
 def test_a_stranger_is_unknown_unless_everybody_is_to_be_named(hands):
-    stranger = synthetic.knuckle(99, 0)
+    stranger = datasets.knuckle(99, 0)
     assert hands.predict([stranger]) == [None]
     assert hands.predict([stranger], false_match_rate=1)[0] in NAMES
     assert not hands.verify(stranger, "finger 5")
-    assert hands.verify(synthetic.knuckle(5, 9), "finger 5")
+    assert hands.verify(datasets.knuckle(5, 9), "finger 5")
 
 
 def test_a_picture_of_another_shape_is_unknown_with_the_reason_and_the_others_are_answered(hands):
-    odd, good = hands.identify([synthetic.face(0, 0), synthetic.knuckle(2, 9)]).answers
+    odd, good = hands.identify([datasets.face(0, 0), datasets.knuckle(2, 9)]).answers
     assert (odd.subject, odd.matches, good.subject) == (None, [], "finger 2")
     assert "shape" in odd.reason.detail
 
 
 def test_a_photo_with_no_face_is_unknown_and_so_is_a_black_frame():
-    door = Recognizer("face", networks=None).fit([synthetic.photo(0, take) for take in range(3)], ["Ada"] * 3)
+    door = Recognizer("face", networks=None).fit([datasets.photo(0, take) for take in range(3)], ["Ada"] * 3)
     answers = door.identify([Image.new("L", (320, 240)), Image.linear_gradient("L")]).answers
     assert [(answer.subject, answer.reason.code) for answer in answers] == [(None, "no_face_found")] * 2
 
@@ -91,7 +91,7 @@ def test_mistakes_are_named(hands, tmp_path):
 
 
 def test_a_rate_or_a_count_out_of_range_is_refused_and_names_nobody(hands):
-    probe = synthetic.knuckle(99, 0)
+    probe = datasets.knuckle(99, 0)
     for rate in (0, -1, 5, float("nan")):
         assert "false_match_rate" in refusal(hands.predict, [probe], rate)[1]
         assert "false_match_rate" in refusal(hands.verify, probe, "finger 5", rate)[1]
@@ -99,7 +99,7 @@ def test_a_rate_or_a_count_out_of_range_is_refused_and_names_nobody(hands):
 
 
 def test_a_lone_frame_is_not_taken_for_a_list_of_its_rows(hands):
-    frame = np.asarray(synthetic.knuckle(5, 9).convert("RGB"))
+    frame = np.asarray(datasets.knuckle(5, 9).convert("RGB"))
     assert "list" in refusal(hands.predict, frame)[1]
     assert hands.predict(frame[None]) == hands.predict(frame[None, ..., 0]) == ["finger 5"]
 
@@ -119,7 +119,7 @@ def test_a_table_with_numbers_for_names_is_fitted_and_saved():
 
 
 def test_a_file_that_is_no_model_is_refused():
-    assert "no saved model" in refusal(Recognizer.load, io.BytesIO(encoded(synthetic.face(0, 0))))[1]
+    assert "no saved model" in refusal(Recognizer.load, io.BytesIO(encoded(datasets.face(0, 0))))[1]
 
 
 def test_an_id_is_never_given_twice(tmp_path):
@@ -143,7 +143,7 @@ def kept_faces(recognizer, subjects):
     def kept(subject):
         embedding = np.random.default_rng(subject).normal(size=128).astype(np.float32)
         analysis = Analysis(recognizer.modality.finder.name, NOMINAL_LANDMARKS, embedding / np.linalg.norm(embedding))
-        return Region(np.asarray(synthetic.face(subject, 0).resize((160, 160))), analysis=analysis, has_margin=True)
+        return Region(np.asarray(datasets.face(subject, 0).resize((160, 160))), analysis=analysis, has_margin=True)
 
     return [kept(subject) for subject in subjects]
 
@@ -160,7 +160,7 @@ def test_a_failed_enrolment_leaves_no_name(door):
 
 
 def test_photos_far_beyond_what_texture_is_meant_for_go_without_it(door, monkeypatch):
-    monkeypatch.setattr(modalities, "MOST_FUSED_PHOTOS", 3)
+    monkeypatch.setattr(kinds, "MOST_FUSED_PHOTOS", 3)
     door.fit(kept_faces(door, range(3)), range(3)).enrol(kept_faces(door, [3]), [3])
     fused_bytes = door.nbytes
     assert door.recipe.fused_with
@@ -170,7 +170,7 @@ def test_photos_far_beyond_what_texture_is_meant_for_go_without_it(door, monkeyp
 
 
 def test_a_size_for_the_texture_does_not_cost_a_large_gallery_its_network(door, monkeypatch):
-    monkeypatch.setattr(modalities, "MOST_FUSED_PHOTOS", 1)
+    monkeypatch.setattr(kinds, "MOST_FUSED_PHOTOS", 1)
     sized = Recognizer(door.modality, size=(56, 68)).fit(kept_faces(door, range(3)), range(3))
     assert sized.recipe.fused_with.representation == "network"
 

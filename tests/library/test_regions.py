@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageOps
 
-from app.cli import synthetic
-from nearspan.domain import Box
+from nearspan import datasets
+from nearspan.core.domain import Box
+from nearspan.core.recipe import Choices
 from nearspan.errors import InvalidRequest, NoFaceFound, SeveralFaces
 from nearspan.files.png import encode_png
-from nearspan.modalities import MODALITIES
-from nearspan.recipes import Choices
-from nearspan.regions import check_fits
+from nearspan.recipes.kinds import MODALITIES
+from nearspan.samples.regions import check_fits
 from tests.files.pictures import GREY, STORED_FOR_ORIENTATION, oriented, saved
 from tests.support.galleries import frame, resolve_for
 
-KNUCKLE = synthetic.knuckle(0, 0)
+KNUCKLE = datasets.knuckle(0, 0)
 PUBLISHED = resolve_for(Choices(method="mnsmc"), "knuckle", (110, 220), np.full(30, 6))
 
 
@@ -37,7 +37,7 @@ def difference(first, second):
 def pair_of_faces():
     scene = Image.new("L", (640, 320), 95)
     for left in (80, 400):
-        scene.paste(synthetic.face(1, 0).resize((144, 168)), (left, 76))
+        scene.paste(datasets.face(1, 0).resize((144, 168)), (left, 76))
     return saved(scene)
 
 
@@ -75,7 +75,7 @@ def test_a_very_different_shape_is_refused_and_a_near_one_is_not():
 
 
 def test_a_face_in_a_large_turned_jpeg_has_its_box_in_the_full_upright_photo():
-    photo = synthetic.photo(2, 0)
+    photo = datasets.photo(2, 0)
     (small,) = probe_regions(saved(photo), "face")
     stored = photo.resize((2560, 1920)).transpose(Image.Transpose.ROTATE_90)
     (large,) = probe_regions(oriented(stored, 6, "JPEG"), "face")
@@ -84,7 +84,7 @@ def test_a_face_in_a_large_turned_jpeg_has_its_box_in_the_full_upright_photo():
 
 def test_a_small_face_in_a_large_jpeg_is_found_with_min_face_or_a_box():
     scene = Image.new("L", (2400, 1800), 95)
-    scene.paste(synthetic.face(3, 0).resize((72, 84)), (1500, 700))
+    scene.paste(datasets.face(3, 0).resize((72, 84)), (1500, 700))
     data = saved(scene, "JPEG", quality=90)
     (probe,) = probe_regions(data, "face", min_face=40)
     assert np.allclose(probe.box[:2], (1500, 705), atol=20)
@@ -103,7 +103,7 @@ def test_each_box_of_several_faces_chooses_its_face():
 
 
 def test_an_exported_face_region_comes_back_exactly():
-    tinted = ImageOps.colorize(synthetic.photo(2, 0), "navy", "wheat")
+    tinted = ImageOps.colorize(datasets.photo(2, 0), "navy", "wheat")
     pixels = sample_region(saved(tinted), "face").values
     assert pixels.shape[2] == 3
     assert np.array_equal(MODALITIES["face"]().exported(encode_png(pixels)).values, pixels)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import Normalisation, Similarities
-from nearspan.training.training import train
+from nearspan.training.trainer import train
 from tests.support.galleries import enrol, labels_of, named, pictures, rank1, recipe_for, stored, trained_on, vectors
 
 STRANGERS = np.arange(10_000, 12_000)

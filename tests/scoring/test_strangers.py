@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
-from app.cli import synthetic
-from nearspan import Recognizer
+from nearspan import Recognizer, datasets
 from nearspan.errors import PoorQuality
-from nearspan.modalities import FaceCrop
+from nearspan.recipes.kinds import FaceCrop
 from tests.support.galleries import labels_of, named, trained_on, vectors
 
-face, knuckle = cache(synthetic.face), cache(synthetic.knuckle)
+face, knuckle = cache(datasets.face), cache(datasets.knuckle)
 STAFF, WEARER, STRANGERS = range(14), 50, range(100, 140)
-WALL = synthetic.knuckle(999, 0).resize(synthetic.FACE_SIZE).point(lambda value: 3 * value - 330)
+WALL = datasets.knuckle(999, 0).resize(datasets.FACE_SIZE).point(lambda value: 3 * value - 330)
 
 
 def drawn_on(picture, shape, corners, shade):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.services.sightings.merging import GAP_SECONDS, merged
+from app.services.sightings.merge import GAP_SECONDS, merged
 from app.services.sightings.times import in_utc, in_zone, parse_time, start_of
 from app.storage.sightings import LONGEST_SECONDS, Sighting
 from nearspan.errors import InvalidRequest

@@ -17,7 +17,7 @@ from app.storage.records import gallery_prefix
 from app.storage.store import new_key
 from nearspan import Recognizer
 from nearspan.errors import NearspanError
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 
 @pytest.fixture

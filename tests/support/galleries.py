@@ -5,12 +5,12 @@ import io
 import numpy as np
 from scipy import ndimage
 
+from nearspan.core.recipe import Choices
 from nearspan.index.index import Index
-from nearspan.modalities import MODALITIES
-from nearspan.pipeline import Pipeline
-from nearspan.recipes import Choices
-from nearspan.resolving import resolve
-from nearspan.training.training import train
+from nearspan.recipes.kinds import MODALITIES
+from nearspan.recipes.pipeline import Pipeline
+from nearspan.recipes.resolution import resolve
+from nearspan.training.trainer import train
 
 NONE = np.empty(0, np.int64)
 

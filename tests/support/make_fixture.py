@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from app.cli import synthetic
+from nearspan import datasets
 from tests.support.pictures import archive_of, encoded, picture, zipped
 from tests.support.server import Server, ok
 
@@ -15,10 +15,10 @@ SMALL = {"size": [24, 24], "pca_dims": 24, "dims": 16}
 
 def make(folder, server):
     api, answers = server.api, {}
-    photos = {f"s{s}/{t}.jpg": encoded(synthetic.photo(s, t), "JPEG") for s in range(2) for t in range(2)}
+    photos = {f"s{s}/{t}.jpg": encoded(datasets.photo(s, t), "JPEG") for s in range(2) for t in range(2)}
 
     def small(kind, subject, take):
-        image = (synthetic.knuckle if kind == "knuckle" else synthetic.face)(subject, take)
+        image = (datasets.knuckle if kind == "knuckle" else datasets.face)(subject, take)
         return encoded(image.reduce(3))
 
     plans = [
@@ -31,7 +31,7 @@ def make(folder, server):
         gallery = api.gallery(kind, name=kind)
         ok(gallery.load(archive or zipped({f"s{s}/{t}.png": small(kind, s, t) for s in range(10) for t in range(4)})))
         probe = json.dumps({"vectors": [picture(kind, 1, 9)]}).encode() if kind == "vector" else small(kind, 1, 9)
-        probe = encoded(synthetic.photo(1, 9), "JPEG") if kind == "face" else probe
+        probe = encoded(datasets.photo(1, 9), "JPEG") if kind == "face" else probe
         (folder / f"{kind}.probe").write_bytes(probe)
         for recipe in recipes:
             ok(gallery.train(recipe))

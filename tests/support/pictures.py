@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from app.cli import synthetic
+from nearspan import datasets
 
 
 @cache
@@ -15,7 +15,7 @@ def picture(kind, subject, take):
     if kind == "vector":
         centre = np.random.default_rng(subject).normal(size=48)
         return (centre + 0.25 * np.random.default_rng([subject, take + 1]).normal(size=48)).tolist()
-    return encoded((synthetic.knuckle if kind == "knuckle" else synthetic.face)(subject, take))
+    return encoded((datasets.knuckle if kind == "knuckle" else datasets.face)(subject, take))
 
 
 def encoded(image, form="PNG"):

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from nearspan.arrays import unit
-from nearspan.recipes import EncoderFigures, Recipe
-from nearspan.training.training import train
+from nearspan.core.arrays import unit
+from nearspan.core.recipe import EncoderFigures, Recipe
+from nearspan.training.trainer import train
 from tests.support.galleries import labels_of, named, vectors
 
 LENGTH = 64

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.papers_data import Samples
-from nearspan.arrays import places
-from nearspan.recipes import Choices
+from nearspan.core.arrays import places
+from nearspan.core.recipe import Choices
 from tests.support.galleries import enrol, named, rank1, trained_on
 
 pytestmark = pytest.mark.slow

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nearspan.training.subset import MOST_SAMPLES, MOST_SUBJECTS, bounded_subset
-from nearspan.training.training import train
+from nearspan.training.trainer import train
 from tests.support.galleries import labels_of, pictures, rank1, recipe_for, trained_on, vectors
 
 LABELS = labels_of(range(20), 5)

@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import Body, Query, Response
 
 from app.api.compreface import pictures, scales
+from app.api.compreface.detection import require_one_face
 from app.api.compreface.dialect import PREFIX, MissingParameter, needs
-from app.api.compreface.looking import require_one_face
 from app.api.compreface.subjects import Deleted
 from app.api.guard import GalleryCall, InKeysGallery, guarded_router
 from app.errors import SampleNotFound
 from app.services.galleries.uploads import Upload
-from nearspan.domain import subject_name
+from nearspan.core.domain import subject_name
 from nearspan.errors import SubjectNotFound
 
 router = guarded_router("CompreFace", PREFIX)

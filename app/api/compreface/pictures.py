@@ -15,7 +15,7 @@ from app.api.json_bodies import decode_pictures, read_object
 from app.api.problems import invalid
 from app.api.v1.probes import IN_MEMORY_BYTES, SMALL_BYTES, spool_body
 from app.services.galleries.uploads import Upload
-from nearspan.domain import Limits
+from nearspan.core.domain import Limits
 
 
 class DetectorOptions(BaseModel):

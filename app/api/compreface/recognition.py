@@ -8,15 +8,15 @@ from typing import Annotated, Generic, NotRequired, TypedDict, TypeVar
 from fastapi import Query
 
 from app.api.compreface import pictures, scales
+from app.api.compreface.detection import Described, FaceOptions, Prediction, Seen, look, plugins_versions
 from app.api.compreface.dialect import PREFIX, WrongPredictionCount, needs
-from app.api.compreface.looking import Described, FaceOptions, Prediction, Seen, look, plugins_versions
 from app.api.guard import GalleryCall, InKeysGallery, guarded_router
 from app.api.v1.recognition import MOST_TOP_K, classify_probes, verify_probes
 from app.errors import NotFound
 from app.services.galleries.uploads import Upload
 from app.services.recognition.questions import KIOSK_CANDIDATES, Question, Result
+from nearspan.comparison.pairwise import Likeness
 from nearspan.errors import NotTrained
-from nearspan.likeness import Likeness
 from nearspan.recognizer import UNJUDGEABLE
 
 T = TypeVar("T")

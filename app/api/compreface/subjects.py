@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from app.api.compreface.dialect import PREFIX, needs
 from app.api.guard import InKeysGallery, guarded_router
 from app.api.v1.subjects import SubjectName
-from nearspan.domain import subject_name
+from nearspan.core.domain import subject_name
 from nearspan.errors import SubjectNotFound
 
 router = guarded_router("CompreFace", f"{PREFIX}/recognition/subjects")

@@ -17,8 +17,8 @@ from app.errors import JobNotFound, NotFound
 from app.services.evaluation import downloads, plots, report
 from app.services.evaluation.plan import Plan
 from app.storage.records import Job
+from nearspan.core.recipe import MOST_DIMS
 from nearspan.errors import NotEnoughSamples
-from nearspan.recipes import MOST_DIMS
 
 router = guarded_router("Evaluating", "/v1")
 MOST_RECIPES, MOST_REPEATS, MOST_SWEPT = 32, 100, 200

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from app.api.v1.jobs import JOB_ID
-from app.services.evaluation.evaluating import MOST_LEFT_OUT_LISTED
+from app.services.evaluation.job import MOST_LEFT_OUT_LISTED
 from app.services.evaluation.plots import PlotName
 from app.services.evaluation.report import MOST_COMPARISONS
 from app.services.job_service import JobReport

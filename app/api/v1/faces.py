@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from app.api.guard import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
-from app.services.recognition.comparing import Compared, ComparedKind
-from app.services.recognition.detecting import Detected, Embedded, FaceBounds
+from app.services.recognition.comparison import Compared, ComparedKind
+from app.services.recognition.detection import Detected, Embedded, FaceBounds
 from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks
 from nearspan.faces.networks.description import NetworksInUse
 from nearspan.faces.networks.published import SFACE, YUNET

@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.api.guard import Admitted, InGallery, guarded_router
 from app.api.operations import WRITING, answer, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
-from app.api.v1.paging import Page, Paged, page_answer
+from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import GalleryExists, GalleryNotFound
 from app.storage import records
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 from nearspan.errors import NoNetworks
 
 router = guarded_router("Galleries", "/v1/galleries")

@@ -15,10 +15,10 @@ from app.api.v1 import probes
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
-from app.services.transfer.importing import ImportOptions
+from app.services.transfer.import_job import ImportOptions
 from app.services.transfer.report import Report
 from app.storage.folder import disk_errors
-from nearspan.domain import MIB, SubjectFrom
+from nearspan.core.domain import MIB, SubjectFrom
 from nearspan.errors import AmbiguousLayout, InvalidRequest, TooLarge, UnsupportedFormat
 from nearspan.files.sheets import LARGEST_SHEET_FILE
 

@@ -9,7 +9,7 @@ from fastapi import Path, Query, Response
 from app.api import problems
 from app.api.guard import Admitted, Call, guarded_router
 from app.api.operations import WRITING, answer, json_answer, operation
-from app.api.v1.paging import Page, Paged, page_answer
+from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import Cancelled, GalleryNotFound, JobInterrupted, JobNotFound, NotCancellable, OutOfMemory, StorageFull
 from app.services.job_service import JobReport

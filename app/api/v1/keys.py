@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.api.guard import Admitted, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.galleries import GalleryName
-from app.api.v1.paging import Page, Paged, page_answer
+from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import Role
 from app.errors import KeyNotFound
 from app.storage.records import Key

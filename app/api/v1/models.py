@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from app.api.guard import InGallery, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
-from app.api.v1.paging import Page, Paged, bad_cursor, page_answer
+from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.api.v1.recipes import RecipeChoices
 from app.errors import GalleryNotFound, ModelNotFound, StorageFull
 from nearspan.errors import NotEnoughSamples, NotTrained

@@ -16,7 +16,7 @@ from app.api.guard import Call, GalleryCall
 from app.api.json_bodies import MOST_VECTORS, decode_pictures, read_object, too_many_vectors
 from app.services.galleries.uploads import Upload, check_kind
 from app.storage.folder import disk_errors
-from nearspan.domain import MIB, Limits
+from nearspan.core.domain import MIB, Limits
 from nearspan.errors import InvalidRequest
 
 IN_MEMORY_BYTES = 2 * MIB  # Past this, a request's body waits in a temporary file that has no name.

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, field_validator
 
-from nearspan.recipes import Choices, ClassifierName, Method, ProjectionName, RepresentationName
+from nearspan.core.recipe import Choices, ClassifierName, Method, ProjectionName, RepresentationName
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 

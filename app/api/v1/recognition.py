@@ -17,9 +17,9 @@ from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
 from app.services.recognition.probes import Sent
 from app.services.recognition.questions import Classified, Question, Seen, Verified
-from app.services.recognition.recognising import Recognition
+from app.services.recognition.recognition import Recognition
 from app.services.recognition.stopwatch import Stopwatch
-from app.services.sightings.recording import Passage
+from app.services.sightings.recorder import Passage
 from app.storage.records import Gallery
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
 

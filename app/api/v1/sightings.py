@@ -17,14 +17,14 @@ from starlette.types import Receive, Scope, Send
 
 from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import file_answer, operation
-from app.api.v1.paging import Page, Paged, bad_cursor, page_answer
+from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.errors import Busy, GalleryNotFound
 from app.services.sightings.history import Attendance, Period, Sighting
-from app.services.sightings.recording import Passage, source_name
+from app.services.sightings.recorder import Passage, source_name
 from app.services.sightings.times import parse_time, zone_named
 from app.storage.records import number_in
 from app.storage.sightings import LONGEST_SECONDS
-from nearspan.domain import subject_name
+from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest, NearspanError
 
 router = guarded_router("Sightings", "/v1/galleries/{gallery}")

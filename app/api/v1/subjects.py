@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict
 from app.api.guard import InGallery, guarded_router
 from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
-from app.api.v1.paging import Page, Paged, page_answer
+from app.api.v1.pages import Page, Paged, page_answer
 from app.errors import GalleryNotFound, SampleNotFound, SubjectExists
 from app.services.galleries.catalogue import SubjectDetail, SubjectEntry
 from app.storage import subjects
-from nearspan.domain import LONGEST_SUBJECT_NAME, subject_name
+from nearspan.core.domain import LONGEST_SUBJECT_NAME, subject_name
 from nearspan.errors import InvalidRequest, SubjectNotFound
 
 router = guarded_router("Subjects", "/v1/galleries/{gallery}")

@@ -8,11 +8,11 @@ from pydantic import BaseModel, ConfigDict
 from app.api.guard import InGallery, guarded_router
 from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
-from app.api.v1.enrolment import ENROLLED
-from app.api.v1.paging import Page, Paged, page_answer
+from app.api.v1.enrollment import ENROLLED
+from app.api.v1.pages import Page, Paged, page_answer
 from app.api.v1.sightings import SIGHTING, VISITOR_ID
 from app.errors import GalleryNotFound, VisitorNotFound
-from app.services.galleries.enrolment import Enrolled
+from app.services.galleries.enrollment import Enrolled
 from app.services.sightings.visitors import Visitor
 
 router = guarded_router("Sightings", "/v1/galleries/{gallery}/visitors")

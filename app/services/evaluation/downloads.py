@@ -17,7 +17,7 @@ from app.services.spreadsheets import csv_lines, inert
 from app.storage import galleries, samples
 from app.storage.records import Job
 from app.storage.store import Store
-from nearspan.arrays import Inputs, chunks
+from nearspan.core.arrays import Inputs, chunks
 from nearspan.evaluation.summary import Evaluation
 
 SCORE_COLUMNS = ("recipe", "split", "truth", "answer", "score", "rank", "filename", "sample_id")

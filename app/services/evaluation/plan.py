@@ -9,12 +9,12 @@ from sqlalchemy import Connection
 
 from app.storage import subjects
 from app.storage.records import Gallery, Subject
-from nearspan.arrays import Ints
+from nearspan.core.arrays import Ints
+from nearspan.core.recipe import Choices, Recipe
 from nearspan.errors import InvalidRequest, NearspanError, NotEnoughSamples
-from nearspan.modalities import Modality
-from nearspan.recipes import Choices, Recipe
-from nearspan.regions import check_fits
-from nearspan.resolving import resolve, with_span_limit
+from nearspan.recipes.kinds import Modality
+from nearspan.recipes.resolution import resolve, with_span_limit
+from nearspan.samples.regions import check_fits
 
 MOST_TRIALS = 10_000_000  # The rows of scores.csv, which the job holds in memory at about 70 bytes each.
 

@@ -8,19 +8,19 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.services.evaluation.plan import CheckedPlan, Side
-from app.services.models.loading import keeping_analyses, stored_regions
+from app.services.models.stored_regions import keeping_analyses, stored_regions
 from app.storage import samples
 from app.storage.records import Sample
 from app.storage.store import Store
-from nearspan.analysing import Analyser
-from nearspan.arrays import Inputs, Ints, Mask
+from nearspan.core.arrays import Inputs, Ints, Mask
+from nearspan.core.recipe import Recipe
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation.experiments import Experiment, Teachers
 from nearspan.evaluation.protocols import random_splits, salt_and_pepper
-from nearspan.modalities import Modality
-from nearspan.pairs import preparer
-from nearspan.recipes import Recipe
-from nearspan.regions import Region, Shape, typical_shape
+from nearspan.index.pairs import preparer
+from nearspan.recipes.face_analysis import Analyser
+from nearspan.recipes.kinds import Modality
+from nearspan.samples.regions import Region, Shape, typical_shape
 
 
 @dataclass(frozen=True)

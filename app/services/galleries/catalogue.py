@@ -10,7 +10,7 @@ from app.services.galleries.metadata import MetadataChange, checked
 from app.storage import audit, galleries, packs, samples, sightings, subjects
 from app.storage.records import Gallery, Key, Metadata, Subject
 from app.storage.store import Store
-from nearspan.domain import Kind, subject_name
+from nearspan.core.domain import Kind, subject_name
 from nearspan.files.png import encode_png
 
 

@@ -14,8 +14,8 @@ from sqlalchemy import Connection
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
-from app.services.models.training import Training
-from app.services.models.trimming import trim
+from app.services.models.trainer import Training
+from app.services.models.trim import trim
 from app.storage import audit, galleries, jobs, keys, models, packs, samples, subjects
 from app.storage.records import Gallery, Job, Key, Sample, Subject
 from app.storage.store import Store

@@ -14,9 +14,9 @@ from app.storage.analyses import packed
 from app.storage.packs import Pack, Values
 from app.storage.records import Gallery, Subject
 from app.storage.store import Store, new_key
-from nearspan.domain import Box
+from nearspan.core.domain import Box
 from nearspan.errors import InvalidRequest
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 DIGEST_BYTES = 16
 

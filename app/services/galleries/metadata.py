@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 
 from app.storage import galleries, subjects
 from app.storage.records import Gallery, Metadata, Subject
+from nearspan.core.names import updated_fields
 from nearspan.errors import InvalidRequest, TooLarge
-from nearspan.names import updated_fields
 
 LARGEST_METADATA = 16 * 1024  # Bytes of compact JSON.
 DEEPEST_METADATA = 32

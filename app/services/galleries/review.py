@@ -9,15 +9,15 @@ from sqlalchemy import Connection
 
 from app.services.galleries.intake import Admitted, Arrival, Intake
 from app.services.models.indexes import Indexes
-from app.services.models.loading import stored_regions
+from app.services.models.stored_regions import stored_regions
 from app.storage import samples, subjects
 from app.storage.records import Gallery, Sample
 from app.storage.store import Store
-from nearspan.domain import Caution
+from nearspan.core.domain import Caution
+from nearspan.core.names import near_identical
 from nearspan.errors import NotTrained
-from nearspan.modalities import Modality
-from nearspan.names import near_identical
-from nearspan.regions import Region
+from nearspan.recipes.kinds import Modality
+from nearspan.samples.regions import Region
 
 MOST_NAMED = 3
 COMPARED_SAMPLES = 8  # Of those that a subject has: the latest.

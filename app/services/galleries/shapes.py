@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
-from nearspan.domain import Caution, Kind
+from nearspan.core.domain import Caution, Kind
 from nearspan.errors import InvalidRequest
-from nearspan.modalities import MODALITIES
-from nearspan.regions import Shape, check_fits, typical_shape
+from nearspan.recipes.kinds import MODALITIES
+from nearspan.samples.regions import Shape, check_fits, typical_shape
 
 
 class Shapes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from app.storage.records import Gallery
-from nearspan.domain import MIB
+from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest
 
 LONGEST_FILENAME = 255

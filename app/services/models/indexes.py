@@ -7,14 +7,14 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from app.errors import GalleryNotFound
-from app.services.models.serving import Changes, ModelDamaged, Serving, read_recognizer, untrained
+from app.services.models.served_model import Changes, ModelDamaged, Serving, read_recognizer, untrained
 from app.storage import galleries, models
 from app.storage.records import Gallery, Model
 from app.storage.store import Store
+from nearspan.core.memory import return_freed_memory
 from nearspan.errors import NearspanError, NotTrained
-from nearspan.memory import return_freed_memory
-from nearspan.modalities import Modalities
-from nearspan.model_files import FORMAT
+from nearspan.files.model_files import FORMAT
+from nearspan.recipes.kinds import Modalities
 
 POLL_SECONDS = 0.5
 PRELOADED = 8

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from app.errors import Busy
 from app.services.models.indexes import Indexes
-from app.services.models.serving import OtherNetworks, needs_other_networks, untrained
-from app.services.models.training import Training, recent_failure
+from app.services.models.served_model import OtherNetworks, needs_other_networks, untrained
+from app.services.models.trainer import Training, recent_failure
 from app.storage import jobs, models
 from app.storage.records import Gallery, Job
 from app.storage.store import Store
 from nearspan.client.errors import ReportedError
-from nearspan.model_files import FORMAT
+from nearspan.files.model_files import FORMAT
 
 LONGEST_WAIT_SECONDS = 10.0
 REBUILD_ASKED_SECONDS = 60.0

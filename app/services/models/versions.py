@@ -5,12 +5,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.services.models.serving import read_recognizer
-from app.services.models.training import Training, outcome
+from app.services.models.served_model import read_recognizer
+from app.services.models.trainer import Training, outcome
 from app.storage import audit, galleries, models, subjects
 from app.storage.records import Gallery, Job, Key, Model
 from app.storage.store import Store
-from nearspan.model_files import FORMAT
+from nearspan.files.model_files import FORMAT
 
 SUBJECT_FIELDS = ("subject", "confused_with", "looks_like")
 

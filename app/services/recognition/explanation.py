@@ -7,17 +7,17 @@ from typing import Literal
 
 import numpy as np
 
-from app.services.models.loading import stored_regions
-from app.services.models.serving import Serving
+from app.services.models.served_model import Serving
+from app.services.models.stored_regions import stored_regions
 from app.storage import samples
 from app.storage.store import Store
-from nearspan.answers import Match
-from nearspan.arrays import Inputs
-from nearspan.explanation import reconstruction
+from nearspan.core.answers import Match
+from nearspan.core.arrays import Inputs
 from nearspan.features.feature import Framing
 from nearspan.features.pixels import Pixels
+from nearspan.features.reconstruction import reconstruction
 from nearspan.files.png import encode_png
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 MOST_EXPLAINED = 32
 MOST_SUBJECTS = 100

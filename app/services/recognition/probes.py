@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from app.services.galleries.uploads import Upload, label
 from app.services.recognition.questions import Question, Result
 from nearspan.errors import NearspanError
-from nearspan.modalities import Modality
+from nearspan.recipes.kinds import Modality
 from nearspan.recognizer import UNJUDGEABLE
-from nearspan.regions import Region, Shape
+from nearspan.samples.regions import Region, Shape
 
 Sent = Sequence[Upload | Sequence[float] | Region]  # A region is a face that the caller has found already.
 

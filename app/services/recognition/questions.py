@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from app.errors import Forbidden
 from app.services.recognition.explanation import Explanation
 from app.storage.records import Key
-from nearspan.regions import Region
+from nearspan.samples.regions import Region
 
 KIOSK_CANDIDATES = 5
 

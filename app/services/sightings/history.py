@@ -8,7 +8,7 @@ from itertools import islice
 from sqlalchemy import Connection
 
 from app.errors import VisitorNotFound
-from app.services.sightings.recording import Recording
+from app.services.sightings.recorder import Recording
 from app.services.sightings.times import in_utc, in_zone, start_of
 from app.services.spreadsheets import csv_lines, inert
 from app.storage import sightings, subjects

@@ -9,14 +9,14 @@ from typing import TypedDict, Unpack
 
 from app.errors import StorageFull
 from app.services.galleries.erasure import Erasure
-from app.services.sightings.grouping import forget_pictures
-from app.services.sightings.recording import Recording
+from app.services.sightings.recorder import Recording
+from app.services.sightings.visitor_groups import forget_pictures
 from app.storage import audit, galleries, sightings, visitors
 from app.storage.records import Gallery, Key
 from app.storage.store import Store
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.faces import FaceFinder
-from nearspan.modalities import Modalities
+from nearspan.recipes.kinds import Modalities
 
 EXPIRY_SECONDS = 15.0
 log = logging.getLogger("nearspan.sightings")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from app.services.galleries.enrolment import Enrolled, Enrolment
+from app.services.galleries.enrollment import Enrolled, Enrolment
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.history import missing_visitor, visitor_number
-from app.services.sightings.recording import Recording
+from app.services.sightings.recorder import Recording
 from app.services.sightings.times import in_utc
 from app.storage import audit, sightings, subjects, visitors
 from app.storage.blobs import BlobMissing
@@ -17,8 +17,8 @@ from app.storage.sightings import Presence
 from app.storage.store import Store
 from app.storage.visitors import Picture
 from nearspan.files.png import encode_png
-from nearspan.modalities import Modalities
-from nearspan.regions import Region
+from nearspan.recipes.kinds import Modalities
+from nearspan.samples.regions import Region
 
 
 @dataclass(frozen=True, slots=True)

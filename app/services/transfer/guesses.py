@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from nearspan.domain import SubjectFrom
+from nearspan.core.domain import SubjectFrom
 from nearspan.files.entries import Entry
 from nearspan.files.layouts import Note, Plan, doubted
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from nearspan.domain import Kind
+from nearspan.core.domain import Kind
 
 MANIFEST = "manifest.json"
 FORMAT: Literal["nearspan-export"] = "nearspan-export"

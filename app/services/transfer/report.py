@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from nearspan.domain import Box, Caution
+from nearspan.core.domain import Box, Caution
+from nearspan.core.names import updated_fields
 from nearspan.errors import NearspanError
 from nearspan.files.layouts import Plan
-from nearspan.names import updated_fields
 
 MOST_LISTED = 1000
 

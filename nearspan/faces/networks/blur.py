@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from nearspan.arrays import Floats, unit
+from nearspan.core.arrays import Floats, unit
 from nearspan.faces.networks.encoder import SIDE, TEMPLATE
 from nearspan.faces.networks.folder import Networks
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from nearspan.faces.networks.folder import Networks
 from nearspan.faces.networks.published import BY_CHECKSUM, name_of
-from nearspan.faces.networks.sessions import NetworkFile
+from nearspan.networks.sessions import NetworkFile
 
 
 @dataclass(frozen=True)

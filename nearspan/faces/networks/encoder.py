@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from nearspan.arrays import unit
+from nearspan.core.arrays import unit
 from nearspan.faces.exposure import brightened, middle, shade_softened
 from nearspan.faces.face import Landmarks, similarity
-from nearspan.faces.networks.sessions import NetworkFile, Session
+from nearspan.networks.sessions import NetworkFile, Session
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -35,7 +35,7 @@ class Encoder:
 
     def check(self) -> None:
         """Refuse a file that is damaged, or is no encoder, without running it."""
-        from nearspan.faces.networks import graphs
+        from nearspan.networks import graphs
 
         graphs.check(_parsed(self.file), self.file)
 
@@ -69,7 +69,7 @@ def encoder_input(pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np
 
 
 def _parsed(file: NetworkFile) -> "ModelProto":
-    from nearspan.faces.networks import graphs
+    from nearspan.networks import graphs
 
     model = graphs.parsed(file)
     shape, wanted = graphs.input_shape(model), (1, 3, SIDE, SIDE)
@@ -82,7 +82,7 @@ def _parsed(file: NetworkFile) -> "ModelProto":
 
 
 def _prepared(file: NetworkFile) -> bytes:
-    from nearspan.faces.networks import graphs
+    from nearspan.networks import graphs
 
     model = _parsed(file)
     graphs.split_prelus(model)

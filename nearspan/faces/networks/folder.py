@@ -10,12 +10,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nearspan.arrays import Floats, unit
+from nearspan.core.arrays import Floats, unit
 from nearspan.faces.networks.encoder import USUAL_SCALING, Encoder
 from nearspan.faces.networks.figures import Figures
 from nearspan.faces.networks.published import SFACE_FIGURES, YUNET
-from nearspan.faces.networks.sessions import BadNetworks, NetworkFile
 from nearspan.faces.networks.yunet import YuNet
+from nearspan.networks.sessions import BadNetworks, NetworkFile
 
 DETECTOR, ENCODER, FIGURES = "detector.onnx", "encoder.onnx", "encoder.json"
 # Raise it when a change to the code moves the embeddings, so that stored ones are computed again.

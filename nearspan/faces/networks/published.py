@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nearspan.faces.networks.figures import Figures
-from nearspan.faces.networks.sessions import NetworkFile
+from nearspan.networks.sessions import NetworkFile
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.faces.face import Face
-from nearspan.faces.networks.sessions import NetworkFile, Session
+from nearspan.networks.sessions import NetworkFile, Session
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -24,7 +24,7 @@ class YuNet:
 
     def check(self) -> None:
         """Refuse a file that is damaged, or is no YuNet, without running it."""
-        from nearspan.faces.networks import graphs
+        from nearspan.networks import graphs
 
         graphs.check(_parsed(self.file), self.file)
 
@@ -68,7 +68,7 @@ def _cells(height: int, width: int) -> NDArray[np.int32]:
 
 
 def _parsed(file: NetworkFile) -> "ModelProto":
-    from nearspan.faces.networks import graphs
+    from nearspan.networks import graphs
 
     model = graphs.parsed(file)
     shape = graphs.input_shape(model)
@@ -78,7 +78,7 @@ def _parsed(file: NetworkFile) -> "ModelProto":
 
 
 def _prepared(file: NetworkFile) -> bytes:
-    from nearspan.faces.networks import graphs, heads
+    from nearspan.networks import graphs, heads
 
     model = _parsed(file)
     graphs.open_picture_size(model)

@@ -1,0 +1,159 @@
+"""The `classify` and `verify` commands."""
+
+import base64
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from app.cli import files, options
+from app.cli.batches import NOBODY_CODES, answered
+from app.cli.connection import connected
+from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
+from app.cli.output import metadata_line, show, show_json, table, warn
+from nearspan import errors
+
+if TYPE_CHECKING:
+    from nearspan import Classification, Client, Problem, Result, Verification
+    from nearspan.client.face_records import Comparison
+    from nearspan.client.requests import ClassifyOptions
+
+Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
+Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
+Source = Annotated[str | None, typer.Option(metavar="NAME", help="Record a sighting at this camera or door.")]
+CANDIDATES_IN_TABLE = 3
+
+
+def classify(
+    gallery: options.Gallery,
+    paths: Probes,
+    top_k: Annotated[int | None, typer.Option(min=1, help="Candidates a probe. [default: 3; JSON: 5]")] = None,
+    false_match_rate: options.Rate = None,
+    combine: Combine = False,
+    min_face: Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")] = None,
+    max_faces: Annotated[int | None, typer.Option(min=1, help="The most faces in a photo.")] = None,
+    explain: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save what the server saw here.")] = None,
+    source: Source = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Name the subject of each probe.
+
+    Exits with 0 if all were named, 1 if any is unknown, and 2 if any file is bad.
+    """
+    top_k = top_k or (None if as_json else CANDIDATES_IN_TABLE)
+    asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
+    asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None, "source": source}
+    with connected(url) as client:
+        answer = _classified(client, gallery, list(_requests(paths, together=combine)), asked)
+    if explain:
+        _save_explanations(answer.results, explain)
+    if as_json:
+        show_json(answer)
+    else:
+        show_results(answer)
+    raise typer.Exit(max(map(_exit_code, answer.results)))
+
+
+def verify(
+    gallery: options.Gallery,
+    subject: options.Subject,
+    paths: Probes,
+    false_match_rate: options.Rate = None,
+    combine: Combine = False,
+    source: Source = None,
+    as_json: options.Json = False,
+    url: options.Url = None,
+) -> None:
+    """Check that a probe is the subject it claims to be.
+
+    Exits with 0 for a match, and 1 for none.
+    """
+    ((_, probes),) = _requests(paths, together=True)
+    with connected(url) as client:
+        answer = client.verify(
+            gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source
+        )
+    conclude(answer, as_json)
+
+
+def conclude(answer: "Verification | Comparison", as_json: bool) -> None:
+    """Show whether it is a match, and exit accordingly."""
+    verdict = "Match" if answer.match else "No match"
+    show(answer, as_json, f"{verdict}: score {answer.score:.2f}, threshold {answer.threshold:.2f}.")
+    raise typer.Exit(SUCCESS if answer.match else UNKNOWN)
+
+
+def show_results(answer: "Classification") -> None:
+    boxes = any(result.box for result in answer.results)
+    described = any(result.metadata for result in answer.results)
+    rows = []
+    for result in answer.results:
+        verdict = f"({result.error.code if result.error else 'unknown'})" if result.subject is None else result.subject
+        box = [result.box and ",".join(map(str, result.box))] * boxes
+        score = f"{result.candidates[0].score:.2f}" if result.candidates else None
+        others = ", ".join(f"{c.subject} {c.score:.2f}" for c in result.candidates[result.subject is not None :])
+        metadata = [metadata_line(result.metadata)] * described
+        rows.append((result.filename, *box, verdict, score, f"{answer.threshold:.2f}", others, *metadata))
+    table(
+        ("probe", *["box"] * boxes, "subject", "score>", "threshold>", "other candidates", *["metadata"] * described),
+        rows,
+    )
+    for result in answer.results:
+        if result.error and result.error.code not in NOBODY_CODES:
+            warn(result.error.detail)
+
+
+def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str], Any]]:
+    """For each request, what to call its probes, and the probes."""
+    found = files.find(paths)
+    contents = {file.content for file in found}
+    vectors = "vectors" in contents and "picture" not in contents
+    chosen = files.wanted(found, vectors)
+    if not vectors:
+        for batch in [chosen] if together else files.batches(chosen):
+            yield [str(path) for path in batch], batch
+        return
+    requests = []
+    for path in chosen:
+        try:
+            done = 0
+            for rows in files.vector_batches(path):
+                requests.append(([f"{path}[{done + row}]" for row in range(len(rows))], rows))
+                done += len(rows)
+        except errors.NearspanError as error:
+            raise error.about(str(path)) from None
+    if together:
+        yield [name for names, _ in requests for name in names], [rows for _, rows in requests]
+    else:
+        yield from requests
+
+
+def _classified(
+    client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: "ClassifyOptions"
+) -> "Classification":
+    from nearspan import Result
+
+    def refused(index: int, name: str, problem: "Problem") -> Result:
+        return Result(index, name, None, None, [], problem)
+
+    return answered("Classifying", requests, lambda probes: client.classify(gallery, probes, **asked), refused)
+
+
+def _exit_code(result: "Result") -> int:
+    if result.error and result.error.code not in NOBODY_CODES:
+        return FAILURE
+    return UNKNOWN if result.subject is None else SUCCESS
+
+
+def _save_explanations(results: Sequence["Result"], folder: Path) -> None:
+    from nearspan.client.transport import writing
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, result in enumerate(results, 1):
+        for part in ("seen", "reconstruction"):
+            if data_url := result.explanation and getattr(result.explanation, part):
+                with writing(folder / f"{number}-{part}.png") as png:
+                    png.write(base64.b64decode(data_url.partition(",")[2]))
+    warn(f"The explanations are in {folder}, numbered as the results are.")

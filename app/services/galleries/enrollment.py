@@ -1,0 +1,117 @@
+"""Enrolling one subject's pictures or vectors, all or nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from app.services.galleries import review
+from app.services.galleries.intake import Admitted, Arrival, Intake, digest
+from app.services.galleries.review import Held
+from app.services.galleries.uploads import Upload, label
+from app.services.models.indexes import Indexes
+from app.services.models.trainer import Training
+from app.storage import audit
+from app.storage.records import Gallery, Key
+from app.storage.store import Store
+from nearspan.comparison.consistency import Choice, choose
+from nearspan.core.domain import Box, subject_name
+from nearspan.core.names import similar_name_caution
+from nearspan.errors import NearspanError
+from nearspan.recipes.kinds import Candidates, Modalities
+from nearspan.samples.regions import Region, as_vector
+
+
+@dataclass(frozen=True)
+class EnrolledSample:
+    id: str
+    filename: str | None
+    status: Literal["enrolled", "duplicate"]
+    warnings: list[str]
+    warning_codes: list[str]
+    boxes: list[list[int]]  # Where the photo had several faces: all of them, the enrolled one first.
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    subject: str
+    samples: list[EnrolledSample]
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    store: Store
+    indexes: Indexes
+    training: Training
+    modalities: Modalities
+
+    def pictures(self, key: Key, gallery: Gallery, name: str, uploads: Sequence[Upload], box: Box | None) -> Enrolled:
+        subject, modality = subject_name(name), self.modalities[gallery.kind]
+        held = cache(partial(Held.of, self.store, gallery, modality, subject))
+        found, digests = [], []
+        for index, upload in enumerate(uploads):
+            data = upload.read()
+            digests.append(digest(data, box))
+            kept = held().region_of(digests[-1]) if modality.finds_faces else None
+            try:
+                found.append(Candidates([kept]) if kept else modality.candidates(data, box))
+            except NearspanError as error:
+                raise error.about(label(upload.filename, index)) from None
+        choices, arrivals = [], []
+        for index, choice in enumerate(choose(modality, found, lambda: held().others(digests))):
+            if isinstance(choice, NearspanError):
+                raise choice.about(label(uploads[index].filename, index))
+            choices.append(choice)
+            arrivals.append(Arrival.of(subject, uploads[index].filename, choice.region, digests[index]))
+        return self._enrol(key, gallery, arrivals, choices)
+
+    def vectors(self, key: Key, gallery: Gallery, name: str, vectors: Sequence[ArrayLike]) -> Enrolled:
+        regions = []
+        for index, values in enumerate(vectors):
+            try:
+                regions.append(Region(as_vector(values)))
+            except NearspanError as error:
+                raise error.about(label(None, index)) from None
+        return self.regions(key, gallery, name, regions)
+
+    def regions(self, key: Key, gallery: Gallery, name: str, regions: Sequence[Region]) -> Enrolled:
+        """Enrol what has been cut out already. The same region again is a duplicate."""
+        subject, choices = subject_name(name), [Choice(region, [], []) for region in regions]
+        return self._enrol(key, gallery, [Arrival.of(subject, None, choice.region) for choice in choices], choices)
+
+    def _enrol(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], choices: Sequence[Choice]) -> Enrolled:
+        subject = arrivals[0].subject
+        lookalikes = review.lookalikes(self.indexes, seen, [c.region for c in choices], [subject] * len(choices))
+        with self.store.changing(seen.id) as (connection, before):
+            intake = Intake(connection, before, arrivals)
+            admitted: list[Admitted] = []
+            for index, outcome in enumerate(intake.outcomes):
+                if isinstance(outcome, NearspanError):
+                    raise outcome.about(label(arrivals[index].filename, index))
+                admitted.append(outcome)
+            cautions = {place: [caution] for place, caution in lookalikes.items()}
+            cautions |= review.twins(connection, before, arrivals, {})
+            review.add_odd_shape(cautions, before, intake, arrivals)
+            for others in review.similar_names(connection, before, intake.new_subjects).values():
+                cautions.setdefault(0, []).append(similar_name_caution(others))
+            gallery = intake.commit(self.store)
+            if added := gallery.samples - before.samples:
+                audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
+                self.training.retrain_if_due(connection, gallery)
+        self.indexes.catch_up(gallery)
+        answers = []
+        for place, (arrival, entry, choice) in enumerate(zip(arrivals, admitted, choices, strict=True)):
+            own = choice.cautions + cautions.get(place, [])
+            answers.append(
+                EnrolledSample(
+                    gallery.sample_id(entry.sample_id),
+                    arrival.filename,
+                    "duplicate" if entry.duplicate else "enrolled",
+                    [caution.detail for caution in own],
+                    [caution.code for caution in own],
+                    list(map(list, choice.boxes)),
+                )
+            )
+        return Enrolled(subject, answers)

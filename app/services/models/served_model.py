@@ -1,0 +1,130 @@
+"""A served model: its recognizer, brought up to the gallery's present samples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.errors import StorageUnavailable
+from app.services.models.shared_lock import SharedLock
+from app.services.models.stored_regions import stored_regions
+from app.storage import samples, subjects
+from app.storage.blobs import BlobMissing
+from app.storage.records import Gallery, Model, Sample
+from app.storage.store import Store
+from nearspan.core.arrays import chunks
+from nearspan.errors import NoNetworks, NotTrained
+from nearspan.recipes.kinds import Modality
+from nearspan.recognizer import Recognizer
+
+SAMPLES_AT_A_TIME = 4096
+
+
+class ModelDamaged(NotTrained):
+    @classmethod
+    def of(cls, model: Model) -> "ModelDamaged":
+        return cls(
+            f"The file of model {model.version} is damaged or missing. "
+            "The samples are unharmed: train the gallery again, or activate another model."
+        )
+
+
+class OtherNetworks(NoNetworks, NotTrained):
+    @classmethod
+    def of(cls, model: Model, modality: Modality) -> "OtherNetworks":
+        finder = modality.finder
+        here = f"others ({finder.name})" if finder.networks else "none"
+        return cls(
+            f"Model {model.version} was trained with the face networks {model.recipe['networks']}, and this server has "
+            f"{here}, so it cannot be served. An active model is replaced from the stored samples: try again soon. "
+            "If this lasts, give every replica and worker the same NEARSPAN_NETWORKS_DIR."
+        )
+
+
+def needs_other_networks(model: Model, modality: Modality) -> bool:
+    return model.recipe.get("networks") not in (None, modality.finder.name)
+
+
+def untrained(gallery: Gallery) -> NotTrained:
+    if not gallery.samples:
+        return NotTrained("The gallery has no samples yet, so there is nobody to recognise. Enrol somebody first.")
+    return NotTrained("The gallery's model has just been removed. Ask again, and another is trained.")
+
+
+def read_recognizer(store: Store, model: Model, modality: Modality) -> Recognizer:
+    if needs_other_networks(model, modality):
+        raise OtherNetworks.of(model, modality)
+    try:
+        with store.blobs.on_disk(model.file) as file:
+            return Recognizer.load(file, modality)
+    except BlobMissing:
+        raise ModelDamaged.of(model) from None
+    except (StorageUnavailable, MemoryError):
+        raise
+    except Exception as error:  # Damage shows as almost any error of zipfile, numpy or the library.
+        raise ModelDamaged.of(model) from error
+
+
+class Changes(NamedTuple):
+    """What has happened to a gallery's subjects."""
+
+    names: Mapping[int, str | None]  # None for a subject who has been deleted
+    metadata: Mapping[int, str]  # as JSON, of those in `names` who have any
+    resampled: Sequence[int]  # the subjects whose samples may be others now
+    samples: Sequence[Sample]  # all of theirs
+
+    @classmethod
+    def read(cls, connection: Connection, gallery_id: int, names_since: int, samples_since: int) -> Self:
+        """A model's file holds the samples of its own revision, and no name at all."""
+        names = subjects.names(connection, gallery_id, names_since)
+        resampled = list(
+            names if names_since == samples_since else subjects.names(connection, gallery_id, samples_since)
+        )
+        metadata = subjects.metadata_texts(connection, gallery_id, names_since)
+        return cls(names, metadata, resampled, samples.of_subjects(connection, gallery_id, resampled))
+
+
+@dataclass
+class Serving:
+    """Inside `with`, nothing changes it."""
+
+    gallery: Gallery  # As it was when the recognizer last caught up.
+    model: Model
+    recognizer: Recognizer
+    metadata: dict[int, str] = field(default_factory=dict)
+    lock: SharedLock = field(default_factory=SharedLock)
+    _metadata_bytes: int = 0
+
+    def __enter__(self) -> Self:
+        self.lock.__enter__()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.lock.__exit__()
+
+    @property
+    def nbytes(self) -> int:
+        return self.recognizer.nbytes + self._metadata_bytes
+
+    def advance(self, store: Store, gallery: Gallery, changes: Changes) -> None:
+        """Describe the new samples aside, and hold the lock only to put them in."""
+        recognizer = self.recognizer
+        if recognizer.is_overgrown_by(gallery.samples):  # No retraining runs during an import, or for a pinned model.
+            with self.lock.alone():
+                recognizer.drop_second_matcher()
+        had = {(label, one) for label in changes.resampled for one in recognizer.index.samples_of(label).tolist()}
+        has = {(sample.subject_id, sample.id) for sample in changes.samples}
+        new = [sample for sample in changes.samples if (sample.subject_id, sample.id) not in had]
+        added = [
+            recognizer.projected(stored_regions(store, gallery.id, new[part], recognizer.modality), len(new[part]))
+            for part in chunks(len(new), SAMPLES_AT_A_TIME)
+        ]
+        with self.lock.alone():
+            recognizer.update(added, np.array([sample for _, sample in had - has], np.int64))
+            recognizer.names.change(changes.names)
+            stale = [self.metadata.pop(label) for label in changes.names.keys() & self.metadata.keys()]
+            self.metadata |= changes.metadata
+            self._metadata_bytes += sum(map(len, changes.metadata.values())) - sum(map(len, stale))
+            self.gallery, recognizer.shape = gallery, gallery.shape

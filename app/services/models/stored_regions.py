@@ -1,0 +1,75 @@
+"""Stored samples as the regions that a recognizer takes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.storage import analyses, packs, samples, subjects
+from app.storage.records import Gallery, Sample
+from app.storage.store import Store
+from nearspan.core.arrays import Ints, chunks
+from nearspan.faces import Analysis
+from nearspan.recipes.face_analysis import Keep
+from nearspan.recipes.kinds import Faces, Modality
+from nearspan.samples.batches import LabelledRegion
+from nearspan.samples.regions import Shape, typical_shape
+
+SAMPLES_AT_A_TIME = 50_000
+ANALYSES_AT_A_TIME = 500  # A few seconds of work, which is all that a crash can lose.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A gallery at one revision, with the number of each subject's samples and their typical shape."""
+
+    gallery: Gallery
+    counts: Ints
+    shape: Shape
+
+    def regions(self, store: Store, modality: Modality) -> Iterator[LabelledRegion]:
+        """Its samples, less any deleted since. Millions of rows at once would take half as much memory as the index."""
+        for ids in chunks(self.gallery.last_sample + 1, SAMPLES_AT_A_TIME):
+            with store.database.read() as connection:
+                rows = samples.between(connection, self.gallery.id, ids.start, ids.stop - 1)
+            yield from stored_regions(store, self.gallery.id, rows, modality)
+
+
+def snapshot(store: Store, gallery_id: int) -> Snapshot:
+    with store.reading(gallery_id) as (connection, gallery):
+        counts = np.array(subjects.sample_counts(connection, gallery_id), np.int64)
+        shape = typical_shape(samples.shapes(connection, gallery_id)) if gallery.height else gallery.shape
+    return Snapshot(gallery, counts, shape)
+
+
+def stored_regions(
+    store: Store, gallery_id: int, wanted: Sequence[Sample], modality: Modality
+) -> Iterator[LabelledRegion]:
+    """The samples, less any that have been erased meanwhile. Only one pack is in memory at a time."""
+    known = {}
+    if isinstance(modality, Faces) and wanted:
+        with store.database.read() as connection:
+            known = analyses.of_samples(connection, gallery_id, [sample.id for sample in wanted])
+    for sample, values in packs.read(store, gallery_id, wanted):
+        yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values, known.get(sample.id)))
+
+
+@contextmanager
+def keeping_analyses(store: Store, gallery_id: int) -> Iterator[Keep]:
+    """Stores the analyses that a job has to make, so that the networks run once for each sample."""
+    made: dict[int, Analysis] = {}
+
+    def store_made() -> None:
+        if made:
+            with store.changing(gallery_id) as (connection, _):
+                analyses.replace(connection, gallery_id, made)
+            made.clear()
+
+    def keep(sample_id: int, analysis: Analysis) -> None:
+        made[sample_id] = analysis
+        if len(made) >= ANALYSES_AT_A_TIME:
+            store_made()
+
+    yield keep
+    store_made()

@@ -1,0 +1,216 @@
+"""Training a gallery's model: when asked, when it has none or an outdated one, and after an erasure."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.jobs.queue import Order, Queue
+from app.jobs.run import Run
+from app.services.models.served_model import needs_other_networks
+from app.services.models.stored_regions import Snapshot, keeping_analyses, snapshot
+from app.storage import audit, galleries, jobs, models, samples, subjects
+from app.storage.records import Gallery, Job, Key, Model
+from app.storage.store import Store, new_key
+from nearspan.core.recipe import Choices
+from nearspan.errors import InvalidRequest, NoNetworks, NotEnoughSamples
+from nearspan.files.model_files import FORMAT
+from nearspan.recipes.kinds import Modalities
+from nearspan.recipes.resolution import resolve
+from nearspan.recognizer import Recognizer
+from nearspan.training.trainer import outgrown
+
+SETTLE_SECONDS = 1.0  # Enrolments come in bursts, and one retraining serves a whole burst.
+REST_SECONDS = 30.0  # After a training that the service asked for has failed. It may have taken all the memory.
+Trained = tuple[Connection, Gallery, Model]
+
+
+def outcome(model: Model, gallery: Gallery) -> dict[str, Any]:
+    """What callers see of a model, with subjects and samples still by number."""
+    shown = ("version", "recipe", "threshold", "subjects", "samples", "quality", "automatic", "damaged", "created")
+    return {**{name: getattr(model, name) for name in shown}, "active": model.version == gallery.model}
+
+
+@dataclass(frozen=True)
+class Training:
+    store: Store
+    queue: Queue
+    modalities: Modalities
+
+    def submit(self, key: Key, seen: Gallery, choices: Choices, activate: bool) -> Job:
+        self.store.blobs.check()
+        with self.store.reading(seen.id) as (connection, gallery):
+            counts = np.array(subjects.sample_counts(connection, gallery.id), np.int64)
+        # What cannot work is refused before any job starts.
+        resolve(choices, self.modalities[gallery.kind], gallery.shape, counts)
+        with self.store.changing(gallery.id) as (connection, _):
+            order = Order("train", gallery.id, {"choices": asdict(choices), "activate": activate})
+            job = self.queue.submit(connection, order)
+            audit.record(connection, key, "train", gallery.id, job=job.id)
+        return job
+
+    def retrain_if_due(self, connection: Connection, gallery: Gallery) -> None:
+        """Call it in the transaction that has made the gallery grow, or has given it another model."""
+        model = models.active(connection, gallery)
+        if (
+            model
+            and (reason := self._reason(gallery, model))
+            and not any(job.automatic and job.status == "queued" for job in _trainings(connection, gallery))
+        ):
+            settle = REST_SECONDS if recent_failure(connection, gallery) else SETTLE_SECONDS
+            self.queue.submit(connection, self._order(gallery, reason, settle if reason == "outgrown" else 0))
+
+    def train_soon(self, connection: Connection, gallery: Gallery) -> Job | None:
+        """The job that will give a locked gallery a model that can be served, unless it has one."""
+        reason = self._reason(gallery, models.active(connection, gallery))
+        if reason in (None, "outgrown"):
+            return None
+        coming = (job for job in _trainings(connection, gallery) if job.automatic or job.params["activate"])
+        return next(coming, None) or self.queue.submit(connection, self._order(gallery, reason))
+
+    def catch_up_all(self) -> None:
+        """At start: queue a training for each gallery whose model an upgrade, or other networks, have outdated."""
+        with self.store.database.read() as connection:
+            active = {model.gallery_id: model for model in models.all_active(connection)}
+            trained = galleries.by_ids(connection, list(active)).values()
+        outdated = [one.id for one in trained if self._reason(one, active[one.id]) not in (None, "outgrown")]
+        for gallery_id in outdated:
+            with self.store.changing(gallery_id) as (connection, gallery):
+                self.train_soon(connection, gallery)
+
+    def run(self, run: Run) -> None:
+        if run.job.automatic:
+            self._retrain(run)
+            return
+        with self._trained(run, Choices.from_json(run.job.params["choices"])) as (connection, gallery, model):
+            if run.job.params["activate"]:
+                gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
+            self._finish(run, connection, gallery, model)
+
+    @contextmanager
+    def succeeding(self, run: Run, old: Model | None) -> Iterator[Trained]:
+        """Train by an active model's choices, and serve the result unless somebody has activated another meanwhile."""
+        choices = Choices.from_json(old.choices) if old else Choices()
+        with self._trained(run, choices, automatic=True) as (connection, gallery, model):
+            if gallery.model == (old.version if old else None):
+                # A suspension protects the model that somebody chose, so it ends with that model.
+                gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
+            models.prune(connection, gallery)
+            yield connection, gallery, model
+
+    def _order(self, gallery: Gallery, reason: str, delay: float = 0) -> Order:
+        params = {"reason": reason, "revision": gallery.revision, "finder": self.modalities[gallery.kind].finder.name}
+        return Order("train", gallery.id, params, automatic=True, delay=delay)
+
+    def _check_same_networks(self, job: Job, gallery: Gallery) -> None:
+        own = self.modalities[gallery.kind].finder.name
+        if job.params.get("reason") == "networks" and (asked := job.params["finder"]) != own:
+            raise NoNetworks(
+                f"A server that finds faces with {asked} asked for this training, and the worker has {own}. "
+                "Give every replica and worker the same NEARSPAN_NETWORKS_DIR."
+            )
+
+    def _reason(self, gallery: Gallery, model: Model | None) -> str | None:
+        """Why the service should train by itself, if it should."""
+        if model is None:
+            return "untrained" if gallery.samples else None
+        if model.format != FORMAT:
+            return "upgraded"
+        modality = self.modalities[gallery.kind]
+        could_gain = not model.recipe["networks"] and modality.networks_for(Choices.from_json(model.choices))
+        if needs_other_networks(model, modality) or (could_gain and not gallery.pinned):
+            return "networks"
+        grown = outgrown(model.subjects, model.samples, gallery.subjects, gallery.samples)
+        return "outgrown" if grown and not gallery.pinned else None
+
+    def _retrain(self, run: Run) -> None:
+        with self.store.changing(run.job.gallery_id) as (connection, gallery):
+            old = models.active(connection, gallery)
+            if not self._reason(gallery, old):  # Another job has seen to it meanwhile, or this worker cannot.
+                self._check_same_networks(run.job, gallery)
+                run.finish(connection, outcome(old, gallery) if old else {})
+                return
+        if old and old.format != FORMAT:  # An upgrade keeps the model's version, which callers may have noted.
+            training = self._trained(run, Choices.from_json(old.choices), automatic=True, replacing=old)
+        else:
+            training = self.succeeding(run, old)
+        with training as (connection, gallery, model):
+            self._finish(run, connection, gallery, model)
+        if old and old.version == model.version:
+            self.store.sweep(gallery.id)
+
+    def _finish(self, run: Run, connection: Connection, gallery: Gallery, model: Model) -> None:
+        run.finish(connection, outcome(model, gallery))
+        self.retrain_if_due(connection, gallery)
+
+    def _recognizer(self, run: Run, seen: Snapshot, choices: Choices, automatic: bool) -> Recognizer:
+        modality, counts, shape = self.modalities[seen.gallery.kind], seen.counts, seen.shape
+        try:
+            resolve(choices, modality, shape, counts)
+        except (InvalidRequest, NoNetworks, NotEnoughSamples):
+            if not automatic:
+                raise
+            choices = Choices(false_match_rate=choices.false_match_rate)
+        recognizer = Recognizer(modality, **vars(choices))
+        with keeping_analyses(self.store, seen.gallery.id) as keep:
+            recognizer.train(seen.regions(self.store, modality), counts, shape, run.progress, keep)
+        return recognizer
+
+    @contextmanager
+    def _trained(
+        self, run: Run, choices: Choices, *, automatic: bool = False, replacing: Model | None = None
+    ) -> Iterator[Trained]:
+        """Train on the gallery as it is now, and open the transaction that records the model."""
+        seen = snapshot(self.store, run.job.gallery_id)
+        gallery, recognizer = seen.gallery, self._recognizer(run, seen, choices, automatic)
+        model = _model_of(recognizer, gallery, choices, automatic)
+        with self.store.changing(gallery.id, {model.file: recognizer.save}) as (connection, now):
+            run.fence(connection)
+            left = samples.count_up_to(connection, now.id, model.last_sample)
+            if not left:
+                raise NotEnoughSamples("Every sample was deleted during the training. Enrol some, then train.")
+            # Refusing a model that saw a deleted sample would starve training while deletions go on. It serves without
+            # that sample instead, until the erasure that waits behind this job replaces it.
+            model = replace(model, version=now.last_model + 1, tainted=left < model.samples)
+            if replacing and models.remove(connection, replacing):
+                model = replace(model, version=replacing.version, automatic=replacing.automatic)
+            models.add(connection, model)
+            yield connection, galleries.change(connection, now, last_model=max(model.version, now.last_model)), model
+
+
+def recent_failure(connection: Connection, gallery: Gallery) -> Job | None:
+    """The gallery's last training, if the service asked for it and it has just failed."""
+    job = jobs.latest(connection, gallery.id, "train")
+    has_failed = job and job.automatic and job.status == "failed"
+    return job if job and has_failed and abs(time.time() - (job.finished or 0)) < REST_SECONDS else None
+
+
+def _trainings(connection: Connection, gallery: Gallery) -> list[Job]:
+    return [job for job in jobs.unfinished(connection, gallery.id) if job.type == "train"]
+
+
+def _model_of(recognizer: Recognizer, gallery: Gallery, choices: Choices, automatic: bool) -> Model:
+    """The row of a model that was trained on the gallery as it is given, yet without a version."""
+    assert recognizer.quality
+    return Model(
+        gallery_id=gallery.id,
+        version=0,
+        file=new_key(gallery.id, "npz"),
+        choices=asdict(choices),
+        recipe=asdict(recognizer.recipe),
+        quality=asdict(recognizer.quality),
+        threshold=recognizer.index.threshold(),
+        subjects=gallery.subjects,
+        samples=gallery.samples,
+        revision=gallery.revision,
+        last_sample=gallery.last_sample,
+        automatic=automatic,
+        tainted=False,
+        damaged=False,
+        created=time.time(),
+        format=FORMAT,
+    )

@@ -1,0 +1,106 @@
+"""Finding and encoding faces with no gallery. Nothing is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from app.services.galleries.uploads import Upload, label
+from nearspan.core.domain import Limits
+from nearspan.errors import NearspanError, NoFaceFound, TooLarge
+from nearspan.faces import FaceFinder, no_face_found, quality_warnings
+from nearspan.faces.networks.description import NetworksInUse
+from nearspan.faces.registration import registered_landmarks
+
+MOST_FACES = 10_000  # in one request
+
+
+@dataclass(frozen=True, slots=True)
+class FaceBounds:
+    """Which of a photo's faces are wanted."""
+
+    min_face: int | None = None
+    max_faces: int | None = None
+    min_confidence: float | None = None
+
+
+@dataclass(slots=True)
+class DetectedFace:
+    index: int
+    filename: str | None
+    box: list[int] | None = None
+    landmarks: list[list[float]] | None = None
+    confidence: float | None = None
+    warnings: list[str] = field(default_factory=list)
+    error: dict[str, Any] | None = None
+
+
+@dataclass(slots=True)
+class EmbeddedFace(DetectedFace):
+    vector: list[float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Detected:
+    results: Sequence[DetectedFace]
+
+
+@dataclass(frozen=True, slots=True)
+class Embedded:
+    fingerprint: str
+    results: Sequence[EmbeddedFace]
+
+
+Shape = TypeVar("Shape", bound=DetectedFace)
+
+
+@dataclass(frozen=True)
+class Detection:
+    finder: FaceFinder
+    limits: Limits
+
+    def networks(self) -> NetworksInUse:
+        return NetworksInUse.of(self.finder.networks)
+
+    def detect(self, uploads: Sequence[Upload], bounds: FaceBounds) -> Detected:
+        """Each face of each upload, the most prominent first. An upload with none has one result, with an error."""
+        return Detected(self._results(DetectedFace, uploads, bounds))
+
+    def embed(self, uploads: Sequence[Upload], bounds: FaceBounds) -> Embedded:
+        """The same, each with its embedding."""
+        networks = self.finder.require_networks("An embedding")
+        return Embedded(networks.fingerprint, self._results(EmbeddedFace, uploads, bounds))
+
+    def _results(self, shape: type[Shape], uploads: Sequence[Upload], bounds: FaceBounds) -> list[Shape]:
+        results: list[Shape] = []
+        for index, upload in enumerate(uploads):
+            try:
+                results += self._faces(shape, index, upload, bounds)
+            except NearspanError as error:
+                about = error.about(label(upload.filename, index))
+                if error.status >= 500 or (len(uploads) == 1 and not isinstance(error, NoFaceFound)):
+                    raise about from None
+                results.append(shape(index, upload.filename, error=about.problem))
+            if len(results) > MOST_FACES:
+                raise TooLarge(f"The photos have more than {MOST_FACES:,} faces. Send fewer, or set max_faces.")
+        return results
+
+    def _faces(self, shape: type[Shape], index: int, upload: Upload, bounds: FaceBounds) -> list[Shape]:
+        photo, results = self.finder.open(upload.read(), self.limits), []
+        for face in photo.find(bounds.min_face, bounds.max_faces, bounds.min_confidence):
+            pixels = photo.register(face)
+            result = shape(
+                index,
+                upload.filename,
+                box=list(face.box(*photo.picture.size)),
+                landmarks=face.landmarks.astype(np.float64).round(1).tolist(),
+                confidence=round(face.confidence, 4),
+                warnings=list(quality_warnings(pixels, face)),
+            )
+            if isinstance(result, EmbeddedFace):
+                result.vector = self.finder.embed(pixels, registered_landmarks(face)).tolist()
+            results.append(result)
+        if not results:
+            raise no_face_found()
+        return results

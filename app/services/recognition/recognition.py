@@ -1,0 +1,100 @@
+"""Naming probes and checking claims."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import orjson
+
+from app.services.models.indexes import Indexes
+from app.services.models.served_model import Serving
+from app.services.recognition.explanation import MOST_EXPLAINED, explain
+from app.services.recognition.probes import Probe, Sent, probes_of
+from app.services.recognition.questions import Candidate, Classified, Question, Result, Seen, Verified
+from app.services.recognition.stopwatch import Stopwatch
+from app.storage.records import Gallery, Key
+from app.storage.store import Store
+from nearspan.core.answers import Answer
+from nearspan.core.domain import subject_name
+from nearspan.errors import InvalidRequest
+from nearspan.samples.regions import Region
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """Pass each gallery through `Readiness.ready` first."""
+
+    store: Store
+    indexes: Indexes
+
+    def classify(
+        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, seen: list[Seen]
+    ) -> Classified:
+        """Each answer that has candidates is also added to `seen`."""
+        serving, probes = self._prepare(key, gallery, sent, question, watch)
+        usable, regions = _usable(probes)
+        if question.explain and len(usable) > MOST_EXPLAINED:
+            raise InvalidRequest(f"explain takes at most {MOST_EXPLAINED} probes. Send fewer at a time.")
+        shown = [*usable, *probes][:1] if question.combine else probes
+        with serving:
+            found = serving.recognizer.identify(regions, question.top_k, question.false_match_rate, question.combine)
+            answers = iter(found.answers)
+            results = [probe.unanswered() if probe.error else _result(probe, next(answers), serving) for probe in shown]
+            frames = [regions] if question.combine else [[region] for region in regions]
+            seen += [_seen(answer, own) for answer, own in zip(found.answers, frames, strict=False) if answer.matches]
+            if question.explain:
+                judged = [result for result in results if result.candidates]
+                for result, why in zip(judged, explain(self.store, serving, regions, question.combine), strict=False):
+                    result.explanation = why
+        watch.lap("match")
+        return Classified(serving.model.version, found.threshold, results)
+
+    def verify(
+        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, seen: list[Seen], name: str
+    ) -> Verified:
+        subject = subject_name(name)
+        if len(sent) > 1 and not question.combine:
+            raise InvalidRequest("verify takes one probe. Add ?combine=true if these are frames of one subject.")
+        serving, probes = self._prepare(key, gallery, sent, replace(question, max_faces=1), watch)
+        usable, regions = _usable(probes)
+        if not usable:
+            raise next(probe.error for probe in probes if probe.error)
+        with serving:
+            decision = serving.recognizer.verify_frames(regions, subject, question.false_match_rate)
+            seen.append(Seen(serving.recognizer.names.label_of(subject) if decision.match else None, decision.score))
+        watch.lap("match")
+        return Verified(decision.match, decision.score, decision.threshold, serving.model.version, usable[0].box)
+
+    def _prepare(
+        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch
+    ) -> tuple[Serving, list[Probe]]:
+        """Decode what was sent, once it is clear that the question may be asked and can be answered."""
+        watch.lap("queue")
+        serving = self.indexes.of(gallery)
+        question.check_allowed(key, serving.recognizer.recipe.false_match_rate)
+        watch.lap("index")
+        probes = probes_of(sent, serving.recognizer.modality, gallery.shape, question)
+        watch.lap("decode")
+        return serving, probes
+
+
+def _usable(probes: Sequence[Probe]) -> tuple[list[Probe], list[Region]]:
+    usable = [probe for probe in probes if not probe.error]
+    return usable, [probe.region for probe in usable if probe.region]
+
+
+def _seen(answer: Answer, frames: Sequence[Region]) -> Seen:
+    best = answer.matches[0]
+    if answer.subject is not None:
+        return Seen(best.label, best.score)
+    return Seen(None, best.score, () if answer.reason else frames)
+
+
+def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
+    result, sample_id = probe.unanswered(), serving.gallery.sample_id
+    result.candidates = [Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches]
+    if answer.reason:
+        result.error = answer.reason.problem
+    if answer.subject is not None:
+        result.subject = str(answer.subject)
+        result.metadata = orjson.loads(serving.metadata.get(answer.matches[0].label, "{}"))
+    return result

@@ -1,0 +1,150 @@
+"""Recording answers: into the inbox while the caller waits, and from there into the catalogue, in batches."""
+
+import logging
+import threading
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from app.errors import GalleryNotFound, StorageFull, StorageUnavailable
+from app.services.recognition.questions import Seen
+from app.services.sightings.merge import UNNUMBERED, Numbers, merge_in
+from app.services.sightings.recent_strangers import Lingering
+from app.services.sightings.visitor_groups import Grouping
+from app.storage import audit, galleries, subjects
+from app.storage.inbox import Inbox, Report
+from app.storage.records import Gallery
+from app.storage.sightings import Sighting
+from app.storage.store import Store
+from app.storage.visitors import pack_face
+from nearspan.errors import InvalidRequest
+from nearspan.faces.clusters import Embeddings
+from nearspan.samples.regions import Region
+
+LONGEST_SOURCE = 200
+ANSWERING_SECONDS = 0.02  # The first answer after a lull is merged as soon as it has been sent.
+GATHER_SECONDS = 0.5  # Those that follow within this time share one transaction, whose cost is mostly fixed.
+IDLE_SECONDS = 2.0  # How soon reports are found that a killed process has left.
+log = logging.getLogger("nearspan.sightings")
+
+
+def source_name(text: str) -> str:
+    name = unicodedata.normalize("NFC", text).strip()
+    if not 1 <= len(name) <= LONGEST_SOURCE or not name.isprintable():
+        raise InvalidRequest(f"source: Give a name of 1 to {LONGEST_SOURCE} printable characters, such as door.")
+    return name
+
+
+class Passage(NamedTuple):
+    """Where and when a request's probes were seen."""
+
+    source: str
+    first_seen: float
+    last_seen: float
+    is_live: bool  # The caller gave no times, so this may be one frame of many.
+
+
+@dataclass(frozen=True)
+class Recording:
+    store: Store
+    inbox: Inbox
+    grouping: Grouping
+    lingering: Lingering
+    _added: threading.Event = field(default_factory=threading.Event)
+    _settling: threading.Lock = field(default_factory=threading.Lock)
+
+    async def record(self, gallery: Gallery, passage: Passage, answers: Sequence[Seen]) -> bool:
+        """False where the gallery keeps no sightings, or none as old as these."""
+        if not answers or passage.last_seen < gallery.sightings_cutoff:
+            return False
+        reports = [Report(gallery.id, answer.subject_id, *passage[:-1], answer.score) for answer in answers]
+        faces = [_typical(answer.stranger) for answer in answers]
+        if any(faces) and gallery.keep_unknown_faces:
+            reports = [
+                one._replace(face=pack_face(face) if face else None) for one, face in zip(reports, faces, strict=True)
+            ]
+        elif any(faces) and passage.is_live:
+            reports = self.lingering.follow(reports, [_embedding(face) for face in faces])
+        await self.inbox.add(reports)
+        if not self._added.is_set():
+            self._added.set()
+        return True
+
+    def settle(self) -> None:
+        """Bring every answer given so far into the catalogue. Whoever reads sightings does this first."""
+        if not self.inbox.is_empty():
+            with self._settling:
+                self.inbox.drain(self._merge)
+
+    def keep_settling(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            if self._added.wait(IDLE_SECONDS):
+                stopping.wait(ANSWERING_SECONDS)
+                self._added.clear()
+            self.lingering.forget_departed()
+            try:
+                self.settle()
+            except (StorageFull, StorageUnavailable):
+                pass  # The reports stay in the inbox.
+            except Exception:
+                log.exception("sightings could not be recorded")
+            stopping.wait(GATHER_SECONDS)
+
+    def _merge(self, reports: list[Report]) -> None:
+        gallery_of = attrgetter("gallery_id")
+        for gallery_id, group in groupby(sorted(reports, key=gallery_of), gallery_of):
+            own = list(group)
+            with suppress(GalleryNotFound):
+                try:
+                    self._merge_gallery(gallery_id, own)
+                except (StorageFull, StorageUnavailable):
+                    if not any(report.face for report in own):
+                        raise
+                    # Where there is no place for pictures, the catalogue may still take the sightings.
+                    self._merge_gallery(gallery_id, [report._replace(face=None) for report in own])
+
+    def _merge_gallery(self, gallery_id: int, reports: list[Report]) -> None:
+        with self.store.changing(gallery_id) as (connection, gallery):
+            cutoff = gallery.sightings_cutoff
+            reports = _with_present_subjects(connection, gallery_id, [r for r in reports if r.last_seen >= cutoff])
+            numbers = Numbers(gallery.last_sighting)
+            visitor_ids: Sequence[int | None] = [None] * len(reports)
+            if gallery.keep_unknown_faces and any(report.face for report in reports):
+                visitor_ids = self.grouping.place(connection, gallery, reports, numbers)
+            answers = [
+                Sighting(UNNUMBERED, one.subject_id, visitor_id, one.source, one.first_seen, one.last_seen, one.score)
+                for one, visitor_id in zip(reports, visitor_ids, strict=True)
+            ]
+            merge_in(connection, gallery_id, answers, numbers)
+            galleries.count_sightings(connection, gallery, numbers.last)
+
+
+def _with_present_subjects(connection: Connection, gallery_id: int, reports: list[Report]) -> list[Report]:
+    """Since the answer, its subject may have been merged into another, or erased."""
+    named = {report.subject_id for report in reports if report.subject_id is not None}
+    if not (gone := named - subjects.by_ids(connection, gallery_id, list(named)).keys()):
+        return reports
+    heirs = {merged: heir for (_, merged), heir in audit.merges(connection, [gallery_id]).items()}
+    living = subjects.by_ids(connection, gallery_id, list(set(heirs.values())))
+    return [
+        report._replace(subject_id=heirs[report.subject_id]) if report.subject_id in gone else report
+        for report in reports
+        if report.subject_id not in gone or heirs.get(report.subject_id) in living
+    ]
+
+
+def _embedding(frame: Region | None) -> Embeddings | None:
+    return frame.analysis.embedding if frame and frame.analysis else None
+
+
+def _typical(frames: Sequence[Region]) -> Region | None:
+    """Of one person's frames that have embeddings, the one that is most like the others."""
+    known = [(frame, values) for frame in frames if (values := _embedding(frame)) is not None]
+    total = sum(values for _, values in known)
+    return max(known, key=lambda pair: float(pair[1].dot(total)))[0] if known else None

@@ -1,0 +1,139 @@
+"""Giving each unknown face to a visitor, and keeping a few pictures of each."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import methodcaller
+
+import numpy as np
+from sqlalchemy import Connection
+
+from app.storage import analyses, samples, sightings, subjects, visitors
+from app.storage.inbox import Report
+from app.storage.records import Gallery
+from app.storage.store import Store, new_key
+from app.storage.visitors import EMBEDDING_TYPE, Picture
+from nearspan.faces import FaceFinder, Figures
+from nearspan.faces.clusters import Embeddings, Groups, least_impostor_mean, linking_cosine
+from nearspan.faces.networks.published import SFACE_FIGURES
+
+MOST_VISITORS = 1000  # In a gallery. Beyond it, whoever has the oldest last picture is forgotten.
+MOST_PICTURES = 5  # Of a visitor.
+REFRESH_SECONDS = 3600  # A visitor who has all their pictures gets a new one, for the oldest, this often at most.
+# The next frame of a video is not worth keeping. It is within this share of the distance at which faces are linked.
+REPEAT_SHARE = 0.1
+COHORT_SUBJECTS = 64
+
+
+def figures_of(finder: FaceFinder) -> Figures:
+    """An encoder that nobody has measured starts from the default one's figures."""
+    return (finder.networks and finder.networks.matching_figures) or SFACE_FIGURES
+
+
+def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Picture], gone: Sequence[Picture]) -> None:
+    """A visitor goes with their last picture, and their sightings become plain unknown ones."""
+    visitors.remove(connection, gallery_id, gone)
+    for visitor_id in {picture.visitor_id for picture in gone} - {picture.visitor_id for picture in kept}:
+        sightings.hand_over(connection, gallery_id, "visitor_id", visitor_id)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    store: Store
+    finder: FaceFinder
+
+    def place(
+        self, connection: Connection, gallery: Gallery, reports: Sequence[Report], numbers: Iterator[int]
+    ) -> list[int | None]:
+        """The visitor of each report that has a face from the networks in use. The gallery is locked."""
+        if self.finder.networks is None:
+            return [None] * len(reports)
+        figures = figures_of(self.finder)
+        crowd = _Crowd(self.store, connection, gallery.id, self.finder.name, numbers)
+        impostor_mean = least_impostor_mean(figures, self._cohort(connection, gallery))
+        placed: list[int | None] = []
+        for report in reports:
+            analysis = visitors.unpack_face(report.face).analysis if report.face else None
+            if report.face and analysis and analysis.finder == self.finder.name and analysis.embedding is not None:
+                least = linking_cosine(figures, len(crowd.groups), impostor_mean)
+                placed.append(crowd.admit(report.face, analysis.embedding, min(report.last_seen, time.time()), least))
+            else:
+                placed.append(None)
+        return [crowd.present_id(visitor_id) for visitor_id in placed]
+
+    def _cohort(self, connection: Connection, gallery: Gallery) -> Embeddings:
+        """One face each of some of the gallery's subjects, who show how alike different people look here."""
+        some = [subject.id for subject in subjects.page(connection, gallery.id, "", "", COHORT_SUBJECTS)]
+        firsts = samples.first_of_each(connection, gallery.id, some)
+        found = analyses.of_samples(connection, gallery.id, list(firsts.values())).values()
+        return np.array([analysis.embedding for analysis in found if analysis.finder == self.finder.name], np.float32)
+
+
+class _Crowd:
+    """A locked gallery's visitors, changed in memory and in the catalogue alike."""
+
+    def __init__(
+        self, store: Store, connection: Connection, gallery_id: int, finder: str, numbers: Iterator[int]
+    ) -> None:
+        self._store, self._connection, self._gallery_id = store, connection, gallery_id
+        self._finder, self._numbers = finder, numbers
+        self._pictures: dict[int, list[Picture]] = defaultdict(list)
+        self._joined: dict[int, int] = {}
+        self.groups = Groups()
+        for picture in visitors.pictures(connection, gallery_id):
+            self._pictures[picture.visitor_id].append(picture)
+        for visitor_id in self._pictures:
+            self.groups.set(visitor_id, self._embeddings_of(visitor_id))
+
+    def admit(self, face: bytes, embedding: Embeddings, taken: float, least: float) -> int:
+        visitor_id = self.groups.nearest(embedding, least)
+        if visitor_id is None:
+            self._make_room()
+            visitor_id = next(self._numbers)
+        elif not self._is_wanted(visitor_id, embedding, taken, least):
+            return visitor_id
+        file, packed = new_key(self._gallery_id, "face"), embedding.astype(EMBEDDING_TYPE).tobytes()
+        picture = Picture(next(self._numbers), visitor_id, file, taken, self._finder, packed)
+        self._store.put(self._connection, file, methodcaller("write", face))
+        visitors.add(self._connection, self._gallery_id, picture)
+        self._keep(visitor_id, [*self._pictures[visitor_id], picture])
+        while (twin := self.groups.twin(visitor_id, least)) is not None:
+            visitor_id = self._join(min(visitor_id, twin), max(visitor_id, twin))
+        return visitor_id
+
+    def present_id(self, visitor_id: int | None) -> int | None:
+        """What has become of a visitor since they were admitted."""
+        while visitor_id in self._joined:
+            visitor_id = self._joined[visitor_id]
+        return visitor_id if visitor_id in self._pictures else None
+
+    def _is_wanted(self, visitor_id: int, embedding: Embeddings, taken: float, least: float) -> bool:
+        own = self._pictures[visitor_id]
+        if taken - max(picture.taken for picture in own) >= REFRESH_SECONDS:
+            return True
+        nearest = max(values @ embedding for values in self._embeddings_of(visitor_id))
+        return len(own) < MOST_PICTURES and 1 - float(nearest) > REPEAT_SHARE * (1 - least)
+
+    def _join(self, older: int, newer: int) -> int:
+        visitors.hand_over(self._connection, self._gallery_id, newer, older)
+        sightings.hand_over(self._connection, self._gallery_id, "visitor_id", newer, visitor=older)
+        moved = [picture._replace(visitor_id=older) for picture in self._pictures.pop(newer)]
+        self.groups.set(newer, [])
+        self._keep(older, sorted([*self._pictures[older], *moved]))
+        self._joined[newer] = older
+        return older
+
+    def _keep(self, visitor_id: int, pictures: list[Picture]) -> None:
+        visitors.remove(self._connection, self._gallery_id, pictures[:-MOST_PICTURES])
+        self._pictures[visitor_id] = pictures[-MOST_PICTURES:]
+        self.groups.set(visitor_id, self._embeddings_of(visitor_id))
+
+    def _make_room(self) -> None:
+        if len(self._pictures) >= MOST_VISITORS:
+            oldest = min(self._pictures, key=lambda visitor_id: self._pictures[visitor_id][-1].id)
+            forget_pictures(self._connection, self._gallery_id, [], self._pictures.pop(oldest))
+            self.groups.set(oldest, [])
+
+    def _embeddings_of(self, visitor_id: int) -> list[Embeddings]:
+        return [picture.vector for picture in self._pictures[visitor_id] if picture.finder == self._finder]

@@ -1,0 +1,152 @@
+"""Importing an archive, a roster or both, as a job."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+from app.jobs.queue import Order, Queue
+from app.jobs.run import Run
+from app.services.galleries import review
+from app.services.galleries.amendments import Amendments
+from app.services.galleries.metadata import checked
+from app.services.galleries.review import Held
+from app.services.galleries.uploads import Upload
+from app.services.models.indexes import Indexes
+from app.services.models.trainer import Training
+from app.services.transfer import guesses
+from app.services.transfer.contents import Contents, Item, survey
+from app.services.transfer.import_attempt import Loading
+from app.services.transfer.report import Known, Report
+from app.services.transfer.unpacker import Unpacker
+from app.storage import audit, subjects
+from app.storage.records import Gallery, Job, Key
+from app.storage.store import Store, new_key
+from nearspan.comparison.consistency import can_tell_apart
+from nearspan.core.domain import SubjectFrom
+from nearspan.errors import NearspanError
+from nearspan.files.archives import Archive, open_archive
+from nearspan.files.entries import Entry, clean_path, content_of
+from nearspan.files.roster_layouts import plan_files
+from nearspan.files.rosters import Roster, RosterOptions, read_roster
+from nearspan.recipes.kinds import Modalities, Modality
+
+# Comparing textures takes several times as long as importing them. In a larger import, training lists the odd ones.
+MOST_TEXTURES_COMPARED = 256
+FILES_PREVIEWED = 5
+# At the usual 700, looking for cycles among a batch's many small objects takes a fifth of a large import's time.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    subject_from: SubjectFrom | None = None
+    subject_column: str | None = None
+    file_column: str | None = None
+    roster_encoding: str | None = None
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Importing:
+    store: Store
+    queue: Queue
+    indexes: Indexes
+    training: Training
+    modalities: Modalities
+
+    def submit(
+        self, key: Key, gallery: Gallery, archive: Upload | None, roster: Upload | None, options: ImportOptions
+    ) -> Job:
+        uploads = {name: upload for name, upload in (("archive", archive), ("roster", roster)) if upload}
+        files = {name: new_key(gallery.id, "upload") for name in uploads}
+        names = {"filename": archive and archive.filename, "roster_filename": roster and roster.filename}
+        with self.store.changing(gallery.id, {files[n]: uploads[n].copy_to for n in uploads}) as (connection, _):
+            job = self.queue.submit(connection, Order("import", gallery.id, asdict(options) | names, files))
+            if not options.dry_run:
+                audit.record(connection, key, "import", gallery.id, job=job.id)
+        return job
+
+    def preview(
+        self, gallery: Gallery, paths: Sequence[str] | None, roster_file: bytes | None, options: ImportOptions
+    ) -> dict[str, Any]:
+        """Who would get which files, going by their names alone."""
+        roster = None if roster_file is None else _roster(roster_file, asdict(options))
+        known = self._known(gallery) if roster else {}
+        entries = [Entry(path, 0, content_of(path, bytes)) for path in map(clean_path, paths or ())]
+        plan = plan_files(entries if paths or not roster else None, gallery.kind, options.subject_from, roster, known)
+        report, files = Report.foreseen(plan, known), defaultdict(list)
+        for entry, subject in plan.items:
+            files[subject].append(entry.path)
+        with self.store.database.read() as connection:
+            existing = subjects.by_names(connection, gallery.id, [entry["name"] for entry in report.by_subject])
+            similar = review.similar_names(connection, gallery, plan.first_paths())
+        for listed in report.by_subject:
+            name = listed["name"]
+            listed |= {
+                "files": files[name][:FILES_PREVIEWED],
+                "exists": name in existing,
+                "similar": similar.get(name, []),
+            }
+        return report.as_json()
+
+    def run(self, run: Run) -> None:
+        params, files = run.job.params, run.job.files
+        with self.store.reading(run.job.gallery_id) as (_, gallery):
+            modality = self.modalities[gallery.kind]
+        roster = _roster(self.store.blobs.read(files["roster"]), params) if "roster" in files else None
+        known = self._known(gallery) if roster else {}
+        # A roster's 42 must still mean the 0042 who has been deleted or renamed since it was uploaded.
+        existing = {*known, *(amendment.subject for amendment in Amendments.of(params).made)}
+        with ExitStack() as stack:
+            stack.callback(gc.set_threshold, *gc.get_threshold())
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+            archive = None
+            if "archive" in files:
+                file = stack.enter_context(self.store.blobs.on_disk(files["archive"]))
+                archive = stack.enter_context(open_archive(file, modality.limits, gallery.kind))
+            contents = survey(archive, gallery.kind, params["subject_from"], roster, existing)
+            if archive and contents.plan.guessed and not run.job.checkpoint:
+                _check_guess(archive, modality, contents, params["subject_from"])
+            loading = Loading(run, gallery, contents, known, self.indexes, self.training)
+            rest = contents.items[loading.done :]
+            loading.load(self._unpacker(archive, gallery, contents).unpack(rest) if archive else ())
+
+    def _known(self, gallery: Gallery) -> dict[str, Known]:
+        with self.store.database.read() as connection:
+            everyone = subjects.everyone(connection, gallery.id)
+        return {subject.name: Known(subject.samples, subject.metadata or {}) for subject in everyone}
+
+    def _unpacker(self, archive: Archive, gallery: Gallery, contents: Contents) -> Unpacker:
+        modality = self.modalities[gallery.kind]
+        compare = modality.finds_faces or (can_tell_apart(modality) and len(contents.items) <= MOST_TEXTURES_COMPARED)
+        held = partial(Held.of, self.store, gallery, modality) if compare else _nothing_held
+        return Unpacker(archive, modality, held, find_odd_ones=compare)
+
+
+def _nothing_held(subject: str) -> None:
+    return None
+
+
+def _roster(data: bytes, params: Mapping[str, Any]) -> Roster:
+    options = RosterOptions(*(params[name] for name in RosterOptions._fields))
+    roster = read_roster(data, params.get("roster_filename") or "roster", options)
+    for member in roster.members.values():
+        try:
+            checked(member.metadata)
+        except NearspanError as error:
+            raise error.about(roster.place(member.row)) from None
+    return roster
+
+
+def _check_guess(archive: Archive, modality: Modality, contents: Contents, subject_from: SubjectFrom | None) -> None:
+    if not can_tell_apart(modality):
+        contents.plan.warnings += guesses.unchecked(contents.plan, subject_from)
+        return
+    tried = list(map(Item._make, guesses.trial(contents.plan)))
+    files = list(Unpacker(archive, modality, _nothing_held, find_odd_ones=True).unpack(tried))
+    seen = [(file.arrivals[0].subject, [c.code for c in file.choice.cautions]) for file in files if file.choice]
+    guesses.judge(contents.plan, subject_from, seen)

@@ -1,0 +1,1 @@
+"""Comparing pictures with each other, where there is no gallery."""

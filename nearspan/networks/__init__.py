@@ -1,0 +1,1 @@
+"""ONNX files, and the engine that runs them."""

@@ -1,0 +1,1 @@
+"""What is kept of an upload, alone and in batches."""

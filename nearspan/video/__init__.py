@@ -1,0 +1,1 @@
+"""Reading video, and following faces through it."""
