@@ -16,7 +16,7 @@ from app.services.audit_trail import AuditTrail
 from app.services.evaluation.job import Evaluations
 from app.services.evaluation.report import present as present_evaluated
 from app.services.galleries.catalogue import Catalogue
-from app.services.galleries.enrollment import Enrolment
+from app.services.galleries.enrollment import Enrollment
 from app.services.galleries.erasure import Erasure
 from app.services.galleries.flat_lists import Listing
 from app.services.job_service import JobService
@@ -62,7 +62,7 @@ class Services:
     indexes: Indexes
     catalogue: Catalogue
     listing: Listing
-    enrolment: Enrolment
+    enrollment: Enrollment
     importing: Importing
     exporting: Exporting
     training: Training
@@ -96,7 +96,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     importing = Importing(store, queue, indexes, training, modalities)
     erasure = Erasure(store, queue, training)
     evaluations = Evaluations(store, queue, modalities)
-    enrolment = Enrolment(store, indexes, training, modalities)
+    enrollment = Enrollment(store, indexes, training, modalities)
     recording = Recording(store, _inbox(store), Grouping(store, finder), Lingering(finder))
     return Services(
         settings=settings,
@@ -107,7 +107,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         indexes=indexes,
         listing=Listing(store),
         catalogue=Catalogue(store),
-        enrolment=enrolment,
+        enrollment=enrollment,
         importing=importing,
         exporting=Exporting(store),
         training=training,
@@ -121,7 +121,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         erasure=erasure,
         recording=recording,
         sightings=History(store, recording),
-        visitors=Visitors(store, recording, enrolment, erasure, modalities),
+        visitors=Visitors(store, recording, enrollment, erasure, modalities),
         retention=Retention(store, recording, erasure, modalities, finder),
         jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
         keys=Keys(store),

@@ -107,7 +107,7 @@ def large(run: Run) -> None:
         row("A new replica, from its launch to its first answer", duration(answered))
         row("One classification", duration(_classifying(gallery, split, PROBES)))
         row("The index in each replica", f"{replica.index_megabytes():.0f} MB")
-        row("Enrolling one more subject", duration(median(gallery.enrol, subjects[:ENROLLED_SINGLY])))
+        row("Enrolling one more subject", duration(median(gallery.enroll, subjects[:ENROLLED_SINGLY])))
         row(
             "Deleting a subject, to the end of the erasure",
             duration(seconds(partial(_erase, gallery, imported[0].subject))),

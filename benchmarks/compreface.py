@@ -105,7 +105,7 @@ def routes(run: Run) -> None:
         pairs = [as_json({"source_image": text, "target_image": text}) for text in texts]
         timed("Compare two", "verification/verify", pairs, "/v1/compare", [as_json({"images": [t, t]}) for t in texts])
         adding, enrolling = Service.of(server, server.gallery("face")), server.gallery("face")
-        added, enrolled = timing.median(adding.add, probes), timing.median(lambda one: enrolling.enrol([one]), probes)
+        added, enrolled = timing.median(adding.add, probes), timing.median(lambda one: enrolling.enroll([one]), probes)
         row("Add an example", duration(added), duration(enrolled))
         server.environment[KEY_VARIABLE] = service.key
         copying = timing.seconds(partial(server.command, "import", "copy", "--from-compreface", server.url))

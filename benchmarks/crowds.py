@@ -143,7 +143,7 @@ def _crowd_of_vectors(run: Run, subjects: int) -> Crowd:
 def _changes(gallery: Gallery, newcomer: Sample, leaver: Sample) -> tuple[float, float, bool]:
     """The seconds until a newcomer is named and until a leaver is erased, and whether that took a training."""
     started, version = time.perf_counter(), gallery.http.get(gallery.path)["model"]
-    gallery.enrol([newcomer._replace(subject="newcomer")])
+    gallery.enroll([newcomer._replace(subject="newcomer")])
     assert gallery.classify([newcomer])[0].named == "newcomer"
     enrolled = time.perf_counter()
     gallery.http.send("DELETE", f"{gallery.path}/subjects/{leaver.subject}")

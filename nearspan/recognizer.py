@@ -143,7 +143,7 @@ class Recognizer:
             return Decision(False, float(self.index.verify(inputs, label).min()), threshold)
         return Decision(score >= threshold, score, threshold)
 
-    def enrol(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
+    def enroll(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
         """Add samples with no training, and return their ids. `fit` again once the gallery has grown by a fifth."""
         regions = self._sample_regions(samples)
         _check_all_fit(regions, self.shape)

@@ -12,7 +12,7 @@ import { emptyState, isAbort, loadInto } from "./ui/states.js";
 import { applyTheme } from "./ui/theme.js";
 import { toast } from "./ui/toast.js";
 import { auditPage } from "./views/audit.js";
-import { dropReportsOnErasure } from "./views/enrol/reports.js";
+import { dropReportsOnErasure } from "./views/enroll/reports.js";
 import { galleriesPage } from "./views/galleries.js";
 import { galleryPage } from "./views/gallery.js";
 import { keysPage } from "./views/keys.js";

@@ -134,7 +134,7 @@ def _grow(run: Run, server: Server, split: Split) -> None:
         clean.train()
         fresh, tally = Tally(clean.classify(run.some(trial.members.probes, GROWTH_PROBES, step))), Tally()
         for name in names[previous:step]:
-            grown.enrol(groups[name])
+            grown.enroll(groups[name])
         if not previous:
             grown.train()
         at_once = named(grown.classify(run.some(trial.strangers, GROWTH_PROBES, step)))

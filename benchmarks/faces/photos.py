@@ -50,7 +50,7 @@ class OpenCV:
         embedding: Any = self._encoder.feature(self._encoder.alignCrop(picture, largest))
         return unit(embedding.ravel())
 
-    def enrol(self, samples: Sequence[Sample]) -> None:
+    def enroll(self, samples: Sequence[Sample]) -> None:
         found = {name: [e for e in map(self.embed, own) if e is not None] for name, own in by_subject(samples).items()}
         self._names = [name for name, embeddings in found.items() if embeddings]
         self._means = unit(np.array([np.mean(found[name], axis=0) for name in self._names]))
@@ -67,7 +67,7 @@ def photos(run: Run) -> None:
     note = "nearspan's times are over HTTP, with the key and the decoding, and it answers for bystanders too."
     ratio_table("Naming a photo", f"News photos in a landscape, 79 people enrolled, one core each. {note}")
     with timing.one_core(), serving(networks=opened.folder) as server:
-        (peer := OpenCV(opened, threads=1)).enrol(enrolled)
+        (peer := OpenCV(opened, threads=1)).enroll(enrolled)
         (gallery := server.gallery("face", enrolled)).train()
         for (width, height), goal in SCENES.items():
             probes = []
@@ -93,7 +93,7 @@ def importing(run: Run) -> None:
     ratio_table("Importing photos", note)
 
     def loop(threads: int) -> float:
-        return timing.seconds(partial(OpenCV(opened, threads).enrol, samples))
+        return timing.seconds(partial(OpenCV(opened, threads).enroll, samples))
 
     with serving(networks=opened.folder) as server:
         body = server.gallery("face").packed(samples)

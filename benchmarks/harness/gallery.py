@@ -70,7 +70,7 @@ class Gallery:
     def load(self, samples: Iterable[Sample]) -> Any:
         return self.job("import", self.packed(samples))
 
-    def enrol(self, samples: Sequence[Sample]) -> Any:
+    def enroll(self, samples: Sequence[Sample]) -> Any:
         return self.post("enroll", self.body(samples, subject=samples[0].subject))
 
     def train(self, method: str = "auto", **choices: object) -> Any:

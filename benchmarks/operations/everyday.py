@@ -47,10 +47,10 @@ def crops(run: Run) -> None:
 def photos(run: Run) -> None:
     """News photos, less the few in which no face is clearly the subject."""
     split = run.sets.photos()
-    _life(run, replace(split, enrolled=[sample for sample in split.enrolled if _enrols(sample)]))
+    _life(run, replace(split, enrolled=[sample for sample in split.enrolled if _enrolls(sample)]))
 
 
-def _enrols(sample: Sample) -> bool:
+def _enrolls(sample: Sample) -> bool:
     try:
         FacePhoto().sample(sample.data)
     except NearspanError:
@@ -187,7 +187,7 @@ class Life:
         newcomers, files = (f"new-{number}" for number in itertools.count()), self._files([sample])
         yield Operation(
             "Enrol one",
-            lambda: self.gallery.enrol([sample._replace(subject=next(newcomers))]),
+            lambda: self.gallery.enroll([sample._replace(subject=next(newcomers))]),
             lambda: client.enroll(name, next(newcomers), self._inputs([sample])),
             lambda: ["enroll", name, *files, "--subject", next(newcomers)],
             CHANGES,

@@ -44,8 +44,8 @@ def galleries(run: Run) -> None:
     with serving() as server, client_of(server) as client:
         made: list[Gallery] = []
         once("Make one", timing.median(lambda _: made.append(server.gallery(split.kind)), range(count)))
-        enrolments = [(gallery, group) for gallery in made for group in by_subject(split.enrolled).values()]
-        once("Enrol a subject", timing.median(lambda pair: pair[0].enrol(pair[1]), enrolments))
+        enrollments = [(gallery, group) for gallery in made for group in by_subject(split.enrolled).values()]
+        once("Enrol a subject", timing.median(lambda pair: pair[0].enroll(pair[1]), enrollments))
         once(f"Train them all, {CLIENTS} at a time", count * timing.together(lambda g: g.train(), made, CLIENTS))
         once("Restart: until ready", server.restart())
         body = made[0].body(split.probes[:1])

@@ -125,7 +125,7 @@ def _after_enrolling(run: Run, gallery: Gallery, split: Split) -> float:
     for whose, samples in (("a new subject's", newcomers), ("an enrolled subject's", split.probes[-len(probes) :])):
         after, ordinary = [], []
         for sample, probe in zip(samples, probes, strict=True):
-            enrolling.append(timing.seconds(partial(gallery.enrol, [sample])))
+            enrolling.append(timing.seconds(partial(gallery.enroll, [sample])))
             straight, later = timing.each(send, [gallery.body([probe])] * 2)
             after.append(straight)
             ordinary.append(later)

@@ -90,11 +90,11 @@ class Client(SightingOperations):
 
     def enroll(
         self, gallery: str, subject: str, samples: Inputs, *, box: Sequence[int] | None = None
-    ) -> records.Enrolment:
+    ) -> records.Enrollment:
         """Enrol pictures or vectors, all or nothing. `box` is the part to use: x, y, width, height."""
         part = {} if box is None else {"box": ",".join(map(str, box))}
         body = body_of(samples, subject=subject, **part)
-        return self._call(records.Enrolment, "POST", in_gallery(gallery, "enroll"), repeatable=True, **body)
+        return self._call(records.Enrollment, "POST", in_gallery(gallery, "enroll"), repeatable=True, **body)
 
     def import_archive(
         self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]

@@ -62,7 +62,7 @@ class EnrolledSample:
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class Enrollment:
     subject: str
     samples: list[EnrolledSample]
 

@@ -126,10 +126,10 @@ class SightingOperations(Caller):
         """As PNG."""
         return self._transport.content(in_gallery(gallery, "visitors", visitor_id, "pictures", picture_id))
 
-    def enroll_visitor(self, gallery: str, visitor_id: str, subject: str) -> records.Enrolment:
+    def enroll_visitor(self, gallery: str, visitor_id: str, subject: str) -> records.Enrollment:
         """Their pictures become that subject's samples, and their sightings that subject's."""
         path = in_gallery(gallery, "visitors", visitor_id, "enroll")
-        return self._call(records.Enrolment, "POST", path, json={"subject": subject})
+        return self._call(records.Enrollment, "POST", path, json={"subject": subject})
 
     def delete_visitor(self, gallery: str, visitor_id: str) -> str:
         """Erase their pictures and sightings. Return the erasure's reference."""

@@ -57,7 +57,7 @@ def evaluate(
             taught_by = teachers or Teachers(inputs[enrolled], labels[enrolled])
             fitted = fit(recipe, *taught_by, dims, strangers, stage(report, 0, FITTING_SHARE))
         if teachers:
-            fitted.enrol_instead(inputs[enrolled], labels[enrolled])
+            fitted.enroll_instead(inputs[enrolled], labels[enrolled])
         subjects = np.unique(labels[enrolled])
         collector.begin(
             fitted.recipe, len(subjects), fitted.index.threshold() if fitted.index and strangers else np.nan

@@ -53,7 +53,7 @@ class Fused:
     def recipe(self) -> Recipe:
         return self.index.recipe
 
-    def enrol_instead(self, inputs: Inputs, labels: Ints) -> None:
+    def enroll_instead(self, inputs: Inputs, labels: Ints) -> None:
         """Keep what was learned, and replace all who are enrolled."""
         ids = self.index.largest_id + 1 + np.arange(len(labels))
         self.index.update(np.arange(ids[0]), ids, labels, self.index.project_samples(inputs))
@@ -79,7 +79,7 @@ class Sweep:
     def recipe(self) -> Recipe:
         return self._own.pipeline.recipe
 
-    def enrol_instead(self, inputs: Inputs, labels: Ints) -> None:
+    def enroll_instead(self, inputs: Inputs, labels: Ints) -> None:
         """Keep what was learned, and replace all who are enrolled."""
         for matcher in {self._widest, self.index.matcher if self.index else self._widest}:
             ids = matcher.largest_id + 1 + np.arange(len(labels))

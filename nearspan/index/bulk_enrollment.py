@@ -12,7 +12,7 @@ FEATURES_AT_ONCE = 2**21
 COLUMNS_AT_ONCE = 16  # float32: one cache line
 
 
-def enrol_all(
+def enroll_all(
     learned: Learned, inputs: Inputs, labels: Ints, ids: Ints, progress: Callable[[float], None], overwrite: bool
 ) -> Matcher:
     """Project batch by batch, straight into the index's rows.

@@ -8,7 +8,7 @@ import numpy as np
 from nearspan.core.arrays import Inputs, Ints
 from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN, Recipe
 from nearspan.errors import NotEnoughSamples
-from nearspan.index.bulk_enrollment import enrol_all
+from nearspan.index.bulk_enrollment import enroll_all
 from nearspan.index.index import Index
 from nearspan.index.matcher import Matcher
 from nearspan.index.offsets import LateOffset
@@ -98,7 +98,7 @@ class Training:
         learned = learn(self.recipe, subset, np.ones(len(subset.labels), bool))
         learned = replace(learned, offsets=replace(learned.offsets, late=late))
         if len(subset.labels) < len(self._labels):
-            return enrol_all(learned, self._inputs, self._labels, self._ids, progress, self.overwrites_inputs)
+            return enroll_all(learned, self._inputs, self._labels, self._ids, progress, self.overwrites_inputs)
         samples = learned.pipeline.project(subset.features, subset.appearances)
         return Matcher.of(learned, samples, subset.labels, self._chosen_ids)
 

@@ -53,18 +53,18 @@ def test_the_trail_says_which_key_was_made_changed_and_revoked(server, api):
 
 def test_a_merged_subject_is_not_called_erased_until_their_owner_is(api):
     gallery, cy = api.gallery("vector", 2), f"Cy {uuid.uuid4().hex}"
-    ok(gallery.enrol(cy, 2), 201)
+    ok(gallery.enroll(cy, 2), 201)
     for source, owner in (("s0", "s1"), ("s1", cy)):
         ok(api.patch(f"{gallery.path}/subjects/{source}", json={"name": owner, "merge": True}))
 
-    def enrolments(**filters):
+    def enrollments(**filters):
         return [(e["subject"], e["merged_into"]) for e in api.everything("/v1/audit", action="enroll", **filters)]
 
     last = api.everything("/v1/audit", gallery=gallery.name)[0]["subject_id"]
-    assert enrolments(gallery=gallery.name) == enrolments(subject=cy) == [(cy, None), (cy, last), (cy, last)]
+    assert enrollments(gallery=gallery.name) == enrollments(subject=cy) == [(cy, None), (cy, last), (cy, last)]
     ok(api.delete(f"{gallery.path}/subjects/{cy}"), 204)
-    assert [name for name, _ in enrolments(gallery=gallery.name)] == [None] * 3
-    assert enrolments(subject=cy) == []
+    assert [name for name, _ in enrollments(gallery=gallery.name)] == [None] * 3
+    assert enrollments(subject=cy) == []
 
 
 @pytest.mark.slow
@@ -105,7 +105,7 @@ def test_an_erased_gallery_keeps_its_name_in_the_trail_and_its_eraser_can_follow
 def test_the_trail_is_filtered_by_time(api):
     gallery = api.gallery("vector")
     between = time.time()
-    ok(gallery.enrol("Ann", 0), 201)
+    ok(gallery.enroll("Ann", 0), 201)
 
     def actions(**filters):
         return [entry["action"] for entry in api.everything("/v1/audit", gallery=gallery.name, **filters)]

@@ -92,7 +92,7 @@ def test_a_recipe_that_cannot_work_starts_no_job(faces, recipe, word):
 
 @pytest.mark.parametrize("name", ["", " ", ".", "..", "a/b", "a\tb", "a\0b", "x" * 201])
 def test_a_name_outside_the_rules_is_refused(vectors, name):
-    problem(vectors.enrol(name, 0), 422, "invalid_request")
+    problem(vectors.enroll(name, 0), 422, "invalid_request")
 
 
 def test_json_is_read_as_people_send_it(api):
@@ -150,5 +150,5 @@ def test_limits_are_settable_and_hold_with_or_without_a_length(new_server):
             api.post(f"{gallery.path}/classify", files={"files": ("big", bytes(50_001))}), 413, "too_large"
         )
         problem(gallery.load(bytes(1001)), 413, "too_large")
-        problem(api.gallery("vector").enrol("a", 0), 413, "too_large")
+        problem(api.gallery("vector").enroll("a", 0), 413, "too_large")
         problem(api.post("/v1/galleries", content=bytes(2**20 + 1)), 413, "too_large")

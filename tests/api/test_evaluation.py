@@ -41,7 +41,7 @@ def probing(gallery):
 def faces(server):
     gallery = server.api.gallery()
     ok(gallery.load(archive_of("face_crop", range(12), takes=7)))
-    ok(gallery.enrol("few", 50, range(4)), 201)
+    ok(gallery.enroll("few", 50, range(4)), 201)
     return gallery
 
 
@@ -76,7 +76,7 @@ def test_the_scores_add_up_to_the_rates_and_the_confusions(api, compared):
     assert all((row["rank"] == "1") == (row["truth"] == row["answer"]) for row in rows)
 
 
-def test_splits_depend_on_the_seed_and_the_names_and_not_on_the_order_of_enrolment(api, compared):
+def test_splits_depend_on_the_seed_and_the_names_and_not_on_the_order_of_enrollment(api, compared):
     backwards = api.gallery()
     files = {f"s{s}/{t}.png": picture("face_crop", s, t) for t in range(6, -1, -1) for s in range(11, -1, -1)}
     ok(backwards.load(zipped(files)))
@@ -100,7 +100,7 @@ def test_noise_lowers_the_rate_repeatably(faces, compared):
 def test_another_gallery_probes_as_classify_would_and_its_other_subjects_are_strangers(api, kind):
     known, later = api.gallery(kind, subjects=4, train={}), api.gallery(kind)
     for subject in (9, 3, 2, 8):
-        ok(later.enrol(f"s{subject}", subject, (3, 5, 6)), 201)
+        ok(later.enroll(f"s{subject}", subject, (3, 5, 6)), 201)
     result = result_of(known, protocol=probing(later))
     assert (result["splits"], result["probes"], result["strangers"], result["copied_probes"]) == (1, 12, 6, 2)
     served = ok(known.classify(8, (3, 5, 6)))

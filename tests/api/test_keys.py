@@ -106,8 +106,8 @@ def test_a_key_is_shown_once_and_revoked_at_once(server, api):
 
 def test_the_audit_trail_says_which_key_changed_what_and_forgets_erased_names(server, api):
     gallery, (made, holder) = api.gallery("vector"), key_for(server, "enroll")
-    ok(gallery.via(holder).enrol("Ann", 0), 201)
-    ok(gallery.enrol("Bob", 1), 201)
+    ok(gallery.via(holder).enroll("Ann", 0), 201)
+    ok(gallery.enroll("Bob", 1), 201)
     ok(api.delete(f"{gallery.path}/subjects/Bob"), 204)
     trail = [entry for entry in api.everything("/v1/audit") if entry["gallery"] == gallery.name]
     assert [(entry["key_id"], entry["action"], entry["subject"]) for entry in trail] == [

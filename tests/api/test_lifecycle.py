@@ -36,7 +36,7 @@ def test_a_gallery_is_imported_trained_and_follows_later_changes(api, kind, meth
         assert scores == sorted(scores, reverse=True) and scores[0] >= answer["threshold"]
         assert result["candidates"][0]["sample_id"] in own
 
-    ok(gallery.enrol("late", 40), 201)
+    ok(gallery.enroll("late", 40), 201)
     assert ok(gallery.classify(40, [0]))["results"][0]["subject"] == "late"
     ok(api.delete(f"{gallery.path}/subjects/s3"), 204)
     candidates = ok(gallery.classify(3, top_k=50))["results"][0]["candidates"]
@@ -62,8 +62,8 @@ def test_a_small_file_of_many_pixels_is_answered_like_any_other(api):
 
 def test_enrolling_again_is_a_duplicate_with_the_first_id(api):
     gallery = api.gallery()
-    first = ok(gallery.enrol(" Zoe\u0308 ", 0, [0, 1]), 201)
-    again = ok(gallery.enrol("Zoë", 0, [1, 2]), 201)
+    first = ok(gallery.enroll(" Zoe\u0308 ", 0, [0, 1]), 201)
+    again = ok(gallery.enroll("Zoë", 0, [1, 2]), 201)
     assert first["subject"] == again["subject"] == "Zoë"
     assert [sample["status"] for sample in again["samples"]] == ["duplicate", "enrolled"]
     assert again["samples"][0]["id"] == first["samples"][1]["id"]
@@ -72,10 +72,10 @@ def test_enrolling_again_is_a_duplicate_with_the_first_id(api):
 
 def test_a_sample_that_equals_or_matches_another_subject_is_enrolled_with_a_warning(api):
     gallery = api.gallery("vector", 12)
-    assert "'s2'" in ok(gallery.enrol("copy", 2, [0]), 201)["samples"][0]["warnings"][0]
+    assert "'s2'" in ok(gallery.enroll("copy", 2, [0]), 201)["samples"][0]["warnings"][0]
     ok(gallery.train())
-    assert "'s5'" in ok(gallery.enrol("alike", 5, [8]), 201)["samples"][0]["warnings"][0]
-    assert ok(gallery.enrol("s7", 7, [8]), 201)["samples"][0]["warnings"] == []
+    assert "'s5'" in ok(gallery.enroll("alike", 5, [8]), 201)["samples"][0]["warnings"][0]
+    assert ok(gallery.enroll("s7", 7, [8]), 201)["samples"][0]["warnings"] == []
 
 
 def test_a_box_chooses_the_part_that_is_kept(api):
@@ -104,7 +104,7 @@ def test_subjects_are_paged_and_searched(api):
     gallery = api.gallery("vector")
     names = ["a b", "Émile", "Zoë", "zoe_b", "zoeXb", "王伟"]
     for subject, name in enumerate(names):
-        ok(gallery.enrol(name, subject, [0]), 201)
+        ok(gallery.enroll(name, subject, [0]), 201)
     assert [item["name"] for item in api.everything(f"{gallery.path}/subjects", limit=2)] == names
     for search, found in {"ZOE": ["Zoë", "zoe_b", "zoeXb"], "e_b": ["zoe_b"], "%": []}.items():
         assert [item["name"] for item in api.everything(f"{gallery.path}/subjects", search=search)] == found
@@ -134,7 +134,7 @@ def test_an_earlier_model_can_be_gone_back_to_and_serves_later_subjects(api):
 def test_a_gallery_trained_on_one_subject_retrains_itself_as_it_grows(api):
     gallery = api.gallery("face_crop", 1, train={"method": "mnsmc", "false_match_rate": 0.05})
     for subject in range(1, 41):
-        ok(gallery.enrol(f"s{subject}", subject), 201)
+        ok(gallery.enroll(f"s{subject}", subject), 201)
     assert sum(gallery.best(subject) == f"s{subject}" for subject in range(41)) >= 37
     gallery.settle()
     [active] = [model for model in gallery.models() if model["active"]]
@@ -158,7 +158,7 @@ def test_strangers_are_unknown_and_false_claims_fail(api):
 
 def test_quality_names_the_sample_that_is_mislabelled(api):
     gallery = api.gallery("vector", 14, takes=6)
-    wrong = ok(gallery.enrol("s1", 2, [7]), 201)["samples"][0]["id"]
+    wrong = ok(gallery.enroll("s1", 2, [7]), 201)["samples"][0]["id"]
     quality = ok(gallery.train())["result"]["quality"]
     assert quality["measured"] and quality["rank1"] > 0.9
     assert {"sample": wrong, "subject": "s1", "looks_like": "s2"}.items() <= quality["suspects"][0].items()
@@ -167,7 +167,7 @@ def test_quality_names_the_sample_that_is_mislabelled(api):
 def test_everything_survives_a_restart(new_server):
     with new_server() as server:
         gallery = server.api.gallery("knuckle", 4, train={})
-        ok(gallery.enrol("late", 7, [0]), 201)
+        ok(gallery.enroll("late", 7, [0]), 201)
         before = ok(gallery.classify(7)), gallery.read(), gallery.models()
         server.stop()
         server.start()

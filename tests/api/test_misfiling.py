@@ -14,7 +14,7 @@ def codes(result):
     return {(warning["path"], warning["code"]) for warning in result["warnings"]}
 
 
-def enrol(gallery, name, *pictures):
+def enroll(gallery, name, *pictures):
     files = [("files", data) for data in pictures]
     return ok(gallery.api.post(f"{gallery.path}/enroll", data={"subject": name}, files=files), 201)["samples"]
 
@@ -40,17 +40,17 @@ def test_an_import_warns_of_a_sample_that_the_model_takes_for_another_subject(ap
 
 def test_a_nearly_identical_name_is_warned_of_once(api):
     gallery = api.gallery("vector")
-    ok(gallery.enrol("Ann O’Brien", 0), 201)
-    first, *rest = ok(gallery.enrol("ann  o'brien", 1), 201)["samples"]
+    ok(gallery.enroll("Ann O’Brien", 0), 201)
+    first, *rest = ok(gallery.enroll("ann  o'brien", 1), 201)["samples"]
     assert first["warning_codes"] == ["similar_name"] and "Ann O’Brien" in first["warnings"][0]
-    assert not any(sample["warnings"] for sample in rest + ok(gallery.enrol("ann  o'brien", 1, [5]), 201)["samples"])
+    assert not any(sample["warnings"] for sample in rest + ok(gallery.enroll("ann  o'brien", 1, [5]), 201)["samples"])
     crops = api.gallery()
     archive = zipped({f"{name}/1.png": picture("face_crop", s, 0) for s, name in enumerate(["Bo", "BO", "Cy"])})
     assert codes(ok(crops.load(archive))["result"]) == {("Bo/1.png", "similar_name"), ("BO/1.png", "similar_name")}
 
 
 def test_a_first_picture_of_an_unusual_shape_is_warned_of(api):
-    [sample] = enrol(api.gallery("knuckle"), "a", encoded(datasets.knuckle(9, 0).resize((120, 120))))
+    [sample] = enroll(api.gallery("knuckle"), "a", encoded(datasets.knuckle(9, 0).resize((120, 120))))
     assert sample["warning_codes"] == ["unusual_shape"]
 
 
@@ -105,14 +105,14 @@ def test_faces_tell_one_subjects_folder_from_a_list_of_subjects(seeing, photos, 
 def test_the_face_that_matches_the_subject_is_enrolled_and_the_other_reported(seeing, photos, people):
     gallery, (member, visitor) = seeing.api.gallery("face"), people[:2]
     both = beside(photos(visitor, 1), photos(member, 3))
-    [alone] = enrol(gallery, "first", both)
+    [alone] = enroll(gallery, "first", both)
     assert alone["warning_codes"] == ["several_faces"] and alone["boxes"][0][0] < 300
     ok(seeing.api.delete(f"{gallery.path}/subjects/first"), 204)
 
     result = ok(gallery.load(zipped({"ann/1.jpg": both, "ann/2.jpg": photos(member, 2)})))["result"]
     [warning] = [warning for warning in result["warnings"] if warning["path"] == "ann/1.jpg"]
     assert warning["code"] == "several_faces" and warning["boxes"][0][0] > 300 and warning["sample_id"]
-    [later] = enrol(gallery, "ann", beside(photos(visitor, 2), photos(member, 4)))
+    [later] = enroll(gallery, "ann", beside(photos(visitor, 2), photos(member, 4)))
     assert later["boxes"][0][0] > 300 and "matches" in later["warnings"][0]
-    [wrong] = enrol(gallery, "ann", photos(visitor, 5))
+    [wrong] = enroll(gallery, "ann", photos(visitor, 5))
     assert "unlike_subject" in wrong["warning_codes"]

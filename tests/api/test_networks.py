@@ -139,7 +139,7 @@ def test_a_served_model_drops_texture_when_far_more_photos_come_than_it_is_meant
 
     fused = index_bytes()
     for subject in (2, 3):
-        ok(gallery.enrol(f"s{subject}", subject), 201)
+        ok(gallery.enroll(f"s{subject}", subject), 201)
     wait_until(lambda: index_bytes() < fused / 4, 20)
 
 

@@ -26,7 +26,7 @@ def test_schemathesis_finds_no_fault_and_no_answer_outside_the_schema(new_server
     with new_server() as server:
         # The document's examples name this gallery, so that requests reach past the 404s.
         gallery = server.api.gallery("vector", 3, train={}, name="staff")
-        ok(gallery.enrol("Zoë", 9), 201)
+        ok(gallery.enroll("Zoë", 9), 201)
         checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
         run = subprocess.run(
             [

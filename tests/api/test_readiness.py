@@ -43,7 +43,7 @@ def test_a_probe_waits_for_the_training_that_was_asked_for(api):
     assert [model["recipe"]["method"] for model in gallery.models()] == ["mnsmc"]
 
 
-def test_an_empty_gallery_says_to_enrol(api):
+def test_an_empty_gallery_says_to_enroll(api):
     assert "Enrol" in problem(api.gallery("vector").classify(0), 409, "not_trained")
 
 
@@ -54,5 +54,5 @@ def test_a_training_that_fails_is_not_started_again_by_each_probe_but_is_by_a_ch
     details = {gallery.classify(1).json()["detail"] for _ in range(4)}
     (job,) = gallery.jobs()
     assert details == {f"The job {job['id']} could not train the gallery's model. {job['error']['detail']}"}
-    ok(gallery.enrol("s2", 2), 201)
+    ok(gallery.enroll("s2", 2), 201)
     assert gallery.best(1) == "s1"

@@ -29,7 +29,7 @@ def test_a_subject_may_have_metadata_before_their_first_sample_and_after_their_l
     assert ok(put(gallery, "0042", ADA)) == {"name": "0042", "metadata": ADA, "samples": []}
     assert (gallery.read()["subjects"], gallery.subjects()) == (3, {"0042": 0, "s0": 4, "s1": 4})
     assert ok(gallery.train())["result"]["subjects"] == 2
-    ok(gallery.enrol("0042", 7, [0]), 201)
+    ok(gallery.enroll("0042", 7, [0]), 201)
     [sample] = read(gallery, "0042")["samples"]
     assert abs(sample["created"] - time.time()) < 300 and gallery.read()["subjects"] == 3
     ok(api.delete(f"{gallery.path}/samples/{sample['id']}"), 204)
@@ -96,7 +96,7 @@ def test_nearly_identical_names_can_be_asked_for(people):
 
 def test_a_merge_keeps_identical_samples_once_and_both_sides_metadata(api):
     gallery = api.gallery("vector", 2, train={})
-    ok(gallery.enrol("twin", 0, [2, 3, 4]), 201)
+    ok(gallery.enroll("twin", 0, [2, 3, 4]), 201)
     ok(put(gallery, "twin", {"floor": 1, "desk": 9}))
     ok(put(gallery, "s0", {"floor": 3}))
     merged = ok(api.patch(f"{gallery.path}/subjects/twin", json={"name": "s0", "merge": True}))
@@ -108,7 +108,7 @@ def test_one_square_picture_does_not_close_a_knuckle_gallery_to_knuckles(api):
     gallery, square = api.gallery("knuckle"), encoded(datasets.knuckle(9, 0).resize((120, 120)))
     ok(api.post(f"{gallery.path}/enroll", data={"subject": "odd"}, files={"files": square}), 201)
     for subject in range(2):
-        ok(gallery.enrol(f"s{subject}", subject, range(2)), 201)
+        ok(gallery.enroll(f"s{subject}", subject, range(2)), 201)
     ok(gallery.train())
     assert gallery.best(1) == "s1"
     refused = api.post(f"{gallery.path}/enroll", data={"subject": "other"}, files={"files": square})

@@ -50,7 +50,7 @@ def flaky():
 
 
 @pytest.mark.parametrize("failure", ["busy", "storage_unavailable", "proxy", "hang up"])
-def test_an_enrolment_is_sent_again_whole(flaky, failure):
+def test_an_enrollment_is_sent_again_whole(flaky, failure):
     flaky.script = [failure, "ok"]
     assert CALLS["enroll"](flaky.client).subject == "ann"
     assert flaky.bodies[0] == flaky.bodies[1] and b"picture" in flaky.bodies[1]

@@ -19,7 +19,7 @@ def filled(cluster):
     ok(gallery.load(archive_of("vector", range(12))))
     own = {f"{NAME}/{FILENAME}.npy": npy([picture("vector", 77, t) for t in range(3)]), f"{NAME}/torn.npy": b"torn"}
     ok(gallery.load(zipped(own), subject_from="top"))
-    ok(gallery.enrol(NAME, 77, [3]), 201)
+    ok(gallery.enroll(NAME, 77, [3]), 201)
     ok(gallery.train())
     ok(gallery.api.post(f"{gallery.path}/evaluate?wait=true", json={}))
     cluster.query("ANALYZE")

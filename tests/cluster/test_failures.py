@@ -54,18 +54,18 @@ def test_a_replica_killed_under_load_loses_nothing_and_the_other_serves_on(clust
     gallery = cluster.replicas[0].api.gallery("vector", 12, train={})
     numbers, acknowledged, done = itertools.count(100), [], threading.Event()
 
-    def enrol(through):
+    def enroll(through):
         while not done.is_set():
-            ok(through.enrol(f"s{(subject := next(numbers))}", subject), 201)
+            ok(through.enroll(f"s{(subject := next(numbers))}", subject), 201)
             acknowledged.append(subject)
             assert through.best(subject) == f"s{subject}"
 
-    def enrol_until_killed():
+    def enroll_until_killed():
         with suppress(httpx.TransportError):
-            enrol(gallery.via(doomed.api))
+            enroll(gallery.via(doomed.api))
 
     with ThreadPoolExecutor(6) as pool:
-        work = [pool.submit(enrol, gallery) for _ in range(2)] + [pool.submit(enrol_until_killed) for _ in range(4)]
+        work = [pool.submit(enroll, gallery) for _ in range(2)] + [pool.submit(enroll_until_killed) for _ in range(4)]
         try:
             wait_until(lambda: len(acknowledged) >= 30)
             doomed.kill()
@@ -123,11 +123,11 @@ def test_postgresql_restarts_and_nothing_else_has_to(cluster, engines, faces):
     job, _ = in_mid_training(cluster, faces)
     with stopped(engines.postgres):
         for each in pair:
-            for response in (each.classify(3), each.enrol("new", 20), each.train(), each.api.get("/readyz")):
+            for response in (each.classify(3), each.enroll("new", 20), each.train(), each.api.get("/readyz")):
                 unavailable(response)
             ok(each.api.get("/healthz"))
         wait_until(lambda: all("has lost PostgreSQL" in worker.log.read_text() for worker in cluster.workers))
-    ok(pair[0].enrol("new", 20), 201)
+    ok(pair[0].enroll("new", 20), 201)
     assert pair[1].best(20) == "new"
     ok(pair[1].train())
     assert faces.api.wait_for(job)["status"] == "succeeded" and len(faces.models()) == before + 1
@@ -139,7 +139,7 @@ def test_the_first_request_after_an_unnoticed_restart_is_answered(cluster, engin
     with stopped(engines.postgres):
         pass
     assert gallery.best(1) == "s1"
-    ok(gallery.enrol("new", 20), 201)
+    ok(gallery.enroll("new", 20), 201)
     ok(gallery.train())
 
 
@@ -151,7 +151,7 @@ def test_the_store_restarts_and_nothing_else_has_to(cluster, engines):
     with stopped(engines.seaweed):
         assert gallery.best(1) == "s1"
         for response in (
-            gallery.enrol("new", 20),
+            gallery.enroll("new", 20),
             gallery.load(archive_of("knuckle", [21])),
             gallery.train(),
             gallery.api.get(f"{gallery.path}/samples/{sample}/image"),
@@ -162,7 +162,7 @@ def test_the_store_restarts_and_nothing_else_has_to(cluster, engines):
         ok(gallery.api.delete(f"{gallery.path}/subjects/s3"), 204)
         assert gallery.best(3) != "s3"
         wait_until(lambda: gallery.jobs()[0]["error"], what="the erasure to meet the outage")
-    ok(gallery.enrol("new", 20), 201)
+    ok(gallery.enroll("new", 20), 201)
     gallery.settle()
     assert (other.best(20), other.best(0), other.read()["erasure_pending"]) == ("new", "s0", False)
     assert other.subjects() == {"s0": 4, "s1": 4, "s2": 4, "new": 4}

@@ -33,7 +33,7 @@ def test_a_data_folder_moves_with_its_keys_models_and_jobs(embedded, empty):
     knuckles, vectors = embedded.api.gallery("knuckle", 3, train={}), embedded.api.gallery("vector", 12, train={})
     ok(vectors.train({"method": "mnsmc"}))
     ok(embedded.api.post(f"{vectors.path}/models/1/activate"))
-    ok(vectors.enrol("Zoë 李", 40), 201)
+    ok(vectors.enroll("Zoë 李", 40), 201)
     scores = ok(embedded.api.post(f"{vectors.path}/evaluate?wait=true", json={}))["result"]["scores"]
     door = ok(embedded.api.post("/v1/keys", json={"name": "door", "role": "recognize"}), 201)
     before = [seen_by_callers(knuckles), seen_by_callers(vectors), embedded.api.get(scores).text]
@@ -50,7 +50,7 @@ def test_a_data_folder_moves_with_its_keys_models_and_jobs(embedded, empty):
     assert [seen_by_callers(knuckles.via(api)), seen_by_callers(vectors.via(api)), api.get(scores).text] == before
     with Api(replica.url, door["key"]) as kiosk, Api(replica.url, embedded.key) as former_admin:
         ok(knuckles.via(kiosk).classify(1))
-        ok(vectors.via(former_admin).enrol("new", 41), 201)
+        ok(vectors.via(former_admin).enroll("new", 41), 201)
     assert api.wait_for(unfinished)["status"] == "succeeded" and busy.via(api).read()["samples"] == 12_000
 
     again = move(embedded, empty)

@@ -11,7 +11,7 @@ def test_a_replica_whose_networks_differ_from_the_workers_says_so(empty, tmp_pat
     gallery = replica.api.gallery("face_crop", subjects=3, takes=2)
     assert gallery.best(1) == "s1"
     assert "NEARSPAN_NETWORKS_DIR" in problem(gallery.via(odd.api).classify(1), 409, "no_networks")
-    ok(gallery.via(odd.api).enrol("s3", 3, [0]), 201)
+    ok(gallery.via(odd.api).enroll("s3", 3, [0]), 201)
     gallery.settle()
     assert (gallery.best(3), gallery.read()["model"]) == ("s3", 1)
 
@@ -20,7 +20,7 @@ def test_a_worker_with_no_networks_fails_the_rebuild_that_a_replica_with_them_as
     empty.start(workers=1)
     (replica,) = empty.start(replicas=1, env={"NEARSPAN_NETWORKS_DIR": str(tiny_networks(tmp_path / "tiny"))})
     gallery = replica.api.gallery("face_crop", subjects=3, takes=2, train={})
-    ok(gallery.enrol("s3", 3, [0]), 201)
+    ok(gallery.enroll("s3", 3, [0]), 201)
     gallery.settle()
     assert gallery.jobs()[0]["error"]["code"] == "no_networks"
     assert gallery.best(3) == "s3"

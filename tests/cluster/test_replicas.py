@@ -26,11 +26,11 @@ def test_processes_that_start_together_migrate_once(cluster):
     assert not any(replica.folder.exists() for replica in cluster.replicas)
 
 
-def test_an_enrolment_or_deletion_holds_in_the_next_request_to_the_other(cluster):
+def test_an_enrollment_or_deletion_holds_in_the_next_request_to_the_other(cluster):
     pair = on_both(cluster, "vector", 12, train={})
     for subject in range(20, 40):
         here, there = pair[subject % 2], pair[1 - subject % 2]
-        ok(here.enrol("visitor", subject), 201)
+        ok(here.enroll("visitor", subject), 201)
         assert there.best(subject) == "visitor"
         ok(there.api.delete(f"{there.path}/subjects/visitor"), 204)
         assert here.best(subject) != "visitor"
@@ -52,15 +52,15 @@ def test_an_activation_or_revocation_holds_in_the_next_request_to_the_other(clus
 def test_both_give_the_same_answers(cluster):
     here, there = on_both(cluster, "knuckle", 12, train={})
     ok(here.classify(0))
-    ok(there.enrol("later", 30), 201)
+    ok(there.enroll("later", 30), 201)
     for subject in (0, 5, 30, 99):
         assert ok(here.classify(subject, (8, 9))) == ok(there.classify(subject, (8, 9)))
 
 
-def test_writers_on_both_lose_nothing_and_enrol_a_retry_once(cluster):
+def test_writers_on_both_lose_nothing_and_enroll_a_retry_once(cluster):
     pair = on_both(cluster, "vector", 12, train={})
     with ThreadPoolExecutor(12) as pool:
-        answers = list(pool.map(lambda n: ok(pair[n % 2].enrol(f"s{n // 2}", n // 2), 201), range(24, 84)))
+        answers = list(pool.map(lambda n: ok(pair[n % 2].enroll(f"s{n // 2}", n // 2), 201), range(24, 84)))
         deletions = list(pool.map(lambda n: pair[n % 2].api.delete(f"{pair[0].path}/subjects/s{n // 2}"), range(12)))
     assert sum(answer["samples"][0]["status"] == "enrolled" for answer in answers) == 30
     assert sorted(answer.status_code for answer in deletions) == [204] * 6 + [404] * 6
@@ -108,7 +108,7 @@ def test_a_new_replica_fetches_one_object_and_a_classification_is_one_round_trip
         new.stop()
 
 
-def test_the_packs_of_single_enrolments_are_merged(cluster, store_of):
+def test_the_packs_of_single_enrollments_are_merged(cluster, store_of):
     gallery, other = on_both(cluster, "vector", CROWD + 6, takes=2)
     before = gallery.api.get(f"{gallery.path}/export")
     merge_small_packs(store_of(cluster.replicas[0]))

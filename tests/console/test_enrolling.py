@@ -35,7 +35,7 @@ def is_more_like(api, gallery, subject, than):
 
 def test_each_picture_that_fails_has_its_reason_and_stops_no_other(console, api):
     gallery = api.gallery()
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     files = {"a.png": crop(0), f"{HOSTILE}.png": crop(0, 1)[:300], "again.png": crop(0), "b.png": crop(0, 2)}
     console.choose("Choose pictures", [upload(name, data) for name, data in files.items()])
     console.sees("Who is in these 4 files?")
@@ -51,7 +51,7 @@ def test_each_picture_that_fails_has_its_reason_and_stops_no_other(console, api)
 
 def test_of_several_faces_the_chosen_one_is_enrolled(console, api):
     gallery = api.gallery("face")
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.type("Subject’s name", "Bram")
     console.choose("Choose pictures", upload("pair.png", photo(0, 1)))
     console.press("Choose the face")
@@ -66,7 +66,7 @@ def test_a_chosen_folder_is_imported_whatever_its_names(console, api, tmp_path):
     (folder / "Zoë 李" / "torn.png").write_bytes(crop(5)[:200])
     (folder / "logo.png").write_bytes(crop(9))
     (folder / "notes.txt").write_text("not a picture")
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.choose("Choose a folder", folder)
     console.sees("This is for 3 subjects")
     console.press("Import")
@@ -81,7 +81,7 @@ def test_a_chosen_folder_is_imported_whatever_its_names(console, api, tmp_path):
 def test_a_dropped_folder_is_read_to_its_end_and_so_is_a_zip_beside_it(console, api, tmp_path):
     gallery, names = api.gallery(), [f"p{number}" for number in range(105)]
     folder = make_folder(tmp_path / "people", names)
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     (tmp_path / "more.zip").write_bytes(archive_of("face_crop", [200]))
     console.drop(folder, tmp_path / "more.zip")
     console.sees("1 subject · 4 samples")
@@ -92,7 +92,7 @@ def test_a_dropped_folder_is_read_to_its_end_and_so_is_a_zip_beside_it(console, 
 def test_an_ambiguous_archive_asks_which_part_names_the_subject(console, api):
     gallery = api.gallery()
     files = {f"visit{v}/{name}/1.png": crop(s, v) for v in (1, 2) for s, name in enumerate(["ann", "bob", HOSTILE])}
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.choose("Choose an archive", upload("visits.zip", zipped(files)))
     console.sees("The first folder: 2 subjects")
     assert gallery.subjects() == {}
@@ -108,7 +108,7 @@ def test_an_ambiguous_archive_asks_which_part_names_the_subject(console, api):
 @pytest.mark.parametrize("wanted", [{"ann": 2, "bob": 1}, {"ann": 3}])
 def test_loose_files_name_their_own_subjects_after_a_preview(console, api, wanted):
     gallery = api.gallery()
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     files = [upload(f"{name}_{n + 1}.png", crop(s, n)) for s, name in enumerate(wanted) for n in range(wanted[name])]
     console.choose("Choose pictures", files)
     console.press("Use the files’ names")
@@ -137,8 +137,8 @@ def test_a_folder_or_a_zip_goes_to_the_subject_whose_samples_are_being_added(con
 
 def test_a_near_miss_of_a_name_is_asked_about_and_a_slash_is_refused_before_any_upload(console, api):
     gallery = api.gallery()
-    ok(gallery.enrol("Ann O'Brien", 0, [0]), 201)
-    console.open(gallery, "enrol")
+    ok(gallery.enroll("Ann O'Brien", 0, [0]), 201)
+    console.open(gallery, "enroll")
     for take, typed in enumerate(["ann o'brien", "Ann O’Brien", "Ann  O'Brien"], 1):
         console.type("Subject’s name", typed)
         console.choose("Choose pictures", upload("a.png", crop(0, take)))
@@ -159,7 +159,7 @@ def test_a_face_is_chosen_from_the_report_of_a_zip(console, api):
     gallery, archive = api.gallery("face"), io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
         packed.writestr("Zoë/pair.png", photo(0, 1))
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.choose("Choose an archive", upload("people.zip", archive.getvalue()))
     console.press("Choose the face")
     console.press("Face 2")
@@ -171,7 +171,7 @@ def test_a_face_that_was_passed_over_can_take_the_enrolled_ones_place(console, a
     gallery, scene = api.gallery("face"), Image.new("L", (1040, 480), 128)
     scene.paste(datasets.photo(0, 9).resize((640, 480)))
     scene.paste(datasets.photo(1, 9), (680, 120))
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.type("Subject’s name", "Bram")
     console.choose("Choose pictures", upload("pair.png", encoded(scene)))
     console.sees("1 subject · 1 sample")
@@ -184,7 +184,7 @@ def test_a_face_that_was_passed_over_can_take_the_enrolled_ones_place(console, a
 
 def test_a_dry_run_shows_warnings_and_changes_nothing(console, api):
     gallery = api.gallery(subjects=1)
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.page.get_by_label("Dry run first").check()
     console.choose("Choose an archive", upload("album.zip", zipped({"album/a.png": crop(0), "bo/a.png": crop(1)})))
     console.sees("This was a dry run")
@@ -197,7 +197,7 @@ def test_a_dry_run_shows_warnings_and_changes_nothing(console, api):
 def test_a_roster_asks_for_its_encoding_and_column_and_reports_what_has_no_match(console, api, tmp_path):
     gallery = api.gallery()
     roster = f"Staff no.;Name;Team\n0042;Ada;{HOSTILE}\n0043;Søren;Sales\n".encode("cp1252")
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.choose("Choose a roster", upload("staff.csv", roster))
     console.choose("Choose pictures", [upload("0042.png", crop(0)), upload("0099.png", crop(1))])
     console.page.get_by_label("0043;Søren;Sales").first.check()
@@ -219,7 +219,7 @@ def test_a_roster_asks_for_its_encoding_and_column_and_reports_what_has_no_match
 
 def test_an_upload_goes_on_when_its_tab_is_left_and_its_report_waits(console, api):
     gallery = api.gallery()
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     held = console.hold("**/import", "POST")
     console.choose("Choose an archive", upload("people.zip", archive_of("face_crop", range(2))))
     console.tab("Subjects")
@@ -235,7 +235,7 @@ def test_an_upload_goes_on_when_its_tab_is_left_and_its_report_waits(console, ap
 def test_the_webcam_gives_a_knuckle_gallery_pictures_of_its_shape(console, api):
     gallery = api.gallery("knuckle", subjects=1)
     console.allow_webcam()
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.type("Subject’s name", "Ada")
     console.press("Start the webcam")
     console.press("Take 5 pictures")
@@ -248,7 +248,7 @@ def test_the_webcam_gives_a_knuckle_gallery_pictures_of_its_shape(console, api):
 
 def test_vectors_are_enrolled_typed_or_from_a_file_and_then_tried(console, api):
     gallery = api.gallery("vector", subjects=3)
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.type("Subject’s name", "typed")
     console.type("Vectors", "1, 2, three")
     console.press("Enrol")
@@ -273,6 +273,6 @@ def test_vectors_are_enrolled_typed_or_from_a_file_and_then_tried(console, api):
 def test_a_researchers_set_is_imported_as_an_archive(console, api):
     gallery, file = api.gallery("vector"), io.BytesIO()
     np.savez(file, fea=[picture("vector", n // 2, n) for n in range(6)], gnd=[1, 1, 2, 2, 3, 3])
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.choose("Choose an archive", upload("set.npz", file.getvalue()))
     console.sees("3 subjects · 6 samples")

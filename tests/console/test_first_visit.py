@@ -68,7 +68,7 @@ def test_the_key_is_asked_for_once_and_kept_beyond_the_tab_only_on_request(conso
 def test_a_page_without_https_says_how_to_get_the_webcam_and_still_takes_files(console, server, api):
     gallery = photo_gallery(api, ["Ada"])
     console.url = f"http://nearspan.test:{server.port}"
-    console.open(gallery, "enrol")
+    console.open(gallery, "enroll")
     console.sees("The webcam needs HTTPS")
     console.sees("--tls-cert")
     console.type("Subject’s name", "Bram")
@@ -80,7 +80,7 @@ def test_a_page_without_https_says_how_to_get_the_webcam_and_still_takes_files(c
 
 def test_a_refused_webcam_says_how_to_allow_it(console, api):
     console.page.context.grant_permissions([])
-    console.open(api.gallery("face"), "enrol")
+    console.open(api.gallery("face"), "enroll")
     console.press("Start the webcam")
     console.sees("Allow the camera for this site")
 

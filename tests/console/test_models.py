@@ -11,8 +11,8 @@ pytestmark = pytest.mark.slow
 def test_training_reports_a_misfiled_sample_and_an_earlier_model_can_be_served_again(console, api):
     gallery = api.gallery("knuckle")
     ok(gallery.load(archive_of("knuckle", range(11), takes=5)))
-    ok(gallery.enrol(HOSTILE, 20, range(5)), 201)
-    ok(gallery.enrol(HOSTILE, 3, [7]), 201)
+    ok(gallery.enroll(HOSTILE, 20, range(5)), 201)
+    ok(gallery.enroll(HOSTILE, 3, [7]), 201)
     page = console.page
     console.open(gallery, "models")
     console.press("Train")
@@ -58,7 +58,7 @@ def test_methods_are_compared_with_their_plots_and_scores(console, api):
     ok(teachers.load(archive_of("face_crop", range(40, 52))))
     ok(gallery.load(archive_of("face_crop", range(11), takes=6)))
     for subject in (0, 1, 30):
-        ok(later.enrol(f"s{subject}", subject, (8, 9)), 201)
+        ok(later.enroll(f"s{subject}", subject, (8, 9)), 201)
     page = console.page
     console.open(gallery, "compare")
     page.get_by_label("Automatic").uncheck()

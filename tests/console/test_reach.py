@@ -62,7 +62,7 @@ def test_the_keyboard_alone_signs_in_browses_renames_and_tries(console, api):
 
 def test_no_page_is_wider_than_a_small_phone_even_with_the_longest_name(console, api):
     gallery, page = api.gallery("knuckle", subjects=2), console.page
-    ok(gallery.enrol("W" * 200, 2), 201)
+    ok(gallery.enroll("W" * 200, 2), 201)
     ok(gallery.train())
     ok(api.post(f"{gallery.path}/evaluate?wait=true"))
     page.set_viewport_size({"width": 320, "height": 568})

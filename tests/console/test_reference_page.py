@@ -24,7 +24,7 @@ def execute(page, operation, fields, file, empty_rows=0):
     return block.locator(".live-responses-table")
 
 
-def test_authorize_and_the_file_pickers_enrol_import_and_classify(console, api):
+def test_authorize_and_the_file_pickers_enroll_import_and_classify(console, api):
     gallery, page = api.gallery("knuckle", subjects=2), console.page
     page.goto(f"{console.url}/docs")
     page.get_by_role("button", name="Authorize", exact=True).click()

@@ -36,7 +36,7 @@ def test_ten_thousand_subjects_scroll_and_search_with_a_screenful_of_tiles(conso
 
 def test_a_subject_is_renamed_merged_and_erased_only_after_confirming(console, api):
     gallery = api.gallery(subjects=2, train={"method": "nomr"})
-    ok(gallery.enrol(HOSTILE, 2), 201)
+    ok(gallery.enroll(HOSTILE, 2), 201)
     names = console.page.locator(".tile .name")
     console.open(gallery)
     console.sees_pictures(".tile img", 3)

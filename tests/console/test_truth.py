@@ -51,10 +51,10 @@ def test_an_erasure_that_has_been_sent_does_not_pretend_that_it_can_be_cancelled
     console.sees("No subjects yet")
 
 
-def test_a_name_that_another_admin_erases_leaves_the_enrol_tab(console, api):
+def test_a_name_that_another_admin_erases_leaves_the_enroll_tab(console, api):
     gallery = api.gallery()
-    ok(gallery.enrol("Quenby", 0), 201)
-    console.open(gallery, "enrol?subject=Quenby")
+    ok(gallery.enroll("Quenby", 0), 201)
+    console.open(gallery, "enroll?subject=Quenby")
     console.choose("Choose pictures", upload("a.png", picture("face_crop", 0, 7)))
     console.sees("Enrolled 1 picture.")
     console.tab("Subjects")
@@ -74,12 +74,12 @@ def test_a_name_that_another_admin_erases_leaves_the_enrol_tab(console, api):
 def test_tiles_dialogs_and_jobs_show_what_somebody_else_has_done(console, api):
     gallery, page = api.gallery(subjects=1), console.page
     console.open(gallery)
-    ok(gallery.enrol("Ann", 5), 201)
+    ok(gallery.enroll("Ann", 5), 201)
     expect(page.locator(".tile .name")).to_have_text(["Ann", "s0"])
     expect(page.get_by_role("link", name=gallery.name)).to_contain_text(f"{gallery.name}2")
     page.locator(".tile").first.click()
     console.press("Erase the whole subject")
-    ok(gallery.enrol("Ann", 5, [8]), 201)
+    ok(gallery.enroll("Ann", 5, [8]), 201)
     expect(console.front).to_contain_text("5 samples")
     console.press("Cancel")
     ok(api.patch(f"{gallery.path}/subjects/Ann", json={"name": "Bo"}))
@@ -108,7 +108,7 @@ def test_try_wakes_up_when_somebody_is_enrolled_and_needs_no_training(console, a
     gallery = api.gallery("knuckle")
     console.open(gallery, "try")
     console.sees("nobody to recognise yet")
-    ok(gallery.enrol("Ann", 0), 201)
+    ok(gallery.enroll("Ann", 0), 201)
     console.choose("Choose a picture", upload("probe.png", picture("knuckle", 0, 9)))
     console.sees_verdict("Ann")
     expect(console.page.locator(".page-header")).to_contain_text("Model 1")

@@ -48,7 +48,7 @@ def test_a_box_lies_on_the_face_of_a_photo_that_is_stored_sideways(console, api,
     assert drawn == pytest.approx(wanted[:3], abs=1) and across == pytest.approx(down, rel=0.01)
 
 
-def test_the_chosen_face_stays_chosen_and_its_enrolment_can_be_undone(console, api):
+def test_the_chosen_face_stays_chosen_and_its_enrollment_can_be_undone(console, api):
     gallery, page = photo_gallery(api, ["Ada"]), console.page
     console.open(gallery, "try")
     console.choose("Choose a picture", upload("pair.png", photo(4, 5)))

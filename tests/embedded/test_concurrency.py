@@ -29,7 +29,7 @@ def test_every_answer_reflects_each_change_acknowledged_before_it(server):
     def client(number):
         for turn in range(ROUNDS):
             subject = 100 + number * ROUNDS + turn
-            ok(gallery.enrol(f"s{subject}", subject), 201)
+            ok(gallery.enroll(f"s{subject}", subject), 201)
             assert candidates(subject)[0] == f"s{subject}"
             if turn == number % ROUNDS:
                 version = ok(gallery.train({"method": "mnsmc"}))["result"]["version"]

@@ -27,9 +27,9 @@ class Ledger:
         self.present, self.deleted, self.jobs, self.importing = set(), set(), [], {}
         self.active = None
 
-    def enrol(self):
+    def enroll(self):
         subject = next(self.numbers)
-        ok(self.gallery.enrol(f"s{subject}", subject), 201)
+        ok(self.gallery.enroll(f"s{subject}", subject), 201)
         self.present.add(f"s{subject}")
 
     def load(self):
@@ -43,7 +43,7 @@ class Ledger:
         self.gallery.api.wait_for(self.jobs[-1])
 
     def delete(self):
-        self.enrol()
+        self.enroll()
         name = self.present.pop()
         ok(self.gallery.api.delete(f"{self.gallery.path}/subjects/{name}"), 204)
         self.deleted.add(name)
@@ -72,7 +72,7 @@ class Ledger:
 def test_nothing_acknowledged_is_lost_in_fifty_kills(tmp_path):
     chance, numbers = random.Random(0), itertools.count(100)
     with ThreadPoolExecutor(5) as pool, Server(tmp_path) as server:
-        actions = (Ledger.enrol, Ledger.load, Ledger.train, Ledger.delete, Ledger.activate)
+        actions = (Ledger.enroll, Ledger.load, Ledger.train, Ledger.delete, Ledger.activate)
         ledgers = [Ledger(server.api.gallery("vector", 12, train={"method": "mnsmc"}), numbers) for _ in actions]
         ok(ledgers[-1].gallery.train())
         for kill in range(KILLS):

@@ -40,7 +40,7 @@ def filled(api, kind):
     ok(gallery.load(zipped(files), dry_run=True))
     assert NAME in ok(gallery.load(zipped(files)))["result"]["failed"][0]["path"]
     assert gallery.load(zipped({f"{v}/{path}": data for v in "ab" for path, data in files.items()})).status_code == 422
-    ok(gallery.enrol(NAME, 77, [3]), 201)
+    ok(gallery.enroll(NAME, 77, [3]), 201)
     ok(gallery.train({"method": "mnsmc"}))
     ok(gallery.train())
     ok(api.post(f"{gallery.path}/evaluate?wait=true", json={}))
@@ -71,7 +71,7 @@ def test_a_deleted_subject_leaves_the_folder_with_all_that_was_learned_from_them
 
 def test_a_deleted_sample_goes_and_its_neighbours_in_the_pack_stay(server):
     gallery = server.api.gallery("knuckle")
-    first, second = (sample["id"] for sample in ok(gallery.enrol("a", 77, [0, 1]), 201)["samples"])
+    first, second = (sample["id"] for sample in ok(gallery.enroll("a", 77, [0, 1]), 201)["samples"])
     kept = server.api.get(f"{gallery.path}/samples/{second}/image").content
     ok(server.api.delete(f"{gallery.path}/samples/{first}"), 204)
     wait_until(lambda: not gallery.read()["erasure_pending"])

@@ -32,14 +32,14 @@ def test_a_full_disk_is_a_507_that_harms_nothing(tmp_path, small_disk):
         gallery = server.api.gallery("knuckle", 4, train={"method": "nomr"})
         before = gallery.read()
         fill(small_disk)
-        problem(gallery.enrol("new", 9), 507, "storage_full")
+        problem(gallery.enroll("new", 9), 507, "storage_full")
         problem(gallery.load(archive_of("knuckle", range(5, 30))), 507, "storage_full")
         problem(gallery.train({"method": "nomr"}), 507, "storage_full")
         assert (gallery.read(), gallery.best(2), strays(small_disk / "data")) == (before, "s2", set())
         ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
 
         (small_disk / "filler").unlink()
-        ok(gallery.enrol("new", 9), 201)
+        ok(gallery.enroll("new", 9), 201)
         wait_until(lambda: not gallery.read()["erasure_pending"])
         assert gallery.best(9) == "new" and query(small_disk / "data", "PRAGMA integrity_check") == [("ok",)]
 
@@ -74,7 +74,7 @@ def test_a_damaged_model_is_reported_and_retrained_while_other_galleries_serve(t
         for gallery in hurt:
             assert "damaged" in problem(gallery.classify(1), 409, "not_trained")
             assert gallery.models()[0]["damaged"] and whole.best(1) == "s1"
-            ok(gallery.enrol("new", 5, [0]), 201)
+            ok(gallery.enroll("new", 5, [0]), 201)
             ok(gallery.train())
             problem(server.api.post(f"{gallery.path}/models/1/activate"), 409, "not_trained")
             assert gallery.best(1) == "s1"
@@ -85,11 +85,11 @@ def test_readiness_fails_while_the_folder_is_away(tmp_path):
         gallery = server.api.gallery("vector", 2)
         shutil.move(server.folder, tmp_path / "away")
         problem(server.api.get("/readyz"), 503, "storage_unavailable")
-        problem(gallery.enrol("new", 5), 503, "storage_unavailable")
+        problem(gallery.enroll("new", 5), 503, "storage_unavailable")
         ok(server.api.get("/healthz"))
         shutil.move(tmp_path / "away", server.folder)
         ok(server.api.get("/readyz"))
-        ok(gallery.enrol("new", 5), 201)
+        ok(gallery.enroll("new", 5), 201)
 
 
 def test_an_erasure_in_a_damaged_pack_loses_no_more_than_was_lost(server):

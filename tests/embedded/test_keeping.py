@@ -18,7 +18,7 @@ def stopped(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("stopped")) as server:
         first = server.api.gallery("vector", 8, train={}, name="first")
         query(server.folder, f"VACUUM INTO '{server.home / 'older.db'}'")
-        ok(first.enrol("late", 17, [0]), 201)
+        ok(first.enroll("late", 17, [0]), 201)
         server.api.gallery("vector", 2, name="second")
     query(server.folder, "PRAGMA wal_checkpoint(TRUNCATE)")
     return server

@@ -53,7 +53,7 @@ def test_under_plain_uvicorn_logs_are_json_with_a_request_id_and_no_names(tmp_pa
     server.program = (sys.executable, "-m", "uvicorn", "app.main:app")
     with server:
         gallery = server.api.gallery("vector")
-        ok(gallery.enrol("Quenby", 0), 201)
+        ok(gallery.enroll("Quenby", 0), 201)
         ok(gallery.train())
         answer = server.api.get(f"{gallery.path}/subjects/Quenby", headers={"X-Request-Id": "mine-1"})
         server.api.get("/v1/Quenby")
@@ -94,7 +94,7 @@ def test_a_backup_of_a_busy_server_restores(tmp_path):
             for subject in range(100, 2000):
                 if done.wait(0.01):
                     return
-                busy.enrol(f"s{subject}", subject)
+                busy.enroll(f"s{subject}", subject)
                 live.api.delete(f"{busy.path}/subjects/s{subject - 1}")
                 if subject % 20 == 0:
                     busy.train(wait=False)

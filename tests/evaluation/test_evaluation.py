@@ -36,7 +36,7 @@ def served_rate(recipe, experiment, enrolled):
 
 
 @given(st.lists(st.integers(3, 9), min_size=1, max_size=6), st.integers(0, 2**63 - 1))
-def test_a_split_enrols_so_many_of_each_subject_and_more_repeats_keep_the_earlier(counts, seed):
+def test_a_split_enrolls_so_many_of_each_subject_and_more_repeats_keep_the_earlier(counts, seed):
     labels = np.repeat(np.arange(len(counts)), counts)
     splits = random_splits(labels, 2, 3, seed)
     assert all((np.bincount(labels[split]) == 2).all() for split in splits)

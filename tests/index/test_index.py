@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from nearspan.errors import SubjectNotFound
 from nearspan.index.index import Index
 from nearspan.training.trainer import Training
-from tests.support.galleries import NONE, enrol, labels_of, recipe_for, stored, trained_on, vectors
+from tests.support.galleries import NONE, enroll, labels_of, recipe_for, stored, trained_on, vectors
 
 LABELS = labels_of(range(12), 4)
 SAMPLES = vectors(LABELS)
@@ -54,7 +54,7 @@ def test_an_index_can_be_emptied_and_filled_again(arrays):
     assert np.isfinite(index.threshold())
     with pytest.raises(SubjectNotFound):
         index.verify(PROBES, 3)
-    enrol(index, SAMPLES[:4], LABELS[:4], 100)
+    enroll(index, SAMPLES[:4], LABELS[:4], 100)
     assert index.search(PROBES[:1]).labels.tolist() == [[0]]
 
 
@@ -79,7 +79,7 @@ def test_enrolling_into_a_loaded_index_copies_none_of_it():
     labels = labels_of(range(300), 3)
     arrays = trained_on(vectors(labels), labels).index.to_arrays()
     index = Index.from_arrays(arrays)
-    enrol(index, PROBES[:2], [7, 900], 1000)
+    enroll(index, PROBES[:2], [7, 900], 1000)
     assert index.to_arrays()["row_samples"] is arrays["row_samples"]
 
 

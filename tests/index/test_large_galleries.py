@@ -5,7 +5,7 @@ from nearspan import Recognizer
 from nearspan.core.arrays import unit
 from nearspan.index.large import FEWEST_SHORTLISTED
 from nearspan.index.sign_codes import SignCodes, encode, hyperplanes
-from tests.support.galleries import NONE, enrol, labels_of, stored, trained_on, vectors
+from tests.support.galleries import NONE, enroll, labels_of, stored, trained_on, vectors
 
 LABELS = labels_of(range(FEWEST_SHORTLISTED // 4 + 10), 4)
 LENGTH = 128
@@ -76,10 +76,10 @@ def test_with_no_threshold_even_a_strangers_first_answer_is_the_exact_searchs(la
     assert matches.scores[:, 0] == pytest.approx(exact.max(1), abs=1e-3)
 
 
-def test_the_shortlist_follows_enrolments_and_deletions_without_being_made_again(large):
+def test_the_shortlist_follows_enrollments_and_deletions_without_being_made_again(large):
     index, newcomer = stored(large), labels_of([77_777], 30)
     shortlister = index.matcher.large.shortlister()
-    enrol(index, vectors(newcomer, length=LENGTH), newcomer, 10**6)
+    enroll(index, vectors(newcomer, length=LENGTH), newcomer, 10**6)
     index.update(index.samples_of(9), NONE, NONE, np.empty(0))
     probes = vectors([77_777, 9], 1, length=LENGTH)
     for matches in (index.search(probes), stored(index).search(probes)):

@@ -59,7 +59,7 @@ def test_a_burst_of_deletions_costs_one_retraining_with_no_gap_in_service(api):
 
 def test_a_model_that_never_saw_the_deleted_sample_is_kept(api):
     gallery = api.gallery("vector", 12, train={})
-    sample = ok(gallery.enrol("s0", 0, [7]), 201)["samples"][0]["id"]
+    sample = ok(gallery.enroll("s0", 0, [7]), 201)["samples"][0]["id"]
     ok(api.delete(f"{gallery.path}/samples/{sample}"), 204)
     gallery.settle()
     assert [model["version"] for model in gallery.models()] == [1]
@@ -68,7 +68,7 @@ def test_a_model_that_never_saw_the_deleted_sample_is_kept(api):
 
 def test_the_successor_is_auto_where_the_recipe_no_longer_fits_and_none_when_nobody_is_left(api):
     gallery = api.gallery("vector", 2, takes=1)
-    ok(gallery.enrol("many", 5), 201)
+    ok(gallery.enroll("many", 5), 201)
     ok(gallery.train({"method": "mnsmc"}))
     ok(api.delete(f"{gallery.path}/subjects/many"), 204)
     gallery.settle()

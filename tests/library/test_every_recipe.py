@@ -10,7 +10,7 @@ import pytest
 
 from nearspan.core.recipe import ClassifierName, ProjectionName
 from nearspan.training.trainer import train
-from tests.support.galleries import NONE, enrol, labels_of, named, pictures, rank1, recipe_for, stored, vectors
+from tests.support.galleries import NONE, enroll, labels_of, named, pictures, rank1, recipe_for, stored, vectors
 
 SUBJECTS = 7 * np.arange(12) + 3
 STAGES = [
@@ -59,7 +59,7 @@ def test_a_recipe_trains_is_stored_and_follows_the_gallery(case):
     assert index.search(samples[:4], 2, combine=True).labels.shape == (1, 2)
 
     newcomer = labels_of([5], 4)
-    enrol(index, make(newcomer, 2), newcomer, 2000)
+    enroll(index, make(newcomer, 2), newcomer, 2000)
     assert index.samples_of(5).tolist() == [2000, 2001, 2002, 2003]
     assert rank1(index, make(newcomer, 2), newcomer) == 1
 
@@ -81,7 +81,7 @@ def test_a_preset_turns_strangers_away_from_a_tiny_gallery_and_serves_later_subj
     assert "unknown" in trained.quality.note
     assert named(index, strangers) == 0
 
-    enrol(index, make(later, 2), later, 100)
+    enroll(index, make(later, 2), later, 100)
     assert rank1(index, make(later[::3], 3), later[::3]) == 1
     assert named(index, strangers) == 0
 

@@ -62,7 +62,7 @@ def test_a_photo_with_no_face_is_unknown_and_so_is_a_black_frame():
 
 def test_a_saved_recognizer_keeps_its_names_and_later_changes(tmp_path):
     recognizer = Recognizer("vector").fit(vectors(LABELS, noise=0.2), LABELS + 100)
-    assert recognizer.enrol(vectors([50, 50], noise=0.2), ["Zoë"] * 2) == [48, 49]
+    assert recognizer.enroll(vectors([50, 50], noise=0.2), ["Zoë"] * 2) == [48, 49]
     recognizer.remove(103)
     recognizer.save(tmp_path / "model")
     loaded, probes = Recognizer.load(tmp_path / "model"), vectors([0, 3, 50], 1, noise=0.2)
@@ -126,7 +126,7 @@ def test_an_id_is_never_given_twice(tmp_path):
     recognizer = Recognizer("vector").fit(vectors(LABELS), NAMES)
     recognizer.remove(NAMES[-1])
     recognizer.save(tmp_path / "model")
-    assert Recognizer.load(tmp_path / "model").enrol(vectors([50]), ["late"]) == [48]
+    assert Recognizer.load(tmp_path / "model").enroll(vectors([50]), ["late"]) == [48]
 
 
 @pytest.fixture
@@ -152,19 +152,19 @@ def test_training_on_kept_faces_runs_no_network(door):
     assert door.fit(kept_faces(door, range(3)), ["a", "b", "c"]).predict(kept_faces(door, [1])) == ["b"]
 
 
-def test_a_failed_enrolment_leaves_no_name(door):
+def test_a_failed_enrollment_leaves_no_name(door):
     door.fit(kept_faces(door, range(2)), ["a", "b"])
     with pytest.raises(pytest.fail.Exception):
-        door.enrol([Region(kept_faces(door, [2])[0].values, has_margin=True)], ["c"])
+        door.enroll([Region(kept_faces(door, [2])[0].values, has_margin=True)], ["c"])
     assert [name for _, name in door.names.items()] == ["a", "b"]
 
 
 def test_photos_far_beyond_what_texture_is_meant_for_go_without_it(door, monkeypatch):
     monkeypatch.setattr(kinds, "MOST_FUSED_PHOTOS", 3)
-    door.fit(kept_faces(door, range(3)), range(3)).enrol(kept_faces(door, [3]), [3])
+    door.fit(kept_faces(door, range(3)), range(3)).enroll(kept_faces(door, [3]), [3])
     fused_bytes = door.nbytes
     assert door.recipe.fused_with
-    door.enrol(kept_faces(door, range(4, 12)), range(4, 12))
+    door.enroll(kept_faces(door, range(4, 12)), range(4, 12))
     assert (door.recipe.fused_with, door.predict(kept_faces(door, [1, 11, 50]))) == (None, [1, 11, None])
     assert door.nbytes < fused_bytes / 4
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from nearspan.scoring.calibration import Calibration
 from nearspan.scoring.normalisation import Normalisation, Similarities
 from nearspan.training.trainer import train
-from tests.support.galleries import enrol, labels_of, named, pictures, rank1, recipe_for, stored, trained_on, vectors
+from tests.support.galleries import enroll, labels_of, named, pictures, rank1, recipe_for, stored, trained_on, vectors
 
 STRANGERS = np.arange(10_000, 12_000)
 
@@ -36,7 +36,7 @@ def test_the_rate_holds_while_a_gallery_grows_without_training(trained_at, stran
     index = trained_on(vectors(labels), labels).index
     for subjects in (15, 50, 300):
         labels = labels_of(range(index.subjects, subjects), 5)
-        enrol(index, vectors(labels, seed=subjects), labels, 1000 * subjects)
+        enroll(index, vectors(labels, seed=subjects), labels, 1000 * subjects)
         assert named(index, strangers) <= 0.02
     assert rank1(index, vectors(np.arange(300), seed=1), np.arange(300)) == 1
 
@@ -91,6 +91,6 @@ def test_subjects_enrolled_after_training_attract_no_more_strangers_than_the_res
     first, later = labels_of(range(10), 4), labels_of(range(10, 20), 4)
     recipe = recipe_for(first, "face_crop")
     index = train(recipe, pictures(first, recipe.size), first).index
-    enrol(index, pictures(later, recipe.size, 1), later, 100)
+    enroll(index, pictures(later, recipe.size, 1), later, 100)
     answers = stored(index).search(pictures(STRANGERS[:100], recipe.size, 2), 1).labels
     assert np.mean(answers >= 10) < 0.7

@@ -62,7 +62,7 @@ def test_strangers_are_not_named_for_what_they_share_with_one_member(staff, trai
     own, wearers = [change(face(WEARER, take)) for take in range(3)], [change(face(who, 0)) for who in STRANGERS]
     recognizer = fitted(pictures + own, names + [WEARER] * 3) if retrained else staff
     if not retrained:
-        staff.enrol(own, [WEARER] * 3)
+        staff.enroll(own, [WEARER] * 3)
     try:
         assert share_named(recognizer, wearers) <= 0.05
         assert np.mean([recognizer.verify(wearer, WEARER).match for wearer in wearers]) <= 0.05
@@ -87,7 +87,7 @@ def test_a_network_accepts_no_more_claims_for_a_cover_that_both_faces_wear(netwo
     recognizer.fit([path for album in albums[:30] for path in album[:2]], np.repeat(range(30), 2))
     strangers, claims = covered(album[0] for album in albums[40:]), []
     for wearer in range(30, 40):
-        recognizer.enrol(covered(albums[wearer][:2]), [wearer] * 2)
+        recognizer.enroll(covered(albums[wearer][:2]), [wearer] * 2)
         claims += [recognizer.verify(stranger, wearer).match for stranger in strangers]
         recognizer.remove(wearer)
     assert np.mean(claims) <= 0.02

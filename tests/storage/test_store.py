@@ -30,7 +30,7 @@ def region(seed, shape=(20, 16)):
     return np.random.default_rng(seed).integers(0, 256, shape, np.uint8)
 
 
-def enrol(store, gallery, regions):
+def enroll(store, gallery, regions):
     with store.changing(gallery.id) as (connection, locked):
         Intake(connection, locked, [Arrival.of("a", None, Region(values)) for values in regions]).commit(store)
         return samples.between(connection, gallery.id, 0, 10**9)
@@ -76,7 +76,7 @@ def test_a_transaction_that_fails_leaves_neither_row_nor_blob(store, gallery):
 def test_a_sweep_takes_orphans_only_even_beside_writers(store, gallery):
     store.put_draft(new_key(gallery.id, "pack"), lambda file: file.write(b"orphan"))
     with ThreadPoolExecutor(4) as pool:
-        work = [pool.submit(enrol, store, gallery, [region(n)]) for n in range(12)]
+        work = [pool.submit(enroll, store, gallery, [region(n)]) for n in range(12)]
         while not all(future.done() for future in work):
             store.sweep(gallery.id)
     store.sweep(gallery.id)
@@ -103,7 +103,7 @@ def test_a_sweep_takes_what_a_killed_writer_left_and_not_what_the_catalogue_neve
 
 def test_a_reader_follows_samples_into_a_rewritten_pack(store, gallery):
     regions = [region(0), region(1, (30, 24, 3)), region(2, (10, 8))]
-    rows = enrol(store, gallery, regions)
+    rows = enroll(store, gallery, regions)
     with store.changing(gallery.id) as (connection, _):
         samples.remove(connection, gallery.id, [rows[0].id])
         packs.taint(connection, gallery.id, rows[:1])
@@ -116,7 +116,7 @@ def test_a_reader_follows_samples_into_a_rewritten_pack(store, gallery):
 
 def test_a_snapshot_does_not_see_a_later_commit(store, gallery):
     with store.reading(gallery.id) as (connection, _):
-        enrol(store, gallery, [region(0)])
+        enroll(store, gallery, [region(0)])
         assert samples.between(connection, gallery.id, 0, 9) == []
 
 

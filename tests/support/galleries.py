@@ -61,7 +61,7 @@ def stored(index):
     return Index.from_arrays(np.load(file, allow_pickle=False))
 
 
-def enrol(index, x, labels, first_id):
+def enroll(index, x, labels, first_id):
     index.update(NONE, first_id + np.arange(len(labels)), labels, index.project_samples(x))
 
 

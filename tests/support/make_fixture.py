@@ -36,7 +36,7 @@ def make(folder, server):
         for recipe in recipes:
             ok(gallery.train(recipe))
         if kind == "vector":
-            ok(gallery.enrol("Zoë, enrolled after training", 50, [0]), 201)
+            ok(gallery.enroll("Zoë, enrolled after training", 50, [0]), 201)
             ok(api.post(f"{gallery.path}/evaluate?wait=true", json={}))
         answers[kind] = {"subjects": gallery.subjects(), "models": {}}
         for version in range(1, len(recipes) + 1):

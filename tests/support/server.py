@@ -67,7 +67,7 @@ class Api(httpx.Client):
         gallery = Gallery(self, name or f"g{uuid.uuid4().hex[:12]}", kind)
         ok(self.post("/v1/galleries", json={"name": gallery.name, "kind": kind}), 201)
         for subject in range(subjects):
-            ok(gallery.enrol(f"s{subject}", subject, range(takes)), 201)
+            ok(gallery.enroll(f"s{subject}", subject, range(takes)), 201)
         if train is not None:
             ok(gallery.train(train))
         return gallery
@@ -102,7 +102,7 @@ class Gallery:
         files = [("files", (f"{take}.png", data)) for take, data in made.items()]
         return self.api.post(f"{self.path}/{action}", data=named, files=files, params=params)
 
-    def enrol(self, name, subject, takes=range(4)):
+    def enroll(self, name, subject, takes=range(4)):
         return self._send("enroll", subject, takes, name)
 
     def classify(self, subject, takes=(9,), **params):

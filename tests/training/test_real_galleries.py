@@ -6,7 +6,7 @@ import pytest
 from benchmarks.papers_data import Samples
 from nearspan.core.arrays import places
 from nearspan.core.recipe import Choices
-from tests.support.galleries import enrol, named, rank1, trained_on
+from tests.support.galleries import enroll, named, rank1, trained_on
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ def test_faces_enrolled_after_training_do_not_draw_strangers(shared_data):
     early = faces.named("^01$")
     first, later = faces.only(early & (faces.labels < 10)), faces.only(early & (faces.labels // 2 == 5))
     index = trained_on(first.inputs, first.labels, "face_crop").index
-    enrol(index, later.inputs, later.labels, 100)
+    enroll(index, later.inputs, later.labels, 100)
     assert named(index, faces.inputs[faces.labels >= 20]) <= 0.02
 
 

@@ -45,13 +45,13 @@ async def add_example(call: InKeysGallery, query: Annotated[ExampleOptions, Quer
     async with pictures.read(call, query, "file") as ([upload], options):
         if options.subject is None:
             raise MissingParameter("subject: The parameter is missing. Give the subject's name.")
-        return await call.compute(_enrol, call, subject_name(options.subject), upload, options, writes=True)
+        return await call.compute(_enroll, call, subject_name(options.subject), upload, options, writes=True)
 
 
-def _enrol(call: GalleryCall, name: str, upload: Upload, options: ExampleOptions) -> Example:
+def _enroll(call: GalleryCall, name: str, upload: Upload, options: ExampleOptions) -> Example:
     _, held = call.services.listing.samples(call.gallery, name, 0, 0)
     require_one_face(call, upload, options, subject_is_known=held > 0)
-    enrolled = call.services.enrolment.pictures(call.key, call.gallery, name, [upload], None)
+    enrolled = call.services.enrollment.pictures(call.key, call.gallery, name, [upload], None)
     return Example(scales.image_id(enrolled.samples[0].id), enrolled.subject)
 
 

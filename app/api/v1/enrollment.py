@@ -45,7 +45,7 @@ async def enroll(call: InGallery, subject: probes.InQuery = None, box: probes.In
     Of several faces in a photo, the one that matches the subject's other samples is enrolled, or else the one that is
     clearly the most prominent. A warning then says so, and `boxes` has them all, the enrolled one first.
     """
-    service = call.services.enrolment
+    service = call.services.enrollment
     async with probes.read(call, "subject", "box") as sent:
         whose, part = (call.key, call.gallery, sent.subject(subject)), parse_box(sent.text("box", box))
         if sent.uploads:

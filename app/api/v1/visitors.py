@@ -62,7 +62,7 @@ def visitor_picture(call: InGallery, visitor_id: VisitorId, picture_id: PictureI
 )
 def enroll_visitor(call: InGallery, visitor_id: VisitorId, body: VisitorsName) -> Enrolled:
     """Their pictures become samples of that subject, new or known, and their sightings become the subject's."""
-    return call.services.visitors.enrol(call.key, call.gallery, visitor_id, body.subject)
+    return call.services.visitors.enroll(call.key, call.gallery, visitor_id, body.subject)
 
 
 @router.delete("/{visitor_id}", **operation("admin", "Erase a visitor", ERASING, [*NO_VISITOR, *WRITING]))

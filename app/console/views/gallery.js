@@ -10,7 +10,7 @@ import { icon } from "../ui/icons.js";
 import { pageHeader } from "../ui/layout.js";
 import { badge, emptyState, loadInto } from "../ui/states.js";
 import { comparePage } from "./compare/page.js";
-import { enrolPage } from "./enrol/page.js";
+import { enrollPage } from "./enroll/page.js";
 import { modelBadge } from "./galleries.js";
 import { guide } from "./guide.js";
 import { activityOf, jobsPage } from "./jobs.js";
@@ -23,7 +23,7 @@ import { tryPage } from "./try/page.js";
 
 const TABS = [
   { id: "subjects", title: "Subjects", symbol: "people", role: "enroll", build: subjectsPage },
-  { id: "enrol", title: "Enrol", symbol: "upload", role: "enroll", build: enrolPage },
+  { id: "enroll", title: "Enrol", symbol: "upload", role: "enroll", build: enrollPage },
   { id: "try", title: "Try", symbol: "face", role: "recognize", build: tryPage },
   { id: "sightings", title: "Sightings", symbol: "eye", role: "enroll", build: sightingsPage },
   { id: "models", title: "Models", symbol: "layers", role: "enroll", build: modelsPage },

@@ -22,13 +22,13 @@ export function guide(page, tab) {
   const { name, kind } = page.gallery;
   const element = h("section.guide.spread");
   const advice = kind === "face" ? "Type your name, then start the webcam." : "Add a few samples of each subject.";
-  const enrol = tab === "enrol" ? h("p", advice) : linkButton("Enrol a subject", galleryLink(name, "enrol"));
+  const enroll = tab === "enroll" ? h("p", advice) : linkButton("Enrol a subject", galleryLink(name, "enroll"));
   const tryIt = h("div.actions", h("p", "More can be enrolled later."), linkButton("Try it", galleryLink(name, "try")));
   page.watch(
     ({ model, samples }) => [model !== null, samples > 0],
     ([trained, filled]) => {
       element.hidden = trained || (filled && tab === "try");
-      fill(element, steps(filled ? 2 : 1), filled ? tryIt : enrol);
+      fill(element, steps(filled ? 2 : 1), filled ? tryIt : enroll);
     },
   );
   return element;

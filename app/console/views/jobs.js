@@ -9,8 +9,8 @@ import { listed, moment } from "../ui/format.js";
 import { pagedTable } from "../ui/paged-table.js";
 import { watchJob } from "../ui/progress.js";
 import { badge, emptyState, loadInto } from "../ui/states.js";
-import { importOutcome, importReport } from "./enrol/import-report.js";
-import { askedBack } from "./enrol/questions.js";
+import { importOutcome, importReport } from "./enroll/import-report.js";
+import { askedBack } from "./enroll/questions.js";
 import { liveModels } from "./models/page.js";
 import { recipeTitle, recipeTitles } from "./models/recipes.js";
 

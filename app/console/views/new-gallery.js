@@ -20,7 +20,7 @@ export function galleryFields() {
 
 export async function makeGallery(data) {
   const gallery = await post("galleries", { json: Object.fromEntries(data) });
-  go(galleryLink(gallery.name, "enrol"));
+  go(galleryLink(gallery.name, "enroll"));
 }
 
 export function newGallery() {

@@ -41,7 +41,7 @@ class Enrolled:
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class Enrollment:
     store: Store
     indexes: Indexes
     training: Training
@@ -65,7 +65,7 @@ class Enrolment:
                 raise choice.about(label(uploads[index].filename, index))
             choices.append(choice)
             arrivals.append(Arrival.of(subject, uploads[index].filename, choice.region, digests[index]))
-        return self._enrol(key, gallery, arrivals, choices)
+        return self._enroll(key, gallery, arrivals, choices)
 
     def vectors(self, key: Key, gallery: Gallery, name: str, vectors: Sequence[ArrayLike]) -> Enrolled:
         regions = []
@@ -79,9 +79,9 @@ class Enrolment:
     def regions(self, key: Key, gallery: Gallery, name: str, regions: Sequence[Region]) -> Enrolled:
         """Enrol what has been cut out already. The same region again is a duplicate."""
         subject, choices = subject_name(name), [Choice(region, [], []) for region in regions]
-        return self._enrol(key, gallery, [Arrival.of(subject, None, choice.region) for choice in choices], choices)
+        return self._enroll(key, gallery, [Arrival.of(subject, None, choice.region) for choice in choices], choices)
 
-    def _enrol(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], choices: Sequence[Choice]) -> Enrolled:
+    def _enroll(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], choices: Sequence[Choice]) -> Enrolled:
         subject = arrivals[0].subject
         lookalikes = review.lookalikes(self.indexes, seen, [c.region for c in choices], [subject] * len(choices))
         with self.store.changing(seen.id) as (connection, before):

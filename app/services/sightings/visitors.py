@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from app.services.galleries.enrollment import Enrolled, Enrolment
+from app.services.galleries.enrollment import Enrolled, Enrollment
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.history import missing_visitor, visitor_number
 from app.services.sightings.recorder import Recording
@@ -34,7 +34,7 @@ class Visitor:
 class Visitors:
     store: Store
     recording: Recording
-    enrolment: Enrolment
+    enrollment: Enrollment
     erasure: Erasure
     modalities: Modalities
 
@@ -60,14 +60,14 @@ class Visitors:
                 return encode_png(self._region(picture).values)
         raise missing_visitor().about("No such picture")
 
-    def enrol(self, key: Key, gallery: Gallery, visitor_id: str, name: str) -> Enrolled:
+    def enroll(self, key: Key, gallery: Gallery, visitor_id: str, name: str) -> Enrolled:
         """Their pictures become samples, and their sightings the subject's. If it is cut off, it can be repeated."""
         self.recording.settle()
         with self.store.database.read() as connection:
             own = _pictures_of(connection, gallery, visitor_id)
         kept = [self._region(picture) for picture in own]
         regions = [self.modalities[gallery.kind].analysed(region) or region for region in kept]
-        enrolled = self.enrolment.regions(key, gallery, name, regions)
+        enrolled = self.enrollment.regions(key, gallery, name, regions)
         number = own[0].visitor_id
         with self.store.changing(gallery.id) as (connection, _):
             subject = subjects.by_name(connection, gallery.id, enrolled.subject)

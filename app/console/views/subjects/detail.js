@@ -41,7 +41,7 @@ function detail(page, subject) {
     () => subject.value?.metadata,
     (metadata) => fill(details, metadataList(metadata)),
   );
-  const addSamples = galleryLink(page.gallery.name, "enrol", { subject: subject.value.name });
+  const addSamples = galleryLink(page.gallery.name, "enroll", { subject: subject.value.name });
   return [
     details,
     sampleList(page, subject),

@@ -85,6 +85,6 @@ function tile(page, { name, metadata, first_sample_id: sample, sample_count: cou
 }
 
 function nobody({ name }) {
-  const enrol = linkButton("Enrol the first", galleryLink(name, "enrol"), { symbol: "plus" });
-  return emptyState("people", "No subjects yet", "Add them one at a time, or from a folder or an archive.", enrol);
+  const enroll = linkButton("Enrol the first", galleryLink(name, "enroll"), { symbol: "plus" });
+  return emptyState("people", "No subjects yet", "Add them one at a time, or from a folder or an archive.", enroll);
 }

@@ -6,16 +6,16 @@ import { button } from "../../ui/controls.js";
 import { askDialog } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
 import { notice } from "../../ui/states.js";
-import { enrolPicture } from "../enrol/choosing.js";
+import { enrollPicture } from "../enroll/choosing.js";
 import { removeSample } from "../subjects/changes.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
 /** Ask for a name, and enrol the probe, or its face at `box`. Resolves with `{ subject, sample }` if that was done. */
-export async function enrolProbe(page, { file, vector }, box, suggestion) {
+export async function enrollProbe(page, { file, vector }, box, suggestion) {
   const name = subjectNameField(page, "Subject’s name", suggestion);
   async function submit() {
     const subject = await name.confirmed();
-    if (file) return { subject, sample: await enrolPicture(page.gallery, subject, file, box) };
+    if (file) return { subject, sample: await enrollPicture(page.gallery, subject, file, box) };
     const json = { subject, vectors: [vector] };
     return { subject, sample: (await post(path`galleries/${page.gallery.name}/enroll`, { json })).samples[0] };
   }

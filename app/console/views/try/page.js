@@ -127,7 +127,7 @@ function workbench(page, shown) {
     rate.value = "";
   });
   page.watch(({ revision }) => revision, askAgain, shown);
-  page.workspace.onErasure((name) => name === page.gallery.name && still?.forgetEnrolments(), shown);
+  page.workspace.onErasure((name) => name === page.gallery.name && still?.forgetEnrollments(), shown);
 
   const askVector = (data) => ask({ vector: parseVectors(data.get("vectors")).flat() });
   const vectorForm = form(askVector, vectorsField("One vector"), actions(submitButton("Classify")));

@@ -4,7 +4,7 @@ import { button } from "../../ui/controls.js";
 import { isAbort } from "../../ui/states.js";
 import { marksOf } from "./answer.js";
 import { classify, resultAt } from "./asking.js";
-import { enrolledNotice, enrolProbe } from "./enrolling.js";
+import { enrolledNotice, enrollProbe } from "./enrolling.js";
 
 export class Still {
   #page;
@@ -39,7 +39,7 @@ export class Still {
   }
 
   /** After an erasure, the page must not go on naming whoever was enrolled from it. */
-  forgetEnrolments() {
+  forgetEnrollments() {
     this.#enrolled.clear();
   }
 
@@ -53,15 +53,15 @@ export class Still {
       this.#enrolled.delete(String(chosen.box));
       this.#show();
     };
-    const mayEnrol = this.#page.workspace.may("enroll") && !chosen.error && !enrolled;
+    const mayEnroll = this.#page.workspace.may("enroll") && !chosen.error && !enrolled;
     this.#panel.showStill(this.#answer, chosen, {
-      action: mayEnrol && button("Enrol it…", () => this.#enrol(chosen), { symbol: "plus" }),
+      action: mayEnroll && button("Enrol it…", () => this.#enroll(chosen), { symbol: "plus" }),
       note: enrolled && enrolledNotice(this.#page, enrolled, undone),
     });
   }
 
-  async #enrol({ box, subject }) {
-    const enrolled = await enrolProbe(this.#page, this.#probe, box, this.#answer.lenient ? null : subject);
+  async #enroll({ box, subject }) {
+    const enrolled = await enrollProbe(this.#page, this.#probe, box, this.#answer.lenient ? null : subject);
     if (!enrolled) return;
     this.#enrolled.set(String(box), enrolled);
     this.#show();

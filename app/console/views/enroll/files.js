@@ -11,7 +11,7 @@ import { notice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
 import { subjectNameField } from "../subjects/name-field.js";
 import { importFiles } from "./importing.js";
-import { enrolPictures } from "./pictures.js";
+import { enrollPictures } from "./pictures.js";
 
 const ARCHIVE = /^[^/]*\.(zip|tar|tgz|gz|mat|npz)$/i;
 const ROSTER = /^[^/]*\.(csv|tsv|xlsx)$/i;
@@ -39,7 +39,7 @@ export function filesCard(page, name, reports) {
     if (!subject) return;
     if (subject === BY_PATHS) return importByPaths(files, archives);
     name.set(""); // Or the next person would be enrolled under it by mistake.
-    enrolAll(subject, [...files, ...(await Promise.all(archives.map(contentsOf))).flat()]);
+    enrollAll(subject, [...files, ...(await Promise.all(archives.map(contentsOf))).flat()]);
   }
 
   async function whose(files, archives) {
@@ -67,11 +67,11 @@ export function filesCard(page, name, reports) {
     holdRoster(undefined);
   }
 
-  function enrolAll(subject, entries) {
+  function enrollAll(subject, entries) {
     const kept = entries.filter(({ path }) => !CLUTTER.test(path));
     if (isVector) return importVectors(subject, kept);
     const files = kept.map((entry) => entry.file ?? entry.read);
-    reports.add(subject, (body) => enrolPictures(page, body, { subject, files: opened(files), total: files.length }));
+    reports.add(subject, (body) => enrollPictures(page, body, { subject, files: opened(files), total: files.length }));
   }
 
   /** Only an import reads .npy files, so the name must do as a folder's. */

@@ -16,7 +16,7 @@ import { filesCard } from "./files.js";
 import { posingForm } from "./posing.js";
 import { reportList } from "./reports.js";
 
-export async function enrolPage(page) {
+export async function enrollPage(page) {
   const reports = reportList(page);
   const name = subjectNameField(page, "Subject’s name");
   const files = filesCard(page, name, reports);
@@ -32,7 +32,7 @@ export async function enrolPage(page) {
 async function offerName(page, field) {
   const name = page.route.query.get("subject");
   if (!name) return;
-  history.replaceState(null, "", galleryLink(page.gallery.name, "enrol"));
+  history.replaceState(null, "", galleryLink(page.gallery.name, "enroll"));
   field.set(name);
   const read = async (signal) => Boolean(await readSubject(page, name, signal));
   const exists = await Live.of(read, page.signal, { version: () => page.gallery.revision });

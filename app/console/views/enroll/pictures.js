@@ -7,7 +7,7 @@ import { progressBar } from "../../ui/progress.js";
 import { badge, notice } from "../../ui/states.js";
 import { placeholder, thumbnail } from "../../ui/thumbnail.js";
 import { readSubject } from "../subjects/changes.js";
-import { enrolChosenFace, enrolPicture, mayChoose, SEVERAL_FACES } from "./choosing.js";
+import { enrollChosenFace, enrollPicture, mayChoose, SEVERAL_FACES } from "./choosing.js";
 
 // The server's own words for these speak to programmers.
 const ADVICE = {
@@ -17,7 +17,7 @@ const ADVICE = {
 };
 
 /** `files` may arrive over time. Resolves with how many the subject now has of them. */
-export async function enrolPictures(page, body, { subject, files, total }) {
+export async function enrollPictures(page, body, { subject, files, total }) {
   let cancelled = false;
   let sent = 0;
   const counts = { enrolled: 0, duplicate: 0 };
@@ -39,7 +39,7 @@ export async function enrolPictures(page, body, { subject, files, total }) {
   function showEnrolled(row, file, sample) {
     row.dataset.sample = sample.id;
     const chooseAgain = async () => {
-      const chosen = await enrolChosenFace(page, { subject, file, boxes: sample.boxes, enrolledId: sample.id });
+      const chosen = await enrollChosenFace(page, { subject, file, boxes: sample.boxes, enrolledId: sample.id });
       if (chosen) showEnrolled(row, file, chosen);
     };
     fill(row, enrolledRow(page.gallery, sample, mayChoose(page, sample.boxes, sample.id) && chooseAgain));
@@ -48,8 +48,8 @@ export async function enrolPictures(page, body, { subject, files, total }) {
   async function attempt(row, file, boxes) {
     try {
       const sample = await (boxes
-        ? enrolChosenFace(page, { subject, file, boxes })
-        : enrolPicture(page.gallery, subject, file));
+        ? enrollChosenFace(page, { subject, file, boxes })
+        : enrollPicture(page.gallery, subject, file));
       if (!sample) return;
       counts[sample.status]++;
       showEnrolled(row, file, sample);

@@ -8,7 +8,7 @@ import { removeSample } from "../subjects/changes.js";
 
 export const SEVERAL_FACES = "There are several faces. Choose which one to enrol.";
 
-export async function enrolPicture(gallery, subject, file, box) {
+export async function enrollPicture(gallery, subject, file, box) {
   const body = formData({ subject, files: file, box: box?.join(",") });
   return (await post(path`galleries/${gallery.name}/enroll`, { body })).samples[0];
 }
@@ -20,10 +20,10 @@ export const mayChoose = (page, boxes, enrolledId) => boxes?.length > 1 && (!enr
  * Ask which face is the subject's, and enrol it. Where the first of `boxes` is enrolled already, as `enrolledId`, it is
  * erased in favour of the choice. Resolves with the new sample, or with undefined if nothing was changed.
  */
-export async function enrolChosenFace(page, { subject, file, boxes, enrolledId }) {
+export async function enrollChosenFace(page, { subject, file, boxes, enrolledId }) {
   const box = await chooseFace(file, subject, boxes, enrolledId && boxes[0]);
   if (!box || (enrolledId && box === boxes[0])) return;
-  const sample = await enrolPicture(page.gallery, subject, file, box);
+  const sample = await enrollPicture(page.gallery, subject, file, box);
   if (enrolledId && sample.id !== enrolledId) await removeSample(page, enrolledId);
   return sample;
 }

@@ -6,7 +6,7 @@ import { fill, h, named } from "../../ui/dom.js";
 import { counted, whole } from "../../ui/format.js";
 import { figures } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
-import { enrolChosenFace, mayChoose, SEVERAL_FACES } from "./choosing.js";
+import { enrollChosenFace, mayChoose, SEVERAL_FACES } from "./choosing.js";
 
 const OPEN_UP_TO = 12;
 
@@ -99,12 +99,12 @@ function section(title, entries, count = entries.length, row, open = entries.len
 
 function faceChooser(page, { path, subject, boxes, sample_id: enrolledId }, fileAt) {
   const slot = h("span");
-  const enrol = async (file) =>
-    (await enrolChosenFace(page, { subject, file, boxes, enrolledId })) && fill(slot, badge("enrolled", "good"));
-  const find = picker("Open this picture…", ([{ file }]) => enrol(file), { accept: PICTURES });
+  const enroll = async (file) =>
+    (await enrollChosenFace(page, { subject, file, boxes, enrolledId })) && fill(slot, badge("enrolled", "good"));
+  const find = picker("Open this picture…", ([{ file }]) => enroll(file), { accept: PICTURES });
   const choose = async () => {
     const file = await fileAt(path);
-    return file ? enrol(file) : fill(slot, find);
+    return file ? enroll(file) : fill(slot, find);
   };
   return fill(slot, button("Choose the face", choose, { look: "plain.small" }));
 }

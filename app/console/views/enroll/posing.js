@@ -4,7 +4,7 @@ import { Webcam } from "../../capture/webcam.js";
 import { pause } from "../../server/api.js";
 import { actions, form, submitButton } from "../../ui/controls.js";
 import { fill, h } from "../../ui/dom.js";
-import { enrolPictures } from "./pictures.js";
+import { enrollPictures } from "./pictures.js";
 
 const FACE_POSES = [
   "Look at the camera",
@@ -45,7 +45,7 @@ export function posingForm(page, name, reports) {
     if (!webcam.running) return webcam.start();
     const subject = await name.confirmed();
     await reports.add(subject, async (body) => {
-      const kept = await enrolPictures(page, body, { subject, files: frames(), total: poses.length });
+      const kept = await enrollPictures(page, body, { subject, files: frames(), total: poses.length });
       if (kept && name.typed() === subject) name.set(""); // Or the next person would be enrolled under it by mistake.
     });
   }
