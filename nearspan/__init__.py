@@ -38,7 +38,9 @@ if TYPE_CHECKING:
     )
     from nearspan.client.requests import EvaluationOptions, Recipe
     from nearspan.client.sightings import Attendance, Sighting, Visitor
+    from nearspan.comparison.pairwise import compare
     from nearspan.errors import NearspanError
+    from nearspan.faces.detection import detect
     from nearspan.recognizer import Recognizer
 
 __all__ = [
@@ -81,15 +83,20 @@ __all__ = [
     "Unreachable",
     "Verification",
     "Visitor",
+    "compare",
+    "detect",
 ]
+_LIBRARY_MODULES = {"Recognizer": "recognizer", "compare": "comparison.pairwise", "detect": "faces.detection"}
 _CLIENT_MODULES = ("errors", "requests", "records", "face_records", "import_records", "sightings", "operations")
 
 
 def __getattr__(name: str) -> Any:
     """Each name loads when it is first used: the library needs no HTTP, and the client no numerics."""
+    if name in _LIBRARY_MODULES:
+        return getattr(import_module(f"nearspan.{_LIBRARY_MODULES[name]}"), name)
     if name in __all__:
-        for path in ["recognizer"] if name == "Recognizer" else [f"client.{module}" for module in _CLIENT_MODULES]:
-            if hasattr(module := import_module(f"nearspan.{path}"), name):
+        for path in _CLIENT_MODULES:
+            if hasattr(module := import_module(f"nearspan.client.{path}"), name):
                 return getattr(module, name)
     raise AttributeError(f"module 'nearspan' has no attribute '{name}'")
 

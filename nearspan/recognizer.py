@@ -1,7 +1,7 @@
 """The whole job in one object, with no server. The service calls the same one."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import repeat
 from pathlib import Path
@@ -20,13 +20,12 @@ from nearspan.errors import (
     MixedFrames,
     NearspanError,
     NoFaceFound,
-    NoNetworks,
     NotEnoughSamples,
     NotTrained,
     SubjectNotFound,
     WrongShape,
 )
-from nearspan.faces import FaceFinder, Networks
+from nearspan.faces.finder import USUAL_FOLDER, Folder, finder_in
 from nearspan.files.model_files import json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
 from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
@@ -42,14 +41,14 @@ from nearspan.training.fused import train_fused
 from nearspan.training.quality import Quality
 from nearspan.training.trainer import Progress, stage, unheard
 
-Folder = str | os.PathLike[str]
 File = str | os.PathLike[str] | BinaryIO
-USUAL_FOLDER = ""  # NEARSPAN_NETWORKS_DIR, or else the user's cache folder
 # A camera sends these in its ordinary work. They are no bad files: their answer is unknown, with the reason.
 UNJUDGEABLE = (NoFaceFound, FaceTooSmall, WrongShape)
 PREPARING_SHARE = 0.2
 # A gallery is normally trained again well before it is so many times the size at which a second matcher is left out.
 OVERGROWN = 2
+# One that starts from `enroll` trains again each time it has grown by a fifth, until it has so many samples.
+RETRAINING_GROWTH, MOST_KEPT = 1.2, 2000
 NO_IDS = np.empty(0, np.int64)
 NO_SAMPLES = Batch(np.empty(0), NO_IDS, NO_IDS)
 
@@ -68,7 +67,8 @@ class Recognizer:
     def __init__(
         self, kind: Kind | Modality, method: Method = "auto", *, networks: Folder | None = USUAL_FOLDER, **choices: Any
     ) -> None:
-        self.modality = _modality(kind, networks)
+        self._arguments = {"kind": kind, **vars(Choices(method, **choices)), "networks": networks}
+        self.modality = modality_of(kind, networks)
         self.choices = Choices(method, **{field: _native(value) for field, value in choices.items()})
         check_values(self.choices)
         self.names = Names()
@@ -77,11 +77,13 @@ class Recognizer:
         self.learned_from: Ints = NO_IDS  # The samples that shaped the model. It only holds the others.
         self._index: AnyIndex | None = None
         self.analyser = Analyser(self.modality, is_needed=False)
+        self._kept: dict[int, tuple[Region, Name]] | None = {}  # By id, for as long as it trains itself.
+        self._retrain_at = 0.0
 
     @property
     def index(self) -> AnyIndex:
         if self._index is None:
-            raise NotTrained("The recognizer has no samples yet. Call fit(pictures, names) first.")
+            raise NotTrained("The recognizer has no samples yet. Call fit or enroll first.")
         return self._index
 
     @property
@@ -99,32 +101,39 @@ class Recognizer:
 
     def fit(self, samples: Iterable[Source], names: Iterable[Name]) -> Self:
         """Learn from a gallery, and forget any other. Samples get the ids 0, 1, 2, …"""
-        regions, known = self._sample_regions(samples), Names()
-        labels, shape = known.labelled(_plain(names, len(regions))), typical_shape([r.shape for r in regions])
-        _check_all_fit(regions, shape)
-        self.train(map(LabelledRegion, range(len(regions)), labels, regions), np.bincount(labels), shape)
-        self.names = known
+        regions = self._sample_regions(samples)
+        self._learn(dict(enumerate(zip(regions, _plain(names, len(regions)), strict=True))))
+        self._kept = None
         return self
 
     def predict(self, probes: Iterable[Source], false_match_rate: float | None = None) -> list[Name | None]:
         """For each probe a name, or None for unknown. In a photo it is the most prominent face's."""
-        return [answer.subject for answer in self.identify(probes, 1, false_match_rate).answers]
+        return [answer.subject for answer in self.identify(probes, 1, false_match_rate, max_faces=1).answers]
 
     def identify(
-        self, probes: Iterable[Source], top_k: int = 5, false_match_rate: float | None = None, combine: bool = False
+        self,
+        probes: Iterable[Source],
+        top_k: int = 5,
+        false_match_rate: float | None = None,
+        combine: bool = False,
+        max_faces: int | None = None,
     ) -> Identification:
-        """The best subjects for each probe or, with `combine`, for all of them as frames of one subject."""
-        if top_k < 1:
-            raise InvalidRequest(f"top_k must be at least 1, not {top_k}.")
-        found = self._probe_regions(probes)
-        regions = [region for region in found if isinstance(region, Region)]
+        """The best subjects for each probe, and in a photo for each face, the most prominent first.
+
+        With `combine` the probes are frames of one subject, and get one answer.
+        """
+        if top_k < 1 or (max_faces is not None and max_faces < 1):
+            raise InvalidRequest(f"top_k and max_faces must be at least 1, not {top_k} and {max_faces}.")
+        found = self._probes(probes, 1 if combine else max_faces)
+        usable = [(answer, region) for answer, region in found if region]
+        regions = [region for _, region in usable]
         threshold = self._threshold(false_match_rate, max(len(regions), 1) if combine else 1)
-        answers = iter(self._answers(regions, top_k, threshold, combine))
-        if combine:
-            found = [*regions, *found][:1]
-        return Identification(
-            threshold, [next(answers) if isinstance(one, Region) else Answer(None, [], one) for one in found]
-        )
+        judged = iter(self._answers(regions, top_k, threshold, combine))
+        answers = [
+            next(judged)._replace(probe=answer.probe, box=answer.box) if region else answer
+            for answer, region in ([*usable, *found][:1] if combine else found)
+        ]
+        return Identification(threshold, answers)
 
     def verify(self, probe: Source, name: Name, false_match_rate: float | None = None) -> Decision:
         """Whether a probe shows this subject, at a threshold that is calibrated for one-to-one claims."""
@@ -132,10 +141,10 @@ class Recognizer:
 
     def verify_frames(self, frames: Iterable[Source], name: Name, false_match_rate: float | None = None) -> Decision:
         """The same for several frames of one subject, at a threshold that allows for their number."""
-        label, found = self._label(name), self._probe_regions(frames)
-        regions = [region for region in found if isinstance(region, Region)]
+        label, found = self._label(name), self._probes(frames, max_faces=1)
+        regions = [region for _, region in found if region]
         if not regions:
-            raise next((e for e in found if isinstance(e, NearspanError)), InvalidRequest("Give at least one frame."))
+            raise next((one.reason for one, _ in found if one.reason), InvalidRequest("Give at least one frame."))
         threshold = self._threshold(false_match_rate, len(regions), verify=True)
         inputs = self.inputs(regions)
         score = float(self.index.verify(inputs, label, True, threshold)[0])
@@ -144,23 +153,30 @@ class Recognizer:
         return Decision(score >= threshold, score, threshold)
 
     def enroll(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
-        """Add samples with no training, and return their ids. `fit` again once the gallery has grown by a fifth."""
+        """Add samples, and return their ids. After `fit` or `load` this trains nothing: see docs/library.md."""
         regions = self._sample_regions(samples)
         _check_all_fit(regions, self.shape)
-        plain, first = _plain(names, len(regions)), max(self.index.largest_id, int(self.learned_from.max())) + 1
-        ids = range(first, first + len(regions))
-        if self.is_overgrown_by(ids.stop):
-            self.drop_second_matcher()
-        batch = self.projected(map(LabelledRegion, ids, repeat(0), regions), len(regions))
-        # The names come last, so that a failure leaves none behind.
-        self.update(added=[batch._replace(labels=np.array(self.names.labelled(plain), np.int64))])
-        return list(ids)
+        first = max(self.index.largest_id, int(self.learned_from.max())) + 1 if self._index is not None else 0
+        added = dict(enumerate(zip(regions, _plain(names, len(regions)), strict=True), first))
+        kept = None if self._kept is None else self._kept | added
+        if kept is not None and len(kept) >= self._retrain_at:
+            self._learn(kept)
+        else:
+            if self.is_overgrown_by(first + len(added)):
+                self.drop_second_matcher()
+            batch = self.projected(map(LabelledRegion, added, repeat(0), regions), len(regions))
+            # The names come last, so that a failure leaves none behind.
+            labels = self.names.labelled(name for _, name in added.values())
+            self.update(added=[batch._replace(labels=np.array(labels, np.int64))])
+        self._kept = kept if kept is not None and len(kept) <= MOST_KEPT else None
+        return list(added)
 
     def remove(self, name: Name) -> None:
         """Take out a subject's samples. What the projection learned from them stays until the next `fit`."""
         label = self._label(name)
         self.update(removed=self.index.samples_of(label))
         self.names.change({label: None})
+        self._kept = self._kept and {key: kept for key, kept in self._kept.items() if kept[1] != name}
 
     def save(self, file: File) -> None:
         """Write an `.npz` that holds the samples' features and the subjects' names, and no picture."""
@@ -180,9 +196,28 @@ class Recognizer:
         recognizer.modality, usual = modality_for(index.recipe.networks, recognizer.modality), about["usual_landmarks"]
         recognizer.analyser = Analyser.of(recognizer.modality, index.recipe, usual and np.array(usual, np.float32))
         recognizer._index, recognizer.shape = index, tuple(about["shape"])
-        recognizer.learned_from = learned_from
+        recognizer.learned_from, recognizer._kept = learned_from, None
         recognizer.names.change(dict(about["names"]))
         return recognizer
+
+    # For scikit-learn's `clone`, cross-validation and searches.
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return dict(self._arguments)
+
+    def set_params(self, **changed: Any) -> Self:
+        """Start afresh, with some arguments changed."""
+        vars(self).update(vars(type(self)(**self._arguments | changed)))
+        return self
+
+    def score(self, probes: Iterable[Source], names: Iterable[Name | None]) -> float:
+        """The share of probes for which `predict` gives this name. A stranger's is None."""
+        return float(np.mean([given == name for given, name in zip(self.predict(probes), names, strict=True)]))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     # For a caller that keeps its own regions, ids and labels, as the service does.
 
@@ -237,6 +272,13 @@ class Recognizer:
         """A region as features of its picture take it."""
         return self.analyser(region) if region.has_margin else region
 
+    def _learn(self, samples: Mapping[int, tuple[Region, Name]]) -> None:
+        regions, known = [region for region, _ in samples.values()], Names()
+        labels, shape = known.labelled(name for _, name in samples.values()), typical_shape([r.shape for r in regions])
+        _check_all_fit(regions, shape)
+        self.train(map(LabelledRegion, samples, labels, regions), np.bincount(labels), shape)
+        self.names, self._retrain_at = known, RETRAINING_GROWTH * len(samples)
+
     def _threshold(self, rate: float | None, frames: int, verify: bool = False) -> float:
         if rate is not None:
             check_rate(rate)
@@ -271,34 +313,36 @@ class Recognizer:
             try:
                 regions.append(source if isinstance(source, Region) else self.modality.sample(source))
             except NearspanError as error:
-                raise error.about(_called(source, place)) from None
+                raise error.about(called(source, place)) from None
         return regions
 
-    def _probe_regions(self, probes: Iterable[Source]) -> list[Region | NearspanError]:
-        return [self._probe_region(probe, place) for place, probe in enumerate(_listed(probes, self.modality))]
+    def _probes(self, probes: Iterable[Source], max_faces: int | None) -> list[tuple[Answer, Region | None]]:
+        """An empty answer for each probe or face, with the region to judge. Where there is none, it has the reason."""
+        found: list[tuple[Answer, Region | None]] = []
+        for place, source in enumerate(_listed(probes, self.modality)):
+            try:
+                regions = [source] if isinstance(source, Region) else self.modality.probes(source, max_faces=max_faces)
+                found += [self._checked(region, place) for region in regions]
+            except UNJUDGEABLE as error:
+                found.append((Answer(None, [], error, place), None))
+            except NearspanError as error:
+                raise error.about(called(source, place)) from None
+        return found
 
-    def _probe_region(self, source: Source, place: int) -> Region | NearspanError:
+    def _checked(self, region: Region, place: int) -> tuple[Answer, Region | None]:
         try:
-            region = source if isinstance(source, Region) else self.modality.probes(source, max_faces=1)[0]
             region.check_judgeable(self.shape)
         except UNJUDGEABLE as error:
-            return error
-        except NearspanError as error:
-            raise error.about(_called(source, place)) from None
-        return region
+            return Answer(None, [], error, place, region.box), None
+        return Answer(None, [], None, place, region.box), region
 
 
-def _modality(kind: Kind | Modality, networks: Folder | None) -> Modality:
+def modality_of(kind: Kind | Modality, networks: Folder | None) -> Modality:
     if isinstance(kind, Modality):
         return kind
     if kind not in MODALITIES:
         raise InvalidRequest(f"kind must be one of {', '.join(get_args(Kind))}, not '{kind}'.")
-    if networks is None or not issubclass(MODALITIES[kind], Faces):
-        return MODALITIES[kind]()
-    found = Networks.open(Path(networks) if networks else None)
-    if networks and not found:
-        raise NoNetworks(f"{networks} holds no face networks. Check the path, or give networks=None to do without.")
-    return MODALITIES[kind](finder=FaceFinder(found))
+    return MODALITIES[kind](finder=finder_in(networks if issubclass(MODALITIES[kind], Faces) else None))
 
 
 def _listed(sources: Iterable[Source], modality: Modality) -> Iterable[Source]:
@@ -333,10 +377,11 @@ def _check_all_fit(regions: Sequence[Region], shape: Shape) -> None:
         try:
             check_fits(region.shape, shape)
         except NearspanError as error:
-            raise error.about(_called(region, place)) from None
+            raise error.about(called(region, place)) from None
 
 
-def _called(source: Source, place: int) -> str:
+def called(source: Source, place: int) -> str:
+    """What an error calls one of several pictures."""
     return os.fspath(source) if isinstance(source, str | os.PathLike) else f"Item {place}"
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearspan.comparison.pairwise import Likeness
+from nearspan.comparison.pairwise import Comparator
 from nearspan.core.arrays import Floats
 from nearspan.core.domain import Box, Caution
 from nearspan.errors import SeveralFaces
@@ -71,7 +71,7 @@ def _margins(modality: Modality, regions: Sequence[Region]) -> Floats:
     networks = modality.finder.networks
     embeddings = [region.analysis.embedding for region in regions if region.analysis]
     if networks is None or len(embeddings) < len(regions):
-        return Likeness(modality).margins(regions, regions, TEXTURE_RATE)
+        return Comparator(modality).margins(regions, regions, TEXTURE_RATE)
     cosines = (networks.matching_figures or SFACE_FIGURES).cosines
     least = cosines[min(cosines, key=lambda rate: abs(rate - EMBEDDING_RATE))]
     return np.array(embeddings) @ np.array(embeddings).T - least

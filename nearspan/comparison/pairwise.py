@@ -6,18 +6,36 @@ from itertools import count
 
 import numpy as np
 
-from nearspan.core.answers import Decision
+from nearspan.core.answers import PairDecision
 from nearspan.core.arrays import Floats
+from nearspan.core.domain import Kind
+from nearspan.errors import InvalidRequest, NearspanError
+from nearspan.faces.finder import USUAL_FOLDER, Folder
 from nearspan.index.index import Index
 from nearspan.recipes.kinds import Modality, Source
-from nearspan.recognizer import Recognizer
+from nearspan.recognizer import Recognizer, called, modality_of
 from nearspan.samples.batches import LabelledRegion
-from nearspan.samples.regions import Region
+from nearspan.samples.regions import Region, Shape
 from nearspan.scoring.normalisation import Similarities
 
 
+def compare(
+    first: Source,
+    second: Source,
+    kind: Kind = "face",
+    *,
+    false_match_rate: float = 0.01,
+    networks: Folder | None = USUAL_FOLDER,
+) -> PairDecision:
+    """Whether two pictures show one subject. In a photo it uses the most prominent face."""
+    modality = modality_of(kind, networks)
+    if not modality.has_known_content:
+        raise InvalidRequest(f"Two samples of the kind '{kind}' say nothing with no gallery. Fit a Recognizer.")
+    return Comparator(modality).compare(first, second, false_match_rate)
+
+
 @dataclass(frozen=True)
-class Likeness:
+class Comparator:
     modality: Modality
 
     def margins(self, probes: Sequence[Region], references: Sequence[Region], rate: float = 0.01) -> Floats:
@@ -36,11 +54,20 @@ class Likeness:
             scores = np.stack([each.index.verify(each.inputs(probes), 0) for each in galleries], axis=1)
         return scores - index.threshold(rate, verify=True)
 
-    def compare(self, first: Source, second: Source, rate: float = 0.01) -> Decision:
-        """Whether two pictures show one subject. So many pairs of different subjects pass as `rate` says."""
-        reference = first if isinstance(first, Region) else self.modality.probes(first, max_faces=1)[0]
-        reference.check_judgeable(())
-        return self._gallery_of(reference).verify(second, 0, rate)
+    def compare(self, first: Source, second: Source, rate: float = 0.01, labels: Sequence[str] = ()) -> PairDecision:
+        """So many pairs of different subjects pass as `rate` says. `labels` are what an error calls the two."""
+        labels = labels or (called(first, 0), called(second, 1))
+        reference = self._region(first, (), labels[0])
+        probe = self._region(second, reference.shape, labels[1])
+        return PairDecision(*self._gallery_of(reference).verify(probe, 0, rate), (reference.box, probe.box))
+
+    def _region(self, source: Source, shape: Shape, label: str) -> Region:
+        try:
+            region = source if isinstance(source, Region) else self.modality.probes(source, max_faces=1)[0]
+            region.check_judgeable(shape)
+        except NearspanError as error:
+            raise error.about(label) from None
+        return region
 
     def _gallery_of(self, region: Region) -> Recognizer:
         recognizer = Recognizer(self.modality)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from nearspan.core.domain import Box
 from nearspan.core.labels import Name
 from nearspan.errors import NearspanError
 
@@ -15,11 +16,13 @@ class Match(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """The best subjects for one probe, best first."""
+    """The best subjects for one probe, or for one face of a photo, best first."""
 
     subject: Name | None  # The first of them where its score reaches the threshold, else unknown.
     matches: list[Match]
     reason: NearspanError | None = None  # Why the probe could not be judged.
+    probe: int = 0  # Its place among the probes.
+    box: Box | None = None  # Of the face, in the upright photo.
 
 
 class Identification(NamedTuple):
@@ -33,6 +36,18 @@ class Decision(NamedTuple):
     match: bool
     score: float
     threshold: float
+
+    def __bool__(self) -> bool:
+        return self.match
+
+
+class PairDecision(NamedTuple):
+    """On whether two pictures show one subject. It is true where they match."""
+
+    match: bool
+    score: float
+    threshold: float
+    boxes: tuple[Box | None, Box | None]  # Of the face that was used in each photo.
 
     def __bool__(self) -> bool:
         return self.match

@@ -1,5 +1,9 @@
 """Detect, align and encode, with the networks where there are any."""
 
+import os
+from functools import lru_cache
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -11,12 +15,15 @@ from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.networks.blur import blur_of
 from nearspan.faces.networks.detector import NetworkDetector
-from nearspan.faces.networks.folder import Networks
+from nearspan.faces.networks.folder import Networks, default_folder
 from nearspan.faces.networks.published import name_of
 from nearspan.faces.opencv import BrokenOpenCV, require_opencv
 from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
 from nearspan.files.pictures import PictureSource
+
+Folder = str | os.PathLike[str]
+USUAL_FOLDER = ""  # NEARSPAN_NETWORKS_DIR, or else the user's cache folder
 
 
 class FaceFinder:
@@ -85,3 +92,21 @@ class FaceFinder:
             return Analysis(self.name, landmarks)
         embedding = self.networks.for_matching(self.embed(pixels, landmarks))
         return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks))
+
+
+def finder_in(networks: Folder | None) -> FaceFinder:
+    """The finder for a program's `networks` argument: a folder, USUAL_FOLDER, or None to do without."""
+    if networks is None:
+        return FaceFinder()
+    folder = (Path(networks).expanduser() if networks else default_folder()).absolute()
+    files = [(path.name, path.stat()) for path in sorted(folder.glob("*.*")) if path.is_file()]
+    finder = _last_finder(folder, tuple((name, facts.st_size, facts.st_ctime_ns) for name, facts in files))
+    if networks and not finder.networks:
+        raise NoNetworks(f"{networks} holds no face networks. Check the path, or give networks=None to do without.")
+    return finder
+
+
+@lru_cache(maxsize=1)
+def _last_finder(folder: Path, _files: object) -> FaceFinder:
+    """Loading the networks takes far longer than running them, so they are kept until the folder's files change."""
+    return FaceFinder(Networks.open(folder))

@@ -5,8 +5,10 @@ import sys
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
 
-from nearspan import NearspanError, Recognizer, datasets
+from nearspan import NearspanError, Recognizer, datasets, detect
 from nearspan.faces import NOMINAL_LANDMARKS, Analysis
 from nearspan.files.model_files import FORMAT_ARRAY
 from nearspan.networks.sessions import Session
@@ -58,6 +60,38 @@ def test_a_photo_with_no_face_is_unknown_and_so_is_a_black_frame():
     door = Recognizer("face", networks=None).fit([datasets.photo(0, take) for take in range(3)], ["Ada"] * 3)
     answers = door.identify([Image.new("L", (320, 240)), Image.linear_gradient("L")]).answers
     assert [(answer.subject, answer.reason.code) for answer in answers] == [(None, "no_face_found")] * 2
+
+
+def test_every_face_of_a_photo_is_identified_with_its_box():
+    door = Recognizer("face", networks=None).fit([datasets.photo(n % 3, n // 3) for n in range(9)], [0, 1, 2] * 3)
+    left, right = datasets.photo(0, 1), datasets.photo(2, 1)
+    group, empty = np.hstack([left, right]), Image.linear_gradient("L")
+    nobody, *faces = door.identify([empty, group]).answers
+    assert (nobody.probe, nobody.box) == (0, None)
+    assert {(face.probe, face.subject, face.box.x < left.width) for face in faces} == {(1, 0, True), (1, 2, False)}
+    assert [face.box for face in faces] == [face.box for face in detect(group, networks=None)]
+    assert door.predict([empty, group]) == [None, faces[0].subject]
+    assert detect(empty, networks=None) == []
+
+
+def test_a_gallery_that_starts_from_enroll_trains_itself_and_forgets_who_was_removed():
+    grown = Recognizer("vector")
+    ids = [grown.enroll(vectors([label] * 4, noise=0.2), [label] * 4) for label in range(6)]
+    assert np.ravel(ids).tolist() == list(range(24))
+    grown.remove(2)
+    grown.enroll(vectors(LABELS[24:], noise=0.2), LABELS[24:])
+    assert sorted(grown.learned_from.tolist()) == [*range(8), *range(12, 48)]
+    assert grown.predict(vectors([0, 2, 11], 1, noise=0.2)) == [0, None, 11]
+
+
+def test_scikit_learn_clones_it_and_searches_its_choices():
+    x = vectors(LABELS, noise=0.2)
+    fitted = Recognizer("vector", "mnsmc", dims=np.int64(8)).fit(x, LABELS)
+    assert refusal(clone(fitted).predict, x)[0] == "not_trained"
+    assert clone(fitted).fit(x, LABELS).recipe == fitted.recipe
+    search = GridSearchCV(Recognizer("vector"), {"classifier": ["nn", "lrc"]}, cv=2, error_score="raise").fit(x, LABELS)
+    assert search.best_estimator_.recipe.classifier == search.best_params_["classifier"]
+    assert search.best_score_ > 0.9
 
 
 def test_a_saved_recognizer_keeps_its_names_and_later_changes(tmp_path):

@@ -15,7 +15,7 @@ from app.api.v1.recognition import MOST_TOP_K, classify_probes, verify_probes
 from app.errors import NotFound
 from app.services.galleries.uploads import Upload
 from app.services.recognition.questions import KIOSK_CANDIDATES, Question, Result
-from nearspan.comparison.pairwise import Likeness
+from nearspan.comparison.pairwise import Comparator
 from nearspan.errors import NotTrained
 from nearspan.recognizer import UNJUDGEABLE
 
@@ -103,11 +103,11 @@ async def verify_pictures(call: InKeysGallery, query: Annotated[FaceOptions, Que
 def _compare(call: GalleryCall, source: Upload, target: Upload, options: FaceOptions) -> Comparison:
     reference = look(call, source, options, to_match=True, alone=True)
     reference.regions[0].check_judgeable(())
-    seen, likeness = look(call, target, options, to_match=True), Likeness(call.services.modalities["face"])
+    seen, comparator = look(call, target, options, to_match=True), Comparator(call.services.modalities["face"])
     for face, region in zip(seen.faces, seen.regions, strict=True):
         face["similarity"] = 0.0
         with suppress(*UNJUDGEABLE):
-            decision = likeness.compare(reference.regions[0], region)
+            decision = comparator.compare(reference.regions[0], region)
             face["similarity"] = scales.similarity(decision.score - decision.threshold)
     comparison = Comparison(source_image_face=reference.faces[0], face_matches=seen.faces)
     if options.status:

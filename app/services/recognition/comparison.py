@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from app.services.galleries.uploads import Upload, label
-from nearspan.comparison.pairwise import Likeness
-from nearspan.errors import InvalidRequest, NearspanError
-from nearspan.recipes.kinds import Modalities, Modality
-from nearspan.samples.regions import Region, Shape
+from nearspan.comparison.pairwise import Comparator
+from nearspan.errors import InvalidRequest
+from nearspan.recipes.kinds import Modalities
 
 ComparedKind = Literal["face", "face_crop", "knuckle"]
 
@@ -28,18 +27,7 @@ class Comparing:
     def compare(self, kind: ComparedKind, uploads: Sequence[Upload], false_match_rate: float) -> Compared:
         if len(uploads) != 2:
             raise InvalidRequest(f"compare takes two pictures, and this request has {len(uploads)}.")
-        modality = self.modalities[kind]
-        first = _region(modality, uploads, 0, ())
-        second = _region(modality, uploads, 1, first.shape)
-        decision = Likeness(modality).compare(first, second, false_match_rate)
-        return Compared(*decision, [list(region.box) if region.box else None for region in (first, second)])
-
-
-def _region(modality: Modality, uploads: Sequence[Upload], index: int, shape: Shape) -> Region:
-    """In a photo, the most prominent face."""
-    try:
-        region = modality.probes(uploads[index].read(), max_faces=1)[0]
-        region.check_judgeable(shape)
-    except NearspanError as error:
-        raise error.about(label(uploads[index].filename, index)) from None
-    return region
+        first, second = (upload.read() for upload in uploads)
+        labels = [label(upload.filename, index) for index, upload in enumerate(uploads)]
+        found = Comparator(self.modalities[kind]).compare(first, second, false_match_rate, labels)
+        return Compared(found.match, found.score, found.threshold, [list(box) if box else None for box in found.boxes])

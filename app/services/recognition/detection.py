@@ -1,7 +1,7 @@
 """Finding and encoding faces with no gallery. Nothing is stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,9 +9,9 @@ import numpy as np
 from app.services.galleries.uploads import Upload, label
 from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError, NoFaceFound, TooLarge
-from nearspan.faces import FaceFinder, no_face_found, quality_warnings
+from nearspan.faces import FaceFinder, no_face_found
+from nearspan.faces.detection import detect
 from nearspan.faces.networks.description import NetworksInUse
-from nearspan.faces.registration import registered_landmarks
 
 MOST_FACES = 10_000  # in one request
 
@@ -87,19 +87,18 @@ class Detection:
         return results
 
     def _faces(self, shape: type[Shape], index: int, upload: Upload, bounds: FaceBounds) -> list[Shape]:
-        photo, results = self.finder.open(upload.read(), self.limits), []
-        for face in photo.find(bounds.min_face, bounds.max_faces, bounds.min_confidence):
-            pixels = photo.register(face)
+        embed, results = shape is EmbeddedFace, []
+        for face in detect(upload.read(), **asdict(bounds), embed=embed, networks=self.finder, limits=self.limits):
             result = shape(
                 index,
                 upload.filename,
-                box=list(face.box(*photo.picture.size)),
+                box=list(face.box),
                 landmarks=face.landmarks.astype(np.float64).round(1).tolist(),
                 confidence=round(face.confidence, 4),
-                warnings=list(quality_warnings(pixels, face)),
+                warnings=list(face.warnings),
             )
-            if isinstance(result, EmbeddedFace):
-                result.vector = self.finder.embed(pixels, registered_landmarks(face)).tolist()
+            if isinstance(result, EmbeddedFace) and face.embedding is not None:
+                result.vector = face.embedding.tolist()
             results.append(result)
         if not results:
             raise no_face_found()

@@ -1,0 +1,44 @@
+"""The faces in a photo, with no gallery."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nearspan.core.domain import Box, Limits
+from nearspan.errors import InvalidRequest
+from nearspan.faces.face import Landmarks
+from nearspan.faces.finder import USUAL_FOLDER, FaceFinder, Folder, finder_in
+from nearspan.faces.quality import quality_warnings
+from nearspan.faces.registration import registered_landmarks
+from nearspan.files.pictures import PictureSource
+
+
+class FoundFace(NamedTuple):
+    box: Box  # in the upright photo
+    landmarks: Landmarks
+    confidence: float
+    warnings: tuple[str, ...]  # what would make it a poor sample
+    embedding: NDArray[np.float32] | None  # of length one, where it was asked for
+
+
+def detect(
+    photo: PictureSource,
+    *,
+    min_face: int | None = None,
+    max_faces: int | None = None,
+    min_confidence: float | None = None,
+    embed: bool = False,
+    networks: Folder | FaceFinder | None = USUAL_FOLDER,
+    limits: Limits | None = None,
+) -> list[FoundFace]:
+    """The faces in a photo, the most prominent first. `min_face` is in pixels, and `embed` adds their embeddings."""
+    if max_faces is not None and max_faces < 1:
+        raise InvalidRequest(f"max_faces must be at least 1, not {max_faces}.")
+    finder = networks if isinstance(networks, FaceFinder) else finder_in(networks)
+    opened, found = finder.open(photo, limits or Limits()), []
+    for face in opened.find(min_face, max_faces, min_confidence):
+        pixels, box = opened.register(face), face.box(*opened.picture.size)
+        embedding = finder.embed(pixels, registered_landmarks(face)) if embed else None
+        found.append(FoundFace(box, face.landmarks, face.confidence, quality_warnings(pixels, face), embedding))
+    return found
