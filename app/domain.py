@@ -1,7 +1,6 @@
 """The words that every layer of the service shares, beside those of `nearspan.core.domain`."""
 
-from typing import Literal
+from nearspan.schemas.keys import Role as Role
 
-Role = Literal["admin", "enroll", "recognize"]
 GALLERY_NAME = r"^[A-Za-z0-9_-]{1,64}$"
 DEFAULT_DATA_DIR = "models_store"

@@ -42,7 +42,7 @@ from app.storage.folder import Folder
 from app.storage.inbox import Inbox, Journal
 from app.storage.keys import KeyLookup
 from app.storage.ledger import FolderDrafts
-from app.storage.records import Job, JobType
+from app.storage.records import Job
 from app.storage.schema import migrate
 from app.storage.sqlite import Sqlite
 from app.storage.startup import open_folder
@@ -50,6 +50,7 @@ from app.storage.store import Store
 from nearspan.core.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder, Networks
 from nearspan.recipes.kinds import Modalities, all_modalities
+from nearspan.schemas.jobs import JobType
 
 
 @dataclass(frozen=True)

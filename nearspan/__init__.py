@@ -1,104 +1,51 @@
-"""Recognising faces and knuckles: `Recognizer` in this process, and `Client` on a nearspan server."""
+"""Recognising faces and knuckles: `Recognizer` in this process, and `Client` on a nearspan server.
+
+The records that a `Client` returns are in `nearspan.schemas`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nearspan.client.errors import Unreachable
-    from nearspan.client.face_records import DetectedFace, Detection, EmbeddedFace, Embeddings, NetworksInUse
-    from nearspan.client.import_records import (
-        FailedFile,
-        FileWarning,
-        Imported,
-        ImportedSubject,
-        RosterReport,
-        SkippedFile,
-    )
-    from nearspan.client.operations import Client
-    from nearspan.client.records import (
-        AuditEntry,
-        Candidate,
-        Classification,
-        EnrolledSample,
-        Enrollment,
-        Evaluation,
-        Explanation,
-        Gallery,
-        Job,
-        Key,
-        Model,
-        Problem,
-        Quality,
-        RecipeResult,
-        Result,
-        Sample,
-        Subject,
-        SubjectSummary,
-        Verification,
-    )
-    from nearspan.client.requests import EvaluationOptions, Recipe
-    from nearspan.client.sightings import Attendance, Sighting, Visitor
-    from nearspan.comparison.pairwise import compare
-    from nearspan.errors import NearspanError
-    from nearspan.faces.detection import detect
-    from nearspan.recognizer import Recognizer
+    from nearspan.client.errors import Unreachable as Unreachable
+    from nearspan.client.operations import Client as Client
+    from nearspan.comparison.pairwise import compare as compare
+    from nearspan.core.answers import Answer as Answer
+    from nearspan.core.answers import Decision as Decision
+    from nearspan.core.answers import Identification as Identification
+    from nearspan.core.answers import Match as Match
+    from nearspan.core.answers import PairDecision as PairDecision
+    from nearspan.core.recipe import Recipe as Recipe
+    from nearspan.errors import NearspanError as NearspanError
+    from nearspan.faces.detection import FoundFace as FoundFace
+    from nearspan.faces.detection import detect as detect
+    from nearspan.recognizer import Recognizer as Recognizer
+    from nearspan.schemas.recognition import Verification as Verification
 
-__all__ = [
-    "Attendance",
-    "AuditEntry",
-    "Candidate",
-    "Classification",
-    "Client",
-    "DetectedFace",
-    "Detection",
-    "EmbeddedFace",
-    "Embeddings",
-    "EnrolledSample",
-    "Enrollment",
-    "Evaluation",
-    "EvaluationOptions",
-    "Explanation",
-    "FailedFile",
-    "FileWarning",
-    "Gallery",
-    "Imported",
-    "ImportedSubject",
-    "Job",
-    "Key",
-    "Model",
-    "NearspanError",
-    "NetworksInUse",
-    "Problem",
-    "Quality",
-    "Recipe",
-    "RecipeResult",
-    "Recognizer",
-    "Result",
-    "RosterReport",
-    "Sample",
-    "Sighting",
-    "SkippedFile",
-    "Subject",
-    "SubjectSummary",
-    "Unreachable",
-    "Verification",
-    "Visitor",
-    "compare",
-    "detect",
-]
-_LIBRARY_MODULES = {"Recognizer": "recognizer", "compare": "comparison.pairwise", "detect": "faces.detection"}
-_CLIENT_MODULES = ("errors", "requests", "records", "face_records", "import_records", "sightings", "operations")
+_MODULES = {
+    "Recognizer": "recognizer",
+    "compare": "comparison.pairwise",
+    "detect": "faces.detection",
+    "Recipe": "core.recipe",
+    "Identification": "core.answers",
+    "Answer": "core.answers",
+    "Match": "core.answers",
+    "Decision": "core.answers",
+    "PairDecision": "core.answers",
+    "FoundFace": "faces.detection",
+    "NearspanError": "errors",
+    "Client": "client.operations",
+    "Verification": "schemas.recognition",
+    "Unreachable": "client.errors",
+}
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
     """Each name loads when it is first used: the library needs no HTTP, and the client no numerics."""
-    if name in _LIBRARY_MODULES:
-        return getattr(import_module(f"nearspan.{_LIBRARY_MODULES[name]}"), name)
-    if name in __all__:
-        for path in _CLIENT_MODULES:
-            if hasattr(module := import_module(f"nearspan.client.{path}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module 'nearspan' has no attribute '{name}'")
+    if name not in _MODULES:
+        raise AttributeError(f"module 'nearspan' has no attribute '{name}'")
+    return getattr(import_module(f"nearspan.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.errors import CannotStart
-from app.storage.records import JobStatus, JobType
+from nearspan.schemas.jobs import JobStatus, JobType
 
 if TYPE_CHECKING:
     from prometheus_client import Metric

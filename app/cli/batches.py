@@ -8,7 +8,7 @@ from app.cli.output import progress
 from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
-    from nearspan import Problem
+    from nearspan.schemas.problems import Problem
 
 # Nobody could be named, and yet nothing is wrong with the file.
 NOBODY_CODES = ("no_face_found", "face_too_small")
@@ -25,8 +25,8 @@ def answered(
 
     `refused` makes the result of a bad file from its index, name and problem.
     """
-    from nearspan import Problem
-    from nearspan.client.parsing import parse
+    from nearspan.schemas.fields import parse
+    from nearspan.schemas.problems import Problem
 
     results = []
     answer, refusal, done = None, None, 0

@@ -15,8 +15,8 @@ from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
-    from nearspan import Client, Gallery
-    from nearspan.client.sightings import GalleryChanges
+    from nearspan import Client
+    from nearspan.schemas.galleries import Gallery, Keeping
 
 SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
 gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
@@ -71,7 +71,7 @@ def keep(
     url: options.Url = None,
 ) -> None:
     """Show or set what a gallery keeps of its sightings."""
-    changes: GalleryChanges = {} if days is None else {"keep_sightings_days": days}
+    changes: Keeping = {} if days is None else {"keep_sightings_days": days}
     if unknown_faces is not None:
         changes["keep_unknown_faces"] = unknown_faces
     with connected(url) as client:

@@ -15,9 +15,11 @@ from app.cli.output import metadata_line, show, show_json, table, warn
 from nearspan import errors
 
 if TYPE_CHECKING:
-    from nearspan import Classification, Client, Problem, Result, Verification
-    from nearspan.client.face_records import Comparison
-    from nearspan.client.requests import ClassifyOptions
+    from nearspan import Client
+    from nearspan.client.options import ClassifyOptions
+    from nearspan.schemas.faces import Compared
+    from nearspan.schemas.problems import Problem
+    from nearspan.schemas.recognition import Classified, Result, Verified
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
@@ -78,14 +80,14 @@ def verify(
     conclude(answer, as_json)
 
 
-def conclude(answer: "Verification | Comparison", as_json: bool) -> None:
+def conclude(answer: "Verified | Compared", as_json: bool) -> None:
     """Show whether it is a match, and exit accordingly."""
     verdict = "Match" if answer.match else "No match"
     show(answer, as_json, f"{verdict}: score {answer.score:.2f}, threshold {answer.threshold:.2f}.")
     raise typer.Exit(SUCCESS if answer.match else UNKNOWN)
 
 
-def show_results(answer: "Classification") -> None:
+def show_results(answer: "Classified") -> None:
     boxes = any(result.box for result in answer.results)
     described = any(result.metadata for result in answer.results)
     rows = []
@@ -132,8 +134,8 @@ def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str]
 
 def _classified(
     client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: "ClassifyOptions"
-) -> "Classification":
-    from nearspan import Result
+) -> "Classified":
+    from nearspan.schemas.recognition import Result
 
     def refused(index: int, name: str, problem: "Problem") -> Result:
         return Result(index, name, None, None, [], problem)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from app.cli import planning
 from app.cli.exits import Failure
 from app.cli.output import progress
-from nearspan import Client, Imported, NearspanError
+from nearspan import Client, NearspanError
 from nearspan.client.compreface import CompreFaceSource
-from nearspan.client.import_records import FailedFile, FileWarning, ImportedSubject
 from nearspan.core.domain import subject_name
+from nearspan.schemas.imports import FailedFile, FileWarning, Imported, ImportedSubject
 
 KEY_VARIABLE = "COMPREFACE_API_KEY"
 FAULTS_OF_A_FILE = (413, 415, 422)  # Any other error would meet every example.

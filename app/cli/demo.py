@@ -79,7 +79,7 @@ def demo(
 
 def _play(client: "Client", scene: Scene) -> bool:
     """Whether every answer was right."""
-    from nearspan import Model
+    from nearspan.schemas.models import Model
 
     say()
     say(f"== Synthetic {scene.what}, in the gallery {scene.gallery}")

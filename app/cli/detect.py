@@ -14,7 +14,7 @@ from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
 from app.cli.output import counted, show_json, table, warn
 
 if TYPE_CHECKING:
-    from nearspan.client.face_records import DetectedFace
+    from nearspan.schemas.faces import DetectedFace
 
 Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
 MinFace = Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")]
@@ -79,7 +79,7 @@ def embed(
 
 
 def _asked(ask: Callable[[list[Path]], Any], paths: Sequence[Path]) -> Any:
-    from nearspan.client.face_records import DetectedFace
+    from nearspan.schemas.faces import DetectedFace
 
     batches = files.batches(files.wanted(files.find(paths), vectors=False))
     requests = [([str(path) for path in batch], batch) for batch in batches]

@@ -12,7 +12,8 @@ from app.cli.output import counted, percent, progress, say, show_json, table, wa
 from app.cli.recipes import parse_recipe
 
 if TYPE_CHECKING:
-    from nearspan import Client, Evaluation
+    from nearspan import Client
+    from nearspan.schemas.evaluation import EvaluationResult
 
 MOST_LEFT_OUT_SHOWN = 10
 
@@ -40,7 +41,7 @@ def evaluate(
     \b
     nearspan evaluate staff -r auto -r mnsmc -r mnsmc,projection=lda,name=Fisherfaces
     """
-    from nearspan import Evaluation
+    from nearspan.schemas.evaluation import EvaluationResult
 
     splits = _given(train_per_subject=train_per_subject, repeats=repeats, seed=seed)
     if probes and splits:
@@ -53,7 +54,7 @@ def evaluate(
         learn_from=learn_from,
     )
     with connected(url) as client:
-        measured = jobs.follow(client, client.start_evaluate(gallery, **request), "Evaluating", Evaluation)
+        measured = jobs.follow(client, client.start_evaluate(gallery, **request), "Evaluating", EvaluationResult)
         if as_json:
             show_json(measured)
         else:
@@ -79,7 +80,7 @@ def _numbers(text: str) -> list[int]:
         raise Failure("--dims takes whole numbers, such as 20,60,100.") from None
 
 
-def _show(measured: "Evaluation", names: list[str]) -> None:
+def _show(measured: "EvaluationResult", names: list[str]) -> None:
     headings = ["recipe", "stages", "rank-1>", "sd>", "eer>"]
     rows = [
         [name, result.label, percent(result.rank1), percent(result.rank1_sd), percent(result.eer)]

@@ -10,8 +10,7 @@ from app.cli.exits import FAILURE
 from app.cli.output import counted, say, show_json, table, warn
 
 if TYPE_CHECKING:
-    from nearspan import Imported
-    from nearspan.client.import_records import RosterReport
+    from nearspan.schemas.imports import Imported, RosterReport
 
 MOST_SHOWN = 20
 

@@ -12,8 +12,7 @@ from app.cli.output import local_time, show, show_json, table, warn
 from app.domain import Role
 
 if TYPE_CHECKING:
-    from nearspan import AuditEntry
-    from nearspan.client.requests import KeyChanges
+    from nearspan.schemas.keys import AuditEntry, KeyUpdate
 
 KeyId = Annotated[str, typer.Argument(help="The key's id, from `key list`.")]
 SHORT_ID = 6  # An id's last characters tell two keys of one name apart.
@@ -86,7 +85,7 @@ def edit(
     """Replace a key's galleries or its name. Its secret stays the same."""
     if gallery and all_galleries:
         raise typer.BadParameter("Give --gallery or --all-galleries, not both.")
-    changes: KeyChanges = {} if name is None else {"name": name}
+    changes: KeyUpdate = {} if name is None else {"name": name}
     if gallery or all_galleries:
         changes["galleries"] = gallery or None
     if not changes:

@@ -11,7 +11,8 @@ from app.cli.output import counted, local_time, percent, say, show, show_json, t
 from app.cli.recipes import parse_size, stages
 
 if TYPE_CHECKING:
-    from nearspan import Model, Recipe
+    from nearspan.client.options import RecipeOptions
+    from nearspan.schemas.models import Model
 
 MOST_FINDINGS = 5
 Version = Annotated[int, typer.Argument(min=0, help="The model's version.")]
@@ -38,7 +39,7 @@ def train(
     url: options.Url = None,
 ) -> None:
     """Train a model. The defaults suit most galleries."""
-    from nearspan import Model
+    from nearspan.schemas.models import Model
 
     fields = {
         "method": method,
@@ -54,7 +55,7 @@ def train(
         "rank": rank,
         "false_match_rate": false_match_rate,
     }
-    recipe = cast("Recipe", {name: value for name, value in fields.items() if value is not None})
+    recipe = cast("RecipeOptions", {name: value for name, value in fields.items() if value is not None})
     with connected(url) as client:
         job = client.start_train(gallery, activate=activate, **recipe)
         if not wait:

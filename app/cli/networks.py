@@ -54,7 +54,7 @@ def calibrate(
 
     from nearspan.faces import Networks, default_folder
     from nearspan.faces.networks import calibration
-    from nearspan.faces.networks.description import NetworksInUse
+    from nearspan.faces.networks.description import describe
     from nearspan.faces.networks.folder import FIGURES
 
     if (opened := Networks.open()) is None:
@@ -64,7 +64,7 @@ def calibrate(
     with progress("Encoding", len(faces)) as report:
         figures, accepted = calibration.calibrate(opened.encoder, faces, people, report)
     figures.write(opened.folder / FIGURES)
-    _show(NetworksInUse.of(Networks.open()), as_json)
+    _show(describe(Networks.open()), as_json)
     if not as_json:
         say(f"At a false match rate of 1%, it accepts {percent(accepted)} of pairs of one person.")
         say(f"Wrote {opened.folder / FIGURES}. A running server uses it from its next start.")
@@ -82,11 +82,11 @@ def show(
             _show(client.networks(), as_json)
         return
     from nearspan.faces import Networks, default_folder
-    from nearspan.faces.networks.description import NetworksInUse
+    from nearspan.faces.networks.description import describe
 
     if not as_json:
         say(f"Folder: {default_folder()}")
-    _show(NetworksInUse.of(Networks.open()), as_json)
+    _show(describe(Networks.open()), as_json)
 
 
 def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:

@@ -26,7 +26,8 @@ from app.cli.output import printable, warn
 if TYPE_CHECKING:
     import httpx
 
-    from nearspan import NearspanError, Sighting
+    from nearspan import NearspanError
+    from nearspan.schemas.sightings import Sighting
 
 SECRET_PREFIX, SECRET_BYTES = "whsec_", 32
 SECRET_VARIABLE = "NEARSPAN_WEBHOOK_SECRET"

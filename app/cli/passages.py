@@ -17,8 +17,10 @@ from PIL import Image
 
 from app.cli.exits import Failure
 from app.cli.output import counted, local_time, say, warn
-from nearspan import Client, NearspanError, Problem, Result
-from nearspan.client.parsing import parse
+from nearspan import Client, NearspanError
+from nearspan.schemas.fields import parse
+from nearspan.schemas.problems import Problem
+from nearspan.schemas.recognition import Result
 from nearspan.video.tracker import Passage
 
 MOST_WAITING = 2000  # passages, of about 40 kB each

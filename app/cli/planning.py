@@ -15,9 +15,11 @@ from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
     from app.services.transfer.report import Known, Report
-    from nearspan import Client, Gallery, Imported
+    from nearspan import Client
     from nearspan.files.layouts import Plan
     from nearspan.files.rosters import Roster
+    from nearspan.schemas.galleries import Gallery
+    from nearspan.schemas.imports import Imported
 
 
 class RosterFile(NamedTuple):
@@ -69,8 +71,8 @@ def warn_of_similar_names(report: "Report", plan: "Plan", known: Collection[str]
 
 
 def as_imported(report: "Report") -> "Imported":
-    from nearspan import Imported
-    from nearspan.client.parsing import parse
+    from nearspan.schemas.fields import parse
+    from nearspan.schemas.imports import Imported
 
     return parse(Imported, report.as_json())
 

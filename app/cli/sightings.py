@@ -17,7 +17,7 @@ from app.cli.output import counted, local_time, printable, say, show, show_json,
 from app.cli.streams import STANDARD
 
 if TYPE_CHECKING:
-    from nearspan import Sighting
+    from nearspan.schemas.sightings import Sighting
 
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this date, or this time in RFC 3339.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="To the end of this date, or before this time.")]

@@ -15,7 +15,9 @@ from app.cli.streams import STANDARD, input_from, output_to
 from nearspan.core.domain import Kind, Limits, SubjectFrom
 
 if TYPE_CHECKING:
-    from nearspan import Client, Gallery, Imported
+    from nearspan import Client
+    from nearspan.schemas.galleries import Gallery
+    from nearspan.schemas.imports import Imported
 
 ROSTER_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -46,7 +48,7 @@ def import_archive(
     nearspan import staff --roster staff.xlsx --subject-column "Staff no."
     nearspan import home --from-compreface http://compreface:8000
     """
-    from nearspan import Imported
+    from nearspan.schemas.imports import Imported
 
     if from_compreface:
         from app.cli import compreface

@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 
 from app.errors import Busy, JobInterrupted, NotCancellable, StorageUnavailable
 from app.storage import jobs
-from app.storage.records import UNFINISHED, Job, JobType
+from app.storage.records import UNFINISHED, Job
 from nearspan.errors import NearspanError
+from nearspan.schemas.jobs import JobType
 
 MOST_WAITING = 256
 MOST_CRASHES = 3

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import Connection
 
@@ -11,24 +10,9 @@ from app.storage import audit, galleries, jobs, subjects
 from app.storage.audit import AuditFilter, AuditRow
 from app.storage.records import UNFINISHED, Key
 from app.storage.store import Store
+from nearspan.schemas.keys import AuditEntry
 
 ERASURES = ("delete_sample", "delete_subject", "delete_gallery")
-
-
-@dataclass(frozen=True)
-class AuditEntry:
-    id: str
-    time: float
-    key_id: str
-    key_name: str
-    action: str
-    gallery: str | None
-    gallery_erased: bool
-    subject: str | None
-    subject_id: int | None
-    merged_into: int | None
-    erasure_pending: bool | None
-    details: dict[str, Any]
 
 
 @dataclass(frozen=True)

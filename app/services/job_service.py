@@ -1,35 +1,20 @@
 """Watching and cancelling jobs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
 from app.jobs.queue import Queue
 from app.storage import audit, galleries, jobs
-from app.storage.records import Job, JobStatus, JobType, Key
+from app.storage.records import Job, Key
 from app.storage.store import Store
+from nearspan.schemas.jobs import JobReport, JobStatus, JobType
 
 # Results name subjects by number. A presenter puts the present names in when a job is read.
 Presenter = Callable[[Connection, Job], dict[str, Any]]
 # The rest of an import's parameters are the job's own, and may name people who have been renamed or erased.
 IMPORT_REQUEST = ("filename", "roster_filename", "subject_from", "subject_column", "file_column", "dry_run")
-
-
-@dataclass(frozen=True)
-class JobReport:
-    id: str
-    type: JobType
-    status: JobStatus
-    gallery: str | None
-    automatic: bool
-    request: dict[str, Any] | None
-    progress: float
-    result: dict[str, Any] | None
-    error: dict[str, Any] | None
-    created: float
-    finished: float | None
 
 
 class JobService:

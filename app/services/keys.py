@@ -4,7 +4,7 @@ import os
 import secrets
 import time
 from dataclasses import dataclass, replace
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from sqlalchemy import Connection
 
@@ -16,6 +16,7 @@ from app.storage.folder import Folder, disk_errors, sync
 from app.storage.keys import FIRST_ADMIN
 from app.storage.records import Key, new_id
 from app.storage.store import Store
+from nearspan.schemas.keys import KeyUpdate
 
 FROM_ENVIRONMENT, FROM_FOLDER = "NEARSPAN_API_KEY", "admin.key"
 
@@ -47,11 +48,6 @@ def _record(connection: Connection, key: Key, action: str, other: Key) -> None:
     audit.record(connection, key, action, **described)
 
 
-class KeyChanges(TypedDict, total=False):
-    name: str
-    galleries: list[str] | None
-
-
 @dataclass(frozen=True)
 class Keys:
     store: Store
@@ -68,7 +64,7 @@ class Keys:
         with self.store.database.read() as connection:
             return [other for other in keys.listed(connection, after) if _covers(key, other)][:limit]
 
-    def update(self, key: Key, key_id: str, **changes: Unpack[KeyChanges]) -> Key:
+    def update(self, key: Key, key_id: str, **changes: Unpack[KeyUpdate]) -> Key:
         """The secret stays, so whatever holds it needs no new one."""
         with self.store.database.write() as connection:
             old = _managed(connection, key, key_id)

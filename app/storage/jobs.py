@@ -7,8 +7,9 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, insert, or_, select, update
 
 from app.errors import JobNotFound
-from app.storage.records import UNFINISHED, Job, JobStatus, JobType, Key, new_id
+from app.storage.records import UNFINISHED, Job, Key, new_id
 from app.storage.tables import galleries, jobs
+from nearspan.schemas.jobs import JobStatus, JobType
 
 FINISHED_KEPT = 500  # For each gallery.
 LONGEST_WAIT_SECONDS = 60  # No job is put off for longer, so one that seems to be shows that a clock was set back.

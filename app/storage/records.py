@@ -5,18 +5,16 @@ import re
 import secrets
 import time
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from app.domain import Role
 from app.errors import SampleNotFound
 from nearspan.core.domain import Kind
+from nearspan.schemas.jobs import JobStatus, JobType
+from nearspan.schemas.keys import Key as Key  # Its row is what the API shows.
 
-JobType = Literal["import", "train", "evaluate", "erase"]
-JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 Metadata = dict[str, Any]
 DAY_SECONDS = 24 * 3600
 UNFINISHED = ("queued", "running")
-ROLES: tuple[Role, ...] = ("recognize", "enroll", "admin")
 
 
 def new_id(after: str | None = None) -> str:
@@ -147,18 +145,3 @@ class Job:
     not_before: float
     created: float
     finished: float | None
-
-
-@dataclass(frozen=True, slots=True)
-class Key:
-    id: str
-    name: str
-    role: Role
-    galleries: list[str] | None
-    created: float
-
-    def holds(self, role: Role) -> bool:
-        return ROLES.index(self.role) >= ROLES.index(role)
-
-    def reaches(self, gallery: str | None) -> bool:
-        return self.galleries is None or gallery in self.galleries

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from typing import Any
 
-from nearspan.client.parsing import Record, parse
 from nearspan.client.transport import Transport, path_of
+from nearspan.schemas.fields import Record, parse
 
 PAGE = 500
 

@@ -9,7 +9,7 @@ from numbers import Real
 from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
 
-from nearspan.client.requests import Archive
+from nearspan.client.options import Archive
 
 # Above this a picture is compressed, to stay under the server's limit. Below it, that would only cost time.
 MOST_UNCOMPRESSED_PIXELS = 4_000_000

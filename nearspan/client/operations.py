@@ -9,28 +9,34 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self, Unpack
 
-from nearspan.client import face_records, import_records, records
 from nearspan.client.caller import given, in_gallery
 from nearspan.client.errors import ReportedError
 from nearspan.client.inputs import Input, Inputs, body_of, opened
-from nearspan.client.parsing import Record, parse
-from nearspan.client.records import Job
-from nearspan.client.requests import (
+from nearspan.client.options import (
     Archive,
     AuditFilters,
     ClassifyOptions,
     EvaluationOptions,
+    FaceOptions,
     ImportOptions,
-    KeyChanges,
-    Kind,
     LayoutOptions,
-    Recipe,
-    Role,
+    RecipeOptions,
     SightingOptions,
 )
 from nearspan.client.sightings import SightingOperations
 from nearspan.client.transport import Target, Transport, path_of, server_url
+from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
+from nearspan.schemas.evaluation import EvaluationResult
+from nearspan.schemas.faces import Compared, Detected, Embedded
+from nearspan.schemas.fields import Record, parse
+from nearspan.schemas.galleries import Enrolled, Gallery, SubjectDetail, SubjectEntry
+from nearspan.schemas.imports import Imported
+from nearspan.schemas.jobs import JobReport
+from nearspan.schemas.keys import AuditEntry, Key, KeyUpdate, NewKey, Role
+from nearspan.schemas.models import Model
+from nearspan.schemas.networks import NetworksInUse
+from nearspan.schemas.recognition import Classified, Verified
 
 # A short job is looked at often, and a long one less so.
 SHORTEST_POLL, LONGEST_POLL, POLL_SHARE = 0.01, 0.5, 0.05
@@ -63,20 +69,20 @@ class Client(SightingOperations):
 
     # Galleries
 
-    def create_gallery(self, name: str, kind: Kind, *, exist_ok: bool = False) -> records.Gallery:
+    def create_gallery(self, name: str, kind: Kind, *, exist_ok: bool = False) -> Gallery:
         """With `exist_ok`, a gallery of this name and kind is returned as it is."""
         try:
-            return self._call(records.Gallery, "POST", path_of("galleries"), json={"name": name, "kind": kind})
+            return self._call(Gallery, "POST", path_of("galleries"), json={"name": name, "kind": kind})
         except NearspanError as error:
             if exist_ok and error.code == "gallery_exists" and (found := self.gallery(name)).kind == kind:
                 return found
             raise
 
-    def galleries(self) -> Iterator[records.Gallery]:
-        return self._pages(records.Gallery, path_of("galleries"))
+    def galleries(self) -> Iterator[Gallery]:
+        return self._pages(Gallery, path_of("galleries"))
 
-    def gallery(self, name: str) -> records.Gallery:
-        return self._call(records.Gallery, "GET", in_gallery(name))
+    def gallery(self, name: str) -> Gallery:
+        return self._call(Gallery, "GET", in_gallery(name))
 
     def delete_gallery(self, name: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
@@ -88,31 +94,27 @@ class Client(SightingOperations):
 
     # Subjects and samples
 
-    def enroll(
-        self, gallery: str, subject: str, samples: Inputs, *, box: Sequence[int] | None = None
-    ) -> records.Enrollment:
+    def enroll(self, gallery: str, subject: str, samples: Inputs, *, box: Sequence[int] | None = None) -> Enrolled:
         """Enrol pictures or vectors, all or nothing. `box` is the part to use: x, y, width, height."""
         part = {} if box is None else {"box": ",".join(map(str, box))}
         body = body_of(samples, subject=subject, **part)
-        return self._call(records.Enrollment, "POST", in_gallery(gallery, "enroll"), repeatable=True, **body)
+        return self._call(Enrolled, "POST", in_gallery(gallery, "enroll"), repeatable=True, **body)
 
     def import_archive(
         self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]
-    ) -> import_records.Imported:
+    ) -> Imported:
         """Enrol a zip or tar with one folder per subject, an export or a `roster`, and wait for the outcome."""
-        return self._outcome(import_records.Imported, self.start_import(gallery, archive, **options))
+        return self._outcome(Imported, self.start_import(gallery, archive, **options))
 
-    def start_import(self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]) -> Job:
+    def start_import(self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]) -> JobReport:
         sent = {"archive": archive, "roster": options.pop("roster", None)}
         if all(source is None for source in sent.values()):
             raise ValueError("There is nothing to import. Give an archive, a roster, or both.")
         with ExitStack() as stack:
             files = {name: opened(source, name, stack) for name, source in sent.items() if source is not None}
-            return self._call(Job, "POST", in_gallery(gallery, "import"), data=given(options), files=files)
+            return self._call(JobReport, "POST", in_gallery(gallery, "import"), data=given(options), files=files)
 
-    def preview_import(
-        self, gallery: str, paths: Sequence[str] = (), **options: Unpack[LayoutOptions]
-    ) -> import_records.Imported:
+    def preview_import(self, gallery: str, paths: Sequence[str] = (), **options: Unpack[LayoutOptions]) -> Imported:
         """Who would get the files with these paths in an archive, going by their names. No picture is sent."""
         roster = options.pop("roster", None)
         body = {"paths": list(paths), **given(options)}
@@ -120,27 +122,23 @@ class Client(SightingOperations):
             with ExitStack() as stack:
                 _, file = opened(roster, "roster", stack)
                 body["roster"] = base64.b64encode(file.read()).decode()
-        return self._call(
-            import_records.Imported, "POST", in_gallery(gallery, "import", "preview"), json=body, repeatable=True
-        )
+        return self._call(Imported, "POST", in_gallery(gallery, "import", "preview"), json=body, repeatable=True)
 
-    def subjects(
-        self, gallery: str, search: str | None = None, *, like: str | None = None
-    ) -> Iterator[records.SubjectSummary]:
+    def subjects(self, gallery: str, search: str | None = None, *, like: str | None = None) -> Iterator[SubjectEntry]:
         """`search` looks in names and metadata. `like` finds a name, and those that are nearly the same."""
-        return self._pages(records.SubjectSummary, in_gallery(gallery, "subjects"), search=search, like=like)
+        return self._pages(SubjectEntry, in_gallery(gallery, "subjects"), search=search, like=like)
 
-    def set_metadata(self, gallery: str, name: str, metadata: Mapping[str, Any]) -> records.Subject:
+    def set_metadata(self, gallery: str, name: str, metadata: Mapping[str, Any]) -> SubjectDetail:
         """Replace a subject's metadata. One who does not exist is made, with no samples."""
         body = {"metadata": dict(metadata)}
-        return self._call(records.Subject, "PUT", in_gallery(gallery, "subjects", name), json=body, repeatable=True)
+        return self._call(SubjectDetail, "PUT", in_gallery(gallery, "subjects", name), json=body, repeatable=True)
 
-    def subject(self, gallery: str, name: str) -> records.Subject:
-        return self._call(records.Subject, "GET", in_gallery(gallery, "subjects", name))
+    def subject(self, gallery: str, name: str) -> SubjectDetail:
+        return self._call(SubjectDetail, "GET", in_gallery(gallery, "subjects", name))
 
-    def rename_subject(self, gallery: str, name: str, new_name: str, *, merge: bool = False) -> records.Subject:
+    def rename_subject(self, gallery: str, name: str, new_name: str, *, merge: bool = False) -> SubjectDetail:
         change = {"name": new_name, "merge": merge}
-        return self._call(records.Subject, "PATCH", in_gallery(gallery, "subjects", name), json=change)
+        return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=change)
 
     def delete_subject(self, gallery: str, name: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
@@ -156,31 +154,31 @@ class Client(SightingOperations):
 
     # Models
 
-    def train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[Recipe]) -> records.Model:
+    def train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[RecipeOptions]) -> Model:
         """Train a model, and wait for it. With no recipe, `auto`."""
-        return self._outcome(records.Model, self.start_train(gallery, activate=activate, **recipe))
+        return self._outcome(Model, self.start_train(gallery, activate=activate, **recipe))
 
-    def start_train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[Recipe]) -> Job:
-        return self._call(Job, "POST", in_gallery(gallery, "train"), json={**recipe, "activate": activate})
+    def start_train(self, gallery: str, *, activate: bool = True, **recipe: Unpack[RecipeOptions]) -> JobReport:
+        return self._call(JobReport, "POST", in_gallery(gallery, "train"), json={**recipe, "activate": activate})
 
-    def models(self, gallery: str) -> Iterator[records.Model]:
-        return self._pages(records.Model, in_gallery(gallery, "models"))
+    def models(self, gallery: str) -> Iterator[Model]:
+        return self._pages(Model, in_gallery(gallery, "models"))
 
-    def model(self, gallery: str, version: int) -> records.Model:
-        return self._call(records.Model, "GET", in_gallery(gallery, "models", version))
+    def model(self, gallery: str, version: int) -> Model:
+        return self._call(Model, "GET", in_gallery(gallery, "models", version))
 
-    def activate_model(self, gallery: str, version: int) -> records.Model:
-        return self._call(records.Model, "POST", in_gallery(gallery, "models", version, "activate"))
+    def activate_model(self, gallery: str, version: int) -> Model:
+        return self._call(Model, "POST", in_gallery(gallery, "models", version, "activate"))
 
     def delete_model(self, gallery: str, version: int) -> None:
         self._transport.json("DELETE", in_gallery(gallery, "models", version))
 
     # Recognising
 
-    def classify(self, gallery: str, probes: Inputs, **options: Unpack[ClassifyOptions]) -> records.Classification:
+    def classify(self, gallery: str, probes: Inputs, **options: Unpack[ClassifyOptions]) -> Classified:
         """Name each probe, or each face in it. One bad file raises; among several, its result has an `error`."""
         request = {"params": given(options), **body_of(probes)}
-        return self._call(records.Classification, "POST", in_gallery(gallery, "classify"), repeatable=True, **request)
+        return self._call(Classified, "POST", in_gallery(gallery, "classify"), repeatable=True, **request)
 
     def verify(
         self,
@@ -191,42 +189,42 @@ class Client(SightingOperations):
         false_match_rate: float | None = None,
         combine: bool = False,
         **sighting: Unpack[SightingOptions],
-    ) -> records.Verification:
+    ) -> Verified:
         """Check that a probe, or with `combine` several frames, is this subject."""
         options = given({"false_match_rate": false_match_rate, "combine": combine, **sighting})
         request = {"params": options, **body_of(probes, subject=subject)}
-        return self._call(records.Verification, "POST", in_gallery(gallery, "verify"), repeatable=True, **request)
+        return self._call(Verified, "POST", in_gallery(gallery, "verify"), repeatable=True, **request)
 
     # Faces, with no gallery
 
-    def detect(self, photos: Inputs, **options: Unpack[face_records.FaceOptions]) -> face_records.Detection:
+    def detect(self, photos: Inputs, **options: Unpack[FaceOptions]) -> Detected:
         """Each face's box and landmarks. One bad file raises; among several, its result has an `error`."""
         request = {"params": given(options), **body_of(photos)}
-        return self._call(face_records.Detection, "POST", path_of("detect"), repeatable=True, **request)
+        return self._call(Detected, "POST", path_of("detect"), repeatable=True, **request)
 
-    def embed(self, photos: Inputs, **options: Unpack[face_records.FaceOptions]) -> face_records.Embeddings:
+    def embed(self, photos: Inputs, **options: Unpack[FaceOptions]) -> Embedded:
         """The same, each face with its `vector`. It needs the server's networks."""
         request = {"params": given(options), **body_of(photos)}
-        return self._call(face_records.Embeddings, "POST", path_of("embed"), repeatable=True, **request)
+        return self._call(Embedded, "POST", path_of("embed"), repeatable=True, **request)
 
     def compare(
         self, first: Input, second: Input, *, kind: str = "face", false_match_rate: float | None = None
-    ) -> face_records.Comparison:
+    ) -> Compared:
         """Whether two pictures show one subject. `kind` is "face", "face_crop" or "knuckle"."""
         request = {"params": given({"kind": kind, "false_match_rate": false_match_rate}), **body_of([first, second])}
-        return self._call(face_records.Comparison, "POST", path_of("compare"), repeatable=True, **request)
+        return self._call(Compared, "POST", path_of("compare"), repeatable=True, **request)
 
-    def networks(self) -> face_records.NetworksInUse:
-        return self._call(face_records.NetworksInUse, "GET", path_of("networks"))
+    def networks(self) -> NetworksInUse:
+        return self._call(NetworksInUse, "GET", path_of("networks"))
 
     # Evaluating
 
-    def evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> records.Evaluation:
+    def evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> EvaluationResult:
         """Measure recipes on a gallery, and wait for the figures. It changes no model."""
-        return self._outcome(records.Evaluation, self.start_evaluate(gallery, **options))
+        return self._outcome(EvaluationResult, self.start_evaluate(gallery, **options))
 
-    def start_evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> Job:
-        return self._call(Job, "POST", in_gallery(gallery, "evaluate"), json=options)
+    def start_evaluate(self, gallery: str, **options: Unpack[EvaluationOptions]) -> JobReport:
+        return self._call(JobReport, "POST", in_gallery(gallery, "evaluate"), json=options)
 
     def download(self, path: str, target: Target) -> None:
         """Save one of an evaluation's `plots`, or its `scores`."""
@@ -234,19 +232,19 @@ class Client(SightingOperations):
 
     # Jobs
 
-    def jobs(self, gallery: str | None = None) -> Iterator[Job]:
+    def jobs(self, gallery: str | None = None) -> Iterator[JobReport]:
         """Newest first."""
-        return self._pages(Job, path_of("jobs"), gallery=gallery)
+        return self._pages(JobReport, path_of("jobs"), gallery=gallery)
 
-    def job(self, job_id: str) -> Job:
-        return self._call(Job, "GET", path_of("jobs", job_id))
+    def job(self, job_id: str) -> JobReport:
+        return self._call(JobReport, "GET", path_of("jobs", job_id))
 
-    def cancel(self, job_id: str) -> Job:
-        return self._call(Job, "POST", path_of("jobs", job_id, "cancel"), repeatable=True)
+    def cancel(self, job_id: str) -> JobReport:
+        return self._call(JobReport, "POST", path_of("jobs", job_id, "cancel"), repeatable=True)
 
     def wait(
-        self, job_id: str, *, timeout: float | None = None, on_progress: Callable[[Job], None] | None = None
-    ) -> Job:
+        self, job_id: str, *, timeout: float | None = None, on_progress: Callable[[JobReport], None] | None = None
+    ) -> JobReport:
         """Return a job once it has succeeded, or raise its problem. After a `TimeoutError` it is still going."""
         started = time.monotonic()
         while True:
@@ -265,28 +263,28 @@ class Client(SightingOperations):
 
     # Keys and operating
 
-    def create_key(self, name: str, role: Role, galleries: Sequence[str] | None = None) -> records.Key:
+    def create_key(self, name: str, role: Role, galleries: Sequence[str] | None = None) -> NewKey:
         """The answer's `key` is the secret, which is never shown again."""
         reach = [galleries] if isinstance(galleries, str) else galleries
-        return self._call(records.Key, "POST", path_of("keys"), json={"name": name, "role": role, "galleries": reach})
+        return self._call(NewKey, "POST", path_of("keys"), json={"name": name, "role": role, "galleries": reach})
 
-    def whoami(self) -> records.Key:
+    def whoami(self) -> Key:
         """The key in use: its role and its galleries."""
-        return self._call(records.Key, "GET", path_of("whoami"))
+        return self._call(Key, "GET", path_of("whoami"))
 
-    def keys(self) -> Iterator[records.Key]:
-        return self._pages(records.Key, path_of("keys"))
+    def keys(self) -> Iterator[Key]:
+        return self._pages(Key, path_of("keys"))
 
-    def update_key(self, key_id: str, **changes: Unpack[KeyChanges]) -> records.Key:
+    def update_key(self, key_id: str, **changes: Unpack[KeyUpdate]) -> Key:
         """Change a key's `name` or `galleries`, and keep its secret. `galleries=None` opens every gallery."""
-        return self._call(records.Key, "PATCH", path_of("keys", key_id), json=changes, repeatable=True)
+        return self._call(Key, "PATCH", path_of("keys", key_id), json=changes, repeatable=True)
 
     def revoke_key(self, key_id: str) -> None:
         self._transport.json("DELETE", path_of("keys", key_id))
 
-    def audit(self, **filters: Unpack[AuditFilters]) -> Iterator[records.AuditEntry]:
+    def audit(self, **filters: Unpack[AuditFilters]) -> Iterator[AuditEntry]:
         """Which key changed what, newest first."""
-        return self._pages(records.AuditEntry, path_of("audit"), **filters)
+        return self._pages(AuditEntry, path_of("audit"), **filters)
 
     def metrics(self) -> str:
         return self._bytes("/metrics").decode()
@@ -309,11 +307,11 @@ class Client(SightingOperations):
         self._transport.download(path, buffer := io.BytesIO())
         return buffer.getvalue()
 
-    def _outcome(self, shape: type[Record], job: Job) -> Record:
+    def _outcome(self, shape: type[Record], job: JobReport) -> Record:
         return outcome(shape, self.wait(job.id))
 
 
-def outcome(shape: type[Record], job: Job) -> Record:
+def outcome(shape: type[Record], job: JobReport) -> Record:
     """The result of a job that has succeeded."""
     try:
         return parse(shape, job.result or {})

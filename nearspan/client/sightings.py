@@ -3,54 +3,20 @@
 import json
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import TypedDict, Unpack
 
 import httpx
 
-from nearspan.client import records
 from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.errors import Unreachable
-from nearspan.client.parsing import parse
-from nearspan.client.requests import Time
+from nearspan.client.options import Time
 from nearspan.client.transport import TRANSIENT_STATUSES, Target
 from nearspan.errors import NearspanError
+from nearspan.schemas.fields import parse
+from nearspan.schemas.galleries import Enrolled, Gallery, Keeping
+from nearspan.schemas.sightings import Attendance, Sighting, Visitor
 
 RECONNECT_SECONDS = 1.0
-
-
-@dataclass(frozen=True)
-class Sighting:
-    id: str
-    subject: str | None
-    visitor: str | None
-    source: str
-    first_seen: str
-    last_seen: str
-    score: float | None
-
-
-@dataclass(frozen=True)
-class Attendance:
-    date: str
-    subject: str
-    first_seen: str
-    last_seen: str
-    sightings: int
-
-
-@dataclass(frozen=True)
-class Visitor:
-    id: str
-    sighting_count: int
-    first_seen: str
-    last_seen: str
-    pictures: list[str]
-
-
-class GalleryChanges(TypedDict, total=False):
-    keep_sightings_days: float | None
-    keep_unknown_faces: bool
 
 
 class Period(TypedDict, total=False):
@@ -70,9 +36,9 @@ class SightingFilters(Period, total=False):
 class SightingOperations(Caller):
     """The part of `Client` that is about them."""
 
-    def update_gallery(self, gallery: str, **changes: Unpack[GalleryChanges]) -> records.Gallery:
+    def update_gallery(self, gallery: str, **changes: Unpack[Keeping]) -> Gallery:
         """Say how long sightings are kept, and whether unknown faces are. Keeping less erases the rest."""
-        return self._call(records.Gallery, "PATCH", in_gallery(gallery), repeatable=True, json=changes)
+        return self._call(Gallery, "PATCH", in_gallery(gallery), repeatable=True, json=changes)
 
     def sightings(self, gallery: str, **filters: Unpack[SightingFilters]) -> Iterator[Sighting]:
         """Newest first."""
@@ -126,10 +92,10 @@ class SightingOperations(Caller):
         """As PNG."""
         return self._transport.content(in_gallery(gallery, "visitors", visitor_id, "pictures", picture_id))
 
-    def enroll_visitor(self, gallery: str, visitor_id: str, subject: str) -> records.Enrollment:
+    def enroll_visitor(self, gallery: str, visitor_id: str, subject: str) -> Enrolled:
         """Their pictures become that subject's samples, and their sightings that subject's."""
         path = in_gallery(gallery, "visitors", visitor_id, "enroll")
-        return self._call(records.Enrollment, "POST", path, json={"subject": subject})
+        return self._call(Enrolled, "POST", path, json={"subject": subject})
 
     def delete_visitor(self, gallery: str, visitor_id: str) -> str:
         """Erase their pictures and sightings. Return the erasure's reference."""

@@ -1,45 +1,15 @@
 """Recognition rates from scores. A higher score is a better match, and every rate is from 0 to 1."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from nearspan.core.arrays import Floats, Ints, Mask
 from nearspan.core.domain import Confusion
+from nearspan.schemas.evaluation import DetPoint, Histogram, OpenSet
 
 DET_POINTS = 60
 HISTOGRAM_BINS = 60
 # The share of scores at each end that a histogram folds into its last bin, so that one outlier cannot flatten it.
 HISTOGRAM_TAIL = 0.001
-
-
-@dataclass(frozen=True)
-class DetPoint:
-    """What one threshold does to one-to-one claims."""
-
-    false_match_rate: float
-    false_non_match_rate: float
-
-
-@dataclass(frozen=True)
-class Histogram:
-    """The share of genuine and of impostor scores between each pair of edges."""
-
-    edges: list[float]
-    genuine: list[float]
-    impostor: list[float]
-
-
-@dataclass(frozen=True)
-class OpenSet:
-    """What a model's own threshold did. The last three are shares of the enrolled subjects' probes, and sum to 1."""
-
-    threshold: float
-    false_match_rate: float
-    strangers_named: float
-    named_right: float
-    named_wrong: float
-    rejected: float
 
 
 def ranks_of(scores: Floats, truths: Ints) -> Ints:

@@ -9,20 +9,13 @@ from nearspan.core.domain import Confusion
 from nearspan.core.recipe import Recipe
 from nearspan.errors import NotEnoughSamples
 from nearspan.evaluation import metrics
+from nearspan.schemas.evaluation import MOST_RANKS, DetPoint, DimsRate, Histogram, OpenSet
 
-MOST_RANKS = 1000
 MOST_CONFUSIONS = 20
 # Past this many, a seeded sample stands for the impostor scores. It still resolves one false match in 100,000.
 MOST_IMPOSTOR_SCORES = 2_000_000
 # One row for each probe of each split. `rank` is the true subject's place among the candidates; 0 for a stranger.
 TRIAL = np.dtype([("split", "i2"), ("row", "i4"), ("answer", "i8"), ("score", "f4"), ("rank", "i4")])
-
-
-@dataclass(frozen=True)
-class DimsRate:
-    dims: int
-    rank1: float
-    rank1_sd: float
 
 
 @dataclass(frozen=True)
@@ -37,11 +30,11 @@ class Evaluation:
     peak_dims: int | None
     eer: float
     cmc: list[float]
-    det: list[metrics.DetPoint]
-    histogram: metrics.Histogram
+    det: list[DetPoint]
+    histogram: Histogram
     by_dims: list[DimsRate]
     confusions: list[Confusion]
-    open_set: metrics.OpenSet | None
+    open_set: OpenSet | None
 
 
 def impostor_share(labels: Ints, splits: Mask) -> float:
@@ -117,7 +110,7 @@ class ScoreCollector:
         )
         return evaluation, trials
 
-    def _open_set(self, trials: Inputs, recipe: Recipe) -> metrics.OpenSet | None:
+    def _open_set(self, trials: Inputs, recipe: Recipe) -> OpenSet | None:
         thresholds = np.array(self.thresholds)
         if np.isnan(thresholds).all():
             return None

@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from app.api.v1.evaluation_result import EXAMPLE, EvaluationResult, RecipeResult
+from app.api.v1.evaluation_result import EXAMPLE
 from nearspan.evaluation.metrics import equal_error_rate
+from nearspan.schemas.evaluation import EvaluationResult, RecipeResult
 from tests.support.galleries import vectors
 from tests.support.pictures import archive_of, picture, zipped
 from tests.support.server import Api, ok, problem, wait_until

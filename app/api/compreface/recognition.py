@@ -14,10 +14,11 @@ from app.api.guard import GalleryCall, InKeysGallery, guarded_router
 from app.api.v1.recognition import MOST_TOP_K, classify_probes, verify_probes
 from app.errors import NotFound
 from app.services.galleries.uploads import Upload
-from app.services.recognition.questions import KIOSK_CANDIDATES, Question, Result
+from app.services.recognition.questions import KIOSK_CANDIDATES, Question
 from nearspan.comparison.pairwise import Comparator
 from nearspan.errors import NotTrained
 from nearspan.recognizer import UNJUDGEABLE
+from nearspan.schemas.recognition import Result
 
 T = TypeVar("T")
 router = guarded_router("CompreFace", PREFIX)

@@ -9,9 +9,9 @@ from app.api.guard import Admitted, guarded_router
 from app.api.operations import operation
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
-from app.services.audit_trail import AuditEntry
 from app.storage.audit import AuditFilter
 from nearspan.core.domain import subject_name
+from nearspan.schemas.keys import AuditEntry
 
 router = guarded_router("Keys", "/v1")
 REFERENCE_HEADER = "Erasure-Reference"

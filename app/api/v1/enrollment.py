@@ -7,9 +7,9 @@ from app.api.operations import PICTURE_ERRORS, WRITING, json_answer, operation
 from app.api.v1 import probes
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
-from app.services.galleries.enrollment import Enrolled
 from nearspan.core.domain import Box
 from nearspan.errors import InvalidRequest, NoFaceFound, SeveralFaces
+from nearspan.schemas.galleries import Enrolled
 
 router = guarded_router("Enrolling", "/v1/galleries/{gallery}")
 BOX = re.compile(r"\s*\[?" + ",".join([r"\s*(-?[0-9]{1,9})\s*"] * 4) + r"\]?\s*")

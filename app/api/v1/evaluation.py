@@ -19,6 +19,7 @@ from app.services.evaluation.plan import Plan
 from app.storage.records import Job
 from nearspan.core.recipe import MOST_DIMS
 from nearspan.errors import NotEnoughSamples
+from nearspan.schemas.evaluation import PlotName
 
 router = guarded_router("Evaluating", "/v1")
 MOST_RECIPES, MOST_REPEATS, MOST_SWEPT = 32, 100, 200
@@ -26,7 +27,7 @@ ANSWERS = {status: {**one, "model": EvaluationJob} for status, one in job_answer
 NO_FILE = [JobNotFound, NotFound]
 # Opened by itself, an SVG is a document. Ours needs its inline styles and nothing else.
 PLOT_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
-Plot = Annotated[plots.PlotName, Path(examples=["cmc"])]
+Plot = Annotated[PlotName, Path(examples=["cmc"])]
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**63, description="Decides the splits and the noise.")]
 
 

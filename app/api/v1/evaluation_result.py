@@ -1,17 +1,12 @@
 """The shape of an evaluation's result, for the OpenAPI page."""
 
 from dataclasses import dataclass
-from typing import Any
-
-from pydantic import BaseModel, Field
 
 from app.api.v1.jobs import JOB_ID
-from app.services.evaluation.job import MOST_LEFT_OUT_LISTED
-from app.services.evaluation.plots import PlotName
-from app.services.evaluation.report import MOST_COMPARISONS
-from app.services.job_service import JobReport
-from nearspan.evaluation.metrics import DetPoint, Histogram, OpenSet
-from nearspan.evaluation.summary import MOST_RANKS, DimsRate
+from nearspan.schemas.evaluation import (
+    EvaluationResult,
+)
+from nearspan.schemas.jobs import JobReport
 
 EXAMPLE = {
     "results": [
@@ -46,52 +41,6 @@ EXAMPLE = {
     "left_out": [],
     "left_out_count": 0,
 }
-
-
-class NamedConfusion(BaseModel):
-    subject: str
-    confused_with: str
-    count: int
-
-
-class RecipeResult(BaseModel):
-    label: str = Field(description="Its name in the plots and the files.")
-    recipe: dict[str, Any] = Field(description="Every field of the request, as resolved.")
-    rank1: float = Field(description="The mean over the splits, at the recipe's own `dims`. Strangers do not count.")
-    rank1_sd: float = Field(description="The sample standard deviation over the splits; 0 for one split.")
-    rank1_by_split: list[float]
-    rank1_peak: float = Field(description="The best of `rank1` and `by_dims`. It is chosen on the probes.")
-    peak_dims: int | None
-    eer: float = Field(description="The equal error rate of one-to-one claims.")
-    cmc: list[float] = Field(description=f"The share of probes found by rank 1, 2, …, up to {MOST_RANKS}.")
-    det: list[DetPoint]
-    histogram: Histogram
-    by_dims: list[DimsRate] = Field(description="Empty with no sweep, or no projection.")
-    confusions: list[NamedConfusion] = Field(description="The commonest wrong answers, summed over the splits.")
-    open_set: OpenSet | None = Field(description="Null where there are no strangers.")
-
-
-class LearnedFrom(BaseModel):
-    subjects: int
-    samples: int
-    shared_subjects: int = Field(description="Those whose names the probes have too.")
-
-
-class EvaluationResult(BaseModel):
-    results: list[RecipeResult] = Field(description="One for each recipe, in the request's order.")
-    plots: dict[PlotName, str]
-    curves: dict[PlotName, str] = Field(description="Each plot's points, as CSV.")
-    scores: str = Field(description="Each probe's answer, as CSV.")
-    comparisons: str | None = Field(description=f"Every score, as CSV. Null beyond {MOST_COMPARISONS:,} of them.")
-    subjects: int = Field(description="How many are enrolled in a split.")
-    train_per_subject: int | None
-    splits: int
-    probes: int = Field(description="In one split, strangers' included.")
-    strangers: int = Field(description="Probes of subjects who are not enrolled.")
-    copied_probes: int = Field(description="Probes whose very upload is enrolled or learned from, which flatters.")
-    learned_from: LearnedFrom | None = Field(description="The gallery named by `learn_from`.")
-    left_out: list[str] = Field(description=f"Subjects with too few samples: the first {MOST_LEFT_OUT_LISTED}.")
-    left_out_count: int
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from pydantic import BaseModel, Field
 from app.api.guard import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
-from app.services.recognition.comparison import Compared, ComparedKind
-from app.services.recognition.detection import Detected, Embedded, FaceBounds
+from app.services.recognition.comparison import ComparedKind
+from app.services.recognition.detection import FaceBounds
 from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks
-from nearspan.faces.networks.description import NetworksInUse
 from nearspan.faces.networks.published import SFACE, YUNET
+from nearspan.schemas.faces import Compared, Detected, Embedded
+from nearspan.schemas.networks import NetworksInUse
 
 router = guarded_router("Recognising", "/v1")
 PHOTOS = probes.described_body()
@@ -34,13 +35,13 @@ IN_USE = {
 }
 
 
-class FaceOptions(BaseModel):
+class FaceQuery(BaseModel):
     min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
     max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
 
 
-class CompareOptions(BaseModel):
+class CompareQuery(BaseModel):
     kind: ComparedKind = Field("face", description="What the pictures are, as for a gallery.")
     false_match_rate: float = Field(
         0.01, gt=0, le=1, description="The share of different subjects' pairs that may match."
@@ -57,7 +58,7 @@ class CompareOptions(BaseModel):
         PHOTOS,
     ),
 )
-async def detect(call: Admitted, options: Annotated[FaceOptions, Query()]) -> Detected:
+async def detect(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Detected:
     """One result for each face, the most prominent first. Nothing is stored.
 
     `box` is `[x, y, width, height]` in the upright photo. `landmarks` are the eyes, the nose's tip and the mouth's
@@ -79,7 +80,7 @@ async def detect(call: Admitted, options: Annotated[FaceOptions, Query()]) -> De
         PHOTOS,
     ),
 )
-async def embed(call: Admitted, options: Annotated[FaceOptions, Query()]) -> Embedded:
+async def embed(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Embedded:
     """As `detect`, and each face has a `vector` of length one. Compare only vectors with the same `fingerprint`."""
     async with probes.read(call) as sent:
         return await call.compute(call.services.detection.embed, sent.uploads, FaceBounds(**vars(options)))
@@ -95,7 +96,7 @@ async def embed(call: Admitted, options: Annotated[FaceOptions, Query()]) -> Emb
         PHOTOS,
     ),
 )
-async def compare(call: Admitted, options: Annotated[CompareOptions, Query()]) -> Compared:
+async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> Compared:
     """Send two `files` or `images`. In a photo it uses the most prominent face. Nothing is stored.
 
     Without networks it keeps the rate, and so matches few ordinary photos of one person.

@@ -1,7 +1,6 @@
 """Routes for galleries."""
 
-from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
@@ -16,6 +15,7 @@ from app.errors import GalleryExists, GalleryNotFound
 from app.storage import records
 from nearspan.core.domain import Kind
 from nearspan.errors import NoNetworks
+from nearspan.schemas.galleries import Gallery
 
 router = guarded_router("Galleries", "/v1/galleries")
 GalleryName = Annotated[str, Field(pattern=GALLERY_NAME, description="1 to 64 of A-Z a-z 0-9 _ -")]
@@ -51,34 +51,20 @@ class GalleryChanges(BaseModel):
     keep_unknown_faces: bool = Field(False, description="Keep unknown faces for as long, grouped as visitors.")
 
 
-@dataclass(frozen=True)
-class Gallery:
-    name: str
-    kind: Kind
-    subjects: int
-    samples: int
-    model: int | None
-    erasure_pending: bool
-    retraining_suspended: bool
-    revision: int
-    keep_sightings_days: float | None
-    keep_unknown_faces: bool
-
-    @classmethod
-    def of(cls, row: records.Gallery) -> Self:
-        days = row.keep_sightings_days
-        return cls(
-            name=row.name or "",
-            kind=row.kind,
-            subjects=row.subjects + row.unenrolled,
-            samples=row.samples,
-            model=row.model,
-            erasure_pending=bool(row.erasure_pending),
-            retraining_suspended=bool(row.pinned),
-            revision=row.revision,
-            keep_sightings_days=int(days) if days and days.is_integer() else days,
-            keep_unknown_faces=bool(row.keep_unknown_faces),
-        )
+def _shown(row: records.Gallery) -> Gallery:
+    days = row.keep_sightings_days
+    return Gallery(
+        name=row.name or "",
+        kind=row.kind,
+        subjects=row.subjects + row.unenrolled,
+        samples=row.samples,
+        model=row.model,
+        erasure_pending=bool(row.erasure_pending),
+        retraining_suspended=bool(row.pinned),
+        revision=row.revision,
+        keep_sightings_days=int(days) if days and days.is_integer() else days,
+        keep_unknown_faces=bool(row.keep_unknown_faces),
+    )
 
 
 @router.post(
@@ -94,14 +80,14 @@ def create_gallery(call: Admitted, body: NewGallery) -> Response:
     - `vector`: your own features or embeddings, all of one length.
     """
     gallery = call.services.catalogue.create(call.key, body.name, body.kind)
-    return answer(Gallery.of(gallery), 201, {"Location": f"/v1/galleries/{body.name}"})
+    return answer(_shown(gallery), 201, {"Location": f"/v1/galleries/{body.name}"})
 
 
 @router.get("", **operation("enroll", "List galleries", page_answer(Gallery, EXAMPLE)))
 def list_galleries(call: Admitted, paging: Paged) -> Page[Gallery]:
     """The galleries that the key reaches, by name."""
     found = call.services.catalogue.galleries(call.key, paging.after, paging.fetch)
-    return paging.answer([Gallery.of(row) for row in found], lambda gallery: gallery.name)
+    return paging.answer([_shown(row) for row in found], lambda gallery: gallery.name)
 
 
 @router.get(
@@ -113,7 +99,7 @@ async def read_gallery(call: InGallery) -> Gallery:
     `retraining_suspended` is true while an older model is served by choice. `revision` rises whenever a subject, a
     sample or the active model changes.
     """
-    return Gallery.of(call.gallery)
+    return _shown(call.gallery)
 
 
 @router.patch(
@@ -130,7 +116,7 @@ def update_gallery(call: InGallery, body: GalleryChanges) -> Gallery:
 
     Keeping less erases the rest at once. Unknown faces need a `face` gallery, and the networks.
     """
-    return Gallery.of(call.services.retention.configure(call.key, call.gallery, **body.model_dump(exclude_unset=True)))
+    return _shown(call.services.retention.configure(call.key, call.gallery, **body.model_dump(exclude_unset=True)))
 
 
 @router.delete("/{gallery}", **operation("admin", "Erase a gallery", ERASING, [GalleryNotFound, *WRITING]))

@@ -12,8 +12,8 @@ from app.api.operations import WRITING, answer, json_answer, operation
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import Cancelled, GalleryNotFound, JobInterrupted, JobNotFound, NotCancellable, OutOfMemory, StorageFull
-from app.services.job_service import JobReport
 from app.storage.records import UNFINISHED, Job
+from nearspan.schemas.jobs import JobReport
 
 router = guarded_router("Jobs", "/v1/jobs")
 # A short job is looked at often, and a long one less so.

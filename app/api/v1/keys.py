@@ -1,6 +1,6 @@
 """Routes for keys."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import Path
@@ -13,6 +13,7 @@ from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import Role
 from app.errors import KeyNotFound
 from app.storage.records import Key
+from nearspan.schemas.keys import NewKey
 
 router = guarded_router("Keys", "/v1")
 KEY_ID = "0660f2a31c9e40c41d9b02aa"
@@ -39,11 +40,6 @@ class KeyChanges(BaseModel):
     # A default in the schema would be sent by generated clients, and a null opens every gallery.
     name: KeyName = Field(default_factory=str)
     galleries: Reach = Field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class NewKey(Key):
-    key: str
 
 
 @router.post(

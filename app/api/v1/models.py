@@ -1,9 +1,9 @@
 """Routes for training and for models."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Path, Response
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from pydantic import ConfigDict, Field, StrictBool
 
 from app.api.guard import InGallery, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
@@ -12,6 +12,7 @@ from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.api.v1.recipes import RecipeChoices
 from app.errors import GalleryNotFound, ModelNotFound, StorageFull
 from nearspan.errors import NotEnoughSamples, NotTrained
+from nearspan.schemas.models import Model
 
 router = guarded_router("Models", "/v1/galleries/{gallery}")
 NO_MODEL = [GalleryNotFound, ModelNotFound]
@@ -34,21 +35,6 @@ class TrainRequest(RecipeChoices):
     model_config = ConfigDict(json_schema_extra={"examples": [{"method": "auto"}]})
 
     activate: StrictBool = Field(True, description="Serve this model once it is trained.")
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(extra="allow")
-
-    version: int
-    recipe: dict[str, Any] = Field(description="Every field of the request, as resolved.")
-    threshold: float = Field(description="For the gallery as it was trained. It rises as subjects are enrolled.")
-    subjects: int
-    samples: int
-    quality: dict[str, Any] = Field(description="What cross-validation measured, or a `note` on why it could not.")
-    active: bool
-    automatic: bool = Field(description="The service trained it by itself, after growth or an erasure.")
-    damaged: bool = Field(description="Its file could not be read.")
-    created: float
 
 
 ONE = {200: json_answer(Model, EXAMPLE)}
@@ -75,13 +61,13 @@ def list_models(call: InGallery, paging: Paged) -> Page[Model]:
     if not (after.isascii() and after.isdigit() and len(after) < 10):
         raise bad_cursor()
     found = call.services.versions.page(call.gallery, int(after), paging.fetch)
-    return paging.answer([Model(**shown) for shown in found], lambda model: model.version)
+    return paging.answer(found, lambda model: model.version)
 
 
 @router.get("/models/{version}", **operation("enroll", "Read a model", ONE, NO_MODEL))
 def read_model(call: InGallery, version: Version) -> Model:
     """With its recipe and its quality report."""
-    return Model(**call.services.versions.get(call.gallery, version))
+    return call.services.versions.get(call.gallery, version)
 
 
 @router.post(
@@ -90,7 +76,7 @@ def read_model(call: InGallery, version: Version) -> Model:
 )
 def activate_model(call: InGallery, version: Version) -> Model:
     """It serves the present subjects. Going back to an older one suspends retraining until the next `train`."""
-    return Model(**call.services.versions.activate(call.key, call.gallery, version))
+    return call.services.versions.activate(call.key, call.gallery, version)
 
 
 @router.delete("/models/{version}", **operation("admin", "Delete a model", NO_CONTENT, [*NO_MODEL, *WRITING]))

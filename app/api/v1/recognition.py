@@ -12,16 +12,17 @@ from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.pacing import is_small
 from app.api.v1 import probes
-from app.api.v1.sightings import SourceOptions
+from app.api.v1.sightings import SourceQuery
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
 from app.services.recognition.probes import Sent
-from app.services.recognition.questions import Classified, Question, Seen, Verified
+from app.services.recognition.questions import Question, Seen
 from app.services.recognition.recognition import Recognition
 from app.services.recognition.stopwatch import Stopwatch
 from app.services.sightings.recorder import Passage
 from app.storage.records import Gallery
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
+from nearspan.schemas.recognition import Classified, Verified
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
@@ -35,14 +36,14 @@ CLASSIFIED = {"model": 3, "threshold": 4.1, "results": [RESULT]}
 VERIFIED = {"match": True, "score": 9.3, "threshold": 3.2, "model": 3, "box": None}
 
 
-class MatchOptions(SourceOptions):
+class MatchQuery(SourceQuery):
     false_match_rate: float | None = Field(
         None, gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."
     )
     combine: bool = Field(False, description="Take the uploads as frames of one subject, and give one answer.")
 
 
-class ClassifyOptions(MatchOptions):
+class ClassifyQuery(MatchQuery):
     top_k: int = Field(5, ge=1, le=MOST_TOP_K, description="Candidates for each result.")
     explain: bool = Field(False, description="Add what the service saw, and the error for each subject.")
     min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
@@ -59,7 +60,7 @@ class ClassifyOptions(MatchOptions):
         probes.described_body(vectors=True),
     ),
 )
-async def classify(call: InGallery, options: Annotated[ClassifyOptions, Query()]) -> Classified:
+async def classify(call: InGallery, options: Annotated[ClassifyQuery, Query()]) -> Classified:
     """Send multipart `files`, one picture's raw bytes, or JSON `images` or `vectors`.
 
     `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
@@ -82,8 +83,8 @@ async def classify_probes(
     if answers * min(question.top_k, call.gallery.subjects) > MOST_CANDIDATES:
         raise TooLarge(f"One answer holds at most {MOST_CANDIDATES:,} candidates. Lower top_k, or send fewer probes.")
     classified, recorded = await _ask(call, Recognition.classify, sent, question, passage)
-    for result in classified.results if recorded else ():
-        result.recorded = bool(result.candidates)
+    if recorded:
+        classified = replace(classified, results=[replace(r, recorded=bool(r.candidates)) for r in classified.results])
     call.context.metrics.count_probes(
         ["error" if r.error else "named" if r.subject else "unknown" for r in classified.results]
     )
@@ -100,9 +101,7 @@ async def classify_probes(
         probes.described_body(vectors=True, subject=probes.SUBJECT),
     ),
 )
-async def verify(
-    call: InGallery, options: Annotated[MatchOptions, Query()], subject: probes.InQuery = None
-) -> Verified:
+async def verify(call: InGallery, options: Annotated[MatchQuery, Query()], subject: probes.InQuery = None) -> Verified:
     """Send `subject` with multipart `files` or JSON `images` or `vectors`, or a picture's raw bytes with `?subject=`.
 
     Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face.

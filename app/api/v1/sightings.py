@@ -19,13 +19,14 @@ from app.api.guard import GalleryCall, InGallery, guarded_router
 from app.api.operations import file_answer, operation
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.errors import Busy, GalleryNotFound
-from app.services.sightings.history import Attendance, Period, Sighting
+from app.services.sightings.history import Period
 from app.services.sightings.recorder import Passage, source_name
 from app.services.sightings.times import parse_time, zone_named
 from app.storage.records import number_in
 from app.storage.sightings import LONGEST_SECONDS
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest, NearspanError
+from nearspan.schemas.sightings import Attendance, Sighting
 
 router = guarded_router("Sightings", "/v1/galleries/{gallery}")
 POLL_SECONDS = 0.2
@@ -52,7 +53,7 @@ DAY = {
 TIME = "RFC 3339, or seconds since 1970."
 
 
-class SourceOptions(BaseModel):
+class SourceQuery(BaseModel):
     source: str | None = Field(None, description="The camera or door. With it, a gallery that keeps sightings does.")
     first_seen: str | None = Field(None, description=f"When the probes were taken, if not just now. {TIME}")
     last_seen: str | None = Field(None, description="When the last of them was. By default, `first_seen`.")

@@ -10,10 +10,10 @@ from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
 from app.api.v1.pages import Page, Paged, page_answer
 from app.errors import GalleryNotFound, SampleNotFound, SubjectExists
-from app.services.galleries.catalogue import SubjectDetail, SubjectEntry
 from app.storage import subjects
 from nearspan.core.domain import LONGEST_SUBJECT_NAME, subject_name
 from nearspan.errors import InvalidRequest, SubjectNotFound
+from nearspan.schemas.galleries import SubjectDetail, SubjectEntry
 
 router = guarded_router("Subjects", "/v1/galleries/{gallery}")
 SAMPLE_ID = "3fa9c1d2e4b5-17"

@@ -12,8 +12,8 @@ from app.api.v1.enrollment import ENROLLED
 from app.api.v1.pages import Page, Paged, page_answer
 from app.api.v1.sightings import SIGHTING, VISITOR_ID
 from app.errors import GalleryNotFound, VisitorNotFound
-from app.services.galleries.enrollment import Enrolled
-from app.services.sightings.visitors import Visitor
+from nearspan.schemas.galleries import Enrolled
+from nearspan.schemas.sightings import Visitor
 
 router = guarded_router("Sightings", "/v1/galleries/{gallery}/visitors")
 PICTURE_ID = "3fa9c1d2e4b5-1798878312004230"

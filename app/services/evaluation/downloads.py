@@ -11,7 +11,6 @@ import numpy as np
 
 from app.errors import NotFound
 from app.services.evaluation import report
-from app.services.evaluation.plots import PlotName
 from app.services.evaluation.report import COMPARISONS_FILE, SCORE, SCORES_FILE, SUBJECT_ID
 from app.services.spreadsheets import csv_lines, inert
 from app.storage import galleries, samples
@@ -19,6 +18,7 @@ from app.storage.records import Job
 from app.storage.store import Store
 from nearspan.core.arrays import Inputs, chunks
 from nearspan.evaluation.summary import Evaluation
+from nearspan.schemas.evaluation import MOST_COMPARISONS, PlotName
 
 SCORE_COLUMNS = ("recipe", "split", "truth", "answer", "score", "rank", "filename", "sample_id")
 COMPARISON_COLUMNS = ("recipe", "split", "truth", "filename", "sample_id", "subject", "genuine", "score")
@@ -47,7 +47,7 @@ def comparisons_csv(store: Store, job: Job) -> Iterator[str]:
     total = _trial_count(job)
     if COMPARISONS_FILE not in job.files:
         raise NotFound(
-            f"This evaluation did not keep its comparisons. Evaluate again, with at most {report.MOST_COMPARISONS:,} "
+            f"This evaluation did not keep its comparisons. Evaluate again, with at most {MOST_COMPARISONS:,} "
             "as recipes × repeats × probes × subjects."
         )
     return chain([csv_lines([COMPARISON_COLUMNS])], _comparisons(store, job, total))

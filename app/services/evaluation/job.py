@@ -26,9 +26,9 @@ from nearspan.evaluation.experiments import evaluate
 from nearspan.evaluation.summary import Evaluation
 from nearspan.recipes.kinds import Modalities
 from nearspan.recipes.pipeline import Pipeline
+from nearspan.schemas.evaluation import MOST_COMPARISONS, MOST_LEFT_OUT_LISTED
 
 LOADING_SHARE = 0.2
-MOST_LEFT_OUT_LISTED = 1000
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Evaluations:
         with self.store.reading(run.job.gallery_id) as (connection, gallery):
             checked = _checked(connection, Plan.from_stored(run.job.params), gallery, run.job.probe_gallery_id)
             chosen = EvaluationSamples.of(connection, checked)
-        keeps_all = checked.trials * len(checked.known.subjects) <= report.MOST_COMPARISONS
+        keeps_all = checked.trials * len(checked.known.subjects) <= MOST_COMPARISONS
         scratch = self.store.folder.scratch if self.store.folder else None
         with disk_errors(), tempfile.TemporaryFile(dir=scratch) as spool:
             results, scores = self._measure(run, chosen, spool if keeps_all else None)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from nearspan.evaluation.summary import Evaluation
+from nearspan.schemas.evaluation import PlotName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
-PlotName = Literal["cmc", "det", "scores", "dims"]
 Width = Literal["wide", "narrow"]
 Curves = Sequence[tuple[str, Evaluation]]
 

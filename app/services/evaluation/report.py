@@ -13,6 +13,7 @@ from app.services.evaluation.labels import labels_of
 from app.storage import audit, subjects
 from app.storage.records import Job
 from nearspan.evaluation.summary import Evaluation
+from nearspan.schemas.evaluation import PlotName
 
 SCORES_FILE = "scores"
 # One probe's outcome, as stored. `sample` and `truth` are ids in the gallery that the probes came from.
@@ -30,7 +31,6 @@ SCORE = np.dtype(
 # The enrolled subjects' ids, and then a `comparison_row` for each row of the scores' file.
 COMPARISONS_FILE = "comparisons"
 SUBJECT_ID = np.dtype("<i8")
-MOST_COMPARISONS = 50_000_000  # 200 MB
 
 
 def comparison_row(subjects: int) -> np.dtype[np.void]:
@@ -60,8 +60,8 @@ def present(connection: Connection, job: Job) -> dict[str, Any]:
         **stored,
         "results": results,
         "left_out": [names[subject] for subject in stored["left_out"] if subject in names],
-        "plots": {name: f"{folder}/plots/{name}.svg" for name in get_args(plots.PlotName)},
-        "curves": {name: f"{folder}/curves/{name}.csv" for name in get_args(plots.PlotName)},
+        "plots": {name: f"{folder}/plots/{name}.svg" for name in get_args(PlotName)},
+        "curves": {name: f"{folder}/curves/{name}.csv" for name in get_args(PlotName)},
         "scores": f"{folder}/scores.csv",
         "comparisons": f"{folder}/comparisons.csv" if COMPARISONS_FILE in job.files else None,
     }

@@ -12,28 +12,7 @@ from app.storage.records import Gallery, Key, Metadata, Subject
 from app.storage.store import Store
 from nearspan.core.domain import Kind, subject_name
 from nearspan.files.png import encode_png
-
-
-@dataclass(frozen=True)
-class SampleEntry:
-    id: str
-    filename: str | None
-    created: float | None
-
-
-@dataclass(frozen=True)
-class SubjectDetail:
-    name: str
-    metadata: Metadata
-    samples: list[SampleEntry]
-
-
-@dataclass(frozen=True)
-class SubjectEntry:
-    name: str
-    metadata: Metadata
-    sample_count: int
-    first_sample_id: str | None
+from nearspan.schemas.galleries import SampleEntry, SubjectDetail, SubjectEntry
 
 
 def check_reach(key: Key, gallery: str) -> None:

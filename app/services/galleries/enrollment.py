@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Literal
 
 from numpy.typing import ArrayLike
 
@@ -22,22 +21,7 @@ from nearspan.core.names import similar_name_caution
 from nearspan.errors import NearspanError
 from nearspan.recipes.kinds import Candidates, Modalities
 from nearspan.samples.regions import Region, as_vector
-
-
-@dataclass(frozen=True)
-class EnrolledSample:
-    id: str
-    filename: str | None
-    status: Literal["enrolled", "duplicate"]
-    warnings: list[str]
-    warning_codes: list[str]
-    boxes: list[list[int]]  # Where the photo had several faces: all of them, the enrolled one first.
-
-
-@dataclass(frozen=True)
-class Enrolled:
-    subject: str
-    samples: list[EnrolledSample]
+from nearspan.schemas.galleries import Enrolled, EnrolledSample
 
 
 @dataclass(frozen=True)

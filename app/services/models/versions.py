@@ -7,10 +7,12 @@ from sqlalchemy import Connection
 
 from app.services.models.served_model import read_recognizer
 from app.services.models.trainer import Training, outcome
-from app.storage import audit, galleries, models, subjects
-from app.storage.records import Gallery, Job, Key, Model
+from app.storage import audit, galleries, models, records, subjects
+from app.storage.records import Gallery, Job, Key
 from app.storage.store import Store
 from nearspan.files.model_files import FORMAT
+from nearspan.schemas.fields import parse
+from nearspan.schemas.models import Model
 
 SUBJECT_FIELDS = ("subject", "confused_with", "looks_like")
 
@@ -31,8 +33,8 @@ def with_names(connection: Connection, gallery: Gallery, shown: dict[str, Any]) 
     return {**shown, "quality": {**quality, **lists}}
 
 
-def _show(connection: Connection, gallery: Gallery, model: Model) -> dict[str, Any]:
-    return with_names(connection, gallery, outcome(model, gallery))
+def _show(connection: Connection, gallery: Gallery, model: records.Model) -> Model:
+    return parse(Model, with_names(connection, gallery, outcome(model, gallery)))
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,15 @@ class Versions:
     store: Store
     training: Training
 
-    def page(self, seen: Gallery, after: int, limit: int) -> list[dict[str, Any]]:
+    def page(self, seen: Gallery, after: int, limit: int) -> list[Model]:
         with self.store.reading(seen.id) as (connection, gallery):
             return [_show(connection, gallery, model) for model in models.page(connection, gallery, after, limit)]
 
-    def get(self, seen: Gallery, version: int) -> dict[str, Any]:
+    def get(self, seen: Gallery, version: int) -> Model:
         with self.store.reading(seen.id) as (connection, gallery):
             return _show(connection, gallery, models.get(connection, gallery, version))
 
-    def activate(self, key: Key, seen: Gallery, version: int) -> dict[str, Any]:
+    def activate(self, key: Key, seen: Gallery, version: int) -> Model:
         with self.store.reading(seen.id) as (connection, gallery):
             model = models.get(connection, gallery, version)
         if model.format == FORMAT:  # A damaged file must not replace a model that works.

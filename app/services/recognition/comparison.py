@@ -8,16 +8,9 @@ from app.services.galleries.uploads import Upload, label
 from nearspan.comparison.pairwise import Comparator
 from nearspan.errors import InvalidRequest
 from nearspan.recipes.kinds import Modalities
+from nearspan.schemas.faces import Compared
 
 ComparedKind = Literal["face", "face_crop", "knuckle"]
-
-
-@dataclass(frozen=True, slots=True)
-class Compared:
-    match: bool
-    score: float
-    threshold: float
-    boxes: list[list[int] | None]  # Of the face that was used in each photo.
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Finding and encoding faces with no gallery. Nothing is stored."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, TypeVar
+from dataclasses import asdict, dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError, NoFaceFound, TooLarge
 from nearspan.faces import FaceFinder, no_face_found
 from nearspan.faces.detection import detect
-from nearspan.faces.networks.description import NetworksInUse
+from nearspan.faces.networks.description import describe
+from nearspan.schemas.faces import Detected, DetectedFace, Embedded, EmbeddedFace
+from nearspan.schemas.networks import NetworksInUse
+from nearspan.schemas.problems import Problem
 
 MOST_FACES = 10_000  # in one request
 
@@ -25,33 +28,6 @@ class FaceBounds:
     min_confidence: float | None = None
 
 
-@dataclass(slots=True)
-class DetectedFace:
-    index: int
-    filename: str | None
-    box: list[int] | None = None
-    landmarks: list[list[float]] | None = None
-    confidence: float | None = None
-    warnings: list[str] = field(default_factory=list)
-    error: dict[str, Any] | None = None
-
-
-@dataclass(slots=True)
-class EmbeddedFace(DetectedFace):
-    vector: list[float] | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Detected:
-    results: Sequence[DetectedFace]
-
-
-@dataclass(frozen=True, slots=True)
-class Embedded:
-    fingerprint: str
-    results: Sequence[EmbeddedFace]
-
-
 Shape = TypeVar("Shape", bound=DetectedFace)
 
 
@@ -61,7 +37,7 @@ class Detection:
     limits: Limits
 
     def networks(self) -> NetworksInUse:
-        return NetworksInUse.of(self.finder.networks)
+        return describe(self.finder.networks)
 
     def detect(self, uploads: Sequence[Upload], bounds: FaceBounds) -> Detected:
         """Each face of each upload, the most prominent first. An upload with none has one result, with an error."""
@@ -81,7 +57,7 @@ class Detection:
                 about = error.about(label(upload.filename, index))
                 if error.status >= 500 or (len(uploads) == 1 and not isinstance(error, NoFaceFound)):
                     raise about from None
-                results.append(shape(index, upload.filename, error=about.problem))
+                results.append(shape(index, upload.filename, error=Problem.of(about)))
             if len(results) > MOST_FACES:
                 raise TooLarge(f"The photos have more than {MOST_FACES:,} faces. Send fewer, or set max_faces.")
         return results
@@ -96,9 +72,8 @@ class Detection:
                 landmarks=face.landmarks.astype(np.float64).round(1).tolist(),
                 confidence=round(face.confidence, 4),
                 warnings=list(face.warnings),
+                **({} if face.embedding is None else {"vector": face.embedding.tolist()}),
             )
-            if isinstance(result, EmbeddedFace) and face.embedding is not None:
-                result.vector = face.embedding.tolist()
             results.append(result)
         if not results:
             raise no_face_found()

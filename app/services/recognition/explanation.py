@@ -2,8 +2,6 @@
 
 import base64
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -18,28 +16,13 @@ from nearspan.features.pixels import Pixels
 from nearspan.features.reconstruction import reconstruction
 from nearspan.files.png import encode_png
 from nearspan.samples.regions import Region
+from nearspan.schemas.recognition import Explanation, SubjectError
 
 MOST_EXPLAINED = 32
 MOST_SUBJECTS = 100
 # Enough pictures rebuild anything, which would explain nothing.
 MOST_SAMPLES = 16
 SHOWN_FOR_EMBEDDINGS = Pixels(Framing(size=(92, 112)))
-
-
-@dataclass(frozen=True, slots=True)
-class SubjectError:
-    subject: str
-    error: float
-
-
-@dataclass(frozen=True, slots=True)
-class Explanation:
-    """Pictures are PNG data URLs, and null for vectors. `errors` are the best subjects' distances, best first."""
-
-    seen: str | None
-    reconstruction: str | None
-    reconstruction_kind: Literal["subject", "nom"] | None
-    errors: list[SubjectError]
 
 
 def explain(store: Store, serving: Serving, regions: Sequence[Region], combine: bool = False) -> list[Explanation]:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.services.galleries.uploads import Upload, label
-from app.services.recognition.questions import Question, Result
+from app.services.recognition.questions import Question
 from nearspan.errors import NearspanError
 from nearspan.recipes.kinds import Modality
 from nearspan.recognizer import UNJUDGEABLE
 from nearspan.samples.regions import Region, Shape
+from nearspan.schemas.problems import Problem
+from nearspan.schemas.recognition import Result
 
 Sent = Sequence[Upload | Sequence[float] | Region]  # A region is a face that the caller has found already.
 
@@ -27,7 +29,7 @@ class Probe:
         return list(self.region.box) if self.region and self.region.box else None
 
     def unanswered(self) -> Result:
-        return Result(self.index, self.filename, self.box, None, [], self.error.problem if self.error else None)
+        return Result(self.index, self.filename, self.box, None, [], Problem.of(self.error) if self.error else None)
 
 
 def probes_of(sent: Sent, modality: Modality, shape: Shape, question: Question) -> list[Probe]:

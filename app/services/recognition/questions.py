@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from app.errors import Forbidden
-from app.services.recognition.explanation import Explanation
 from app.storage.records import Key
 from nearspan.samples.regions import Region
 
@@ -29,44 +28,6 @@ class Question:
             raise Forbidden(f"A recognize key gets at most {KIOSK_CANDIDATES} candidates, and no explanation.")
         if (self.false_match_rate or 0) > loosest_rate:
             raise Forbidden(f"A recognize key may not ask for a false_match_rate above the model's, {loosest_rate}.")
-
-
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    subject: str
-    score: float
-    distance: float
-    sample_id: str
-
-
-@dataclass(slots=True)
-class Result:
-    index: int
-    filename: str | None
-    box: list[int] | None
-    subject: str | None
-    candidates: list[Candidate]
-    error: dict[str, Any] | None
-    metadata: dict[str, Any] | None = None  # The named subject's.
-    explanation: Explanation | None = None
-    recorded: bool = False  # Among the gallery's sightings.
-
-
-@dataclass(frozen=True, slots=True)
-class Classified:
-    model: int
-    threshold: float
-    results: list[Result]
-
-
-@dataclass(frozen=True, slots=True)
-class Verified:
-    match: bool
-    score: float
-    threshold: float
-    model: int
-    box: list[int] | None
-    recorded: bool = False
 
 
 class Seen(NamedTuple):

@@ -9,7 +9,7 @@ from app.services.models.indexes import Indexes
 from app.services.models.served_model import Serving
 from app.services.recognition.explanation import MOST_EXPLAINED, explain
 from app.services.recognition.probes import Probe, Sent, probes_of
-from app.services.recognition.questions import Candidate, Classified, Question, Result, Seen, Verified
+from app.services.recognition.questions import Question, Seen
 from app.services.recognition.stopwatch import Stopwatch
 from app.storage.records import Gallery, Key
 from app.storage.store import Store
@@ -17,6 +17,8 @@ from nearspan.core.answers import Answer
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest
 from nearspan.samples.regions import Region
+from nearspan.schemas.problems import Problem
+from nearspan.schemas.recognition import Candidate, Classified, Result, Verified
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,8 @@ class Recognition:
             frames = [regions] if question.combine else [[region] for region in regions]
             seen += [_seen(answer, own) for answer, own in zip(found.answers, frames, strict=False) if answer.matches]
             if question.explain:
-                judged = [result for result in results if result.candidates]
-                for result, why in zip(judged, explain(self.store, serving, regions, question.combine), strict=False):
-                    result.explanation = why
+                reasons = iter(explain(self.store, serving, regions, question.combine))
+                results = [replace(one, explanation=next(reasons, None)) if one.candidates else one for one in results]
         watch.lap("match")
         return Classified(serving.model.version, found.threshold, results)
 
@@ -90,11 +91,13 @@ def _seen(answer: Answer, frames: Sequence[Region]) -> Seen:
 
 
 def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
-    result, sample_id = probe.unanswered(), serving.gallery.sample_id
-    result.candidates = [Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches]
-    if answer.reason:
-        result.error = answer.reason.problem
-    if answer.subject is not None:
-        result.subject = str(answer.subject)
-        result.metadata = orjson.loads(serving.metadata.get(answer.matches[0].label, "{}"))
-    return result
+    sample_id, named = serving.gallery.sample_id, answer.subject is not None
+    return Result(
+        probe.index,
+        probe.filename,
+        probe.box,
+        subject=str(answer.subject) if named else None,
+        candidates=[Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches],
+        error=Problem.of(answer.reason) if answer.reason else None,
+        metadata=orjson.loads(serving.metadata.get(answer.matches[0].label, "{}")) if named else None,
+    )

@@ -15,28 +15,9 @@ from app.storage import sightings, subjects
 from app.storage.records import Gallery
 from app.storage.sightings import Filter
 from app.storage.store import Store
+from nearspan.schemas.sightings import Attendance, Sighting
 
 RESOLUTION_SECONDS = 0.001
-
-
-@dataclass(frozen=True, slots=True)
-class Sighting:
-    id: str
-    subject: str | None
-    visitor: str | None
-    source: str
-    first_seen: str
-    last_seen: str
-    score: float | None
-
-
-@dataclass(frozen=True, slots=True)
-class Attendance:
-    date: str
-    subject: str
-    first_seen: str
-    last_seen: str
-    sightings: int
 
 
 @dataclass(frozen=True)

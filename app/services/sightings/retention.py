@@ -5,7 +5,7 @@ import math
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from app.errors import StorageFull
 from app.services.galleries.erasure import Erasure
@@ -17,14 +17,10 @@ from app.storage.store import Store
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.faces import FaceFinder
 from nearspan.recipes.kinds import Modalities
+from nearspan.schemas.galleries import Keeping
 
 EXPIRY_SECONDS = 15.0
 log = logging.getLogger("nearspan.sightings")
-
-
-class Keeping(TypedDict, total=False):
-    keep_sightings_days: float | None
-    keep_unknown_faces: bool
 
 
 @dataclass(frozen=True)

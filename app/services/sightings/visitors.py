@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from app.services.galleries.enrollment import Enrolled, Enrollment
+from app.services.galleries.enrollment import Enrollment
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.history import missing_visitor, visitor_number
 from app.services.sightings.recorder import Recording
@@ -19,15 +19,8 @@ from app.storage.visitors import Picture
 from nearspan.files.png import encode_png
 from nearspan.recipes.kinds import Modalities
 from nearspan.samples.regions import Region
-
-
-@dataclass(frozen=True, slots=True)
-class Visitor:
-    id: str
-    sighting_count: int
-    first_seen: str
-    last_seen: str
-    pictures: list[str]
+from nearspan.schemas.galleries import Enrolled
+from nearspan.schemas.sightings import Visitor
 
 
 @dataclass(frozen=True)

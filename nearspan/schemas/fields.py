@@ -1,13 +1,21 @@
-"""JSON to records. Fields that a newer server adds are passed over."""
+"""Describing a record's fields, and filling them from JSON."""
 
 from dataclasses import is_dataclass
 from types import UnionType
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 Record = TypeVar("Record")
 
 
+class Doc(str):
+    """A field's description in the OpenAPI document: `Annotated[int, Doc("In bytes.")]`."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
+        return {**handler(schema), "description": str(self)}
+
+
 def parse(shape: type[Record], values: dict[str, Any]) -> Record:
+    """Fields that a newer server adds are passed over."""
     fields = shape.__dataclass_fields__  # type: ignore[attr-defined]
     return shape(**{name: _value(fields[name].type, value) for name, value in values.items() if name in fields})
 
@@ -15,7 +23,7 @@ def parse(shape: type[Record], values: dict[str, Any]) -> Record:
 def _value(shape: Any, value: Any) -> Any:
     if not isinstance(value, dict | list):
         return value
-    if isinstance(shape, UnionType):
+    while get_origin(shape) in (Annotated, UnionType):
         shape = get_args(shape)[0]
     if isinstance(value, list):
         (item,) = get_args(shape)

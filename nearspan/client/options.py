@@ -1,13 +1,13 @@
-"""The fields of the requests that have many."""
+"""The keyword arguments of the methods that have many."""
 
 import os
 from collections.abc import Sequence
 from datetime import date
 from typing import IO, Literal, TypedDict
 
-Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
-Role = Literal["admin", "enroll", "recognize"]
-SubjectFrom = Literal["top", "leaf", "path", "filename", "stem", "prefix"]
+from nearspan.core.domain import SubjectFrom
+from nearspan.core.recipe import ClassifierName, Method, ProjectionName, RepresentationName
+
 Archive = str | os.PathLike[str] | bytes | IO[bytes]
 Time = date | str | float  # A date or a datetime, either of them in RFC 3339, or seconds since 1970.
 
@@ -26,13 +26,13 @@ class ImportOptions(LayoutOptions, total=False):
     dry_run: bool
 
 
-class Recipe(TypedDict, total=False):
+class RecipeOptions(TypedDict, total=False):
     """`method` is a preset of the other fields. What is left out is fitted to the gallery."""
 
-    method: Literal["auto", "mnsmc", "nomr"]
-    representation: Literal["pixels", "nom", "texture", "network"]
-    projection: Literal["none", "pca", "lda", "mmc", "mnsmc", "mnsmc_ratio"]
-    classifier: Literal["nn", "mean", "lrc", "rrc", "src", "crc"]
+    method: Method
+    representation: RepresentationName
+    projection: ProjectionName
+    classifier: ClassifierName
     size: tuple[int, int]
     equalize: bool
     pca_dims: int
@@ -43,25 +43,25 @@ class Recipe(TypedDict, total=False):
     false_match_rate: float
 
 
-class NamedRecipe(Recipe, total=False):
+class NamedRecipeOptions(RecipeOptions, total=False):
     name: str
 
 
-class RandomSplits(TypedDict, total=False):
+class SplitOptions(TypedDict, total=False):
     type: Literal["random"]
     train_per_subject: int
     repeats: int
     seed: int
 
 
-class ProbeGallery(TypedDict):
+class ProbeOptions(TypedDict):
     type: Literal["probes"]
     gallery: str
 
 
 class EvaluationOptions(TypedDict, total=False):
-    recipes: Sequence[Recipe | NamedRecipe]
-    protocol: RandomSplits | ProbeGallery
+    recipes: Sequence[RecipeOptions | NamedRecipeOptions]
+    protocol: SplitOptions | ProbeOptions
     dims: Sequence[int]
     salt_and_pepper: float
     learn_from: str
@@ -84,9 +84,10 @@ class ClassifyOptions(SightingOptions, total=False):
     max_faces: int | None
 
 
-class KeyChanges(TypedDict, total=False):
-    name: str
-    galleries: list[str] | None
+class FaceOptions(TypedDict, total=False):
+    min_face: int | None
+    max_faces: int | None
+    min_confidence: float | None
 
 
 class AuditFilters(TypedDict, total=False):

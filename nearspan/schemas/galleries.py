@@ -1,0 +1,63 @@
+"""Galleries, their subjects and their samples."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypedDict
+
+from nearspan.core.domain import Kind
+
+
+@dataclass(frozen=True)
+class Gallery:
+    name: str
+    kind: Kind
+    subjects: int
+    samples: int
+    model: int | None
+    erasure_pending: bool
+    retraining_suspended: bool
+    revision: int
+    keep_sightings_days: float | None
+    keep_unknown_faces: bool
+
+
+class Keeping(TypedDict, total=False):
+    keep_sightings_days: float | None
+    keep_unknown_faces: bool
+
+
+@dataclass(frozen=True)
+class SampleEntry:
+    id: str
+    filename: str | None
+    created: float | None
+
+
+@dataclass(frozen=True)
+class SubjectDetail:
+    name: str
+    metadata: dict[str, Any]
+    samples: list[SampleEntry]
+
+
+@dataclass(frozen=True)
+class SubjectEntry:
+    name: str
+    metadata: dict[str, Any]
+    sample_count: int
+    first_sample_id: str | None
+
+
+@dataclass(frozen=True)
+class EnrolledSample:
+    id: str
+    filename: str | None
+    status: Literal["enrolled", "duplicate"]
+    warnings: list[str]
+    warning_codes: list[str]
+    boxes: list[list[int]]  # Where the photo had several faces: all of them, the enrolled one first.
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    subject: str
+    samples: list[EnrolledSample]

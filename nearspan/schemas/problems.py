@@ -1,0 +1,23 @@
+"""An error, as RFC 9457 has it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from nearspan.errors import NearspanError
+from nearspan.schemas.fields import parse
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`code` is stable. `detail` names the file or field, the cause and the way out."""
+
+    __pydantic_config__ = {"extra": "allow"}  # noqa: RUF012
+
+    status: int
+    title: str
+    code: str
+    detail: str
+
+    @classmethod
+    def of(cls, error: NearspanError) -> Self:
+        return parse(cls, error.problem)

@@ -1,0 +1,67 @@
+"""The answers of `classify` and `verify`."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from nearspan.schemas.problems import Problem
+
+
+@dataclass(frozen=True)
+class SubjectError:
+    subject: str
+    error: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Pictures are PNG data URLs, and null for vectors. `errors` are the best subjects' distances, best first."""
+
+    seen: str | None
+    reconstruction: str | None
+    reconstruction_kind: Literal["subject", "nom"] | None
+    errors: list[SubjectError]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    subject: str
+    score: float
+    distance: float
+    sample_id: str
+
+
+@dataclass(frozen=True)
+class Result:
+    index: int
+    filename: str | None
+    box: list[int] | None
+    subject: str | None
+    candidates: list[Candidate]
+    error: Problem | None
+    metadata: dict[str, Any] | None = None  # The named subject's.
+    explanation: Explanation | None = None
+    recorded: bool = False  # Among the gallery's sightings.
+
+
+@dataclass(frozen=True)
+class Classified:
+    model: int
+    threshold: float
+    results: list[Result]
+
+
+@dataclass(frozen=True)
+class Verified:
+    match: bool
+    score: float
+    threshold: float
+    model: int
+    box: list[int] | None
+    recorded: bool = False
+
+    def __bool__(self) -> bool:
+        """So that `if client.verify(...)` opens no door by mistake."""
+        return self.match
+
+
+Verification = Verified  # Its name in the client's docs. The OpenAPI document has the other.

@@ -1,0 +1,32 @@
+"""Sightings, attendance and visitors. Their times are RFC 3339 text, which `datetime.fromisoformat` reads."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Sighting:
+    id: str
+    subject: str | None
+    visitor: str | None
+    source: str
+    first_seen: str
+    last_seen: str
+    score: float | None
+
+
+@dataclass(frozen=True)
+class Attendance:
+    date: str
+    subject: str
+    first_seen: str
+    last_seen: str
+    sightings: int
+
+
+@dataclass(frozen=True)
+class Visitor:
+    id: str
+    sighting_count: int
+    first_seen: str
+    last_seen: str
+    pictures: list[str]
