@@ -3,6 +3,7 @@
 The records that a `Client` returns are in `nearspan.schemas`.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from nearspan.faces.detection import detect as detect
     from nearspan.recognizer import Recognizer as Recognizer
     from nearspan.schemas.recognition import Verification as Verification
+
+# onnxruntime reports to its makers, and writes a device id, unless this is set before it is imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 _MODULES = {
     "Recognizer": "recognizer",

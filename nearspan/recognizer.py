@@ -25,12 +25,13 @@ from nearspan.errors import (
     SubjectNotFound,
     WrongShape,
 )
-from nearspan.faces.finder import USUAL_FOLDER, Folder, finder_in
+from nearspan.faces.finder import USUAL_FOLDER, finder_in
 from nearspan.files.model_files import json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
 from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
 from nearspan.index.pairs import preparer
 from nearspan.index.rows import with_room
+from nearspan.networks.folder import Folder
 from nearspan.recipes.face_analysis import Analyser, Keep
 from nearspan.recipes.kinds import MODALITIES, Faces, Modality, Source, modality_for
 from nearspan.recipes.resolution import check_rate, check_values, resolve

@@ -1,4 +1,4 @@
-"""The `networks` commands. They work on this machine's folder of face networks, and need no server."""
+"""The `networks` commands. They work on this machine's folder of networks, and need no server."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,35 +10,45 @@ import typer
 
 from app.cli import files, options
 from app.cli.connection import connected
-from app.cli.exits import Failure
+from app.cli.exits import FAILURE, Failure
 from app.cli.output import counted, percent, progress, say, show_json, table, warn
 from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError
+from nearspan.networks.published import SETS
 
 if TYPE_CHECKING:
     from nearspan.faces import Networks
 
-networks = typer.Typer(name="networks", help="Fetch, measure and show the face networks in NEARSPAN_NETWORKS_DIR.")
+networks = typer.Typer(name="networks", help="Fetch, measure and show the networks in NEARSPAN_NETWORKS_DIR.")
 # Enough for steady figures, and about a minute's work.
 MOST_PHOTOS, MOST_PHOTOS_EACH = 3000, 10
 
 
 @networks.command()
 def fetch(
+    sets: Annotated[list[str] | None, typer.Argument(help=f"Any of: {', '.join(SETS)}. By default, all.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace other or damaged networks in the folder.")] = False,
 ) -> None:
-    """Download YuNet and SFace (39 MB) from huggingface.co, unless the folder has networks."""
-    from nearspan.faces import FaceFinder, default_folder
-    from nearspan.faces.networks import download
+    """Download the networks that the folder lacks. A set that fails leaves the others."""
+    from nearspan.faces import FaceFinder, Networks
+    from nearspan.networks import download
+    from nearspan.networks.folder import networks_folder
 
-    try:
-        fetched = download.fetch(default_folder(), partial(progress, in_bytes=True), force)
-    except download.CannotFetch as error:
-        raise Failure(
-            f"{error.detail}. Without the face networks, few people are recognised from one photo. To add them, "
-            f"run `nearspan networks fetch` again, or put detector.onnx and encoder.onnx in {default_folder()}."
-        ) from None
-    say(FaceFinder(fetched).summary)
+    if unknown := [name for name in sets or () if name not in SETS]:
+        raise Failure(f"There is no set called {unknown[0]}. Name any of: {', '.join(SETS)}.")
+    folder, failed = networks_folder(), False
+    for wanted in (SETS[name] for name in sets or SETS):
+        try:
+            download.fetch(wanted, folder, partial(progress, in_bytes=True), force)
+        except download.CannotFetch as error:
+            failed = True
+            warn(
+                f"nearspan: {error.detail}. Without the networks for {wanted.name}, {wanted.loss}. To add them, "
+                f"run `nearspan networks fetch {wanted.name}`, or put {' and '.join(wanted.files)} in {folder}."
+            )
+    if failed:
+        raise typer.Exit(FAILURE)
+    say(FaceFinder(Networks.open()).summary)
 
 
 @networks.command()
@@ -52,19 +62,19 @@ def calibrate(
     """
     import numpy as np
 
-    from nearspan.faces import Networks, default_folder
     from nearspan.faces.networks import calibration
-    from nearspan.faces.networks.description import describe
-    from nearspan.faces.networks.folder import FIGURES
+    from nearspan.faces.networks.face_networks import FIGURES, Networks, in_use
+    from nearspan.networks.folder import drafts_in, networks_folder
 
     if (opened := Networks.open()) is None:
-        raise Failure(f"There are no networks in {default_folder()}. Run `nearspan networks fetch` first.")
-    found = list(_faces(opened, photos))
-    faces, people = [face for face, _ in found], np.array([person for _, person in found], int)
-    with progress("Encoding", len(faces)) as report:
-        figures, accepted = calibration.calibrate(opened.encoder, faces, people, report)
-    figures.write(opened.folder / FIGURES)
-    _show(describe(Networks.open()), as_json)
+        raise Failure(f"There are no networks in {networks_folder()}. Run `nearspan networks fetch` first.")
+    with drafts_in(opened.folder) as drafts:
+        found = list(_faces(opened, photos))
+        faces, people = [face for face, _ in found], np.array([person for _, person in found], int)
+        with progress("Encoding", len(faces)) as report:
+            figures, accepted = calibration.calibrate(opened.encoder, faces, people, report)
+        figures.write(drafts / FIGURES)
+    _show(in_use(Networks.open()), as_json)
     if not as_json:
         say(f"At a false match rate of 1%, it accepts {percent(accepted)} of pairs of one person.")
         say(f"Wrote {opened.folder / FIGURES}. A running server uses it from its next start.")
@@ -81,12 +91,12 @@ def show(
         with connected(url) as client:
             _show(client.networks(), as_json)
         return
-    from nearspan.faces import Networks, default_folder
-    from nearspan.faces.networks.description import describe
+    from nearspan.faces.networks.face_networks import Networks, in_use
+    from nearspan.networks.folder import networks_folder
 
     if not as_json:
-        say(f"Folder: {default_folder()}")
-    _show(describe(Networks.open()), as_json)
+        say(f"Folder: {networks_folder()}")
+    _show(in_use(Networks.open()), as_json)
 
 
 def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:

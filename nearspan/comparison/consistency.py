@@ -10,7 +10,7 @@ from nearspan.comparison.pairwise import Comparator
 from nearspan.core.arrays import Floats
 from nearspan.core.domain import Box, Caution
 from nearspan.errors import SeveralFaces
-from nearspan.faces.networks.published import SFACE_FIGURES
+from nearspan.faces.networks.figures import SFACE_FIGURES
 from nearspan.recipes.kinds import Candidates, Modality
 from nearspan.samples.regions import Region
 

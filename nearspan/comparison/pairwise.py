@@ -10,8 +10,9 @@ from nearspan.core.answers import PairDecision
 from nearspan.core.arrays import Floats
 from nearspan.core.domain import Kind
 from nearspan.errors import InvalidRequest, NearspanError
-from nearspan.faces.finder import USUAL_FOLDER, Folder
+from nearspan.faces.finder import USUAL_FOLDER
 from nearspan.index.index import Index
+from nearspan.networks.folder import Folder
 from nearspan.recipes.kinds import Modality, Source
 from nearspan.recognizer import Recognizer, called, modality_of
 from nearspan.samples.batches import LabelledRegion

@@ -3,8 +3,8 @@
 from nearspan.faces.cascades.detector import find_faces
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.finder import FaceFinder
+from nearspan.faces.networks.face_networks import Networks
 from nearspan.faces.networks.figures import Figures
-from nearspan.faces.networks.folder import Networks, default_folder
 from nearspan.faces.photos import CASCADES, Analysis, Photo
 from nearspan.faces.quality import judgeable, quality_warnings
 from nearspan.faces.registration import NOMINAL_LANDMARKS, aligned, inner_box, register
@@ -24,7 +24,6 @@ __all__ = [
     "Photo",
     "aligned",
     "choose_subject",
-    "default_folder",
     "find_faces",
     "inner_box",
     "judgeable",

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from nearspan.core.domain import Box, Limits
 from nearspan.errors import InvalidRequest
 from nearspan.faces.face import Landmarks
-from nearspan.faces.finder import USUAL_FOLDER, FaceFinder, Folder, finder_in
+from nearspan.faces.finder import USUAL_FOLDER, FaceFinder, finder_in
 from nearspan.faces.quality import quality_warnings
 from nearspan.faces.registration import registered_landmarks
 from nearspan.files.pictures import PictureSource
+from nearspan.networks.folder import Folder
 
 
 class FoundFace(NamedTuple):

@@ -1,6 +1,5 @@
 """Detect, align and encode, with the networks where there are any."""
 
-import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,14 +14,14 @@ from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.networks.blur import blur_of
 from nearspan.faces.networks.detector import NetworkDetector
-from nearspan.faces.networks.folder import Networks, default_folder
-from nearspan.faces.networks.published import name_of
+from nearspan.faces.networks.face_networks import Networks
 from nearspan.faces.opencv import BrokenOpenCV, require_opencv
 from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
 from nearspan.files.pictures import PictureSource
+from nearspan.networks.description import describe
+from nearspan.networks.folder import Folder, networks_folder
 
-Folder = str | os.PathLike[str]
 USUAL_FOLDER = ""  # NEARSPAN_NETWORKS_DIR, or else the user's cache folder
 
 
@@ -47,7 +46,7 @@ class FaceFinder:
                 "Faces: no networks, so the cascades and texture are in use, which name few people from one photo. "
                 "To add the networks: nearspan networks fetch"
             )
-        names = " and ".join(name_of(network.file) for network in (self.networks.detector, self.networks.encoder))
+        names = " and ".join(describe(network.file).name for network in (self.networks.detector, self.networks.encoder))
         line = f"Faces: the networks {names} ({self.name}), from {self.networks.folder}"
         if self.networks.figures is None:
             line += ". Nobody has measured this encoder, so thresholds are cautious: nearspan networks calibrate PHOTOS"
@@ -98,7 +97,7 @@ def finder_in(networks: Folder | None) -> FaceFinder:
     """The finder for a program's `networks` argument: a folder, USUAL_FOLDER, or None to do without."""
     if networks is None:
         return FaceFinder()
-    folder = (Path(networks).expanduser() if networks else default_folder()).absolute()
+    folder = networks_folder(networks)
     files = [(path.name, path.stat()) for path in sorted(folder.glob("*.*")) if path.is_file()]
     finder = _last_finder(folder, tuple((name, facts.st_size, facts.st_ctime_ns) for name, facts in files))
     if networks and not finder.networks:

@@ -1,1 +1,1 @@
-"""ONNX files, and the engine that runs them."""
+"""The networks' folder, fetching them, and the engine that runs them."""

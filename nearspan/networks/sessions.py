@@ -21,7 +21,7 @@ ERRORS_ONLY = 3  # onnxruntime's log level
 
 
 class BadNetworks(NearspanError):
-    status, code, title = 500, "bad_networks", "The face networks cannot be used"
+    status, code, title = 500, "bad_networks", "The networks cannot be used"
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Session:
         process = os.getpid()
         with self._locks.setdefault(process, threading.Lock()):
             if process not in self._loaded:
-                onnxruntime.disable_telemetry_events()
+                onnxruntime.disable_telemetry_events()  # For a program that imported it before nearspan.
                 options = onnxruntime.SessionOptions()
                 # Requests already run side by side, and a pool of threads for each would only spin.
                 options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nearspan.faces.clusters import Groups, least_impostor_mean, linking_cosine
-from nearspan.faces.networks.published import SFACE_FIGURES as FIGURES
+from nearspan.faces.networks.figures import SFACE_FIGURES as FIGURES
 
 
 def faces(count, shared=0.0, seed=0):

@@ -13,7 +13,7 @@ import pytest
 from nearspan.errors import NoNetworks
 from nearspan.faces import NOMINAL_LANDMARKS, BadNetworks, FaceFinder, Networks
 from nearspan.faces.face import NOMINAL_POINTS
-from nearspan.faces.networks.published import SFACE_FIGURES
+from nearspan.faces.networks.figures import SFACE_FIGURES
 from nearspan.networks import graphs
 from tests.support.networks import tiny_detector, tiny_encoder, tiny_networks
 

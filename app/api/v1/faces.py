@@ -11,7 +11,7 @@ from app.api.v1 import probes
 from app.services.recognition.comparison import ComparedKind
 from app.services.recognition.detection import FaceBounds
 from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks
-from nearspan.faces.networks.published import SFACE, YUNET
+from nearspan.networks.published import SFACE, YUNET
 from nearspan.schemas.faces import Compared, Detected, Embedded
 from nearspan.schemas.networks import NetworksInUse
 

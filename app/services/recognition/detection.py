@@ -11,7 +11,7 @@ from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError, NoFaceFound, TooLarge
 from nearspan.faces import FaceFinder, no_face_found
 from nearspan.faces.detection import detect
-from nearspan.faces.networks.description import describe
+from nearspan.faces.networks.face_networks import in_use
 from nearspan.schemas.faces import Detected, DetectedFace, Embedded, EmbeddedFace
 from nearspan.schemas.networks import NetworksInUse
 from nearspan.schemas.problems import Problem
@@ -37,7 +37,7 @@ class Detection:
     limits: Limits
 
     def networks(self) -> NetworksInUse:
-        return describe(self.finder.networks)
+        return in_use(self.finder.networks)
 
     def detect(self, uploads: Sequence[Upload], bounds: FaceBounds) -> Detected:
         """Each face of each upload, the most prominent first. An upload with none has one result, with an error."""

@@ -16,7 +16,7 @@ from app.storage.store import Store, new_key
 from app.storage.visitors import EMBEDDING_TYPE, Picture
 from nearspan.faces import FaceFinder, Figures
 from nearspan.faces.clusters import Embeddings, Groups, least_impostor_mean, linking_cosine
-from nearspan.faces.networks.published import SFACE_FIGURES
+from nearspan.faces.networks.figures import SFACE_FIGURES
 
 MOST_VISITORS = 1000  # In a gallery. Beyond it, whoever has the oldest last picture is forgotten.
 MOST_PICTURES = 5  # Of a visitor.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nearspan.core.arrays import Floats, unit
 from nearspan.faces.networks.encoder import SIDE, TEMPLATE
-from nearspan.faces.networks.folder import Networks
+from nearspan.faces.networks.face_networks import Networks
 
 # The blur in pixels, then the grey levels of the background, the skin and the features.
 SMUDGES = ((5, 40, 180, 70), (7, 140, 150, 90), (8, 80, 200, 60), (6, 110, 140, 60))

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from nearspan.core.arrays import Floats, Ints, places
 from nearspan.errors import NotEnoughSamples
 from nearspan.faces.networks.encoder import SCALINGS, Encoder, Scaling
+from nearspan.faces.networks.face_networks import centred
 from nearspan.faces.networks.figures import FALSE_MATCH_RATES, Figures
-from nearspan.faces.networks.folder import centred
 from nearspan.networks.sessions import BadNetworks
 
 FEWEST_PEOPLE = 10

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nearspan.faces.networks.encoder import SCALINGS, USUAL_SCALING, Scaling
+from nearspan.networks.published import SFACE
 from nearspan.networks.sessions import BadNetworks
 
 FALSE_MATCH_RATES = (0.1, 0.01, 0.001, 0.0001)
@@ -50,7 +51,7 @@ class Figures:
             return None
         except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
             raise BadNetworks(
-                f"{path} is damaged or cannot be read. Delete it, and run `nearspan networks calibrate` or `fetch`."
+                f"{path} is damaged or cannot be read. Delete it, and then run `nearspan networks calibrate` again."
             ) from error
 
     @classmethod
@@ -63,9 +64,7 @@ class Figures:
         return figures
 
     def write(self, path: Path) -> None:
-        partial = path.with_suffix(".partial")
-        partial.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
-        partial.replace(path)
+        path.write_text(json.dumps(asdict(self), indent=1) + "\n", encoding="utf-8")
 
     def _check(self) -> None:
         cosines = self.impostor_mean, self.genuine_mean, *self.cosines.values(), *(self.mean_embedding or ())
@@ -74,3 +73,15 @@ class Figures:
         has_direction = self.centred is None or any(self.mean_embedding or ())
         if not (in_range and has_direction and self.cosines and self.scaling in SCALINGS and self.people >= 0):
             raise ValueError("a figure is out of range")
+
+
+# Not measured on SFace. Each cosine is a little stricter than a MobileFaceNet's on LFW, and from 1 in 1,000 on well
+# above the thresholds that OpenCV (0.363) and deepface (0.407) publish for SFace. `calibrate` replaces them.
+SFACE_FIGURES = Figures(
+    SFACE.sha256,
+    impostor_mean=0.05,
+    impostor_deviation=0.145,
+    cosines={0.1: 0.25, 0.01: 0.38, 0.001: 0.49, 0.0001: 0.56},
+    genuine_mean=0.65,
+    genuine_deviation=0.12,
+)

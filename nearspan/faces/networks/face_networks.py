@@ -1,7 +1,6 @@
-"""The folder that holds a detector, an encoder, and that encoder's figures."""
+"""The face networks: a detector, an encoder, and that encoder's figures."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,23 +11,16 @@ from numpy.typing import NDArray
 
 from nearspan.core.arrays import Floats, unit
 from nearspan.faces.networks.encoder import USUAL_SCALING, Encoder
-from nearspan.faces.networks.figures import Figures
-from nearspan.faces.networks.published import SFACE_FIGURES, YUNET
+from nearspan.faces.networks.figures import SFACE_FIGURES, Figures
 from nearspan.faces.networks.yunet import YuNet
-from nearspan.networks.sessions import BadNetworks, NetworkFile
+from nearspan.networks.description import describe
+from nearspan.networks.folder import Folder, files_of, networks_folder
+from nearspan.networks.published import FACES, YUNET
+from nearspan.schemas.networks import EncoderDescription, EncoderFigures, NetworksInUse
 
-DETECTOR, ENCODER, FIGURES = "detector.onnx", "encoder.onnx", "encoder.json"
+FIGURES = "encoder.json"
 # Raise it when a change to the code moves the embeddings, so that stored ones are computed again.
 EMBEDDING_VERSION = 1
-
-
-def default_folder() -> Path:
-    """NEARSPAN_NETWORKS_DIR, or else a folder in the user's cache."""
-    if chosen := os.environ.get("NEARSPAN_NETWORKS_DIR", "").strip():
-        return Path(chosen).expanduser()
-    from platformdirs import user_cache_path
-
-    return user_cache_path("nearspan", appauthor=False) / "networks"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +34,15 @@ class Networks:
     """None where nobody has measured this encoder."""
 
     @classmethod
-    def open(cls, folder: str | os.PathLike[str] | None = None) -> Self | None:
+    def open(cls, folder: Folder | None = None) -> Self | None:
         """The networks in a folder, or None where it has none. Raises BadNetworks for damaged or wrong ones."""
-        root = (default_folder() if folder is None else Path(folder).expanduser()).absolute()
-        if not _holds_both(root):
+        root = networks_folder(folder)
+        if not (files := files_of(FACES, root)):
             return None
-        detector, encoder_file = YuNet(NetworkFile.at(root / DETECTOR)), NetworkFile.at(root / ENCODER)
-        written = (Figures.read(root / FIGURES), SFACE_FIGURES)
-        figures = next((one for one in written if one and one.encoder_sha256 == encoder_file.sha256), None)
+        detector, encoder_file, written = YuNet(files[0]), files[1], Figures.read(root / FIGURES)
+        # An earlier `fetch` wrote its assumptions about SFace into the folder, and today's are better.
+        known = (written, SFACE_FIGURES) if written and written.measured else (SFACE_FIGURES, written)
+        figures = next((one for one in known if one and one.encoder_sha256 == encoder_file.sha256), None)
         encoder = Encoder(encoder_file, figures.scaling if figures else USUAL_SCALING)
         # A known checksum vouches for a file, and saves loading it.
         if detector.file.sha256 != YUNET.sha256:
@@ -85,17 +78,15 @@ def centred(embeddings: Floats, mean: Floats) -> NDArray[np.float32]:
     return unit(embeddings - (embeddings @ direction)[..., None] * direction).astype(np.float32)
 
 
-def _holds_both(root: Path) -> bool:
-    try:
-        names = {path.name for path in root.iterdir()}
-    except FileNotFoundError:
-        return False
-    except OSError as error:
-        raise BadNetworks(f"The networks' folder {root} cannot be read: {error.strerror}.") from error
-    missing = [name for name in (DETECTOR, ENCODER) if name not in names]
-    if missing and (others := sorted(name for name in names if name.endswith(".onnx"))):
-        raise BadNetworks(
-            f"{root} has {', '.join(others)} but no {' and no '.join(missing)}. "
-            "Add what is missing under that name, run `nearspan networks fetch`, or empty the folder."
-        )
-    return not missing
+def in_use(networks: Networks | None) -> NetworksInUse:
+    if networks is None:
+        return NetworksInUse()
+    shown = None
+    if figures := networks.figures:
+        cosines = {f"{rate:g}": cosine for rate, cosine in figures.cosines.items()}
+        impostor = figures.impostor_mean, figures.impostor_deviation
+        genuine = figures.genuine_mean, figures.genuine_deviation
+        shown = EncoderFigures(*impostor, cosines, *genuine, figures.people, figures.photos)
+    facts = vars(describe(networks.encoder.file))
+    encoder = EncoderDescription(**facts, scaling=networks.encoder.scaling, figures=shown)
+    return NetworksInUse(describe(networks.detector.file), encoder, networks.fingerprint)

@@ -11,17 +11,18 @@ from typer.testing import CliRunner
 
 from app.cli.main import build
 from nearspan.faces import BadNetworks, Networks
-from nearspan.faces.networks.download import CannotFetch, fetch
-from nearspan.faces.networks.published import SFACE, SFACE_FIGURES, YUNET
+from nearspan.networks.download import CannotFetch, fetch
+from nearspan.networks.folder import files_of
+from nearspan.networks.published import FACES, SETS, SFACE, YUNET, NetworkSet
 from tests.support.networks import tiny_detector, tiny_encoder, tiny_networks
 
-FILES = {YUNET.filename: tiny_detector(), SFACE.filename: tiny_encoder()}
+YUNET_FILE, SFACE_FILE = (one.address.rpartition("/")[2] for one in (YUNET, SFACE))
+FILES = {YUNET_FILE: tiny_detector(), SFACE_FILE: tiny_encoder()}
 DETECTOR_SUM, ENCODER_SUM = (hashlib.sha256(data).hexdigest() for data in FILES.values())
-FIGURES = replace(SFACE_FIGURES, encoder_sha256=ENCODER_SUM)
-TINY = {
-    "detector.onnx": replace(YUNET, sha256=DETECTOR_SUM),
-    "encoder.onnx": replace(SFACE, sha256=ENCODER_SUM, figures=FIGURES),
-}
+TINY = replace(
+    FACES,
+    files={"detector.onnx": replace(YUNET, sha256=DETECTOR_SUM), "encoder.onnx": replace(SFACE, sha256=ENCODER_SUM)},
+)
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -54,12 +55,13 @@ def hub(monkeypatch):
 
 
 def fetched(folder, force=False, reported=None):
-    return fetch(folder, lambda *_: nullcontext(([] if reported is None else reported).append), force, TINY)
+    fetch(TINY, folder, lambda *_: nullcontext(([] if reported is None else reported).append), force)
+    return Networks.open(folder)
 
 
 def test_fetching_fills_the_folder_once_with_progress(hub, tmp_path):
-    assert fetched(tmp_path / "new", reported=(reported := [])).figures == FIGURES
-    assert {path.name for path in (tmp_path / "new").iterdir()} == {"detector.onnx", "encoder.onnx", "encoder.json"}
+    assert fetched(tmp_path / "new", reported=(reported := [])).encoder.file.sha256 == ENCODER_SUM
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {"detector.onnx", "encoder.onnx"}
     assert hub.asked[0] == "/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx"
     assert reported[-1] == len(tiny_encoder())
     fetched(tmp_path / "new")
@@ -72,7 +74,7 @@ def test_fetching_fills_the_folder_once_with_progress(hub, tmp_path):
     ids=["refused", "another file", "cut short"],
 )
 def test_a_failed_download_leaves_the_folder_empty(hub, tmp_path, sent, reason):
-    hub.files[SFACE.filename] = sent
+    hub.files[SFACE_FILE] = sent
     with pytest.raises(CannotFetch, match=reason):
         fetched(tmp_path)
     assert list(tmp_path.iterdir()) == []
@@ -86,13 +88,13 @@ def test_a_users_own_encoder_stays_unless_forced(hub, tmp_path):
     assert fetched(tmp_path, force=True).encoder.file.sha256 == ENCODER_SUM
 
 
-@pytest.mark.parametrize("name", ["detector.onnx", "encoder.onnx", "encoder.json"])
+@pytest.mark.parametrize("name", ["detector.onnx", "encoder.onnx"])
 def test_forcing_mends_a_damaged_file(hub, tmp_path, name):
     fetched(tmp_path)
     (tmp_path / name).write_bytes(b"damaged")
     with pytest.raises(BadNetworks, match=name):
         fetched(tmp_path)
-    assert fetched(tmp_path, force=True).figures == FIGURES
+    assert fetched(tmp_path, force=True).encoder.file.sha256 == ENCODER_SUM
 
 
 def test_the_command_says_in_one_line_what_is_lost_and_how_to_add_it(hub, tmp_path):
@@ -100,3 +102,23 @@ def test_the_command_says_in_one_line_what_is_lost_and_how_to_add_it(hub, tmp_pa
     result = CliRunner().invoke(build(), ["networks", "fetch"], env={"NEARSPAN_NETWORKS_DIR": str(tmp_path)})
     (line,) = result.output.splitlines()
     assert result.exit_code == 2 and "from one photo" in line and "networks fetch" in line and str(tmp_path) in line
+
+
+def test_a_set_that_fails_leaves_the_others_and_one_that_is_added_changes_no_other(hub, tmp_path, monkeypatch):
+    elsewhere = replace(YUNET, address=f"http://127.0.0.1:{hub.server_port}/store/{YUNET_FILE}", sha256=DETECTOR_SUM)
+    monkeypatch.setitem(SETS, "faces", TINY)
+    monkeypatch.setitem(SETS, "ears", ears := NetworkSet("ears", {"ears.onnx": elsewhere}, "ears are not found"))
+    monkeypatch.setenv("NEARSPAN_NETWORKS_DIR", str(folder := tmp_path / "both"))
+    encoder = hub.files.pop(SFACE_FILE)
+    assert CliRunner().invoke(build(), ["networks", "fetch", "faces", "ears"]).exit_code == 2
+    assert (Networks.open(), files_of(ears, folder)[0].sha256) == (None, DETECTOR_SUM)
+    hub.files[SFACE_FILE] = encoder
+    assert fetched(folder).fingerprint == fetched(tmp_path / "faces").fingerprint
+    assert files_of(ears, tmp_path / "faces") == []
+
+
+def test_a_folder_that_cannot_be_written_is_refused_before_any_download(hub, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(BadNetworks, match="cannot be written"):
+        fetched(tmp_path / "file" / "networks")
+    assert hub.asked == []

@@ -1,0 +1,38 @@
+"""The networks that `nearspan networks fetch` gets, in sets. A folder may hold any of the sets."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Published:
+    name: str
+    licence: str
+    address: str  # A whole URL, or a path on Hugging Face's hub.
+    sha256: str
+
+
+@dataclass(frozen=True)
+class NetworkSet:
+    """Networks that work only together, and depend on no other set."""
+
+    name: str
+    files: Mapping[str, Published]  # by their names in the folder
+    loss: str  # What happens without them.
+
+
+YUNET = Published(
+    "YuNet 2023mar",
+    "MIT",
+    "opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx",
+    "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+)
+SFACE = Published(
+    "SFace 2021dec",
+    "Apache-2.0",
+    "opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx",
+    "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
+)
+FACES = NetworkSet("faces", {"detector.onnx": YUNET, "encoder.onnx": SFACE}, "few people are recognised from one photo")
+
+SETS = {networks.name: networks for networks in (FACES,)}
