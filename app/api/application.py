@@ -1,25 +1,24 @@
-"""The application: its routes, layers and pages."""
+"""The FastAPI application: its routers, middleware, exception handlers and pages."""
 
-import inspect
-from collections.abc import Sequence
 from functools import cache, partial
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.openapi.utils import get_openapi
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from fastapi_offline import FastAPIOffline
+from pydantic import TypeAdapter
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp, Lifespan, Receive, Scope, Send
+from starlette.types import Lifespan
 
 from app.api import compreface, console, health, problems
-from app.api.access_log import Observed
-from app.api.dispatcher import Dispatcher
-from app.api.guard import Dialect
-from app.api.routes import Route
+from app.api.access_log import AccessLog
+from app.api.guard import V1, KeyCheck, check_key, dialect_of, route_path
+from app.api.operations import ROLE_FIELD
 from app.api.v1 import (
     audit,
     enrollment,
@@ -38,6 +37,7 @@ from app.api.v1 import (
 from app.errors import Forbidden
 from app.settings import Settings
 from nearspan.errors import NearspanError
+from nearspan.schemas.problems import Problem
 
 # Routes are matched in this order, so the busiest come first.
 ROUTERS = (
@@ -56,8 +56,6 @@ ROUTERS = (
     audit,
     health,
 )
-DIALECTS = (compreface.CompreFace(), Dialect())
-PAGES = ("/", "/console", "/docs", "/openapi.json")
 TAGS = (
     "Galleries",
     "Enrolling",
@@ -79,46 +77,56 @@ RFC 9457 problem with a stable `code`. Times are seconds since 1970, UTC, but si
 def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAPI:
     application: FastAPI = FastAPIOffline(
         title="nearspan",
+        version=version("nearspan"),
+        description=DESCRIPTION,
+        openapi_tags=[{"name": tag} for tag in TAGS],
+        generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
         static_url="/docs/static",
         swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Spans would carry paths, and so names.
-        exception_handlers={HTTPException: _no_such_page},
+        exception_handlers={NearspanError: _refused, RequestValidationError: _invalid, HTTPException: _http_error},
         lifespan=lifespan,
     )
+    for router in (*(module.router for module in ROUTERS), *compreface.ROUTERS):
+        application.include_router(router)
     console.mount(application)
-    routers = (*(module.router for module in ROUTERS), *compreface.ROUTERS, health.open_router)
-    routes = [route for router in routers for route in router.routes]
-    application.openapi = cache(partial(_describe, routes))  # type: ignore[method-assign]
-    framework = application.build_middleware_stack()
-    http = _with_cors(Observed(Dispatcher(routes, DIALECTS, framework, PAGES), settings.request_log), settings)
-
-    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        await (http if scope["type"] == "http" else framework)(scope, receive, send)
-
-    application.middleware_stack = serve
+    application.openapi = cache(partial(_describe, application))  # type: ignore[method-assign]
+    # A request meets the last of these first.
+    application.add_middleware(KeyCheck, dialects=(compreface.CompreFace(), V1))
+    application.add_middleware(AccessLog, every_request=settings.request_log)
+    if settings.origins:
+        application.add_middleware(
+            _Cors,
+            allow_origins=settings.origins,
+            allow_methods=("GET", "POST", "PUT", "PATCH", "DELETE"),
+            allow_headers=("Authorization", "Content-Type", "Last-Event-ID", "X-Api-Key", "X-Request-Id"),
+            expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition", audit.REFERENCE_HEADER),
+        )
     return application
 
 
-async def _no_such_page(request: Request, error: HTTPException) -> Response:
-    try:
-        await Dialect().identify(request, request.app.state.context.services.key_lookup)
-    except NearspanError as refusal:
-        return problems.respond(refusal.problem)
-    return problems.respond(problems.of_status(HTTPStatus(error.status_code)), error.headers)
+async def _refused(request: Request, error: NearspanError) -> Response:
+    return dialect_of(request).refusal(error.problem)
 
 
-def _with_cors(inner: ASGIApp, settings: Settings) -> ASGIApp:
-    if not settings.origins:
-        return inner
-    return _Cors(
-        inner,
-        allow_origins=settings.origins,
-        allow_methods=("GET", "POST", "PUT", "PATCH", "DELETE"),
-        allow_headers=("Authorization", "Content-Type", "Last-Event-ID", "X-Api-Key", "X-Request-Id"),
-        expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition", audit.REFERENCE_HEADER),
-    )
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    return await _refused(request, problems.invalid(error.errors(), skipped=1))  # "query", "path" or "body"
+
+
+async def _http_error(request: Request, error: HTTPException) -> Response:
+    if not hasattr(request.state, "call"):  # A page's files are open, but learning which are missing needs a key.
+        try:
+            await check_key(request)
+        except NearspanError as refusal:
+            return await _refused(request, refusal)
+    status, headers = HTTPStatus(error.status_code), dict(error.headers or {})
+    if status == HTTPStatus.METHOD_NOT_ALLOWED:  # FastAPI names the methods of one route, where a path has several.
+        routes = [route for route in iter_route_contexts(request.app.routes) if route.methods]
+        allowed = {m for route in routes if route.path_regex.match(route_path(request)) for m in route.methods or ()}
+        headers["Allow"] = ", ".join(sorted(allowed or ["GET"]))
+    return dialect_of(request).refusal(problems.of_status(status, error.detail), headers)
 
 
 class _Cors(CORSMiddleware):
@@ -131,22 +139,13 @@ class _Cors(CORSMiddleware):
         )
 
 
-def _describe(routes: Sequence[Route]) -> dict[str, Any]:
-    """The OpenAPI document. It is made when it is first asked for, since its models would slow every start."""
-    described = APIRouter(generate_unique_id_function=lambda route: route.name)
-    for route in (one for one in routes if one.described.get("include_in_schema", True)):
-        least_role = f"\n\nThe least role for this is `{route.role}`." if route.role else ""
-        description = inspect.cleandoc(route.endpoint.__doc__ or "") + least_role
-        described.add_api_route(
-            route.path, route.endpoint, methods=[route.method], description=description, **route.described
-        )
-    document = get_openapi(
-        title="nearspan",
-        version=version("nearspan"),
-        description=DESCRIPTION,
-        routes=described.routes,
-        tags=[{"name": tag} for tag in TAGS],
-    )
+def _describe(application: FastAPI) -> dict[str, Any]:
+    """The OpenAPI document, with what FastAPI cannot see: the key, the roles and the shape of a problem."""
+    document = FastAPI.openapi(application)
+    for methods in document["paths"].values():
+        for described in (one for one in methods.values() if ROLE_FIELD in one):
+            least_role = f"The least role for this is `{described[ROLE_FIELD]}`."
+            described["description"] = f"{described.get('description', '')}\n\n{least_role}"
     document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-    document["components"]["schemas"]["Problem"] = problems.Problem.model_json_schema()
+    document["components"]["schemas"]["Problem"] = TypeAdapter(Problem).json_schema()
     return document

@@ -4,6 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
+from fastapi import Request
+from pydantic_core import from_json
+from starlette.datastructures import MutableHeaders
+from starlette.types import Message
+
 from app.api.guard import Call
 from app.errors import TooSlow
 from nearspan.core.domain import MIB
@@ -12,6 +17,7 @@ from nearspan.errors import InvalidRequest, TooLarge
 # A body holds one of its key's places. It has this long, and a second more for each SLOWEST_BYTES that it brings.
 GRACE_SECONDS, SLOWEST_BYTES = 20, 2048
 SILENT_SECONDS = 60
+LARGEST_SMALL_BODY = MIB  # One that holds no pictures or vectors.
 UTF8_MARK = b"\xef\xbb\xbf"  # Windows' editors and PowerShell start JSON files with it.
 
 
@@ -53,3 +59,24 @@ async def chunks(call: Call, limit: int) -> AsyncIterator[bytes]:
 
 async def read_all(call: Call, limit: int) -> bytes:
     return b"".join([chunk async for chunk in chunks(call, limit)])
+
+
+async def as_json_request(call: Call) -> Request:
+    """The request with its body read, for FastAPI to take as JSON whatever it is called: `curl -d` calls it a form."""
+    body = (await read_all(call, LARGEST_SMALL_BODY)).removeprefix(UTF8_MARK)
+    try:
+        from_json(body or b"null")  # FastAPI's parser would let half a surrogate pair through, or run out of stack.
+    except ValueError as error:
+        raise InvalidRequest(f"The body: It is no valid JSON in UTF-8 ({error}).") from None
+
+    async def receive() -> Message:
+        return {"type": "http.request", "body": body}
+
+    MutableHeaders(scope=call.request.scope)["content-type"] = "application/json"
+    return Request(call.request.scope, receive)
+
+
+async def refuse_body(call: Call) -> None:
+    """A deletion's body may be meant to narrow it, and would be ignored."""
+    if (await read_all(call, LARGEST_SMALL_BODY)).strip() not in (b"", b"{}", b"null"):
+        raise InvalidRequest("The body: A deletion takes none. Say what to delete in the address.")

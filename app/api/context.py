@@ -3,18 +3,17 @@
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
 from app.api.capacity import Lane, Places
 from app.api.metrics import Metrics
-from app.api.pacing import Pacer
 from app.wiring import Services
 from nearspan.core.cpu import usable_cores
 
 MOST_CORES = 8  # More threads would only queue for the interpreter.
-STORAGE_THREADS = 16  # For one key. They mostly wait.
+STORAGE_THREADS = 16  # For one key, here and among the 40 on which FastAPI runs `def` routes. They mostly wait.
 GAUGE_SECONDS = 1.0
 
 
@@ -34,7 +33,6 @@ class Context:
     recognising: Lanes
     enrolling: Lanes  # Apart, so that a door does not wait behind enrolments that wait for the disk.
     storage: Lane
-    pacer: Pacer
     streams: Counter[str] = field(default_factory=Counter)  # Open event streams, by key.
 
     @classmethod
@@ -44,7 +42,9 @@ class Context:
         with ExitStack() as stack:
 
             def lane(name: str, share: int = cores) -> Lane:
-                return stack.enter_context(closing(Lane(name, share)))
+                made = Lane(name, share)
+                stack.enter_context(made.pool)
+                return made
 
             context = cls(
                 services,
@@ -53,7 +53,6 @@ class Context:
                 recognising=Lanes(lane("recognising"), lane("recognising-large")),
                 enrolling=Lanes(lane("enrolling"), lane("enrolling-large")),
                 storage=lane("storage", STORAGE_THREADS),
-                pacer=Pacer(),
             )
             threading.Thread(target=context._report_memory, args=(stopping,), name="gauges", daemon=True).start()
             stack.callback(stopping.set)

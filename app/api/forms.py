@@ -11,7 +11,7 @@ import webencodings
 from multipart import MultipartError, MultipartSegment, PushMultipartParser, parse_options_header
 
 from app.api.bodies import chunks, too_large
-from app.api.guard import Call
+from app.api.guard import Call, dialect_of
 from app.services.galleries.uploads import Upload, clean_filename, label
 from app.storage.folder import disk_errors
 from nearspan.errors import InvalidRequest, TooLarge
@@ -56,7 +56,7 @@ async def read_form(call: Call, shape: FormShape, spool: IO[bytes]) -> Form:
     kind, options = parse_options_header(call.request.headers.get("content-type", ""))
     if kind != "multipart/form-data":
         raise InvalidRequest(f"Send multipart/form-data, with the file in the field `{shape.file_fields[0]}`.")
-    reader = _FormReader(shape, spool, call.dialect.ignores_unknown_parameters)
+    reader = _FormReader(shape, spool, dialect_of(call.request).is_lenient(call.request))
     most_parts = shape.most_files * len(shape.file_fields) + SPARE_PARTS
     try:
         with PushMultipartParser(options.get("boundary", ""), max_segment_count=most_parts) as parser, disk_errors():

@@ -1,53 +1,68 @@
-"""The key check, which comes before the body is read, and what a request may do once it has passed."""
+"""The key check, which comes before any route and any body, and what a request may do once it has passed."""
 
 import re
 import time
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from fastapi import Depends, Path, Request, Response
+from fastapi import Request, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api import problems, queries
+from app.api import problems
 from app.api.context import Context
-from app.api.routes import Router
-from app.domain import GALLERY_NAME, Role
-from app.errors import Forbidden, Unauthorized
+from app.domain import GALLERY_NAME
+from app.errors import Unauthorized
 from app.services.galleries.catalogue import check_reach
 from app.storage import galleries
 from app.storage.keys import KeyLookup
 from app.storage.records import Gallery, Key
 from app.wiring import Services
+from nearspan.errors import NearspanError
 
 T = TypeVar("T")
 FRESH_SECONDS = 0.0005  # Less than a revocation takes, so a check this young cannot have missed a whole one.
+OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/openapi\.json|/(console|docs)(/.*)?")  # These hold no data.
 _GALLERY_NAME = re.compile(GALLERY_NAME)
+_GALLERY_IN_PATH = re.compile(r"/v1/galleries/([^/]+)")
 
 
 class Dialect:
     """How an API's callers send their key and their parameters, and how it words a refusal. This one is /v1's."""
 
     prefix = "/"
-    ignores_unknown_parameters = False
 
     async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, Gallery | None]:
         """The request's key, the name of the gallery that it is about, and that gallery if it exists."""
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
             raise Unauthorized("Send the header 'Authorization: Bearer KEY'. `nearspan key show` prints the admin key.")
-        name = request.path_params.get("gallery")
+        name = in_path[1] if (in_path := _GALLERY_IN_PATH.match(route_path(request))) else None
         key, gallery = await find_key(lookup, secret.strip(), name or "")
         return key, name, gallery
 
-    def route_path(self, method: str, path: str) -> str:
-        return path
+    def is_lenient(self, request: Request) -> bool:
+        """Whether parameters that the route does not have are ignored."""
+        return False
 
-    def read_query(self, query_string: bytes, known: Collection[str]) -> dict[str, str]:
-        return queries.read_query(query_string, known, self.ignores_unknown_parameters)
+    def normalise(self, request: Request) -> None:
+        """Rewrite the path and the query as the routes expect them."""
 
     def refusal(self, problem: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Response:
         return problems.respond(problem, headers)
+
+
+V1 = Dialect()
+
+
+def dialect_of(request: Request) -> Dialect:
+    return getattr(request.state, "dialect", V1)
+
+
+def route_path(request: Request) -> str:
+    """The path as routes see it: without the prefix under which a proxy serves the application."""
+    return request.scope["path"].removeprefix(request.scope.get("root_path", "").rstrip("/")) or "/"
 
 
 async def find_key(lookup: KeyLookup, secret: str, gallery: str) -> tuple[Key, Gallery | None]:
@@ -57,16 +72,15 @@ async def find_key(lookup: KeyLookup, secret: str, gallery: str) -> tuple[Key, G
     return key, found
 
 
-def permitted(role: Role, key: Key, name: str | None, gallery: Gallery | None) -> Gallery | None:
-    """The gallery of a request that the key may make."""
-    if not key.holds(role):
-        detail = f"This needs a key with the role '{role}', and this one has '{key.role}'."
-        raise Forbidden(detail, role=key.role, galleries=key.galleries)
+async def check_key(request: Request) -> tuple[Key, Gallery | None]:
+    """The request's key, and the gallery that it is about. The key must reach that gallery, and it must exist."""
+    key, name, gallery = await dialect_of(request).identify(request, request.app.state.context.services.key_lookup)
+    request.state.key_id = key.id
     if name is not None:
         check_reach(key, name)
         if gallery is None:
             raise galleries.missing(name[:64])
-    return gallery
+    return key, gallery
 
 
 @dataclass(slots=True)
@@ -75,34 +89,32 @@ class Call:
 
     request: Request
     context: Context
-    dialect: Dialect
-    role: Role
     key: Key
-    large: bool = field(default=False, kw_only=True)  # Whoever reads the body says whether it is a batch.
+    addressed: Gallery | None  # As it was when the request was whole, so with every change acknowledged before then.
+    large: bool = False  # Whoever reads the body says whether it is a batch.
     _checked: float = field(default_factory=time.monotonic, init=False)
 
     @property
     def services(self) -> Services:
         return self.context.services
 
+    @property
+    def gallery(self) -> Gallery:
+        assert self.addressed, "This route is not under /v1/galleries/{gallery}."
+        return self.addressed
+
     async def confirm(self) -> None:
         """Check the key again after a wait, in which it may have been revoked."""
         if time.monotonic() - self._checked > FRESH_SECONDS:
-            key, name, gallery = await self.dialect.identify(self.request, self.services.key_lookup)
-            self._update(key, permitted(self.role, key, name, gallery))
-            self._checked = time.monotonic()
+            key, gallery = await check_key(self.request)
+            if gallery and gallery.id != self.gallery.id:  # Another of the same name is not the one that was meant.
+                raise galleries.missing(self.gallery.name or "")
+            self.key, self.addressed, self._checked = key, gallery, time.monotonic()
 
-    def _update(self, key: Key, gallery: Gallery | None) -> None:
-        self.key = key
-
-    async def compute(
-        self, work: Callable[..., T], *arguments: object, writes: bool = False, sort: Hashable = None
-    ) -> T:
-        """Do work that keeps a core busy, within this key's share. All work of one `sort` must take about as long."""
+    async def compute(self, work: Callable[..., T], *arguments: object, writes: bool = False) -> T:
+        """Do work that keeps a core busy, within this key's share."""
         lanes = self.context.enrolling if writes else self.context.recognising
-        return await self.context.pacer.run(
-            sort, lanes.large if self.large else lanes.small, self.key.id, work, *arguments
-        )
+        return await (lanes.large if self.large else lanes.small).run(self.key.id, work, *arguments)
 
     async def blocking(self, work: Callable[..., T], *arguments: object) -> T:
         """The same for work that mostly waits for storage."""
@@ -118,29 +130,35 @@ class Call:
             self.context.places.resume(self.key.id)
 
 
-@dataclass(slots=True)
-class GalleryCall(Call):
-    gallery: Gallery  # As it was when the request was whole, so with every change acknowledged before then.
+class KeyCheck:
+    """Middleware that admits a request, as `request.state.call`. Even learning what is not there needs a key."""
 
-    def _update(self, key: Key, gallery: Gallery | None) -> None:
-        if gallery is None or gallery.id != self.gallery.id:  # Another of the same name is not the one that was meant.
-            raise galleries.missing(self.gallery.name or "")
-        self.key, self.gallery = key, gallery
+    def __init__(self, app: ASGIApp, dialects: Sequence[Dialect]) -> None:
+        """The first of `dialects` whose prefix fits a path speaks for it."""
+        self._app, self._dialects = app, dialects
 
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or OPEN_PATHS.fullmatch(path := route_path(request := Request(scope, receive))):
+            return await self._app(scope, receive, send)
+        dialect = request.state.dialect = next((one for one in self._dialects if path.startswith(one.prefix)), V1)
+        dialect.normalise(request)
+        context: Context = request.app.state.context
+        try:
+            key, gallery = await check_key(request)
+            context.places.take(key.id)
+        except NearspanError as error:
+            return await dialect.refusal(error.problem)(scope, receive, send)
+        request.state.call, answering = Call(request, context, key, gallery), False
 
-def guarded_router(tag: str, prefix: str = "") -> Router:
-    return Router(tag, prefix)
+        async def sending(message: Message) -> None:
+            nonlocal answering
+            if not answering:  # A stream or a download keeps no place.
+                answering = True
+                context.places.release(key.id)
+            await send(message)
 
-
-# The dispatcher supplies a route's call. These two tell FastAPI which parameters go with it, for the OpenAPI page.
-def _no_parameters() -> None: ...
-
-
-def _gallery_parameter(
-    gallery: Annotated[str, Path(description="The gallery's name.", examples=["staff"])],
-) -> None: ...
-
-
-Admitted = Annotated[Call, Depends(_no_parameters)]
-InGallery = Annotated[GalleryCall, Depends(_gallery_parameter)]
-InKeysGallery = Annotated[GalleryCall, Depends(_no_parameters)]  # Where the dialect finds the gallery by the key.
+        try:
+            await self._app(scope, receive, sending)
+        finally:
+            if not answering:
+                context.places.release(key.id)

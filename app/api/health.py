@@ -1,16 +1,15 @@
 """Routes for those who run the server."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
 
-from app.api.guard import Admitted, guarded_router
+from app.api.dependencies import Admitted
 from app.api.operations import file_answer, json_answer, operation, problems
-from app.api.routes import Router
 from app.errors import Forbidden, StorageUnavailable
 
-open_router = Router("Operating", open=True)
-router = guarded_router("Operating")
+router = APIRouter(tags=["Operating"])
 TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
@@ -19,16 +18,16 @@ class Health:
     status: str = "ok"
 
 
-HEALTHY = {200: json_answer(Health, {"status": "ok"})}
+HEALTHY: dict[int | str, dict[str, Any]] = {200: json_answer(Health, {"status": "ok"})}
 
 
-@open_router.get("/healthz", summary="Is the process alive?", responses=HEALTHY)
+@router.get("/healthz", summary="Is the process alive?", responses=HEALTHY)
 async def health() -> Health:
     """It needs no key, and touches no storage."""
     return Health()
 
 
-@open_router.get("/readyz", summary="Can it serve?", responses=problems([StorageUnavailable]) | HEALTHY)
+@router.get("/readyz", summary="Can it serve?", responses=problems([StorageUnavailable]) | HEALTHY)
 def ready(request: Request) -> Health:
     """It needs no key, and fails when the catalogue or the blob store does."""
     try:

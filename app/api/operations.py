@@ -7,12 +7,13 @@ import orjson
 from fastapi import Response
 from pydantic import BaseModel
 
+from app.api.dependencies import needs
 from app.api.problems import MEDIA_TYPE
-from app.api.routes import ROLE_FIELD
 from app.domain import Role
 from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, TooSlow, Unauthorized
 from nearspan.errors import BlankImage, InvalidRequest, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
 
+ROLE_FIELD = "x-role"
 USUAL_ERRORS = (Unauthorized, Forbidden, InvalidRequest, Busy, StorageUnavailable)
 WRITING = (TooSlow, TooLarge, StorageFull)
 PICTURE_ERRORS = (TooSlow, TooLarge, UnsupportedFormat, UnreadableImage, BlankImage)
@@ -20,7 +21,7 @@ Errors = Sequence[type[NearspanError]]
 
 
 def answer(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    """Serialise the services' dataclasses directly. The tests hold them to the schema, so no request has to."""
+    """A JSON answer with a status or headers of its own."""
     return Response(
         orjson.dumps(value, BaseModel.model_dump, orjson.OPT_SERIALIZE_NUMPY), status, headers, "application/json"
     )
@@ -56,20 +57,32 @@ def operation(
     answers: dict[int, dict[str, Any]],
     raised: Errors = (),
     body: dict[str, Any] | None = None,
+    query: type[BaseModel] | None = None,
 ) -> dict[str, Any]:
-    """Arguments for a route's decorator. The first of `answers` is its usual status."""
+    """Arguments for a route's decorator. The first of `answers` is its usual status.
+
+    `body` and `query` describe what the route reads by itself, where FastAPI cannot see it.
+    """
     extra: dict[str, Any] = {ROLE_FIELD: role, "security": [{"key": []}]}
     if body:
         extra["requestBody"] = {"required": True, "content": body}
+    if query:
+        schemas = query.model_json_schema()["properties"]
+        extra["parameters"] = [_query_parameter(name, schema) for name, schema in schemas.items()]
     status, usual = next(iter(answers.items()))
     return {
         "summary": summary,
+        "dependencies": [needs(role, query.model_fields if query else ())],
         "status_code": status,
-        "response_model": None,
-        "responses": {**answers, **problems([*raised, *USUAL_ERRORS])},
+        "response_model": usual.get("model"),
+        "responses": {**answers, status: {**usual, "model": None}, **problems([*raised, *USUAL_ERRORS])},
         "openapi_extra": extra,
         **({} if "model" in usual else {"response_class": Response}),
     }
+
+
+def _query_parameter(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "in": "query", "required": False, "description": schema["description"], "schema": schema}
 
 
 NO_CONTENT = {204: {"description": "Done"}}

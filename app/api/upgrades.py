@@ -2,7 +2,8 @@
 
 Java's HttpClient offers HTTP/2 with `Upgrade: h2c` on every request. httptools stops parsing at such a request's last
 header, and uvicorn then serves it as if it had no body. uvicorn chooses its protocol class before it imports the
-application, so the class is mended in place: a subclass would not reach `uvicorn app.main:app`.
+application, so the class is mended in place: a subclass would not reach `uvicorn app.main:app`. For that reason
+pyproject.toml pins uvicorn. Its other parser, h11, reads such a body, but is pure Python.
 """
 
 import httptools

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from app.api.v1.evaluation_result import EXAMPLE
 from nearspan.evaluation.metrics import equal_error_rate
@@ -52,7 +53,7 @@ def compared(faces):
 
 
 def test_the_result_has_one_entry_a_recipe_in_the_documented_shape(compared):
-    EvaluationResult.model_validate(compared)
+    TypeAdapter(EvaluationResult).validate_python(compared)
     assert set(compared) == set(EXAMPLE) == set(EvaluationResult.model_fields)
     assert set(compared["results"][0]) == set(EXAMPLE["results"][0]) == set(RecipeResult.model_fields)
     assert [result["label"] for result in compared["results"]] == ["pixels + mnsmc + lrc", "pixels + nn"]

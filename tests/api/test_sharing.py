@@ -1,21 +1,16 @@
 """Keys that are revoked or greedy while others use the server."""
 
 import asyncio
-import io
 import json
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from http.client import HTTPResponse
-from types import SimpleNamespace
 
 import pytest
-from PIL import Image
 
-from app.api import pacing
 from app.api.bodies import GRACE_SECONDS, SILENT_SECONDS, SLOWEST_BYTES, seconds_left
 from app.api.capacity import Lane
-from app.services.galleries.uploads import Upload
-from tests.support.pictures import encoded, picture
+from tests.support.pictures import picture
 from tests.support.server import Api, begin, ok, problem, wait_until
 
 
@@ -100,31 +95,6 @@ def test_a_key_that_keeps_its_threads_busy_leaves_one_for_another():
         with pytest.raises(RuntimeError):
             await lane.run("kiosk", next, iter(()))
 
-    with closing(Lane("test", share=2)) as lane:
+    lane = Lane("test", share=2)
+    with lane.pool:
         asyncio.run(scenario(lane))
-
-
-def test_only_work_that_has_just_been_brief_runs_on_the_event_loop(monkeypatch):
-    clock = SimpleNamespace(now=0.0)
-    monkeypatch.setattr(pacing, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-
-    def work(seconds):
-        clock.now += seconds
-        return threading.current_thread() is threading.main_thread()
-
-    async def on_the_loop(lane, sort, times):
-        pacer = pacing.Pacer()
-        return [await pacer.run(sort, lane, "key", work, seconds) for seconds in times]
-
-    with closing(Lane("test", share=1)) as lane:
-        assert asyncio.run(on_the_loop(lane, "a", [0, 0, 1, 0, 0])) == [False, True, True, False, True]
-        assert asyncio.run(on_the_loop(lane, None, [0, 0])) == [False, False]
-        assert asyncio.run(on_the_loop(lane, "a", [0.004] * 5)) == [False, True, True, True, False]
-
-
-@pytest.mark.parametrize("format_", ["JPEG", "PNG"])
-def test_a_small_file_of_many_pixels_is_not_small(format_):
-    for size, small in (((220, 110), True), ((1500, 1500), False)):
-        data = encoded(Image.new("L", size), format_)
-        assert len(data) < pacing.SMALL_BYTES
-        assert pacing.is_small([Upload(None, io.BytesIO(data), 0, len(data))]) == small

@@ -2,9 +2,10 @@
 
 import time
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
+from typing import NotRequired
 
 from pydantic import Field
+from typing_extensions import TypedDict
 
 from app.api.compreface import scales
 from app.api.compreface.pictures import DetectorOptions

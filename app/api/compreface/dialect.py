@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
-from fastapi import Request, Response
+from fastapi import APIRouter, Request, Response
+from starlette.datastructures import QueryParams
 
 from app.api import problems
-from app.api.guard import Dialect, find_key
-from app.api.routes import ROLE_FIELD
-from app.domain import Role
+from app.api.dependencies import GuardedRoute
+from app.api.guard import Dialect, find_key, route_path
 from app.errors import Forbidden, Unauthorized
 from app.storage.keys import KeyLookup
 from app.storage.records import Gallery, Key
@@ -61,16 +62,17 @@ UNDEFINED, SERVICE_FAILED = 0, 41
 UNSET = ("", "undefined", "null", "None")  # What scripts write for an option that has no value.
 # Without `limit`, the JavaScript SDK joins its options with "?", and they would become part of the subject's name.
 _MISJOINED = re.compile(rb"\?(?=(?:limit|det_prob_threshold|prediction_count|face_plugins|status)=)")
+_KEY_IN_PATH = re.compile(rf"{PREFIX}/static/([^/]+)/images/")
 
 
 class CompreFace(Dialect):
     """A key stands for a gallery, as one of CompreFace's does for a service."""
 
     prefix = f"{PREFIX}/"
-    ignores_unknown_parameters = True
 
     async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, Gallery | None]:
-        secret = request.path_params.get("key") or request.headers.get("x-api-key", "").strip()
+        in_path = _KEY_IN_PATH.match(route_path(request))
+        secret = in_path[1] if in_path else request.headers.get("x-api-key", "").strip()
         if not secret:
             raise MissingKey("Send the header x-api-key, with a key that is limited to one face gallery.")
         key, _ = await find_key(lookup, secret, "")
@@ -82,12 +84,18 @@ class CompreFace(Dialect):
             raise _unsuitable(f"this one's gallery is of the kind {gallery.kind}")
         return key, name, gallery
 
-    def route_path(self, method: str, path: str) -> str:
-        """A last slash means nothing. But DELETE /subjects/ is more likely a missing name than a wish to delete all."""
-        return path if method == "DELETE" else path.removesuffix("/")
+    def is_lenient(self, request: Request) -> bool:
+        """Never with a deletion: without its misspelt `subject` or its missing name, it would take everybody."""
+        return request.method != "DELETE" and not request.scope["path"].rstrip("/").endswith("/faces/delete")
 
-    def read_query(self, query_string: bytes, known: Collection[str]) -> dict[str, str]:
-        return without_unset(super().read_query(_MISJOINED.sub(b"&", query_string), known))
+    def normalise(self, request: Request) -> None:
+        """A last slash means nothing, and neither does an option with no value."""
+        scope = request.scope
+        if request.method != "DELETE":
+            scope["path"] = scope["path"].removesuffix("/")
+        if self.is_lenient(request):
+            given = QueryParams(_MISJOINED.sub(b"&", scope["query_string"])).multi_items()
+            scope["query_string"] = urlencode([pair for pair in given if is_set(*pair)]).encode()
 
     def refusal(self, problem: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Response:
         own = problem["status"]
@@ -96,15 +104,15 @@ class CompreFace(Dialect):
         return Response(body, status, {**problems.HEADERS.get(status, {}), **(headers or {})}, "application/json")
 
 
-def without_unset(parameters: Mapping[str, str]) -> dict[str, str]:
-    """An empty `subject` stays, to be refused: where there is none, a deletion takes every subject's examples."""
-    return {name: value for name, value in parameters.items() if value not in UNSET or name == "subject"}
+def is_set(name: str, value: str) -> bool:
+    """Somebody may be called "None", and an empty `subject` is to be refused."""
+    return value not in UNSET or name == "subject"
 
 
 def _unsuitable(reason: str) -> Forbidden:
     return Forbidden(f"x-api-key must be a key that is limited to one face gallery, and {reason}. {HOW_TO_GET_ONE}")
 
 
-def needs(role: Role, status: int = 200) -> dict[str, Any]:
-    """Arguments for a route's decorator. CompreFace's own reference describes these routes, so ours does not."""
-    return {"openapi_extra": {ROLE_FIELD: role}, "status_code": status, "include_in_schema": False}
+def compreface_router(prefix: str = "") -> APIRouter:
+    """CompreFace's own reference describes these routes, so ours does not."""
+    return APIRouter(prefix=PREFIX + prefix, route_class=GuardedRoute, include_in_schema=False)

@@ -8,15 +8,16 @@ from fastapi import Body, Query, Response
 
 from app.api.compreface import pictures, scales
 from app.api.compreface.detection import require_one_face
-from app.api.compreface.dialect import PREFIX, MissingParameter, needs
+from app.api.compreface.dialect import MissingParameter, compreface_router
 from app.api.compreface.subjects import Deleted
-from app.api.guard import GalleryCall, InKeysGallery, guarded_router
+from app.api.dependencies import Admitted, needs
+from app.api.guard import Call
 from app.errors import SampleNotFound
 from app.services.galleries.uploads import Upload
 from nearspan.core.domain import subject_name
 from nearspan.errors import SubjectNotFound
 
-router = guarded_router("CompreFace", PREFIX)
+router = compreface_router()
 LONGEST_PAGE = 2000
 MOST_IDS = 10_000
 
@@ -40,24 +41,24 @@ class Examples:
     total_elements: int
 
 
-@router.post("/recognition/faces", **needs("enroll", 201))
-async def add_example(call: InKeysGallery, query: Annotated[ExampleOptions, Query()]) -> Example:
+@router.post("/recognition/faces", status_code=201, dependencies=[needs("enroll")])
+async def add_example(call: Admitted, query: Annotated[ExampleOptions, Query()]) -> Example:
     async with pictures.read(call, query, "file") as ([upload], options):
         if options.subject is None:
             raise MissingParameter("subject: The parameter is missing. Give the subject's name.")
         return await call.compute(_enroll, call, subject_name(options.subject), upload, options, writes=True)
 
 
-def _enroll(call: GalleryCall, name: str, upload: Upload, options: ExampleOptions) -> Example:
+def _enroll(call: Call, name: str, upload: Upload, options: ExampleOptions) -> Example:
     _, held = call.services.listing.samples(call.gallery, name, 0, 0)
     require_one_face(call, upload, options, subject_is_known=held > 0)
     enrolled = call.services.enrollment.pictures(call.key, call.gallery, name, [upload], None)
     return Example(scales.image_id(enrolled.samples[0].id), enrolled.subject)
 
 
-@router.get("/recognition/faces", **needs("enroll"))
+@router.get("/recognition/faces", dependencies=[needs("enroll")])
 def list_examples(
-    call: InKeysGallery,
+    call: Admitted,
     page: Annotated[int, Query(ge=0, lt=2**31)] = 0,
     size: Annotated[int, Query(ge=1)] = 20,
     subject: str = "",
@@ -68,9 +69,9 @@ def list_examples(
     return Examples(faces, page, size, -(-total // size), total)
 
 
-@router.get("/recognition/faces/{image_id}/img", **needs("enroll"))
-@router.get("/static/{key}/images/{image_id}", **needs("enroll"))
-def download_example(call: InKeysGallery, image_id: str) -> Response:
+@router.get("/recognition/faces/{image_id}/img", dependencies=[needs("enroll")])
+@router.get("/static/{key}/images/{image_id}", dependencies=[needs("enroll")])
+def download_example(call: Admitted, image_id: str) -> Response:
     """The region that was kept. Where there is no such example, CompreFace answers with no bytes."""
     try:
         sample_id = call.gallery.sample_id(scales.sample_number(call.gallery, image_id))
@@ -79,16 +80,16 @@ def download_example(call: InKeysGallery, image_id: str) -> Response:
         return Response(media_type="application/octet-stream")
 
 
-@router.delete("/recognition/faces/{image_id}", **needs("admin"))
-def delete_example(call: InKeysGallery, image_id: str) -> Example:
+@router.delete("/recognition/faces/{image_id}", dependencies=[needs("admin")])
+def delete_example(call: Admitted, image_id: str) -> Example:
     """As in CompreFace, a subject stays when their last example goes."""
     sample = call.services.listing.sample(call.gallery, scales.sample_number(call.gallery, image_id))
     call.services.erasure.delete_sample(call.key, call.gallery, sample.id, keep_subject=True)
     return Example(scales.image_id(sample.id), sample.subject)
 
 
-@router.post("/recognition/faces/delete", **needs("admin"))
-def delete_examples(call: InKeysGallery, image_ids: Annotated[list[str], Body(max_length=MOST_IDS)]) -> list[Example]:
+@router.post("/recognition/faces/delete", dependencies=[needs("admin")])
+def delete_examples(call: Admitted, image_ids: Annotated[list[str], Body(max_length=MOST_IDS)]) -> list[Example]:
     """Those that do not exist are passed over."""
     deleted = []
     for image_id in image_ids:
@@ -97,8 +98,8 @@ def delete_examples(call: InKeysGallery, image_ids: Annotated[list[str], Body(ma
     return deleted
 
 
-@router.delete("/recognition/faces", **needs("admin"))
-def delete_subjects_examples(call: InKeysGallery, subject: str | None = None) -> Deleted:
+@router.delete("/recognition/faces", dependencies=[needs("admin")])
+def delete_subjects_examples(call: Admitted, subject: str | None = None) -> Deleted:
     """One subject's examples or, with no `subject`, everybody's."""
     deleted = 0
     for name in call.services.listing.names(call.gallery) if subject is None else [subject_name(subject)]:

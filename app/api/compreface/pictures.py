@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from app.api.bodies import media_type
-from app.api.compreface.dialect import MissingFile, without_unset
+from app.api.compreface.dialect import MissingFile, is_set
 from app.api.forms import Form, FormShape, read_form
 from app.api.guard import Call
 from app.api.json_bodies import decode_pictures, read_object
-from app.api.problems import invalid
+from app.api.problems import validating
 from app.api.v1.probes import IN_MEMORY_BYTES, SMALL_BYTES, spool_body
 from app.services.galleries.uploads import Upload
 from nearspan.core.domain import Limits
@@ -40,10 +40,9 @@ async def read(call: Call, options: Options, *names: str) -> AsyncIterator[tuple
         call.large = sum(uploads[0].size for uploads in form.files.values()) > SMALL_BYTES
         if missing := [name for name in names if name not in form.files]:
             raise MissingFile(f"{missing[0]}: No picture was sent. Send it as multipart, or as base64 in JSON.")
-        try:
-            options = shape.model_validate(without_unset(form.texts) | options.model_dump(exclude_unset=True))
-        except ValidationError as error:
-            raise invalid(error.errors()) from None
+        in_form = {name: text for name, text in form.texts.items() if is_set(name, text)}
+        with validating():
+            options = shape.model_validate(in_form | options.model_dump(exclude_unset=True))
         yield [form.files[name][0] for name in names], options
 
 

@@ -3,14 +3,16 @@
 import math
 from contextlib import suppress
 from functools import partial
-from typing import Annotated, Generic, NotRequired, TypedDict, TypeVar
+from typing import Annotated, Generic, NotRequired, TypeVar
 
 from fastapi import Query
+from typing_extensions import TypedDict
 
 from app.api.compreface import pictures, scales
 from app.api.compreface.detection import Described, FaceOptions, Prediction, Seen, look, plugins_versions
-from app.api.compreface.dialect import PREFIX, WrongPredictionCount, needs
-from app.api.guard import GalleryCall, InKeysGallery, guarded_router
+from app.api.compreface.dialect import WrongPredictionCount, compreface_router
+from app.api.dependencies import Admitted, needs
+from app.api.guard import Call
 from app.api.v1.recognition import MOST_TOP_K, classify_probes, verify_probes
 from app.errors import NotFound
 from app.services.galleries.uploads import Upload
@@ -21,7 +23,7 @@ from nearspan.recognizer import UNJUDGEABLE
 from nearspan.schemas.recognition import Result
 
 T = TypeVar("T")
-router = guarded_router("CompreFace", PREFIX)
+router = compreface_router()
 EVERY_SUBJECT = -1
 
 
@@ -40,8 +42,8 @@ class Comparison(TypedDict):
     plugins_versions: NotRequired[dict[str, str]]
 
 
-@router.post("/recognition/recognize", **needs("recognize"))
-async def recognize(call: InKeysGallery, query: Annotated[RecognizeOptions, Query()]) -> Answer[Described]:
+@router.post("/recognition/recognize", dependencies=[needs("recognize")])
+async def recognize(call: Admitted, query: Annotated[RecognizeOptions, Query()]) -> Answer[Described]:
     async with pictures.read(call, query, "file") as ([upload], options):
         question = Question(top_k=_top_k(call, options.prediction_count))
         seen = await _look(call, upload, options, to_match=True)
@@ -54,7 +56,7 @@ async def recognize(call: InKeysGallery, query: Annotated[RecognizeOptions, Quer
     return _answer(call, seen.faces, options)
 
 
-def _top_k(call: GalleryCall, prediction_count: int) -> int:
+def _top_k(call: Call, prediction_count: int) -> int:
     """The count is the most that the caller wants, so a key that may have fewer gets fewer."""
     if prediction_count < 1 and prediction_count != EVERY_SUBJECT:
         raise WrongPredictionCount("prediction_count: Give 1 or more, or -1 for every subject.")
@@ -71,10 +73,8 @@ def _predictions(result: Result, threshold: float) -> list[Prediction]:
     ]
 
 
-@router.post("/recognition/faces/{image_id}/verify", **needs("recognize"))
-async def verify_example(
-    call: InKeysGallery, image_id: str, query: Annotated[FaceOptions, Query()]
-) -> Answer[Described]:
+@router.post("/recognition/faces/{image_id}/verify", dependencies=[needs("recognize")])
+async def verify_example(call: Admitted, image_id: str, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
     """Each face is checked against the example's subject, with all of their samples."""
     async with pictures.read(call, query, "file") as ([upload], options):
         number = scales.sample_number(call.gallery, image_id)
@@ -88,20 +88,20 @@ async def verify_example(
     return _answer(call, seen.faces, options)
 
 
-@router.post("/detection/detect", **needs("recognize"))
-async def detect(call: InKeysGallery, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
+@router.post("/detection/detect", dependencies=[needs("recognize")])
+async def detect(call: Admitted, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
     async with pictures.read(call, query, "file") as ([upload], options):
         return _answer(call, (await _look(call, upload, options, to_match=False)).faces, options)
 
 
-@router.post("/verification/verify", **needs("recognize"))
-async def verify_pictures(call: InKeysGallery, query: Annotated[FaceOptions, Query()]) -> Answer[Comparison]:
+@router.post("/verification/verify", dependencies=[needs("recognize")])
+async def verify_pictures(call: Admitted, query: Annotated[FaceOptions, Query()]) -> Answer[Comparison]:
     """The source's one face against each of the target's."""
     async with pictures.read(call, query, "source_image", "target_image") as ([source, target], options):
         return Answer(result=[await call.compute(_compare, call, source, target, options)])
 
 
-def _compare(call: GalleryCall, source: Upload, target: Upload, options: FaceOptions) -> Comparison:
+def _compare(call: Call, source: Upload, target: Upload, options: FaceOptions) -> Comparison:
     reference = look(call, source, options, to_match=True, alone=True)
     reference.regions[0].check_judgeable(())
     seen, comparator = look(call, target, options, to_match=True), Comparator(call.services.modalities["face"])
@@ -116,16 +116,16 @@ def _compare(call: GalleryCall, source: Upload, target: Upload, options: FaceOpt
     return comparison
 
 
-@router.post("/{service}/embeddings/{rest:path}", **needs("recognize"))
-async def by_embeddings(call: InKeysGallery) -> None:
+@router.post("/{service}/embeddings/{rest:path}", dependencies=[needs("recognize")])
+async def by_embeddings(call: Admitted) -> None:
     raise NotFound("CompreFace's own embeddings cannot be matched here. Send the picture.")
 
 
-async def _look(call: GalleryCall, upload: Upload, options: FaceOptions, to_match: bool) -> Seen:
+async def _look(call: Call, upload: Upload, options: FaceOptions, to_match: bool) -> Seen:
     return await call.compute(partial(look, call, upload, options, to_match=to_match))
 
 
-def _answer(call: GalleryCall, faces: list[Described], options: FaceOptions) -> Answer[Described]:
+def _answer(call: Call, faces: list[Described], options: FaceOptions) -> Answer[Described]:
     answer = Answer(result=faces)
     if options.status:
         answer["plugins_versions"] = plugins_versions(call.services.finder)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from app.api.compreface.dialect import PREFIX, needs
-from app.api.guard import InKeysGallery, guarded_router
+from app.api.compreface.dialect import compreface_router
+from app.api.dependencies import Admitted, needs
 from app.api.v1.subjects import SubjectName
 from nearspan.core.domain import subject_name
 from nearspan.errors import SubjectNotFound
 
-router = guarded_router("CompreFace", f"{PREFIX}/recognition/subjects")
+router = compreface_router("/recognition/subjects")
 
 
 class Named(BaseModel):
@@ -33,31 +33,31 @@ class Deleted:
     deleted: int
 
 
-@router.post("", **needs("enroll", 201))
-def add_subject(call: InKeysGallery, body: Named) -> Named:
+@router.post("", status_code=201, dependencies=[needs("enroll")])
+def add_subject(call: Admitted, body: Named) -> Named:
     return Named(subject=call.services.listing.add_subject(call.key, call.gallery, body.subject))
 
 
-@router.get("", **needs("enroll"))
-def list_subjects(call: InKeysGallery) -> Names:
+@router.get("", dependencies=[needs("enroll")])
+def list_subjects(call: Admitted) -> Names:
     return Names(call.services.listing.names(call.gallery))
 
 
-@router.put("/{subject}", **needs("admin"))
-def rename_subject(call: InKeysGallery, name: SubjectName, body: Named) -> Updated:
+@router.put("/{subject}", dependencies=[needs("admin")])
+def rename_subject(call: Admitted, name: SubjectName, body: Named) -> Updated:
     """Where the new name is taken, the two are merged."""
     call.services.catalogue.rename(call.key, call.gallery, name, body.subject, merge=True)
     return Updated(subject_name(body.subject) != name)
 
 
-@router.delete("/{subject}", **needs("admin"))
-def delete_subject(call: InKeysGallery, name: SubjectName) -> Named:
+@router.delete("/{subject}", dependencies=[needs("admin")])
+def delete_subject(call: Admitted, name: SubjectName) -> Named:
     call.services.erasure.delete_subject(call.key, call.gallery, name)
     return Named(subject=name)
 
 
-@router.delete("", **needs("admin"))
-def delete_subjects(call: InKeysGallery) -> Deleted:
+@router.delete("", dependencies=[needs("admin")])
+def delete_subjects(call: Admitted) -> Deleted:
     deleted = 0
     for name in call.services.listing.names(call.gallery):
         with suppress(SubjectNotFound):  # Another request was quicker.

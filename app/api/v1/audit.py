@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from fastapi import Query, Response
 
-from app.api.guard import Admitted, guarded_router
+from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import operation
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME

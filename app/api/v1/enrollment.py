@@ -2,7 +2,7 @@
 
 import re
 
-from app.api.guard import InGallery, guarded_router
+from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import PICTURE_ERRORS, WRITING, json_answer, operation
 from app.api.v1 import probes
 from app.api.v1.subjects import SAMPLE_ID

@@ -7,7 +7,7 @@ from fastapi import Path, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 
-from app.api.guard import Admitted, InGallery, guarded_router
+from app.api.dependencies import Admitted, InGallery, guarded_router
 from app.api.operations import file_answer, operation
 from app.api.v1.evaluation_result import EXAMPLE, EvaluationJob
 from app.api.v1.jobs import JOB_ERRORS, JobId, Wait, answer_job, job_answers

@@ -6,7 +6,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.api.guard import Admitted, InGallery, guarded_router
+from app.api.dependencies import Admitted, InGallery, guarded_router
 from app.api.operations import WRITING, answer, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
 from app.api.v1.pages import Page, Paged, page_answer

@@ -4,13 +4,13 @@ import tempfile
 from typing import Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter
 
 from app.api.bodies import UTF8_MARK, read_all
+from app.api.dependencies import InGallery, guarded_router
 from app.api.forms import FormShape, read_form
-from app.api.guard import InGallery, guarded_router
 from app.api.operations import answer, json_answer, operation
-from app.api.problems import invalid
+from app.api.problems import validating
 from app.api.v1 import probes
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
 from app.api.v1.subjects import SAMPLE_ID
@@ -59,10 +59,8 @@ class Preview(BaseModel):
 
 
 def _options(given: dict[str, Any], has_roster: bool) -> ImportOptions:
-    try:
+    with validating():
         options = OPTIONS.validate_python({name: value for name, value in given.items() if value})
-    except ValidationError as error:
-        raise invalid(error.errors()) from None
     if not has_roster and (options.subject_column or options.file_column or options.roster_encoding):
         raise InvalidRequest("roster: Its options are given, and it is not. Send it too, or leave them out.")
     return options
@@ -132,10 +130,8 @@ async def preview_import(call: InGallery) -> Response:
     body, call.large = await read_all(call, LARGEST_PREVIEW), True
 
     def preview() -> Response:
-        try:
+        with validating():
             asked = Preview.model_validate_json(body.removeprefix(UTF8_MARK))
-        except ValidationError as error:
-            raise invalid(error.errors(include_url=False, include_input=False)) from None
         options = _options(asked.model_dump(exclude={"paths", "roster"}), asked.roster is not None)
         return answer(call.services.importing.preview(call.gallery, asked.paths, asked.roster, options))
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from fastapi import Path, Query, Response
 
 from app.api import problems
-from app.api.guard import Admitted, Call, guarded_router
+from app.api.dependencies import Admitted, guarded_router
+from app.api.guard import Call
 from app.api.operations import WRITING, answer, json_answer, operation
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.api.guard import Admitted, guarded_router
+from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.galleries import GalleryName
 from app.api.v1.pages import Page, Paged, page_answer

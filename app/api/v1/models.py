@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Response
 from pydantic import ConfigDict, Field, StrictBool
 
-from app.api.guard import InGallery, guarded_router
+from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer

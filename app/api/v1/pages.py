@@ -2,11 +2,12 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, make_dataclass
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query
+from typing_extensions import TypedDict
 
 from app.api.operations import json_answer
 from nearspan.errors import InvalidRequest
@@ -15,8 +16,7 @@ T = TypeVar("T")
 LONGEST_PAGE = 1000
 
 
-@dataclass(frozen=True)
-class Page(Generic[T]):
+class Page(TypedDict, Generic[T]):
     items: list[T]
     next: str | None
 
@@ -33,7 +33,8 @@ class Paging:
 
     def answer(self, items: Sequence[T], position: Callable[[T], object]) -> Page[T]:
         last = str(position(items[self.limit - 1])) if len(items) > self.limit else None
-        return Page(list(items[: self.limit]), last and base64.urlsafe_b64encode(last.encode()).decode().rstrip("="))
+        cursor = last and base64.urlsafe_b64encode(last.encode()).decode().rstrip("=")
+        return Page(items=list(items[: self.limit]), next=cursor)
 
 
 def bad_cursor() -> InvalidRequest:
@@ -59,7 +60,7 @@ Paged = Annotated[Paging, Depends(_paging)]
 @cache
 def _page_of(item: Any) -> type:
     """A class with a name of its own, since generators of clients tell schemas apart by their titles."""
-    return make_dataclass(f"{item.__name__}Page", [("items", list[item]), ("next", str | None)])
+    return TypedDict(f"{item.__name__}Page", {"items": list[item], "next": str | None})  # type: ignore[operator]
 
 
 def page_answer(item: Any, example: Any) -> dict[int, dict[str, Any]]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from app.api.bodies import UTF8_MARK, chunks, media_type, too_large
 from app.api.forms import FormShape, read_form
-from app.api.guard import Call, GalleryCall
+from app.api.guard import Call
 from app.api.json_bodies import MOST_VECTORS, decode_pictures, read_object, too_many_vectors
 from app.services.galleries.uploads import Upload, check_kind
 from app.storage.folder import disk_errors
@@ -24,7 +24,7 @@ SMALL_PROBES, SMALL_BYTES = 5, MIB  # A camera's frame, or a few to combine. Mor
 
 
 @dataclass(slots=True)
-class Sent:
+class SentBody:
     """A request's pictures, or else its vectors, and its text fields."""
 
     uploads: Sequence[Upload] = ()
@@ -48,17 +48,17 @@ class Sent:
 
 
 @asynccontextmanager
-async def read(call: Call, *text_fields: str) -> AsyncIterator[Sent]:
+async def read(call: Call, *text_fields: str) -> AsyncIterator[SentBody]:
     """What was sent: vectors for a `vector` gallery, and otherwise at least one picture."""
     limits, kind = call.services.settings.limits, media_type(call)
     shape = FormShape(("files",), text_fields, limits.request_files, limits.picture_bytes, limits.request_bytes)
-    gallery = call.gallery if isinstance(call, GalleryCall) else None
+    gallery = call.addressed
     if gallery and kind.startswith(("multipart/", "image/")):
         check_kind(gallery, vectors=False)
     with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as spool:
         if kind == "multipart/form-data":
             form = await read_form(call, shape, spool)
-            sent = Sent(form.required("files"), texts=form.texts)
+            sent = SentBody(form.required("files"), texts=form.texts)
         else:
             is_json = kind == "application/json" or bool(gallery and gallery.kind == "vector")
             sent = await _read_whole(call, shape, spool, is_json)
@@ -78,7 +78,7 @@ async def spool_body(call: Call, limit: int, spool: IO[bytes]) -> Upload:
     return Upload(None, spool, 0, spool.tell())
 
 
-async def _read_whole(call: Call, shape: FormShape, spool: IO[bytes], is_json: bool) -> Sent:
+async def _read_whole(call: Call, shape: FormShape, spool: IO[bytes], is_json: bool) -> SentBody:
     limits = call.services.settings.limits
     body = await spool_body(call, limits.json_bytes if is_json else limits.picture_bytes, spool)
     if not body.size:
@@ -86,13 +86,13 @@ async def _read_whole(call: Call, shape: FormShape, spool: IO[bytes], is_json: b
     # `curl -d` calls anything a form, and no picture starts with a brace.
     if not (is_json or Upload(None, spool, 0, len(UTF8_MARK) + 1).read().removeprefix(UTF8_MARK).startswith(b"{")):
         spool.seek(body.size)
-        return Sent([body])
+        return SentBody([body])
     if body.size > limits.json_bytes:
         raise too_large("The body", limits.json_bytes)
     return await call.compute(_from_json, body, shape, limits) if call.large else _from_json(body, shape, limits)
 
 
-def _from_json(body: Upload, shape: FormShape, limits: Limits) -> Sent:
+def _from_json(body: Upload, shape: FormShape, limits: Limits) -> SentBody:
     fields = read_object(body.read(), limits.vector_length)
     images, vectors = fields.pop("images", None), fields.pop("vectors", None)
     if unknown := [name for name in fields if name not in shape.text_fields]:
@@ -105,13 +105,13 @@ def _from_json(body: Upload, shape: FormShape, limits: Limits) -> Sent:
             raise InvalidRequest("vectors: Give a list of one or more vectors, each a list of numbers: [[0.1, 0.2]].")
         if len(vectors) > MOST_VECTORS:
             raise too_many_vectors()
-        return Sent(vectors=vectors, texts=texts)
+        return SentBody(vectors=vectors, texts=texts)
     if not isinstance(images, list):
         raise InvalidRequest("images: Give a list of one or more strings, each base64 or a data URL.")
     if len(images) > shape.most_files:
         raise shape.too_many("images")
     named = [(f"images.{index}", text) for index, text in enumerate(images)]
-    return Sent(decode_pictures(named, shape.file_bytes, body.spool), texts=texts)
+    return SentBody(decode_pictures(named, shape.file_bytes, body.spool), texts=texts)
 
 
 def _as_text(name: str, value: Any) -> str:

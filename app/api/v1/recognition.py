@@ -1,26 +1,24 @@
 """Routes that recognise."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-from fastapi import Query
 from pydantic import Field
 
-from app.api.guard import GalleryCall, InGallery, guarded_router
+from app.api.dependencies import InGallery, guarded_router, read_query
+from app.api.guard import Call
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
-from app.api.pacing import is_small
 from app.api.v1 import probes
 from app.api.v1.sightings import SourceQuery
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
-from app.services.recognition.probes import Sent
+from app.services.recognition.probes import Sources
 from app.services.recognition.questions import Question, Seen
 from app.services.recognition.recognition import Recognition
 from app.services.recognition.stopwatch import Stopwatch
 from app.services.sightings.recorder import Passage
-from app.storage.records import Gallery
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
 from nearspan.schemas.recognition import Classified, Verified
 
@@ -58,9 +56,10 @@ class ClassifyQuery(MatchQuery):
         {200: json_answer(Classified, CLASSIFIED)},
         ERRORS,
         probes.described_body(vectors=True),
+        ClassifyQuery,
     ),
 )
-async def classify(call: InGallery, options: Annotated[ClassifyQuery, Query()]) -> Classified:
+async def classify(call: InGallery) -> Classified:
     """Send multipart `files`, one picture's raw bytes, or JSON `images` or `vectors`.
 
     `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
@@ -71,14 +70,13 @@ async def classify(call: InGallery, options: Annotated[ClassifyQuery, Query()]) 
 
     With `source`, a gallery that keeps sightings records each result that has candidates.
     """
+    options = read_query(call, ClassifyQuery)
     question, passage = Question(**{name: getattr(options, name) for name in QUESTION_FIELDS}), options.passage()
     async with probes.read(call) as sent:
         return await classify_probes(call, sent.probes, question, passage)
 
 
-async def classify_probes(
-    call: GalleryCall, sent: Sent, question: Question, passage: Passage | None = None
-) -> Classified:
+async def classify_probes(call: Call, sent: Sources, question: Question, passage: Passage | None = None) -> Classified:
     answers = 1 if question.combine else len(sent)
     if answers * min(question.top_k, call.gallery.subjects) > MOST_CANDIDATES:
         raise TooLarge(f"One answer holds at most {MOST_CANDIDATES:,} candidates. Lower top_k, or send fewer probes.")
@@ -99,13 +97,15 @@ async def classify_probes(
         {200: json_answer(Verified, VERIFIED)},
         [*ERRORS, SubjectNotFound, NoFaceFound, FaceTooSmall],
         probes.described_body(vectors=True, subject=probes.SUBJECT),
+        MatchQuery,
     ),
 )
-async def verify(call: InGallery, options: Annotated[MatchQuery, Query()], subject: probes.InQuery = None) -> Verified:
+async def verify(call: InGallery, subject: probes.InQuery = None) -> Verified:
     """Send `subject` with multipart `files` or JSON `images` or `vectors`, or a picture's raw bytes with `?subject=`.
 
     Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face.
     """
+    options = read_query(call, MatchQuery)
     question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
     passage = options.passage()
     async with probes.read(call, "subject") as sent:
@@ -113,26 +113,19 @@ async def verify(call: InGallery, options: Annotated[MatchQuery, Query()], subje
 
 
 async def verify_probes(
-    call: GalleryCall, sent: Sent, question: Question, subject: str, passage: Passage | None = None
+    call: Call, sent: Sources, question: Question, subject: str, passage: Passage | None = None
 ) -> Verified:
     verified, recorded = await _ask(call, partial(Recognition.verify, name=subject), sent, question, passage)
     return replace(verified, recorded=True) if recorded else verified
 
 
 async def _ask(
-    call: GalleryCall, work: Callable[..., T], sent: Sent, question: Question, passage: Passage | None
+    call: Call, work: Callable[..., T], sent: Sources, question: Question, passage: Passage | None
 ) -> tuple[T, bool]:
     """The answer, and whether it was recorded."""
     seen: list[Seen] = []
     gallery, watch = await call.services.readiness.ready(call.gallery), Stopwatch()
     asked = (call.key, gallery, sent, question, watch, seen)
-    result = await call.compute(work, call.services.recognition, *asked, sort=_sort(call, gallery, sent, question))
+    result = await call.compute(work, call.services.recognition, *asked)
     call.context.metrics.time_stages(watch.laps)
     return result, passage is not None and await call.services.recording.record(gallery, passage, seen)
-
-
-def _sort(call: GalleryCall, gallery: Gallery, sent: Sent, question: Question) -> Hashable:
-    """What decides how long an answer takes. None where it may wait for storage, or depends on what a picture shows."""
-    if question.explain or call.services.modalities[gallery.kind].finds_faces or not is_small(sent):
-        return None
-    return (gallery.id, gallery.model, question.top_k) if call.services.indexes.current(gallery) else None

@@ -15,7 +15,8 @@ from pydantic import BaseModel, Field
 from sse_starlette import EventSourceResponse
 from starlette.types import Receive, Scope, Send
 
-from app.api.guard import GalleryCall, InGallery, guarded_router
+from app.api.dependencies import InGallery, guarded_router
+from app.api.guard import Call
 from app.api.operations import file_answer, operation
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.errors import Busy, GalleryNotFound
@@ -154,7 +155,7 @@ def stream_sightings(
 
 
 class _EventStream(EventSourceResponse):
-    def __init__(self, call: GalleryCall, after: int) -> None:
+    def __init__(self, call: Call, after: int) -> None:
         super().__init__(_events(call, after), sep="\n", send_timeout=STALLED_SECONDS)
         self._call = call
 
@@ -162,9 +163,8 @@ class _EventStream(EventSourceResponse):
         call = self._call
         streams: Counter[str] = call.context.streams
         if streams[call.key.id] >= MOST_STREAMS:
-            busy = Busy(f"This key has {MOST_STREAMS} streams open. Close some, or use another key.")
-            await call.dialect.refusal(busy.problem)(scope, receive, send)
-        elif scope["method"] == "HEAD":
+            raise Busy(f"This key has {MOST_STREAMS} streams open. Close some, or use another key.")
+        if scope["method"] == "HEAD":
             await Response(media_type=self.media_type)(scope, receive, send)
         else:
             streams[call.key.id] += 1
@@ -175,7 +175,7 @@ class _EventStream(EventSourceResponse):
                 streams[call.key.id] -= 1
 
 
-async def _events(call: GalleryCall, after: int) -> AsyncIterator[dict[str, Any]]:
+async def _events(call: Call, after: int) -> AsyncIterator[dict[str, Any]]:
     """Workers and replicas share only the catalogue, where one lookup gives the key and the latest number."""
     yield {"id": call.gallery.public_id(after)}
     with suppress(NearspanError):  # Whatever it is, the reader learns of it on connecting again.

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Path, Response
 from pydantic import BaseModel, ConfigDict
 
-from app.api.guard import InGallery, guarded_router
+from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
 from app.api.v1.enrollment import ENROLLED

@@ -12,7 +12,7 @@ from nearspan.samples.regions import Region, Shape
 from nearspan.schemas.problems import Problem
 from nearspan.schemas.recognition import Result
 
-Sent = Sequence[Upload | Sequence[float] | Region]  # A region is a face that the caller has found already.
+Sources = Sequence[Upload | Sequence[float] | Region]  # A region is a face that the caller has found already.
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ class Probe:
         return Result(self.index, self.filename, self.box, None, [], Problem.of(self.error) if self.error else None)
 
 
-def probes_of(sent: Sent, modality: Modality, shape: Shape, question: Question) -> list[Probe]:
+def probes_of(sent: Sources, modality: Modality, shape: Shape, question: Question) -> list[Probe]:
     """Where all that was sent makes one answer, a bad file is an error. Otherwise it spoils only its own result."""
     max_faces = 1 if question.combine else question.max_faces
     probes = []

@@ -8,7 +8,7 @@ import orjson
 from app.services.models.indexes import Indexes
 from app.services.models.served_model import Serving
 from app.services.recognition.explanation import MOST_EXPLAINED, explain
-from app.services.recognition.probes import Probe, Sent, probes_of
+from app.services.recognition.probes import Probe, Sources, probes_of
 from app.services.recognition.questions import Question, Seen
 from app.services.recognition.stopwatch import Stopwatch
 from app.storage.records import Gallery, Key
@@ -29,7 +29,7 @@ class Recognition:
     indexes: Indexes
 
     def classify(
-        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, seen: list[Seen]
+        self, key: Key, gallery: Gallery, sent: Sources, question: Question, watch: Stopwatch, seen: list[Seen]
     ) -> Classified:
         """Each answer that has candidates is also added to `seen`."""
         serving, probes = self._prepare(key, gallery, sent, question, watch)
@@ -50,7 +50,14 @@ class Recognition:
         return Classified(serving.model.version, found.threshold, results)
 
     def verify(
-        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch, seen: list[Seen], name: str
+        self,
+        key: Key,
+        gallery: Gallery,
+        sent: Sources,
+        question: Question,
+        watch: Stopwatch,
+        seen: list[Seen],
+        name: str,
     ) -> Verified:
         subject = subject_name(name)
         if len(sent) > 1 and not question.combine:
@@ -66,7 +73,7 @@ class Recognition:
         return Verified(decision.match, decision.score, decision.threshold, serving.model.version, usable[0].box)
 
     def _prepare(
-        self, key: Key, gallery: Gallery, sent: Sent, question: Question, watch: Stopwatch
+        self, key: Key, gallery: Gallery, sent: Sources, question: Question, watch: Stopwatch
     ) -> tuple[Serving, list[Probe]]:
         """Decode what was sent, once it is clear that the question may be asked and can be answered."""
         watch.lap("queue")
