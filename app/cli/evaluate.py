@@ -101,8 +101,8 @@ def _show(measured: "EvaluationResult", names: list[str]) -> None:
     if measured.copied_probes:
         warn(f"{counted(measured.copied_probes, 'probe')} had been enrolled or learned from, which flatters the rates.")
     if left_out := measured.left_out:
-        shown = ", ".join(left_out[:MOST_LEFT_OUT_SHOWN]) + ", ..." * (len(left_out) > MOST_LEFT_OUT_SHOWN)
-        say(f"Left out, with too few samples: {counted(len(left_out), 'subject')} ({shown}).")
+        shown = ", ".join(left_out[:MOST_LEFT_OUT_SHOWN]) + ", ..." * (measured.left_out_count > MOST_LEFT_OUT_SHOWN)
+        say(f"Left out, with too few samples: {counted(measured.left_out_count, 'subject')} ({shown}).")
 
 
 def _save(client: "Client", paths: dict[str, str], folder: Path) -> None:

@@ -1,13 +1,12 @@
 """Following a job, and the `job` commands."""
 
-from itertools import islice
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from app.cli import options
 from app.cli.connection import connected
-from app.cli.output import local_time, percent, progress, say, show, show_json, table, warn
+from app.cli.output import local_time, newest, percent, progress, say, show, show_json, table, warn
 
 if TYPE_CHECKING:
     from nearspan import Client
@@ -47,7 +46,7 @@ def list_jobs(
 ) -> None:
     """List jobs, newest first."""
     with connected(url) as client:
-        found = list(islice(client.jobs(gallery), limit))
+        found = newest(client.jobs(gallery), limit)
     if as_json:
         return show_json(found)
     rows = [(j.id, j.type, j.gallery, _purpose(j), j.status, percent(j.progress), local_time(j.created)) for j in found]

@@ -1,6 +1,5 @@
 """The `key` and `audit` commands."""
 
-from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,8 +7,8 @@ import typer
 from app.cli import options
 from app.cli.connection import connected, local_key
 from app.cli.exits import Failure
-from app.cli.output import local_time, show, show_json, table, warn
-from app.domain import Role
+from app.cli.output import local_time, newest, show, show_json, table, warn
+from nearspan.schemas.keys import Role
 
 if TYPE_CHECKING:
     from nearspan.schemas.keys import AuditEntry, KeyUpdate
@@ -59,7 +58,7 @@ def create(
     with connected(url) as client:
         made = client.create_key(name, role, gallery)
     warn(f"Made the {role} key {made.id}, for {_reach(made.galleries)}. It is shown only this once.")
-    show(made, as_json, made.key or "")
+    show(made, as_json, made.key)
 
 
 @key.command("list")
@@ -124,7 +123,7 @@ def audit(
         entries = client.audit(
             gallery=gallery, subject=subject, action=action, key=key, reference=reference, since=since, until=until
         )
-        found = list(islice(entries, limit))
+        found = newest(entries, limit)
     if as_json:
         return show_json(found)
     rows = [

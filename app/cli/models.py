@@ -83,6 +83,8 @@ def describe(trained: "Model") -> None:
         say(f"  {confusion.subject} was taken for {confusion.confused_with} {counted(confusion.count, 'time')}.")
     for suspect in quality.suspects[:MOST_FINDINGS]:
         say(f"  Sample {suspect.sample} of {suspect.subject} looks like {suspect.looks_like}. Is it mislabelled?")
+    if more := len(quality.confusions[MOST_FINDINGS:]) + len(quality.suspects[MOST_FINDINGS:]):
+        say(f"  And {counted(more, 'more finding')}: add --json to `nearspan model show`.")
 
 
 @model.command("list")

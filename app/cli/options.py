@@ -13,7 +13,7 @@ Url = Annotated[str | None, typer.Option("--url", metavar="URL", help="The serve
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Wait = Annotated[bool, typer.Option(help="Wait for the job, or only print its id.")]
-Limit = Annotated[int, typer.Option(min=1, help="How many to list.")]
+Limit = Annotated[int, typer.Option(min=0, help="How many to list; 0 for all.")]
 NewKind = Annotated[Kind | None, typer.Option(help="Make the gallery, of this kind, if it does not exist.")]
 Layout = Annotated[SubjectFrom | None, typer.Option(help="Which part of a path names the subject.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]

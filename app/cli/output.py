@@ -5,10 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 import typer
 
+Item = TypeVar("Item")
 Report = Callable[[float], None]
 
 
@@ -54,6 +56,15 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str 
             cells.append(padding + cell if heading.endswith(">") else cell + padding)
         text = "  ".join(cells).rstrip()
         print(typer.style(text, bold=True) if number == 0 and sys.stdout.isatty() else text)
+
+
+def newest(items: Iterable[Item], limit: int) -> list[Item]:
+    """The start of a list that has the newest first, or with a limit of 0 all of it. It says if any were left out."""
+    found = list(islice(items, limit + 1 if limit else None))
+    if 0 < limit < len(found):
+        warn(f"There are more than the {limit:,} newest that are listed. Add --limit 0 for all.")
+        found.pop()
+    return found
 
 
 def counted(count: int, noun: str) -> str:

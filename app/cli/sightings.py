@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +12,7 @@ import typer
 from app.cli import catalogue, options
 from app.cli.connection import connected
 from app.cli.exits import Failure, confirm
-from app.cli.output import counted, local_time, printable, say, show, show_json, table, warn
+from app.cli.output import counted, local_time, newest, printable, say, show, show_json, table, warn
 from app.cli.streams import STANDARD
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def sightings(
         every = client.sightings(
             gallery, subject=subject, visitor=visitor, source=source, since=since, until=until, timezone=zone
         )
-        found = list(islice(every, limit))
+        found = newest(every, limit)
         hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
     if as_json:
         show_json(found)
