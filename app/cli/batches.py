@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from app.cli.output import progress
 from nearspan.errors import NearspanError
-
-if TYPE_CHECKING:
-    from nearspan.schemas.problems import Problem
+from nearspan.schemas.problems import Problem
 
 # Nobody could be named, and yet nothing is wrong with the file.
 NOBODY_CODES = ("no_face_found", "face_too_small")
@@ -19,14 +17,12 @@ def answered(
     label: str,
     requests: Sequence[tuple[list[str], Any]],
     ask: Callable[[Any], Any],
-    refused: Callable[[int, str, "Problem"], Any],
+    refused: Callable[[int, str, Problem], Any],
 ) -> Any:
     """The last request's answer, with the results of all. Each request is what to call its probes, and the probes.
 
     `refused` makes the result of a bad file from its index, name and problem.
     """
-    from nearspan.schemas.fields import parse
-    from nearspan.schemas.problems import Problem
 
     results = []
     answer, refusal, done = None, None, 0
@@ -40,7 +36,7 @@ def answered(
                 if len(names) > 1 or error.code not in BAD_FILE_CODES:
                     raise
                 refusal = error
-                results.append(refused(done, names[0], parse(Problem, error.problem)))
+                results.append(refused(done, names[0], Problem.of(error)))
             report(done := done + len(names))
     if answer is None:
         assert refusal is not None

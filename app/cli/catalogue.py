@@ -13,10 +13,10 @@ from app.cli.exits import Failure, confirm
 from app.cli.output import as_text, counted, local_time, metadata_line, printable, say, show, show_json, table
 from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
+from nearspan.schemas.galleries import Gallery, Keeping
 
 if TYPE_CHECKING:
     from nearspan import Client
-    from nearspan.schemas.galleries import Gallery, Keeping
 
 SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
 gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
@@ -97,7 +97,7 @@ def delete_gallery(
     show_erasure(name, reference, as_json)
 
 
-def _gallery_table(found: list["Gallery"]) -> None:
+def _gallery_table(found: list[Gallery]) -> None:
     rows = [(g.name, g.kind, g.subjects, g.samples, g.model, "pending" if g.erasure_pending else None) for g in found]
     headings = ("name", "kind", "subjects>", "samples>", "model>", "erasure")
     table(headings, rows, "There are no galleries. Make one with `nearspan gallery create`.")

@@ -13,13 +13,13 @@ from app.cli.connection import connected
 from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
 from app.cli.output import metadata_line, show, show_json, table, warn
 from nearspan import errors
+from nearspan.client.options import ClassifyOptions
+from nearspan.schemas.faces import Compared
+from nearspan.schemas.problems import Problem
+from nearspan.schemas.recognition import Classified, Result, Verified
 
 if TYPE_CHECKING:
     from nearspan import Client
-    from nearspan.client.options import ClassifyOptions
-    from nearspan.schemas.faces import Compared
-    from nearspan.schemas.problems import Problem
-    from nearspan.schemas.recognition import Classified, Result, Verified
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
@@ -80,14 +80,14 @@ def verify(
     conclude(answer, as_json)
 
 
-def conclude(answer: "Verified | Compared", as_json: bool) -> None:
+def conclude(answer: Verified | Compared, as_json: bool) -> None:
     """Show whether it is a match, and exit accordingly."""
     verdict = "Match" if answer.match else "No match"
     show(answer, as_json, f"{verdict}: score {answer.score:.2f}, threshold {answer.threshold:.2f}.")
     raise typer.Exit(SUCCESS if answer.match else UNKNOWN)
 
 
-def show_results(answer: "Classified") -> None:
+def show_results(answer: Classified) -> None:
     boxes = any(result.box for result in answer.results)
     described = any(result.metadata for result in answer.results)
     rows = []
@@ -133,23 +133,21 @@ def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str]
 
 
 def _classified(
-    client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: "ClassifyOptions"
-) -> "Classified":
-    from nearspan.schemas.recognition import Result
-
-    def refused(index: int, name: str, problem: "Problem") -> Result:
+    client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: ClassifyOptions
+) -> Classified:
+    def refused(index: int, name: str, problem: Problem) -> Result:
         return Result(index, name, None, None, [], problem)
 
     return answered("Classifying", requests, lambda probes: client.classify(gallery, probes, **asked), refused)
 
 
-def _exit_code(result: "Result") -> int:
+def _exit_code(result: Result) -> int:
     if result.error and result.error.code not in NOBODY_CODES:
         return FAILURE
     return UNKNOWN if result.subject is None else SUCCESS
 
 
-def _save_explanations(results: Sequence["Result"], folder: Path) -> None:
+def _save_explanations(results: Sequence[Result], folder: Path) -> None:
     from nearspan.client.transport import writing
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,9 +12,7 @@ from app.cli.batches import NOBODY_CODES, answered
 from app.cli.connection import connected
 from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
 from app.cli.output import counted, show_json, table, warn
-
-if TYPE_CHECKING:
-    from nearspan.schemas.faces import DetectedFace
+from nearspan.schemas.faces import DetectedFace
 
 Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
 MinFace = Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")]
@@ -79,19 +77,17 @@ def embed(
 
 
 def _asked(ask: Callable[[list[Path]], Any], paths: Sequence[Path]) -> Any:
-    from nearspan.schemas.faces import DetectedFace
-
     batches = files.batches(files.wanted(files.find(paths), vectors=False))
     requests = [([str(path) for path in batch], batch) for batch in batches]
     return answered("Finding faces", requests, ask, lambda index, name, error: DetectedFace(index, name, error=error))
 
 
-def _row(face: "DetectedFace") -> tuple[object, ...]:
+def _row(face: DetectedFace) -> tuple[object, ...]:
     box, confidence = face.box and ",".join(map(str, face.box)), face.confidence and f"{face.confidence:.2f}"
     return face.filename, box, confidence, f"({face.error.code})" if face.error else " ".join(face.warnings)
 
 
-def _exit_code(results: Sequence["DetectedFace"]) -> int:
+def _exit_code(results: Sequence[DetectedFace]) -> int:
     errors = [result.error for result in results if result.error]
     bad_files = [error for error in errors if error.code not in NOBODY_CODES]
     for error in bad_files:

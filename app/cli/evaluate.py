@@ -10,10 +10,10 @@ from app.cli.connection import connected
 from app.cli.exits import Failure
 from app.cli.output import counted, percent, progress, say, show_json, table, warn
 from app.cli.recipes import parse_recipe
+from nearspan.schemas.evaluation import EvaluationResult
 
 if TYPE_CHECKING:
     from nearspan import Client
-    from nearspan.schemas.evaluation import EvaluationResult
 
 MOST_LEFT_OUT_SHOWN = 10
 
@@ -41,7 +41,6 @@ def evaluate(
     \b
     nearspan evaluate staff -r auto -r mnsmc -r mnsmc,projection=lda,name=Fisherfaces
     """
-    from nearspan.schemas.evaluation import EvaluationResult
 
     splits = _given(train_per_subject=train_per_subject, repeats=repeats, seed=seed)
     if probes and splits:
@@ -80,7 +79,7 @@ def _numbers(text: str) -> list[int]:
         raise Failure("--dims takes whole numbers, such as 20,60,100.") from None
 
 
-def _show(measured: "EvaluationResult", names: list[str]) -> None:
+def _show(measured: EvaluationResult, names: list[str]) -> None:
     headings = ["recipe", "stages", "rank-1>", "sd>", "eer>"]
     rows = [
         [name, result.label, percent(result.rank1), percent(result.rank1_sd), percent(result.eer)]

@@ -1,23 +1,23 @@
 """Following a job, and the `job` commands."""
 
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import options
 from app.cli.connection import connected
 from app.cli.output import local_time, newest, percent, progress, say, show, show_json, table, warn
+from nearspan.schemas.fields import Record
+from nearspan.schemas.jobs import JobReport
 
 if TYPE_CHECKING:
     from nearspan import Client
-    from nearspan.schemas.jobs import JobReport
 
-Record = TypeVar("Record")
 JobId = Annotated[str, typer.Argument(help="The job's id.")]
 job = typer.Typer(name="job", help="List, follow and cancel jobs.")
 
 
-def follow(client: "Client", started: "JobReport", label: str, shape: type[Record]) -> Record:
+def follow(client: "Client", started: JobReport, label: str, shape: type[Record]) -> Record:
     """Wait for a job that this command started. Ctrl-C cancels it."""
     from nearspan.client.operations import outcome
 
@@ -28,11 +28,11 @@ def follow(client: "Client", started: "JobReport", label: str, shape: type[Recor
         raise
 
 
-def leave(started: "JobReport", as_json: bool) -> None:
+def leave(started: JobReport, as_json: bool) -> None:
     show(started, as_json, started.id)
 
 
-def _watched(client: "Client", job_id: str, label: str) -> "JobReport":
+def _watched(client: "Client", job_id: str, label: str) -> JobReport:
     with progress(label) as report:
         return client.wait(job_id, on_progress=lambda now: report(now.progress))
 
@@ -53,7 +53,7 @@ def list_jobs(
     return table(("id", "type", "gallery", "for", "status", "done>", "created"), rows, "There are no jobs.")
 
 
-def _purpose(found: "JobReport") -> str:
+def _purpose(found: JobReport) -> str:
     """An import's files, or the methods of a training or an evaluation."""
     if not (request := found.request):
         return "automatic" if found.automatic else ""
@@ -84,7 +84,7 @@ def cancel(job_id: JobId, as_json: options.Json = False, url: options.Url = None
         _show(client.cancel(job_id), as_json)
 
 
-def _show(found: "JobReport", as_json: bool) -> None:
+def _show(found: JobReport, as_json: bool) -> None:
     show(found, as_json, f"{found.type} job {found.id}: {found.status}, {percent(found.progress)} done.")
     if found.error and not as_json:
         say(found.error["detail"])

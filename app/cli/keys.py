@@ -1,6 +1,6 @@
 """The `key` and `audit` commands."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -8,10 +8,7 @@ from app.cli import options
 from app.cli.connection import connected, local_key
 from app.cli.exits import Failure
 from app.cli.output import local_time, newest, show, show_json, table, warn
-from nearspan.schemas.keys import Role
-
-if TYPE_CHECKING:
-    from nearspan.schemas.keys import AuditEntry, KeyUpdate
+from nearspan.schemas.keys import AuditEntry, KeyUpdate, Role
 
 KeyId = Annotated[str, typer.Argument(help="The key's id, from `key list`.")]
 SHORT_ID = 6  # An id's last characters tell two keys of one name apart.
@@ -137,13 +134,13 @@ def _key_label(name: str, key_id: str) -> str:
     return f"{name} ({key_id[-SHORT_ID:]})"
 
 
-def _subject(entry: "AuditEntry") -> str | None:
+def _subject(entry: AuditEntry) -> str | None:
     if entry.subject_id is None:
         return None
     return f"{entry.subject or 'erased'} (no. {entry.subject_id}{', merged' if entry.merged_into else ''})"
 
 
-def _remark(entry: "AuditEntry") -> str | None:
+def _remark(entry: AuditEntry) -> str | None:
     if entry.erasure_pending is not None:
         return f"reference {entry.id}, {'under way' if entry.erasure_pending else 'done'}"
     other = entry.details.get("key_id")

@@ -1,6 +1,6 @@
 """The `train` and `model` commands."""
 
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, cast
 
 import typer
 
@@ -9,10 +9,8 @@ from app.cli.connection import connected
 from app.cli.exits import confirm
 from app.cli.output import counted, local_time, percent, say, show, show_json, table
 from app.cli.recipes import parse_size, stages
-
-if TYPE_CHECKING:
-    from nearspan.client.options import RecipeOptions
-    from nearspan.schemas.models import Model
+from nearspan.client.options import RecipeOptions
+from nearspan.schemas.models import Model
 
 MOST_FINDINGS = 5
 Version = Annotated[int, typer.Argument(min=0, help="The model's version.")]
@@ -39,7 +37,6 @@ def train(
     url: options.Url = None,
 ) -> None:
     """Train a model. The defaults suit most galleries."""
-    from nearspan.schemas.models import Model
 
     fields = {
         "method": method,
@@ -55,7 +52,7 @@ def train(
         "rank": rank,
         "false_match_rate": false_match_rate,
     }
-    recipe = cast("RecipeOptions", {name: value for name, value in fields.items() if value is not None})
+    recipe = cast(RecipeOptions, {name: value for name, value in fields.items() if value is not None})
     with connected(url) as client:
         job = client.start_train(gallery, activate=activate, **recipe)
         if not wait:
@@ -64,7 +61,7 @@ def train(
     return show_json(trained) if as_json else describe(trained)
 
 
-def describe(trained: "Model") -> None:
+def describe(trained: Model) -> None:
     quality = trained.quality
     source = f"{counted(trained.samples, 'sample')} of {counted(trained.subjects, 'subject')}"
     state = "active" if trained.active else "not active"
@@ -136,6 +133,6 @@ def delete(
     show({"deleted": version}, as_json, f"Deleted model {version}.")
 
 
-def _state(found: "Model") -> str:
+def _state(found: Model) -> str:
     flags = {"active": found.active, "automatic": found.automatic, "damaged": found.damaged}
     return ", ".join(name for name, holds in flags.items() if holds)

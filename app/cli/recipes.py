@@ -2,12 +2,10 @@
 
 import json
 import re
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from app.cli.exits import Failure
-
-if TYPE_CHECKING:
-    from nearspan.client.options import RecipeOptions
+from nearspan.client.options import RecipeOptions
 
 
 def parse_size(text: str) -> tuple[int, int]:
@@ -16,7 +14,7 @@ def parse_size(text: str) -> tuple[int, int]:
     return int(size[1]), int(size[2])
 
 
-def parse_recipe(text: str) -> "RecipeOptions":
+def parse_recipe(text: str) -> RecipeOptions:
     """A word by itself is the method. The server checks the fields."""
     recipe: dict[str, Any] = {}
     for part in text.replace(",", " ").split():
@@ -28,7 +26,7 @@ def parse_recipe(text: str) -> "RecipeOptions":
             recipe[name.replace("-", "_") or "method"] = parse_size(value) if name == "size" else json.loads(value)
         except ValueError:
             recipe[name or "method"] = value
-    return cast("RecipeOptions", recipe)
+    return cast(RecipeOptions, recipe)
 
 
 def stages(recipe: dict[str, Any]) -> str:

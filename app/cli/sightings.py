@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,9 +14,7 @@ from app.cli.connection import connected
 from app.cli.exits import Failure, confirm
 from app.cli.output import counted, local_time, newest, printable, say, show, show_json, table, warn
 from app.cli.streams import STANDARD
-
-if TYPE_CHECKING:
-    from nearspan.schemas.sightings import Sighting
+from nearspan.schemas.sightings import Sighting
 
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this date, or this time in RFC 3339.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="To the end of this date, or before this time.")]
@@ -169,7 +167,7 @@ def _clock(moment: str) -> str:
     return f"{datetime.fromisoformat(moment):%H:%M:%S}"
 
 
-def _cells(one: "Sighting") -> Sequence[str | None]:
+def _cells(one: Sighting) -> Sequence[str | None]:
     who = one.subject or (f"(visitor {one.visitor})" if one.visitor else "(unknown)")
     return (
         _local(one.first_seen),
@@ -180,6 +178,6 @@ def _cells(one: "Sighting") -> Sequence[str | None]:
     )
 
 
-def _print_now(one: "Sighting", as_json: bool) -> None:
+def _print_now(one: Sighting, as_json: bool) -> None:
     first_seen, _, *rest = _cells(one)
     print(json.dumps(vars(one)) if as_json else printable("  ".join(filter(None, (first_seen, *rest)))), flush=True)

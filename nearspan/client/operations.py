@@ -1,7 +1,6 @@
 """One method for each operation of the API."""
 
 import base64
-import io
 import os
 import ssl
 import time
@@ -97,8 +96,7 @@ class Client(SightingOperations):
     def enroll(self, gallery: str, subject: str, samples: Inputs, *, box: Sequence[int] | None = None) -> Enrolled:
         """Enrol pictures or vectors, all or nothing. `box` is the part to use: x, y, width, height."""
         part = {} if box is None else {"box": ",".join(map(str, box))}
-        body = body_of(samples, subject=subject, **part)
-        return self._call(Enrolled, "POST", in_gallery(gallery, "enroll"), repeatable=True, **body)
+        return self._ask(Enrolled, in_gallery(gallery, "enroll"), samples, {}, subject=subject, **part)
 
     def import_archive(
         self, gallery: str, archive: Archive | None = None, **options: Unpack[ImportOptions]
@@ -146,7 +144,7 @@ class Client(SightingOperations):
 
     def sample_image(self, gallery: str, sample_id: str) -> bytes:
         """The region that was kept, as PNG."""
-        return self._bytes(in_gallery(gallery, "samples", sample_id, "image"))
+        return self._transport.content(in_gallery(gallery, "samples", sample_id, "image"))
 
     def delete_sample(self, gallery: str, sample_id: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
@@ -177,8 +175,7 @@ class Client(SightingOperations):
 
     def classify(self, gallery: str, probes: Inputs, **options: Unpack[ClassifyOptions]) -> Classified:
         """Name each probe, or each face in it. One bad file raises; among several, its result has an `error`."""
-        request = {"params": given(options), **body_of(probes)}
-        return self._call(Classified, "POST", in_gallery(gallery, "classify"), repeatable=True, **request)
+        return self._ask(Classified, in_gallery(gallery, "classify"), probes, options)
 
     def verify(
         self,
@@ -191,28 +188,25 @@ class Client(SightingOperations):
         **sighting: Unpack[SightingOptions],
     ) -> Verified:
         """Check that a probe, or with `combine` several frames, is this subject."""
-        options = given({"false_match_rate": false_match_rate, "combine": combine, **sighting})
-        request = {"params": options, **body_of(probes, subject=subject)}
-        return self._call(Verified, "POST", in_gallery(gallery, "verify"), repeatable=True, **request)
+        options = {"false_match_rate": false_match_rate, "combine": combine, **sighting}
+        return self._ask(Verified, in_gallery(gallery, "verify"), probes, options, subject=subject)
 
     # Faces, with no gallery
 
     def detect(self, photos: Inputs, **options: Unpack[FaceOptions]) -> Detected:
         """Each face's box and landmarks. One bad file raises; among several, its result has an `error`."""
-        request = {"params": given(options), **body_of(photos)}
-        return self._call(Detected, "POST", path_of("detect"), repeatable=True, **request)
+        return self._ask(Detected, path_of("detect"), photos, options)
 
     def embed(self, photos: Inputs, **options: Unpack[FaceOptions]) -> Embedded:
         """The same, each face with its `vector`. It needs the server's networks."""
-        request = {"params": given(options), **body_of(photos)}
-        return self._call(Embedded, "POST", path_of("embed"), repeatable=True, **request)
+        return self._ask(Embedded, path_of("embed"), photos, options)
 
     def compare(
         self, first: Input, second: Input, *, kind: str = "face", false_match_rate: float | None = None
     ) -> Compared:
         """Whether two pictures show one subject. `kind` is "face", "face_crop" or "knuckle"."""
-        request = {"params": given({"kind": kind, "false_match_rate": false_match_rate}), **body_of([first, second])}
-        return self._call(Compared, "POST", path_of("compare"), repeatable=True, **request)
+        options = {"kind": kind, "false_match_rate": false_match_rate}
+        return self._ask(Compared, path_of("compare"), [first, second], options)
 
     def networks(self) -> NetworksInUse:
         return self._call(NetworksInUse, "GET", path_of("networks"))
@@ -287,13 +281,13 @@ class Client(SightingOperations):
         return self._pages(AuditEntry, path_of("audit"), **filters)
 
     def metrics(self) -> str:
-        return self._bytes("/metrics").decode()
+        return self._transport.content("/metrics").decode()
 
     def alive(self) -> bool:
         return self._answers("/healthz")
 
     def ready(self) -> bool:
-        """Whether the server answers and can reach its storage."""
+        """Whether the server can reach its storage, and is not retraining a gallery for other networks."""
         return self._answers("/readyz")
 
     def _answers(self, path: str) -> bool:
@@ -303,9 +297,9 @@ class Client(SightingOperations):
             return False
         return True
 
-    def _bytes(self, path: str) -> bytes:
-        self._transport.download(path, buffer := io.BytesIO())
-        return buffer.getvalue()
+    def _ask(self, shape: type[Record], path: str, inputs: Inputs, query: Mapping[str, Any], **fields: str) -> Record:
+        """Send pictures or vectors. Each such request is safe to repeat."""
+        return self._call(shape, "POST", path, repeatable=True, params=given(query), **body_of(inputs, **fields))
 
     def _outcome(self, shape: type[Record], job: JobReport) -> Record:
         return outcome(shape, self.wait(job.id))
