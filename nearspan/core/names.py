@@ -12,6 +12,7 @@ from anyascii import anyascii
 from nearspan.core.domain import Caution
 
 _SEPARATORS = re.compile(r"[\s_.,'`\"-]+")
+_APOSTROPHES = re.compile("[`´ʼ‘’]")
 _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _SPACE_OUTSIDE_NUMBERS = re.compile(r"(?<![0-9]) | (?![0-9])")
 
@@ -45,8 +46,19 @@ def searchable(text: str) -> str:
     return folded if folded.isascii() else f"{folded}\n{fold(anyascii(text))}"
 
 
+def plain_spelling(name: str) -> str:
+    """The same for two ways to type one name: in any case, with any kind of apostrophe, and with any leading zeros.
+
+    Accents and spaces tell people apart: Thúy is not Thủy, and Lina is not Li Na.
+    """
+    return _LEADING_ZEROS.sub("", _APOSTROPHES.sub("'", " ".join(name.lower().split())))
+
+
 def skeleton(name: str) -> str:
-    """The same for names that differ only in case, accents, spaces, separators or leading zeros."""
+    """The same for names that differ only in case, accents, spaces, separators or leading zeros.
+
+    Such names may well be two people's, so this is a reason to ask, and never to match.
+    """
     if name.isascii() and name.isalnum():
         return _LEADING_ZEROS.sub("", name.lower())
     words = _SEPARATORS.sub(" ", fold(name))

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice, takewhile
 
 from nearspan.core.domain import Kind, SubjectFrom
-from nearspan.core.names import fold, skeleton
+from nearspan.core.names import plain_spelling, skeleton
 from nearspan.errors import InvalidRequest
 from nearspan.files import layouts, stems
 from nearspan.files.entries import Entry, clean_path
@@ -15,23 +15,37 @@ from nearspan.files.rosters import Roster
 from nearspan.files.stems import stem_of
 
 NO_ROW = "No row of the roster is for it."
+ONE_ROW_ONLY, RENAME = "Name it in one row only.", "Rename it, or say with subject_from what counts."
+MOST_ALIKE = 3  # Of the rows that one file could belong to.
 _FILE_SEPARATORS = re.compile(r"[;|,\n]")
+_WORD_BREAKS = re.compile(r"[_.,-]")
 _LEADING_ID = re.compile(r"((?=[^ _]*\d)[^ _]{3,})[ _]")
 # The members whom a file could belong to, each with the way in which the file spells them, if it does.
 Claims = dict[str, str | None]
 
 
+def _as_file_name(text: str) -> str:
+    """A file's name often has another sign where a person's has a space."""
+    return plain_spelling(_WORD_BREAKS.sub(" ", text))
+
+
 class Spellings:
-    """Finds the one name that a text spells: exactly, or else in another case, or with other spaces or zeros."""
+    """Finds the names that a text spells, or else those that it nearly spells."""
 
     def __init__(self, names: Collection[str]) -> None:
-        self._exact = set(names)
-        self._near: dict[str, list[str]] = defaultdict(list)
-        for name in names:
-            self._near[skeleton(name)].append(name)
+        self._exact, self._plain, self._near = set(names), _grouped(names, _as_file_name), _grouped(names, skeleton)
 
     def of(self, text: str) -> list[str]:
-        return [text] if text in self._exact else self._near.get(skeleton(text), [])
+        if text in self._exact:
+            return [text]
+        return (self._plain.get(_as_file_name(text)) or self._near.get(skeleton(text), []))[:MOST_ALIKE]
+
+
+def _grouped(names: Iterable[str], key: Callable[[str], str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in names:
+        groups[key(name)].append(name)
+    return groups
 
 
 def plan_files(
@@ -62,10 +76,10 @@ def plan_files(
     plan.items, plan.guessed = [], False
     names = _subjects(roster, claims, existing, plan)
     for entry, claimed in zip(files, claims, strict=True):
-        if len(claimed) == 1:
-            plan.items.append((entry, names[next(iter(claimed))]))
+        if doubt := _doubt(claimed, roster):
+            plan.failed.append((entry.path, doubt))
         elif claimed:
-            plan.failed.append((entry.path, _contested(list(claimed), roster)))
+            plan.items.append((entry, names[next(iter(claimed))]))
         else:
             plan.skipped.append(Note(entry.path, NO_ROW))
             plan.without_row.append(entry.path)
@@ -75,7 +89,7 @@ def plan_files(
 
 
 def _claims(members: Spellings, *texts: str) -> Claims:
-    """Whom the first of these texts that spells anybody spells."""
+    """Whom the first of these texts that spells anybody, even nearly, spells."""
     return next((dict.fromkeys(found, text) for text in texts if (found := members.of(text))), {})
 
 
@@ -108,12 +122,12 @@ def _by_file_column(paths: Sequence[str], roster: Roster, plan: Plan) -> list[Cl
     index: dict[str, list[int]] = defaultdict(list)
     for place, path in enumerate(paths):
         *folders, name = path.split("/")
-        for key in {fold(name), fold(stem_of(name)), *map(fold, folders[-1:])}:
+        for key in {text.lower() for text in (name, stem_of(name), *folders[-1:])}:
             index[key].append(place)
 
     def named_by(text: str) -> list[int]:
         parts = clean_path(text.strip()).split("/")
-        fits = {place: _fit(parts, paths[place]) for place in index.get(fold(parts[-1]), ())}
+        fits = {place: _fit(parts, paths[place]) for place in index.get(parts[-1].lower(), ())}
         best = max(fits.values(), default=None)
         return [place for place, fit in fits.items() if fit == best]
 
@@ -137,10 +151,10 @@ def _by_file_column(paths: Sequence[str], roster: Roster, plan: Plan) -> list[Cl
 def _fit(parts: Sequence[str], path: str) -> tuple[int, bool]:
     """How many parts, from the last, a cell shares with a path, and whether the last is spelt exactly."""
     *folders, name = path.split("/")
-    own = [*folders, name if fold(name) == fold(parts[-1]) else stem_of(name)]
-    if fold(own[-1]) != fold(parts[-1]):
+    own = [*folders, name if name.lower() == parts[-1].lower() else stem_of(name)]
+    if own[-1].lower() != parts[-1].lower():
         own = folders
-    alike = (fold(a) == fold(b) for a, b in zip(reversed(parts), reversed(own), strict=False))
+    alike = (a.lower() == b.lower() for a, b in zip(reversed(parts), reversed(own), strict=False))
     return sum(takewhile(bool, alike)), own[-1] == parts[-1]
 
 
@@ -151,18 +165,27 @@ def _subjects(roster: Roster, claims: Sequence[Claims], existing: Collection[str
         for name, spelt in claimed.items():
             if spelt and len(claimed) == 1 and name.isdecimal() and spelt.isdecimal() and len(spelt) > len(name):
                 names[name] = spelt
-    off_the_roster, taken = Spellings([name for name in existing if name not in roster.members]), set(existing)
-    rows = Counter(map(skeleton, roster.members))
+    off_the_roster = _grouped((name for name in existing if name not in roster.members), plain_spelling)
+    rows, taken = Counter(map(plain_spelling, roster.members)), set(existing)
     for name, member in roster.members.items():
-        if name in taken or rows[skeleton(name)] > 1:
+        if name in taken or rows[plain_spelling(name)] > 1:
             names[name] = name
-        elif len(known := off_the_roster.of(name)) == 1:
+        elif len(known := off_the_roster.get(plain_spelling(name), [])) == 1:
             names[name] = known[0]
             plan.warnings.append(Note(roster.place(member.row), f"{name!r} was taken for {known[0]!r}.", known[0]))
     return names
 
 
-def _contested(names: Sequence[str], roster: Roster) -> InvalidRequest:
-    whose = " or ".join(f"{name!r} (row {roster.members[name].row})" for name in names[:3])
-    way_out = "Name it in one row only." if roster.names_files else "Rename it, or say with subject_from what counts."
-    return InvalidRequest(f"It could belong to {whose}. {way_out}")
+def _doubt(claims: Claims, roster: Roster) -> InvalidRequest | None:
+    """The question to ask of a file that could be several members', or that only nearly spells one."""
+    whose = " or ".join(f"{name!r} (row {roster.members[name].row})" for name in islice(claims, MOST_ALIKE))
+    if len(claims) > 1:
+        way_out = ONE_ROW_ONLY if roster.names_files else RENAME
+        return InvalidRequest(f"It could belong to {whose}. {way_out}")
+    for name, spelt in claims.items():
+        if spelt and _as_file_name(spelt) != _as_file_name(name):
+            return InvalidRequest(
+                f"{spelt!r} is nearly {whose}, and may be somebody else. "
+                "If they are one, spell both alike, or name the file in a file_column."
+            )
+    return None

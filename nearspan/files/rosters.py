@@ -11,11 +11,13 @@ from nearspan.core.domain import subject_name
 from nearspan.core.names import skeleton
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.files.layouts import Note
-from nearspan.files.sheets import Row, Sheet, read_sheets
+from nearspan.files.rows import Row, TableSize
+from nearspan.files.sheets import Sheet, read_sheets
 
 HEADER_WITHIN_ROWS = 50
 DEFAULT_SUBJECT_COLUMN = "subject"
-_ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
+HIDDEN = "It is hidden or filtered out, so it was left out. To import it, show it and save the file again."
+_ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?[Ee]\+\d\d")
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0")  # As pandas writes a column of numbers that has a gap.
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|#+)")
 _AS_FORMULA = re.compile(r'="(.*)"')  # How some exports protect leading zeros.
@@ -139,11 +141,19 @@ def _roster(table: _Table, filename: str, options: RosterOptions) -> Roster:
     subjects = _place(header, "subject_column", options.subject_column or DEFAULT_SUBJECT_COLUMN)
     files = _place(header, "file_column", options.file_column) if options.file_column else None
     fields = {place: name for place, name in _field_names(header.cells).items() if place not in (subjects, files)}
-    for row in _without_notes(list(table.body), header, subjects, roster):
+    if header.faults:
+        raise InvalidRequest(f"A heading in row {header.number} {next(iter(header.faults.values()))}")
+    body = list(table.body)
+    # Each member's metadata has every heading, however short their row is.
+    TableSize().add(len(body) * len(header.cells), len(body) * sum(map(len, header.cells)))
+    for row in _without_notes(body, header, subjects, roster):
         cells = [_text(cell) for cell in row.cells] + [""] * (len(header.cells) - len(row.cells))
         try:
             if len(cells) > header.length and table.title is None:
                 raise InvalidRequest("It has more cells than the header. Quote any value that holds the separator.")
+            for place, fault in row.faults.items():
+                if place in fields or place in (subjects, files):
+                    raise InvalidRequest(f"Its {header.cells[place]!r} {fault}")
             name = _subject(cells[subjects], header.cells[subjects])
         except InvalidRequest as error:
             roster.failed.append((roster.place(row.number), error.with_traceback(None)))
@@ -178,7 +188,7 @@ def _field_names(header: Sequence[str]) -> dict[int, str]:
 
 
 def _without_notes(body: list[Row], header: Row, subjects: int, roster: Roster) -> Iterator[Row]:
-    """Leave out repeated headers, comments, totals, and the remarks that stand below a table."""
+    """Leave out hidden rows, repeated headers, comments, totals, and the remarks that stand below a table."""
     end = len(body)
     while _width(header) > 1 and end > 1 and _width(body[end - 1]) == 1 and len(body[end - 1].cells) <= subjects + 1:
         end -= 1
@@ -188,7 +198,9 @@ def _without_notes(body: list[Row], header: Row, subjects: int, roster: Roster) 
         first = next(cell for cell in row.cells if cell)
         comment = first.startswith(("# ", "//")) and row.cells[0] == first
         total = _TOTAL.match(first) and (at >= end - 1 or _width(row) < _width(header))
-        if comment or total or at >= remarks:
+        if row.hidden:
+            roster.warnings.append(Note(roster.place(row.number), HIDDEN))
+        elif comment or total or at >= remarks:
             roster.warnings.append(Note(roster.place(row.number), f"{first[:60]!r} was taken for a remark."))
         elif row.cells != header.cells:
             yield row

@@ -69,8 +69,9 @@ def could_be_one_subjects(folder: str, stems: Sequence[str]) -> bool:
 
 def could_name_somebody(folder: str, stem: str) -> bool:
     """Whether a file's name is more than a counter, a camera's name or its folder's."""
-    stem = stem.lower()
-    return not (stem.startswith(folder.lower()) or is_counter(stem) or _FROM_A_CAMERA.match(stem))
+    stem, folder = stem.lower(), folder.lower()
+    repeats_folder = stem.startswith(folder) and not stem.removeprefix(folder)[:1].isalpha()  # Anna is not Ann.
+    return not (repeats_folder or is_counter(stem) or _FROM_A_CAMERA.match(stem))
 
 
 def _count_from_the_start(numbers: Collection[int]) -> bool:

@@ -70,7 +70,9 @@ def test_a_roster_reads_the_same_however_it_was_saved(way):
 def test_cells_are_text_as_the_spreadsheet_shows_them():
     rows = [["Staff no.", "Since", "Hours", "Key", "Key"], [42.0, datetime.date(2024, 2, 1), 0.1 + 0.2, True, 10**12]]
     metadata = {"Since": "2024-02-01", "Hours": "0.3", "Key": "TRUE", "Key (2)": "1000000000000"}
-    for number_format, name in {"General": "42", '"E"0000': "E0042", r"00\-000": "00-042", "0.00": "42"}.items():
+    shown = {"General": "42", '"E"0000': "E0042", r"00\-000": "00-042", "0.00": "42", "#,##0": "42"}
+    shown |= dict.fromkeys(["#0000", "0000;;", "0000;@", "[$-409]0000", "0000_);(0000)"], "0042")
+    for number_format, name in shown.items():
         assert members(workbook(rows, number_format=number_format)) == {name: metadata}
 
 
@@ -139,6 +141,33 @@ def owners(*arguments, **options):
 def test_a_picture_belongs_to_the_subject_that_its_stem_or_folder_spells(path):
     assert owners(path + "|b/9999.jpg") == {path: "0042"}
     assert planned(path + "|b/9999.jpg").without_row == ["b/9999.jpg"]
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "matches"),
+    [
+        ("li_na.jpg", "Li Na", True),
+        ("LI-NA/1.jpg", "Li Na", True),
+        ("o'brien.jpg", "O’Brien", True),
+        ("Lina.jpg", "Li Na", False),
+        ("Lina/1.jpg", "Li Na", False),
+        ("Lina_2.jpg", "Li Na", False),
+        ("Li Na.jpg", "Lina", False),
+        ("Nguyễn Thúy.jpg", "Nguyễn Thủy", False),
+        ("Nguyen Thuy/1.jpg", "Nguyễn Thủy", False),
+        ("Weiss.jpg", "Weiß", False),
+    ],
+)
+def test_a_file_that_nearly_spells_a_row_is_a_question(path, name, matches):
+    for subject_from in (None, "top" if "/" in path else "prefix"):
+        plan = planned(path, f"Staff no.\n{name}\n", subject_from=subject_from)
+        assert [subject for _, subject in plan.items] == [name] * matches
+        assert [f"nearly {name!r} (row 2)" in error.detail for _, error in plan.failed] == [True] * (not matches)
+
+
+def test_the_file_column_tells_accents_apart():
+    plan = planned("Thúy.jpg", "Staff no.,Photo\n1,Thủy.jpg\n", file_column="Photo")
+    assert (plan.items, plan.without_row) == ([], ["Thúy.jpg"])
 
 
 def test_a_counter_is_not_taken_for_a_staff_number():
