@@ -18,22 +18,25 @@ COPY pyproject.toml README.md LICENSE* ./
 COPY app app
 COPY nearspan nearspan
 RUN /opt/nearspan/bin/pip install --no-cache-dir --no-deps .
-# Where the hub cannot be reached this says so, and the image does without. HF_ENDPOINT names a mirror.
-ARG HF_ENDPOINT HF_HUB_OFFLINE
-RUN mkdir /opt/nearspan/networks \
- && (NEARSPAN_NETWORKS_DIR=/opt/nearspan/networks /opt/nearspan/bin/nearspan networks fetch || true)
+# For a container that will reach no hub, `--build-arg NETWORKS=faces` puts those sets into the image.
+# A failed download fails the build, so that it is never cached as a good layer.
+ARG NETWORKS HF_ENDPOINT
+RUN mkdir /networks \
+ && if [ -n "$NETWORKS" ]; then NEARSPAN_NETWORKS_DIR=/networks /opt/nearspan/bin/nearspan networks fetch $NETWORKS; fi
 
 FROM python
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin nearspan \
- && install --directory --owner nearspan --group nearspan --mode 700 /data
+ && install --directory --owner nearspan --group nearspan --mode 700 /data /networks
 COPY --from=build /opt/nearspan /opt/nearspan
+COPY --from=build --chown=10001:10001 /networks /networks
 ENV PATH=/opt/nearspan/bin:/usr/local/bin:/usr/bin:/bin \
     NEARSPAN_DATA_DIR=/data \
-    NEARSPAN_NETWORKS_DIR=/opt/nearspan/networks
+    NEARSPAN_NETWORKS_DIR=/networks
 USER 10001:10001
 WORKDIR /data
-VOLUME /data
+VOLUME /data /networks
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
+HEALTHCHECK --interval=10s --timeout=5s --start-period=5m \
   CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]
-CMD ["nearspan", "serve", "--host", "0.0.0.0"]
+# Where the download fails it says why, the server does without, and the next start tries again.
+CMD ["sh", "-c", "nearspan networks fetch >/dev/null; exec nearspan serve --host 0.0.0.0"]

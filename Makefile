@@ -1,6 +1,9 @@
 # Each target makes the environment that it needs, in .venv, from the locks in requirements/.
-PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
-	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+# The locks have wheels for Python 3.11 to 3.14 (to 3.13 on an Intel Mac), and for macOS from 14 on.
+FITS := import platform, sys; mac = platform.mac_ver(); newest = 13 if mac[2] == "x86_64" else 14; \
+	sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, newest))
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c '$(FITS)' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist loadfile
@@ -35,7 +38,10 @@ lock:  ## Needs uv. The smaller locks take their versions from the largest.
 	$(COMPILE) --extra heic --extra cluster -c requirements/dev.txt -o requirements/cluster.txt
 
 $(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "nearspan needs Python 3.11 or later. Name it: make PYTHON=/path/to/python" >&2; exit 1; }
+	@$(or $(PYTHON),false) -c '$(FITS)' || { echo "nearspan needs Python 3.11 to 3.14 (to 3.13 on an Intel Mac)." \
+		"Install one, or name it: make PYTHON=/path/to/python" >&2; exit 1; }
+	@case "$$(sw_vers -productVersion 2>/dev/null)" in 1[0-3].*) \
+		echo "nearspan needs macOS 14 or later. On this Mac, use the container: docs/deploying.md" >&2; exit 1;; esac
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip

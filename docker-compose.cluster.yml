@@ -18,8 +18,11 @@ x-nearspan: &nearspan
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env, as docs/deploying.md shows}
     NEARSPAN_API_KEY: ${NEARSPAN_API_KEY:?set it in .env, as docs/deploying.md shows}
     NEARSPAN_CORS_ORIGINS: ${NEARSPAN_CORS_ORIGINS:-}
+  volumes:
+    - networks:/networks:ro
   networks: [inside]
   depends_on:
+    fetch: {condition: service_completed_successfully}
     postgres: {condition: service_healthy}
     bucket: {condition: service_completed_successfully}
   read_only: true
@@ -46,12 +49,30 @@ services:
 
   replica:
     <<: *nearspan
+    command: [nearspan, serve, --host, 0.0.0.0]
     deploy: {replicas: 2}
 
   worker:
     <<: *nearspan
     command: [nearspan, worker]
     healthcheck: {disable: true}  # It has no port.
+
+  # Downloads the networks for the replicas and workers, which reach no hub. Where that fails, they do without.
+  fetch:
+    <<: *nearspan
+    restart: "no"
+    command: [sh, -c, "nearspan networks fetch || true"]
+    environment:
+      HF_ENDPOINT:
+      HF_HUB_OFFLINE:
+      HTTPS_PROXY:
+      ALL_PROXY:
+      NO_PROXY:
+    volumes:
+      - networks:/networks
+    networks: [outside]
+    depends_on: {}
+    healthcheck: {disable: true}
 
   postgres:
     image: postgres:15
@@ -115,3 +136,4 @@ networks:
 volumes:
   catalogue:
   objects:
+  networks:

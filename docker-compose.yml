@@ -15,8 +15,15 @@ services:
     environment:
       NEARSPAN_API_KEY: ${NEARSPAN_API_KEY:-}
       NEARSPAN_CORS_ORIGINS: ${NEARSPAN_CORS_ORIGINS:-}
+      # For the download of the networks. Each is passed on only where it is set.
+      HF_ENDPOINT:
+      HF_HUB_OFFLINE:
+      HTTPS_PROXY:
+      ALL_PROXY:
+      NO_PROXY:
     volumes:
       - data:/data
+      - networks:/networks
     read_only: true
     tmpfs:
       - /tmp:mode=1777
@@ -26,3 +33,4 @@ services:
 
 volumes:
   data:
+  networks:

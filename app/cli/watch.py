@@ -1,24 +1,28 @@
 """The `watch` command."""
 
+import json
 import re
 import signal
+import sys
 import threading
-import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import datetime
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli import options
 from app.cli.connection import connected
 from app.cli.exits import Failure
-from app.cli.output import warn
+from app.cli.output import local_time, say, warn
 from app.domain import GALLERY_NAME
 
-PATIENCE_SECONDS = 1.0  # Somebody who stands before a live camera is asked about once their view stops improving.
+if TYPE_CHECKING:
+    from nearspan.video.asker import Answered
+
 LONGEST_SOURCE_NAME = 200
 Video = Annotated[
     str,
@@ -37,7 +41,8 @@ def watch(
         str | None, typer.Option(help="The camera's name in sightings. [default: the file's name, or 'camera']")
     ] = None,
     start: Annotated[
-        str | None, typer.Option(metavar="TIME", help="When a file's recording began, such as 2026-03-01T08:00:00.")
+        str | None,
+        typer.Option(metavar="TIME", help="When a file began, such as 2026-03-01T08:00:00. Its sightings need it."),
     ] = None,
     false_match_rate: options.Rate = None,
     min_face: Annotated[int | None, typer.Option(min=16, help="The smallest face to look for, in pixels.")] = None,
@@ -48,57 +53,73 @@ def watch(
 
     It runs to the end of a file, or until Ctrl-C, and outlasts a lost camera or server. A `recognize` key is enough.
     """
-    from app.cli.passages import Asker, Clock, Enquiry, check_gallery
-    from nearspan.faces import FaceFinder, Networks
-    from nearspan.video.frame import Frame
-    from nearspan.video.reader import open_video
-    from nearspan.video.tracker import LOOK_EVERY, Tracker
+    from nearspan.faces.opencv import require_opencv
+    from nearspan.video import reader, watch
 
     # It is not quoted, in case the arguments were swapped and it is a camera's address.
     if not re.fullmatch(GALLERY_NAME, gallery):
         raise Failure("The first argument is no gallery's name. Use: nearspan watch GALLERY SOURCE")
     if source is not None and not 1 <= len(source.strip()) <= LONGEST_SOURCE_NAME:
         raise Failure(f"--source needs 1 to {LONGEST_SOURCE_NAME} characters.")
-    finder = FaceFinder(Networks.open())
-    _one_thread_for_opencv(cascades=finder.networks is None)
-    with closing(open_video(video, LOOK_EVERY, warn)) as frames, connected(url) as client:
-        if frames.live and start:
-            raise Failure("--start is for a file. A camera's passages carry the time at which they are seen.")
-        clock = Clock(0.0 if frames.live else _parsed(start) if start else None)
-        check_gallery(client, gallery, must_answer=not frames.live)
-        if finder.networks is None:
-            warn("There are no face networks here, so the cascades follow faces. To add them: nearspan networks fetch")
-        name = source or ("camera" if frames.live else Path(video).name[:LONGEST_SOURCE_NAME])
-        enquiry = Enquiry(gallery, name, false_match_rate, clock, as_json, expects_recording=source is not None)
-        tracker = Tracker(finder, min_face, PATIENCE_SECONDS if frames.live else None)
-        with _stop_signal() as stopping, Asker(client, enquiry, frames.live, stopping) as asker:
-            for pixels, seconds in frames:
-                asker.add(tracker.wait(seconds) if pixels is None else tracker.see(Frame(pixels, seconds)))
-                if stopping.is_set():
-                    break
-            asker.add(tracker.finish())
+    began, is_file = _parsed(start) if start else None, reader.is_file(video)
+    if start and not is_file:
+        raise Failure("--start is for a file. A camera's passages carry the time at which they are seen.")
+    if is_file and not start:
+        warn("No sightings are recorded, since the file's time is not known. To record them, give it with --start.")
+    name = source or (Path(video).name[:LONGEST_SOURCE_NAME] if is_file else "camera")
+    require_opencv(cascades=False)
+    import cv2
+
+    cv2.setNumThreads(1)  # The pictures are small, so more threads would only spin. Decoding has threads of its own.
+    with connected(url) as client, _stop_signal() as stopping:
+        watch.watch(
+            client,
+            gallery,
+            video,
+            Printer(name, is_file, as_json, expects_recording=source is not None),
+            source=name,
+            start=began,
+            false_match_rate=false_match_rate,
+            min_face=min_face,
+            report=warn,
+            stopping=stopping,
+        )
 
 
-def _parsed(start: str) -> float:
+@dataclass
+class Printer:
+    source: str
+    is_file: bool
+    as_json: bool
+    expects_recording: bool
+
+    def __call__(self, answered: "Answered") -> None:
+        result, first, last = answered.result, answered.first_seen, answered.last_seen
+        score = result.candidates[0].score if result.candidates else None
+        if self.as_json:
+            line: dict[str, object] = {"source": self.source, "subject": result.subject, "score": score}
+            line |= {"metadata": result.metadata}
+            line |= {"first_seen": first and first.isoformat(), "last_seen": last and last.isoformat()}
+            line |= {"offset": round(answered.offset, 3) if self.is_file else None}
+            line |= {"duration": round(answered.duration, 3), "recorded": result.recorded, "error": result.error}
+            print(json.dumps(line, default=vars))
+        else:
+            when = local_time(first.timestamp()) if first else timedelta(seconds=int(answered.offset))
+            verdict = result.subject or f"({result.error.code if result.error else 'unknown'})"
+            say(f"{when}  {self.source}  {verdict}" + ("" if score is None else f"  {score:.2f}"))
+        sys.stdout.flush()
+        if self.expects_recording and first and result.candidates and not result.recorded:
+            self.expects_recording = False
+            warn("The server recorded no sighting: the gallery keeps none, or none that are so old.")
+
+
+def _parsed(start: str) -> datetime:
     try:
-        seconds = datetime.fromisoformat(start).timestamp()
+        return datetime.fromisoformat(start).astimezone()
     except (ValueError, OverflowError):
         raise Failure(
             "--start needs a time such as 2026-03-01T08:00:00, local unless it ends in Z or +01:00."
         ) from None
-    if seconds > time.time():
-        raise Failure("--start is in the future. Give the time at which the recording began, with its zone.")
-    return seconds
-
-
-def _one_thread_for_opencv(cascades: bool) -> None:
-    """The pictures are small, so more threads would only spin. Decoding has threads of its own."""
-    from nearspan.faces.opencv import require_opencv
-
-    require_opencv(cascades)
-    import cv2
-
-    cv2.setNumThreads(1)
 
 
 @contextmanager

@@ -8,12 +8,14 @@ import ssl
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 from urllib.parse import quote, urlsplit
 
 import httpx
+from socksio import SOCKSError
 
 from nearspan.client.errors import ReportedError, Unreachable
 from nearspan.errors import NearspanError
@@ -22,7 +24,8 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5.0
 SILENT_STREAM_SECONDS = 45.0  # The server sends a comment every 15 s.
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 30.0
-NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, SOCKSError)
+NO_ANSWER = (httpx.RequestError, SOCKSError)  # httpx passes on what a broken SOCKS proxy raises.
 TRANSIENT_STATUSES = (408, 502, 503, 504)
 
 Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -48,6 +51,14 @@ def is_this_machine(url: str) -> bool:
     except ValueError:
         return host == "localhost"
     return address.is_loopback or address.is_unspecified
+
+
+def asked_pause(response: httpx.Response) -> float:
+    """The seconds that `Retry-After` asks for, as a number or as a date."""
+    asked = response.headers.get("Retry-After", "")
+    with suppress(ValueError, OverflowError):
+        return max(mktime_tz(date) - time.time() if (date := parsedate_tz(asked)) else int(asked), 0)
+    return 0
 
 
 def path_of(*parts: object) -> str:
@@ -166,7 +177,7 @@ class Transport:
                 if response.is_success:
                     return response
                 response.read()
-            except httpx.RequestError as error:
+            except NO_ANSWER as error:
                 # After a timeout the server may still be at work, and asking again would only add to it.
                 lost = repeatable and not isinstance(error, httpx.TimeoutException)
                 if last or not (lost or isinstance(error, NOT_SENT)):
@@ -176,8 +187,7 @@ class Transport:
                 # `busy` turns a request away before any of it is done.
                 if last or not (problem.code == "busy" or (repeatable and problem.status in TRANSIENT_STATUSES)):
                     raise problem
-                asked = response.headers.get("Retry-After", "")
-                pause = max(pause, int(asked) if asked.isdecimal() else 0)
+                pause = max(pause, asked_pause(response))
             time.sleep(min(pause, LONGEST_PAUSE) * random.uniform(1, 1.25))
             attempt += 1
 
@@ -192,7 +202,7 @@ class Transport:
         detail = f"{self.url} answered {answer}, but not as {self.product} does. Check the address, and any proxy."
         return ReportedError({"status": response.status_code, "code": "unexpected_answer", "detail": detail})
 
-    def _unreachable(self, error: httpx.RequestError) -> Unreachable:
+    def _unreachable(self, error: Exception) -> Unreachable:
         reason = re.sub(r"^\[Errno -?\d+\] ", "", str(error)).rstrip(".") or type(error).__name__
         if isinstance(error, NOT_SENT):
             return Unreachable({"code": "unreachable", "detail": f"Cannot reach {self.url}: {reason}."})

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urljoin
 
 import httpx
+from socksio import SOCKSError
 
 from nearspan.errors import NearspanError
 from nearspan.networks.folder import drafts_in
@@ -59,7 +60,7 @@ def _download(network: Published, target: Path, progress: Progress) -> None:
                         break
                 file.flush()
                 os.fsync(file.fileno())
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:  # The last is for a proxy of an unknown kind.
+    except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, ValueError) as error:  # ValueError: an unknown kind of proxy
         raise CannotFetch(f"{network.name} cannot be downloaded ({str(error) or type(error).__name__})") from error
     if NetworkFile.at(target).sha256 != network.sha256:
         raise CannotFetch(f"What was sent as {network.name} has the wrong checksum, and was not kept")

@@ -36,13 +36,17 @@ def open_video(source: str, every: float, report: Callable[[str], None]) -> "Rec
     scheme, is_address, _ = source.partition("://")
     if is_address and scheme.lower() in STREAM_SCHEMES:
         return Camera(source, every, report)
-    if os.path.isfile(source):  # noqa: PTH113 - Path's own raises for a name too long to be a file's.
+    if is_file(source):
         return Recording(Path(source), every, report)
     if source.isdecimal() or source.startswith("/dev/video"):
         return Camera(int(source) if source.isdecimal() else source, every, report)
     raise InvalidRequest(
         "The source is no file. Give a video file, an rtsp:// or http:// address, or a camera's number, such as 0."
     )
+
+
+def is_file(source: str) -> bool:
+    return os.path.isfile(source)  # noqa: PTH113 - Path's own raises for a name too long to be a file's.
 
 
 class Recording:

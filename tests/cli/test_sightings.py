@@ -4,12 +4,16 @@ import json
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+import time
+from contextlib import closing, contextmanager
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from standardwebhooks import Webhook
 
+from nearspan.client.webhooks import Sender, new_secret
+from nearspan.schemas.sightings import Sighting
 from tests.support.server import ok, wait_until
 from tests.support.sightings import at, recording, see
 
@@ -24,10 +28,12 @@ def receiver():
         def do_POST(self):
             hook.posts.append((self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)))
             self.send_response(hook.statuses.pop(0) if hook.statuses else 204)
+            self.send_header("Retry-After", hook.retry_after)
             self.end_headers()
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hook:
         hook.posts, hook.statuses, hook.url = [], [], f"http://127.0.0.1:{hook.server_port}/hook?token=hush"
+        hook.retry_after = "soon"
         threading.Thread(target=hook.serve_forever, daemon=True).start()
         yield hook
         hook.shutdown()
@@ -67,6 +73,24 @@ def test_each_sighting_is_posted_signed_through_failures_and_restarts(new_server
     assert [one["subject"] for one in sent] == ["s0", "s0", "s0", "s1", "s2"]
     assert [headers["webhook-id"] for _, headers in receiver.posts] == [one["id"] for one in sent]
     assert state.stat().st_mode & 0o777 == 0o600 and not any("Authorization" in h for _, h in receiver.posts)
+
+
+@pytest.mark.parametrize(
+    ("asked", "pause"),
+    [("90", 90), (600, 600), (-600, 0.5), ("soon", 0.5), ("9" * 400, 3600)],
+    ids=lambda v: str(v)[:4],
+)
+def test_a_webhook_is_left_alone_for_as_long_as_it_asks(receiver, monkeypatch, asked, pause):
+    receiver.statuses, slept = [503], []
+    receiver.retry_after = asked if isinstance(asked, str) else formatdate(time.time() + asked, usegmt=True)
+    monkeypatch.setattr(time, "sleep", slept.append)
+    with closing(Sender(receiver.url, new_secret(), print)) as sender:
+        sender.deliver("staff", Sighting("1", "Ada", None, "door", at(0), at(0), 9.0))
+    assert slept == [pytest.approx(pause, rel=0.11)] and len(receiver.posts) == 2
+
+
+def test_a_short_secret_is_refused(run):
+    assert "24 bytes" in run("notify staff --webhook http://127.0.0.1/ --state s.json --secret whsec_QQ==", 2).stderr
 
 
 def test_sightings_are_turned_on_listed_and_summed_up(server):

@@ -71,8 +71,9 @@ def test_a_file_gives_one_sighting_for_each_passage_at_its_own_times(run, api, t
             assert [(one["subject"], one["source"]) for one in seen] == [("s3", "door"), (None, "door"), ("s5", "door")]
             times = [datetime.fromisoformat(one[end]) - start for one in seen for end in ("first_seen", "last_seen")]
             assert [time.total_seconds() for time in times] == pytest.approx([0.4, 1.6, 3.4, 4.6, 6.4, 7.6], abs=0.35)
-    first = run(f"watch {gallery.name} 'front: door.mp4'").stdout.splitlines()[0]
-    assert first.startswith("0:00:00  front: door.mp4  s3  ")
+    undated = run(f"watch {gallery.name} 'front: door.mp4'")
+    assert undated.stdout.startswith("0:00:00  front: door.mp4  s3  ") and "--start" in undated.stderr
+    assert len(sightings(gallery)) == 3
 
 
 def test_what_cannot_work_is_said_at_once_and_never_with_the_password(run, api, tmp_path):
@@ -91,7 +92,7 @@ def test_what_cannot_work_is_said_at_once_and_never_with_the_password(run, api, 
         said = run(f"watch {arguments}", 2).stderr
         assert cause in said and PASSWORD not in said
     key = ok(api.post("/v1/keys", json={"name": "door", "role": "recognize", "galleries": [knuckles]}), 201)
-    assert "no access" in run(f"watch {faces} room.mp4", 2, NEARSPAN_API_KEY=key["key"]).stderr
+    assert "limited to other galleries" in run(f"watch {faces} room.mp4", 2, NEARSPAN_API_KEY=key["key"]).stderr
     assert run(f"watch {faces} room.mp4").stdout == ""
 
 

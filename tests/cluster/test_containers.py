@@ -24,10 +24,13 @@ def services(file, variables):
     return json.loads(configured.stdout)["services"]
 
 
-def test_the_single_server_needs_no_setting_and_writes_only_to_its_volume():
+def test_the_single_server_needs_no_setting_and_writes_only_to_its_volumes():
     [server] = services("docker-compose.yml", {}).values()
     assert server["read_only"] and server["tmpfs"] and server["restart"] == "unless-stopped"
-    assert [(volume["type"], volume["target"]) for volume in server["volumes"]] == [("volume", "/data")]
+    assert [(volume["type"], volume["target"]) for volume in server["volumes"]] == [
+        ("volume", "/data"),
+        ("volume", "/networks"),
+    ]
     assert [port["host_ip"] for port in server["ports"]] == ["127.0.0.1"]
 
 
@@ -42,3 +45,13 @@ def test_only_the_clusters_proxy_can_be_reached():
     assert [name for name, service in cluster.items() if "ports" in service] == ["proxy"]
     assert all(Path(volume["source"]).exists() for volume in cluster["proxy"]["volumes"] if volume["type"] == "bind")
     assert cluster["replica"]["environment"] == cluster["worker"]["environment"]
+
+
+def test_whoever_fetches_gets_the_hubs_settings_and_can_write_the_networks():
+    hub = {"HF_ENDPOINT": "https://mirror.example", "HF_HUB_OFFLINE": "1", "ALL_PROXY": "socks5://proxy.example"}
+    cluster = services("docker-compose.cluster.yml", SECRETS | hub)
+    for service in services("docker-compose.yml", hub)["nearspan"], cluster["fetch"]:
+        assert hub.items() <= service["environment"].items()
+        assert [volume.get("read_only") for volume in service["volumes"] if volume["source"] == "networks"] == [None]
+    assert (list(cluster["fetch"]["networks"]), list(cluster["replica"]["networks"])) == (["outside"], ["inside"])
+    assert "PGPASSWORD" not in cluster["fetch"]["environment"] and "fetch" in cluster["worker"]["depends_on"]

@@ -1,6 +1,8 @@
 """Downloading, from a stand-in hub on loopback."""
 
 import hashlib
+import socket
+import socketserver
 import threading
 from contextlib import nullcontext
 from dataclasses import replace
@@ -122,3 +124,33 @@ def test_a_folder_that_cannot_be_written_is_refused_before_any_download(hub, tmp
     with pytest.raises(BadNetworks, match="cannot be written"):
         fetched(tmp_path / "file" / "networks")
     assert hub.asked == []
+
+
+class Socks(socketserver.StreamRequestHandler):
+    """A SOCKS5 proxy that leads to the stand-in hub, whatever is asked for. Without one it hangs up."""
+
+    def handle(self):
+        self.rfile.read(3)
+        if not self.server.hub:
+            return
+        self.wfile.write(b"\5\0")
+        self.rfile.read(10)
+        self.wfile.write(b"\5\0\0\1" + bytes(6))
+        with socket.create_connection(self.server.hub) as hub:
+            hub.sendall(self.request.recv(65536))
+            while data := hub.recv(65536):
+                self.wfile.write(data)
+
+
+def test_a_socks_proxy_is_used_and_a_broken_one_is_a_failed_download(hub, tmp_path, monkeypatch):
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("no_proxy", "")
+        proxy.hub = None
+        for scheme in ("socks4", "socks5"):
+            monkeypatch.setenv("http_proxy", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+            with pytest.raises(CannotFetch):
+                fetched(tmp_path)
+        proxy.hub = hub.server_address
+        assert fetched(tmp_path).encoder.file.sha256 == ENCODER_SUM
+        proxy.shutdown()

@@ -1,23 +1,21 @@
 """Asking the server about passages, in a thread of its own, so that a slow or lost server never holds up the camera."""
 
 import io
-import json
-import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from app.cli.exits import Failure
-from app.cli.output import counted, local_time, say, warn
-from nearspan import Client, NearspanError
+from nearspan.client.errors import ReportedError, Unreachable
+from nearspan.client.operations import Client
+from nearspan.errors import InvalidRequest, NoNetworks
 from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 from nearspan.schemas.recognition import Result
@@ -33,17 +31,14 @@ FATAL_CODES = ("unauthorized", "forbidden", "gallery_not_found", "invalid_reques
 
 
 @dataclass(frozen=True)
-class Clock:
-    """`start` is the Unix time at which frames' seconds are zero, where that is known."""
+class Answered:
+    """What the server said of a passage."""
 
-    start: float | None
-
-    def time(self, seconds: float) -> datetime:
-        """Where the start is not known, a passage is dated by when it is watched."""
-        return datetime.fromtimestamp(time.time() if self.start is None else self.start + seconds, UTC)
-
-    def shown(self, seconds: float) -> str:
-        return str(timedelta(seconds=int(seconds))) if self.start is None else local_time(self.start + seconds)
+    offset: float  # when it began, in the frames' seconds
+    duration: float
+    first_seen: datetime | None  # None where nobody said when a file was recorded.
+    last_seen: datetime | None
+    result: Result
 
 
 @dataclass(frozen=True)
@@ -52,47 +47,52 @@ class Enquiry:
 
     gallery: str
     source: str
+    start: float | None  # The Unix time at which the frames' seconds are zero. Without it no sighting is recorded.
+    live: bool
     false_match_rate: float | None
-    clock: Clock
-    as_json: bool
-    expects_recording: bool
+    on_answer: Callable[[Answered], object]
+    report: Callable[[str], None]  # Is told, in a sentence, what goes wrong on the way.
+
+    def time(self, seconds: float) -> datetime | None:
+        return None if self.start is None else datetime.fromtimestamp(self.start + seconds, UTC)
 
 
 @dataclass(frozen=True)
 class Waiting:
-    """A passage, ready to be sent. Its times are fixed, so that sending it twice records it once."""
+    """A passage, ready to be sent."""
 
-    seconds: tuple[float, float]
-    first_seen: datetime
-    last_seen: datetime
+    first_seen: float
+    last_seen: float
     pictures: list[bytes]
+
+
+def is_passing(error: ReportedError) -> bool:
+    """Whether the same request will be answered later, as when a server has its networks back."""
+    return error.status in PASSING_STATUSES or error.code == NoNetworks.code
 
 
 def check_gallery(client: Client, gallery: str, must_answer: bool) -> None:
     """Fail now, and not at the first passage, as far as the key may look."""
     try:
         kind = client.gallery(gallery).kind
-    except NearspanError as error:
-        # A `recognize` key may not read a gallery, and the refusal says which galleries it may use.
-        if error.problem.get("role") == "recognize":
-            if (reach := error.problem["galleries"]) is not None and gallery not in reach:
-                raise Failure(f"The key has no access to the gallery {gallery}.") from None
-        elif must_answer or error.status not in PASSING_STATUSES:
+    except ReportedError as error:
+        # A `recognize` key may not read a gallery, even one that it may use.
+        if error.problem.get("role") != "recognize" and (must_answer or not is_passing(error)):
             raise
     else:
         if kind != "face":
-            raise Failure(f"watch needs a gallery of kind face, and {gallery} is of kind {kind}.")
+            raise InvalidRequest(f"watch needs a gallery of kind face, and {gallery} is of kind {kind}.")
 
 
 class Asker:
-    """Asks about passages in order, and prints each answer. Leaving its `with` block waits for the last of them."""
+    """Asks about passages in order. Leaving its `with` block waits for the last of them."""
 
-    def __init__(self, client: Client, enquiry: Enquiry, live: bool, stopping: threading.Event) -> None:
-        self._client, self._enquiry, self._live, self._stopping = client, enquiry, live, stopping
+    def __init__(self, client: Client, enquiry: Enquiry, stopping: threading.Event) -> None:
+        self._client, self._enquiry, self._stopping = client, enquiry, stopping
         self._waiting: deque[Waiting] = deque()
         self._changed = threading.Condition()
         self._failure: BaseException | None = None
-        self._dropped, self._told_unrecorded, self._closed = 0, False, False
+        self._dropped, self._closed = 0, False
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._run, name="asking", daemon=True).start()
@@ -110,28 +110,23 @@ class Asker:
                 self._closed = True
                 self._changed.notify_all()
         if not failed and (lost := self._dropped + len(self._waiting)):
-            raise Failure(f"The server was not asked about {counted(lost, 'passage')}, since it could not be reached.")
+            detail = f"The server could not be reached. Passages that it was not asked about: {lost:,}."
+            raise Unreachable({"code": "no_answer", "detail": detail})
 
     def add(self, passages: Iterable[Passage]) -> None:
         """Raises whatever has ended the asking, such as a revoked key."""
-        clock = self._enquiry.clock
         for passage in passages:
-            if not self._live:
+            if not self._enquiry.live:
                 self._wait_for_room(FILE_LEAD)
-            seconds = passage.first_seen, min(passage.last_seen, passage.first_seen + LONGEST_SIGHTING)
-            waiting = Waiting(
-                seconds,
-                clock.time(seconds[0]),
-                clock.time(seconds[1]),
-                [_jpeg(picture) for picture in passage.pictures],
-            )
+            last_seen = min(passage.last_seen, passage.first_seen + LONGEST_SIGHTING)
+            waiting = Waiting(passage.first_seen, last_seen, [_jpeg(picture) for picture in passage.pictures])
             with self._changed:
                 if len(self._waiting) < MOST_WAITING:
                     self._waiting.append(waiting)
                     self._changed.notify_all()
                 else:
                     self._dropped += 1
-                    warn(f"A passage at {clock.shown(seconds[0])} is dropped: {MOST_WAITING:,} wait for the server.")
+                    self._enquiry.report(f"A passage is dropped: {MOST_WAITING:,} wait for the server.")
         if self._failure:
             raise self._failure
 
@@ -156,6 +151,8 @@ class Asker:
 
     def _ask(self, passage: Waiting) -> None:
         enquiry, pause = self._enquiry, FIRST_PAUSE
+        # The times are the same at each attempt, so that a passage that is sent twice is recorded once.
+        first_seen, last_seen = enquiry.time(passage.first_seen), enquiry.time(passage.last_seen)
         while not self._closed:
             try:
                 (result,) = self._client.classify(
@@ -164,41 +161,23 @@ class Asker:
                     top_k=1,
                     combine=True,
                     false_match_rate=enquiry.false_match_rate,
-                    source=enquiry.source,
-                    first_seen=passage.first_seen,
-                    last_seen=passage.last_seen,
+                    source=enquiry.source if first_seen else None,
+                    first_seen=first_seen,
+                    last_seen=last_seen,
                 ).results
-            except NearspanError as error:
-                if error.status in PASSING_STATUSES:
+            except ReportedError as error:
+                if is_passing(error):
                     if pause == FIRST_PAUSE:
-                        warn(f"{error.detail} Passages are kept until the server is back.")
+                        enquiry.report(f"{error.detail} Passages are kept until the server is back.")
                     time.sleep(pause)
                     pause = min(2 * pause, LONGEST_PAUSE)
                     continue
                 if error.code in FATAL_CODES:
                     raise
                 result = Result(0, None, None, None, [], parse(Problem, error.problem))
-            self._show(passage, result)
+            duration = passage.last_seen - passage.first_seen
+            enquiry.on_answer(Answered(passage.first_seen, duration, first_seen, last_seen, result))
             return
-
-    def _show(self, passage: Waiting, result: Result) -> None:
-        enquiry, (first, last) = self._enquiry, passage.seconds
-        score = result.candidates[0].score if result.candidates else None
-        if enquiry.as_json:
-            line = {"source": enquiry.source, "subject": result.subject, "score": score, "metadata": result.metadata}
-            line |= {"first_seen": passage.first_seen.isoformat(), "last_seen": passage.last_seen.isoformat()}
-            line |= {"offset": None if self._live else round(first, 3), "duration": round(last - first, 3)}
-            print(json.dumps(line | {"recorded": result.recorded, "error": result.error}, default=vars))
-        else:
-            verdict = result.subject or f"({result.error.code if result.error else 'unknown'})"
-            say(
-                f"{enquiry.clock.shown(first)}  {enquiry.source}  {verdict}"
-                + ("" if score is None else f"  {score:.2f}")
-            )
-        sys.stdout.flush()
-        if enquiry.expects_recording and result.candidates and not result.recorded and not self._told_unrecorded:
-            self._told_unrecorded = True
-            warn("The server recorded no sighting: the gallery keeps none, or none that are so old.")
 
 
 def _jpeg(pixels: NDArray[np.uint8]) -> bytes:
