@@ -12,8 +12,10 @@ from nearspan.errors import NoNetworks
 from nearspan.faces.cascades.detector import CascadeDetector
 from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
+from nearspan.faces.flaws import flaws_of
 from nearspan.faces.networks.blur import blur_of
 from nearspan.faces.networks.detector import NetworkDetector
+from nearspan.faces.networks.encoder import encoder_input
 from nearspan.faces.networks.face_networks import Networks
 from nearspan.faces.opencv import BrokenOpenCV, require_opencv
 from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
@@ -85,12 +87,17 @@ class FaceFinder:
             )
         return self.networks
 
-    def described(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> Analysis:
-        """The analysis of a face whose landmarks are known."""
+    def described(
+        self, pixels: NDArray[np.uint8], landmarks: Landmarks, embedding: NDArray[np.float32] | None = None
+    ) -> Analysis:
+        """The analysis of a face whose landmarks are known, and perhaps its embedding for matching."""
         if self.networks is None:
             return Analysis(self.name, landmarks)
-        embedding = self.networks.for_matching(self.embed(pixels, landmarks))
-        return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks))
+        face = encoder_input(pixels, landmarks)
+        if embedding is None:
+            embedding = self.networks.for_matching(self.networks.encoder.encode(face))
+        flaws = flaws_of(embedding, self.networks, face).tolist()
+        return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks), flaws)
 
 
 def finder_in(networks: Folder | None) -> FaceFinder:

@@ -1,6 +1,6 @@
 """The faces in an uploaded photo. Faces and boxes are in the upright file's own pixels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -51,6 +51,8 @@ class Analysis:
     """Of length one. None without networks."""
     blur: float = 0.0
     """How little of a person the embedding holds, from 0 to 1."""
+    flaws: Sequence[float] | None = None
+    """See `faces.flaws`. None without networks, and where an earlier version stored the analysis."""
 
 
 class Photo:

@@ -1,7 +1,7 @@
 """An ArcFace-style encoder: a face that is aligned by its five landmarks goes in, and its embedding comes out."""
 
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +22,11 @@ TEMPLATE = np.array(
 BROWS_TO_MOUTH = np.s_[40:100, 30:82]
 ALIASING = 0.6  # A warp that shrinks a picture further than this skips pixels.
 
-Scaling = Literal["0..255", "-1..1", "0..1"]
-SCALINGS: dict[Scaling, tuple[float, float]] = {"0..255": (0, 1), "-1..1": (127.5, 127.5), "0..1": (0, 255)}
+RANGES = {"0..255": (0, 1), "-1..1": (127.5, 127.5), "0..1": (0, 255)}
 """The range that an encoder's input has, and what to subtract from the levels and divide them by to reach it."""
+BGR = " BGR"
+Scaling = str  # One of RANGES, followed by BGR for an encoder that takes blue first.
+SCALINGS = *RANGES, *(name + BGR for name in RANGES)
 USUAL_SCALING: Scaling = "0..255"
 
 
@@ -41,13 +43,14 @@ class Encoder:
 
     def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:
         """The embedding, of length one, of the face that has these landmarks in a grey or RGB picture."""
-        return self.encode(encoder_input(pixels, landmarks), self.scaling)
+        return self.encode(encoder_input(pixels, landmarks))
 
-    def encode(self, face: NDArray[np.uint8], scaling: Scaling) -> NDArray[np.float32]:
+    def encode(self, face: NDArray[np.uint8], scaling: Scaling | None = None) -> NDArray[np.float32]:
         """The same of a face that `encoder_input` has aligned."""
+        scaling = scaling or self.scaling
         batch = np.empty((1, 3, SIDE, SIDE), np.float32)
-        batch[0] = face if face.ndim == 2 else face.transpose(2, 0, 1)
-        offset, divisor = SCALINGS[scaling]
+        batch[0] = face if face.ndim == 2 else face.transpose(2, 0, 1)[:: -1 if scaling.endswith(BGR) else 1]
+        offset, divisor = RANGES[scaling.removesuffix(BGR)]
         batch -= offset
         batch /= divisor
         embedding = self.session.run(batch)[0].ravel()

@@ -9,10 +9,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, unit
+from nearspan.faces.networks.bank import spoiled_regions
 from nearspan.faces.networks.encoder import USUAL_SCALING, Encoder
 from nearspan.faces.networks.figures import SFACE_FIGURES, Figures
 from nearspan.faces.networks.yunet import YuNet
+from nearspan.faces.registration import NOMINAL_LANDMARKS
 from nearspan.networks.description import describe
 from nearspan.networks.folder import Folder, files_of, networks_folder
 from nearspan.networks.published import FACES, YUNET
@@ -21,6 +24,7 @@ from nearspan.schemas.networks import EncoderDescription, EncoderFigures, Networ
 FIGURES = "encoder.json"
 # Raise it when a change to the code moves the embeddings, so that stored ones are computed again.
 EMBEDDING_VERSION = 1
+USUAL_DEVIATION = 0.145  # of strangers' cosines: a MobileFaceNet's on LFW. Larger networks have less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,22 @@ class Networks:
     def for_matching(self, embedding: NDArray[np.float32]) -> NDArray[np.float32]:
         """An embedding without what everybody's share. A poor photo has more of that, and would match anybody."""
         return embedding if self._shared is None else centred(embedding, self._shared)
+
+    @cached_property
+    def bank(self) -> NDArray[np.float32]:
+        """The embeddings, for matching, of the spoiled faces."""
+        return np.array([self.for_matching(self.encoder.embed(face, NOMINAL_LANDMARKS)) for face in spoiled_regions()])
+
+    @cached_property
+    def strangers(self) -> tuple[float, float]:
+        """The mean and the deviation of the cosines between good photos of different people.
+
+        Without figures, the bank shows the mean: a direction that all embeddings share draws its faces together too.
+        """
+        if figures := self.matching_figures:
+            return figures.impostor_mean, figures.impostor_deviation
+        room = min((1 - float(np.mean(self.bank @ self.bank.T))) / (1 - fitted.BANK_COSINE), 1)
+        return 1 - room, USUAL_DEVIATION * room
 
     @cached_property
     def _shared(self) -> NDArray[np.float32] | None:

@@ -75,13 +75,13 @@ class Figures:
             raise ValueError("a figure is out of range")
 
 
-# Not measured on SFace. Each cosine is a little stricter than a MobileFaceNet's on LFW, and from 1 in 1,000 on well
-# above the thresholds that OpenCV (0.363) and deepface (0.407) publish for SFace. `calibrate` replaces them.
+# One public measurement, with YuNet on 16.5 million pairs of LFW, has a cosine of 0.289 at 1% and 0.468 at 1 in
+# 100,000. A normal curve through those has mean 0.075 and deviation 0.092. These have a margin on both.
 SFACE_FIGURES = Figures(
     SFACE.sha256,
-    impostor_mean=0.05,
-    impostor_deviation=0.145,
-    cosines={0.1: 0.25, 0.01: 0.38, 0.001: 0.49, 0.0001: 0.56},
+    impostor_mean=0.08,
+    impostor_deviation=0.1,
+    cosines={0.1: 0.21, 0.01: 0.31, 0.001: 0.39, 0.0001: 0.45},
     genuine_mean=0.65,
     genuine_deviation=0.12,
 )

@@ -1,0 +1,9 @@
+"""Every number of the scoring that comes from data. `python -m benchmarks.fit` rewrites them."""
+
+# A face's flaws: see faces/flaws.py.
+DEGRADED_FROM = 0.385  # nearness to the bank, in strangers' deviations
+DEGRADATION_GAIN = 1.31
+COVERED_FROM = 0.556  # contrast between the eyes and the mouth
+COVER_GAIN = 0.399
+POOR_FROM = 0.226  # the degradation that 2% of news photos have
+BANK_COSINE = 0.508  # the mean one within the bank, for an encoder whose strangers score about zero
