@@ -76,7 +76,7 @@ def fit(data: Path, networks: Networks) -> dict[str, float]:
     similarities = np.arctanh(np.vecdot(left.embeddings, right.embeddings))
 
     def loss(numbers: Sequence[float]) -> float:
-        with patch.multiple(fitted, **dict(zip(START, numbers, strict=True))):
+        with patch.dict(vars(fitted), dict(zip(START, numbers, strict=True))):
             rest = similarities - np.vecdot(left.flaws(networks), right.flaws(networks))
         rest -= np.quantile(rest, 1 - RATE)
         return float(np.mean(rest * ((rest > 0) - RATE))) / RATE
@@ -84,7 +84,7 @@ def fit(data: Path, networks: Networks) -> dict[str, float]:
     numbers = dict(
         zip(START, minimize(loss, list(START.values()), method="Nelder-Mead", tol=1e-3).x.tolist(), strict=True)
     )
-    with patch.multiple(fitted, **numbers):
+    with patch.dict(vars(fitted), numbers):
         numbers["POOR_FROM"] = float(np.quantile(good.flaws(networks)[:, flaws.DEGRADATION], 1 - 2 * RATE))
     return numbers | {"BANK_COSINE": float(np.mean(networks.bank @ networks.bank.T))}
 
@@ -111,5 +111,5 @@ if __name__ == "__main__":
     opened = Networks.open(sys.argv[2])
     assert opened, "There are no networks in that folder."
     print(numbers := fit(Path(sys.argv[1]), opened))
-    with patch.multiple(fitted, **numbers):
+    with patch.dict(vars(fitted), numbers):
         report(Path(sys.argv[1]), opened)

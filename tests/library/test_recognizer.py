@@ -176,7 +176,9 @@ def kept_faces(recognizer, subjects):
 
     def kept(subject):
         embedding = np.random.default_rng(subject).normal(size=128).astype(np.float32)
-        analysis = Analysis(recognizer.modality.finder.name, NOMINAL_LANDMARKS, embedding / np.linalg.norm(embedding))
+        analysis = Analysis(
+            recognizer.modality.finder.name, NOMINAL_LANDMARKS, embedding / np.linalg.norm(embedding), flaws=(0, 0)
+        )
         return Region(np.asarray(datasets.face(subject, 0).resize((160, 160))), analysis=analysis, has_margin=True)
 
     return [kept(subject) for subject in subjects]
