@@ -6,7 +6,6 @@ from typing import Any, Self
 class NearspanError(Exception):
     """A failure that the caller can act on. `detail` names the file or field, the cause and the way out."""
 
-    status: int = 500
     code: str = "internal_error"
     title: str = "Internal error"
 
@@ -19,30 +18,25 @@ class NearspanError(Exception):
         """The same failure, with the file or field that caused it named first."""
         return type(self)(f"{source}: {self.detail}", **self.extras)
 
-    @property
-    def problem(self) -> dict[str, Any]:
-        """The RFC 9457 body."""
-        return {"status": self.status, "title": self.title, "code": self.code, "detail": self.detail, **self.extras}
-
 
 class SubjectNotFound(NearspanError):
-    status, code, title = 404, "subject_not_found", "No such subject"
+    code, title = "subject_not_found", "No such subject"
 
 
 class NotTrained(NearspanError):
-    status, code, title = 409, "not_trained", "The gallery has no model"
+    code, title = "not_trained", "The gallery has no model"
 
 
 class TooLarge(NearspanError):
-    status, code, title = 413, "too_large", "Too large"
+    code, title = "too_large", "Too large"
 
 
 class UnsupportedFormat(NearspanError):
-    status, code, title = 415, "unsupported_format", "Unsupported format"
+    code, title = "unsupported_format", "Unsupported format"
 
 
 class InvalidRequest(NearspanError):
-    status, code, title = 422, "invalid_request", "Invalid request"
+    code, title = "invalid_request", "Invalid request"
 
 
 class WrongShape(InvalidRequest):
@@ -50,40 +44,40 @@ class WrongShape(InvalidRequest):
 
 
 class UnreadableImage(NearspanError):
-    status, code, title = 422, "unreadable_image", "The picture cannot be read"
+    code, title = "unreadable_image", "The picture cannot be read"
 
 
 class BlankImage(NearspanError):
-    status, code, title = 422, "blank_image", "The picture is blank"
+    code, title = "blank_image", "The picture is blank"
 
 
 class NoFaceFound(NearspanError):
-    status, code, title = 422, "no_face_found", "No face was found"
+    code, title = "no_face_found", "No face was found"
 
 
 class SeveralFaces(NearspanError):
-    status, code, title = 422, "several_faces", "There are several faces"
+    code, title = "several_faces", "There are several faces"
 
 
 class AmbiguousLayout(NearspanError):
-    status, code, title = 422, "ambiguous_layout", "The archive's layout is ambiguous"
+    code, title = "ambiguous_layout", "The archive's layout is ambiguous"
 
 
 class NotEnoughSamples(NearspanError):
-    status, code, title = 422, "not_enough_samples", "Not enough samples"
+    code, title = "not_enough_samples", "Not enough samples"
 
 
 class FaceTooSmall(NearspanError):
-    status, code, title = 422, "face_too_small", "The face is too small to judge"
+    code, title = "face_too_small", "The face is too small to judge"
 
 
 class PoorQuality(NearspanError):
-    status, code, title = 422, "poor_quality", "The picture is too poor to identify anybody"
+    code, title = "poor_quality", "The picture is too poor to identify anybody"
 
 
 class MixedFrames(NearspanError):
-    status, code, title = 422, "mixed_frames", "The frames show different subjects"
+    code, title = "mixed_frames", "The frames show different subjects"
 
 
 class NoNetworks(NearspanError):
-    status, code, title = 409, "no_networks", "The face networks are needed"
+    code, title = "no_networks", "The face networks are needed"

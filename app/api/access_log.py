@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app import logs
 from app.api.guard import dialect_of
+from app.errors import problem_of
 from nearspan.errors import NearspanError
 
 USABLE_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
@@ -52,7 +53,7 @@ class AccessLog:
             log.exception("request failed")
             if not status:
                 fault = NearspanError(f"The server failed unexpectedly. Its log has more, under the id {request_id}.")
-                await dialect_of(request).refusal(fault.problem)(scope, receive, sending)
+                await dialect_of(request).refusal(problem_of(fault))(scope, receive, sending)
         finally:
             if status >= 500 or (self._every_request and _route(scope) not in UNLOGGED):
                 key_id = getattr(request.state, "key_id", None)

@@ -34,7 +34,7 @@ from app.api.v1 import (
     subjects,
     visitors,
 )
-from app.errors import Forbidden
+from app.errors import Forbidden, problem_of
 from app.settings import Settings
 from nearspan.errors import NearspanError
 from nearspan.schemas.problems import Problem
@@ -108,7 +108,7 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
 
 
 async def _refused(request: Request, error: NearspanError) -> Response:
-    return dialect_of(request).refusal(error.problem)
+    return dialect_of(request).refusal(problem_of(error))
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
@@ -135,7 +135,7 @@ class _Cors(CORSMiddleware):
         if response.status_code < 400:
             return response
         return problems.respond(
-            Forbidden("This origin, method or header is not allowed. See NEARSPAN_CORS_ORIGINS.").problem
+            problem_of(Forbidden("This origin, method or header is not allowed. See NEARSPAN_CORS_ORIGINS."))
         )
 
 

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.api import problems
 from app.api.context import Context
 from app.domain import GALLERY_NAME
-from app.errors import Unauthorized
+from app.errors import Unauthorized, problem_of
 from app.services.galleries.catalogue import check_reach
 from app.storage import galleries
 from app.storage.keys import KeyLookup
@@ -147,7 +147,7 @@ class KeyCheck:
             key, gallery = await check_key(request)
             context.places.take(key.id)
         except NearspanError as error:
-            return await dialect.refusal(error.problem)(scope, receive, send)
+            return await dialect.refusal(problem_of(error))(scope, receive, send)
         request.state.call, answering = Call(request, context, key, gallery), False
 
         async def sending(message: Message) -> None:

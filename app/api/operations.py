@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from app.api.dependencies import needs
 from app.api.problems import MEDIA_TYPE
 from app.domain import Role
-from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, TooSlow, Unauthorized
+from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, TooSlow, Unauthorized, problem_of, status_of
 from nearspan.errors import BlankImage, InvalidRequest, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
 
 ROLE_FIELD = "x-role"
@@ -30,9 +30,9 @@ def answer(value: Any, status: int = 200, headers: dict[str, str] | None = None)
 def problems(raised: Errors) -> dict[int | str, dict[str, Any]]:
     """OpenAPI responses for these errors, by status."""
     described: dict[int | str, dict[str, Any]] = {}
-    for status in sorted({error.status for error in raised}):
-        group = list(dict.fromkeys(error for error in raised if error.status == status))
-        example = group[0]("The file or field, the cause, and the way out.").problem
+    for status in sorted({status_of(error) for error in raised}):
+        group = list(dict.fromkeys(error for error in raised if status_of(error) == status))
+        example = problem_of(group[0]("The file or field, the cause, and the way out."))
         described[status] = {
             "description": "; ".join(f"`{error.code}`: {error.title}" for error in group),
             "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}, "example": example}},

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from app.cli.output import progress
-from nearspan.errors import NearspanError
+from nearspan.client.errors import ReportedError
+from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 
 # Nobody could be named, and yet nothing is wrong with the file.
@@ -31,12 +32,12 @@ def answered(
             try:
                 answer = ask(probes)
                 results += [replace(r, index=done + r.index, filename=names[r.index]) for r in answer.results]
-            except NearspanError as error:
+            except ReportedError as error:
                 # A bad file that happens to be alone in its request must not lose the others' answers.
                 if len(names) > 1 or error.code not in BAD_FILE_CODES:
                     raise
                 refusal = error
-                results.append(refused(done, names[0], Problem.of(error)))
+                results.append(refused(done, names[0], parse(Problem, error.problem)))
             report(done := done + len(names))
     if answer is None:
         assert refusal is not None

@@ -10,6 +10,7 @@ from app.cli.exits import Failure
 from app.cli.output import progress
 from nearspan import Client, NearspanError
 from nearspan.client.compreface import CompreFaceSource
+from nearspan.client.errors import ReportedError
 from nearspan.core.domain import subject_name
 from nearspan.schemas.imports import FailedFile, FileWarning, Imported, ImportedSubject
 
@@ -79,7 +80,7 @@ class _Copier:
         picture.name = image_id
         try:
             [sample] = self.client.enroll(self.gallery, subject, picture).samples
-        except NearspanError as error:
+        except ReportedError as error:
             if error.status not in FAULTS_OF_A_FILE:
                 raise
             self.failed.append(FailedFile(path, error.code, error.detail.removeprefix(f"{image_id}: "), subject))

@@ -14,6 +14,7 @@ from app.cli.connection import as_options, connected
 from app.cli.exits import Failure
 from app.cli.import_report import conclude
 from app.cli.output import progress, show_json, warn
+from nearspan.client.errors import ReportedError
 from nearspan.core.domain import Box, Caution, Kind, SubjectFrom, subject_name
 from nearspan.errors import AmbiguousLayout, NearspanError
 
@@ -69,7 +70,7 @@ class Enrolling:
             answer = self.client.enroll(self.gallery, subject, samples, box=self.box)
         except OSError as error:
             return error
-        except NearspanError as error:
+        except ReportedError as error:
             if error.status in BAD_FILE_STATUSES:
                 return error
             raise

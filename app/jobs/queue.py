@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from sqlalchemy import Connection
 
-from app.errors import Busy, JobInterrupted, NotCancellable, StorageUnavailable
+from app.errors import Busy, JobInterrupted, NotCancellable, StorageUnavailable, problem_of
 from app.storage import jobs
 from app.storage.records import UNFINISHED, Job
 from nearspan.errors import NearspanError
@@ -93,9 +93,9 @@ class Queue:
         """A job waits out a short outage of storage. An erasure shows its last error, and is tried until it is done."""
         if job.type == "erase" or (type(error) is StorageUnavailable and job.attempt <= OUTAGE_ATTEMPTS):
             retry = time.time() + min(2.0 ** min(job.attempt, 10) / 2, LONGEST_RETRY_SECONDS)
-            self.put_back(connection, job, error=error.problem, not_before=retry)
+            self.put_back(connection, job, error=problem_of(error), not_before=retry)
         elif current := still_running(connection, job):
-            jobs.end(connection, current, "failed", error=error.problem, result=_so_far(current))
+            jobs.end(connection, current, "failed", error=problem_of(error), result=_so_far(current))
 
     def cancel(self, connection: Connection, job: Job) -> Job:
         """Takes effect at once, since the job can commit nothing more. Its runner then ends its process."""

@@ -9,7 +9,6 @@ import httpx
 
 from nearspan.client.errors import ReportedError
 from nearspan.client.transport import Transport, server_url
-from nearspan.errors import NearspanError
 
 T = TypeVar("T")
 ROOT = "/api/v1/recognition"
@@ -54,7 +53,7 @@ class CompreFaceSource(Transport):
     def _key_headers(self, key: str) -> dict[str, str]:
         return {"x-api-key": key}
 
-    def _problem(self, response: httpx.Response) -> NearspanError:
+    def _problem(self, response: httpx.Response) -> ReportedError:
         try:
             message = response.json()["message"].replace(response.request.headers["x-api-key"], "KEY")
         except (ValueError, KeyError, TypeError, AttributeError):

@@ -11,13 +11,10 @@ class ReportedError(NearspanError):
 
     def __init__(self, problem: Mapping[str, Any]) -> None:
         super().__init__(problem["detail"])
-        self.args, self._problem = (problem,), dict(problem)
+        self.args, self.problem = (problem,), dict(problem)
+        self.title, self.extras = problem.get("title", self.title), self.problem
         status: Any = problem.get("status")  # None where no answer came.
         self.status, self.code = status, problem["code"]
-
-    @property
-    def problem(self) -> dict[str, Any]:
-        return self._problem
 
     def __str__(self) -> str:
         return f"{self.detail} ({self.code})"

@@ -8,7 +8,7 @@ from typing import TypedDict, Unpack
 import httpx
 
 from nearspan.client.caller import Caller, given, in_gallery
-from nearspan.client.errors import Unreachable
+from nearspan.client.errors import ReportedError, Unreachable
 from nearspan.client.options import Time
 from nearspan.client.transport import TRANSIENT_STATUSES, Target
 from nearspan.errors import NearspanError
@@ -66,7 +66,7 @@ class SightingOperations(Caller):
                         yield parse(Sighting, json.loads(data))
                     elif on_connect:
                         on_connect(event_id)
-            except NearspanError as error:
+            except ReportedError as error:
                 if not (patient and (isinstance(error, Unreachable) or error.status in TRANSIENT_STATUSES)):
                     raise
                 if on_outage:

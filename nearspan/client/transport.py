@@ -18,7 +18,6 @@ import httpx
 from socksio import SOCKSError
 
 from nearspan.client.errors import ReportedError, Unreachable
-from nearspan.errors import NearspanError
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5.0
@@ -191,13 +190,13 @@ class Transport:
             time.sleep(min(pause, LONGEST_PAUSE) * random.uniform(1, 1.25))
             attempt += 1
 
-    def _problem(self, response: httpx.Response) -> NearspanError:
+    def _problem(self, response: httpx.Response) -> ReportedError:
         try:
             return ReportedError(response.json())
         except (ValueError, KeyError, AttributeError):
             return self._unexpected(response)
 
-    def _unexpected(self, response: httpx.Response) -> NearspanError:
+    def _unexpected(self, response: httpx.Response) -> ReportedError:
         answer = f"{response.status_code} {response.reason_phrase}"
         detail = f"{self.url} answered {answer}, but not as {self.product} does. Check the address, and any proxy."
         return ReportedError({"status": response.status_code, "code": "unexpected_answer", "detail": detail})

@@ -16,7 +16,7 @@ _loading = threading.Lock()
 
 
 class BrokenOpenCV(NearspanError):
-    status, code, title = 500, "broken_opencv", "OpenCV is not installed properly"
+    code, title = "broken_opencv", "OpenCV is not installed properly"
 
 
 @cache

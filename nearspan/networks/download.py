@@ -23,7 +23,7 @@ Progress = Callable[[str, int | None], AbstractContextManager[Callable[[float], 
 
 
 class CannotFetch(NearspanError):
-    status, code, title = 502, "cannot_fetch", "The networks cannot be downloaded"
+    code, title = "cannot_fetch", "The networks cannot be downloaded"
 
 
 def fetch(networks: NetworkSet, folder: Path, progress: Progress, force: bool = False) -> None:

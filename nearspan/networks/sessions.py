@@ -21,7 +21,7 @@ ERRORS_ONLY = 3  # onnxruntime's log level
 
 
 class BadNetworks(NearspanError):
-    status, code, title = 500, "bad_networks", "The networks cannot be used"
+    code, title = "bad_networks", "The networks cannot be used"
 
 
 @dataclass(frozen=True)

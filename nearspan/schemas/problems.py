@@ -1,10 +1,6 @@
 """An error, as RFC 9457 has it."""
 
 from dataclasses import dataclass
-from typing import Self
-
-from nearspan.errors import NearspanError
-from nearspan.schemas.fields import parse
 
 
 @dataclass(frozen=True)
@@ -17,7 +13,3 @@ class Problem:
     title: str
     code: str
     detail: str
-
-    @classmethod
-    def of(cls, error: NearspanError) -> Self:
-        return parse(cls, error.problem)

@@ -54,8 +54,8 @@ def compared(faces):
 
 def test_the_result_has_one_entry_a_recipe_in_the_documented_shape(compared):
     TypeAdapter(EvaluationResult).validate_python(compared)
-    assert set(compared) == set(EXAMPLE) == set(EvaluationResult.model_fields)
-    assert set(compared["results"][0]) == set(EXAMPLE["results"][0]) == set(RecipeResult.model_fields)
+    assert set(compared) == set(EXAMPLE) == set(EvaluationResult.__dataclass_fields__)
+    assert set(compared["results"][0]) == set(EXAMPLE["results"][0]) == set(RecipeResult.__dataclass_fields__)
     assert [result["label"] for result in compared["results"]] == ["pixels + mnsmc + lrc", "pixels + nn"]
     assert [[point["dims"] for point in result["by_dims"]] for result in compared["results"]] == [[2, 10, 48], []]
     assert (compared["subjects"], compared["splits"], compared["probes"], compared["left_out"]) == (12, 3, 36, ["few"])

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from app.errors import status_of
+from nearspan import errors
 from tests.support.server import ok
 
 
@@ -40,3 +42,9 @@ def test_schemathesis_finds_no_fault_and_no_answer_outside_the_schema(new_server
             text=True,
         )
         assert run.returncode == 0, run.stdout[-6000:]
+
+
+def test_every_error_of_the_library_has_its_status_from_the_service_alone():
+    raised = [one for one in vars(errors).values() if isinstance(one, type) and issubclass(one, errors.NearspanError)]
+    assert not any(hasattr(one, "status") for one in raised)
+    assert [one for one in raised if status_of(one) == 500] == [errors.NearspanError]

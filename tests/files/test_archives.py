@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from app.errors import status_of
 from nearspan.core.domain import MIB, Limits
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.archives import open_archive
@@ -205,4 +206,4 @@ def test_a_mutated_archive_gives_files_or_a_problem(packer):
             with opened(mutated(data, chance)) as archive:
                 assert all(len(content) <= MIB for _, content in gallery_of(archive))
         except NearspanError as error:
-            assert error.status in (413, 415, 422)
+            assert status_of(error) in (413, 415, 422)

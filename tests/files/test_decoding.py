@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
+from app.errors import status_of
 from nearspan.core.domain import Limits
 from nearspan.errors import BlankImage, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
 from nearspan.files.pictures import open_picture
@@ -151,7 +152,7 @@ def test_a_mutated_picture_gives_a_region_or_a_problem(variant):
         try:
             pixels = MODALITIES["image"](Limits(picture_pixels=10**6)).sample(mutated(data, chance)).values
         except NearspanError as error:
-            assert error.status in (413, 415, 422)
+            assert status_of(error) in (413, 415, 422)
         else:
             assert pixels.dtype == np.uint8 and pixels.ndim == 2 and max(pixels.shape) <= 384
 

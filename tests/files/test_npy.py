@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pytest
 
+from app.errors import status_of
 from nearspan.core.domain import Limits
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.npy import read_vectors
@@ -55,4 +56,4 @@ def test_a_mutated_file_gives_finite_vectors_or_a_problem():
         try:
             assert np.isfinite(read_vectors(mutated(npy(ROWS / 2), chance), Limits())).all()
         except NearspanError as error:
-            assert error.status in (413, 415, 422)
+            assert status_of(error) in (413, 415, 422)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.errors import status_of
 from nearspan.errors import InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.entries import Entry
 from nearspan.files.roster_layouts import plan_files
@@ -125,7 +126,7 @@ def test_any_text_gives_a_roster_or_a_problem(text):
     try:
         assert roster("a,b\n" + text, "a").members
     except NearspanError as error:
-        assert error.status == 422
+        assert status_of(error) == 422
 
 
 def planned(paths, text=CLEAN, existing=(), subject_from=None, **options):

@@ -12,7 +12,16 @@ from app.api.guard import Call
 from app.api.operations import WRITING, answer, json_answer, operation
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
-from app.errors import Cancelled, GalleryNotFound, JobInterrupted, JobNotFound, NotCancellable, OutOfMemory, StorageFull
+from app.errors import (
+    Cancelled,
+    GalleryNotFound,
+    JobInterrupted,
+    JobNotFound,
+    NotCancellable,
+    OutOfMemory,
+    StorageFull,
+    problem_of,
+)
 from app.storage.records import UNFINISHED, Job
 from nearspan.schemas.jobs import JobReport
 
@@ -49,7 +58,7 @@ async def answer_job(call: Call, job: Job, wait: bool) -> Response:
         await call.confirm()
     report = await call.blocking(call.services.jobs.report, None, job.id)
     if waited and report.status == "cancelled":
-        return problems.respond(Cancelled("The job was cancelled before it ended.").problem, headers)
+        return problems.respond(problem_of(Cancelled("The job was cancelled before it ended.")), headers)
     if waited and report.error:
         return problems.respond(report.error, headers)
     return answer(report, 200 if waited else 202, headers)

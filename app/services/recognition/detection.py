@@ -6,7 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from app.errors import status_of
 from app.services.galleries.uploads import Upload, label
+from app.services.recognition.questions import result_error
 from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError, NoFaceFound, TooLarge
 from nearspan.faces import FaceFinder, no_face_found
@@ -14,7 +16,6 @@ from nearspan.faces.detection import detect
 from nearspan.faces.networks.face_networks import in_use
 from nearspan.schemas.faces import Detected, DetectedFace, Embedded, EmbeddedFace
 from nearspan.schemas.networks import NetworksInUse
-from nearspan.schemas.problems import Problem
 
 MOST_FACES = 10_000  # in one request
 
@@ -55,9 +56,9 @@ class Detection:
                 results += self._faces(shape, index, upload, bounds)
             except NearspanError as error:
                 about = error.about(label(upload.filename, index))
-                if error.status >= 500 or (len(uploads) == 1 and not isinstance(error, NoFaceFound)):
+                if status_of(error) >= 500 or (len(uploads) == 1 and not isinstance(error, NoFaceFound)):
                     raise about from None
-                results.append(shape(index, upload.filename, error=Problem.of(about)))
+                results.append(shape(index, upload.filename, error=result_error(about)))
             if len(results) > MOST_FACES:
                 raise TooLarge(f"The photos have more than {MOST_FACES:,} faces. Send fewer, or set max_faces.")
         return results

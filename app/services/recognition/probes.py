@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.services.galleries.uploads import Upload, label
-from app.services.recognition.questions import Question
+from app.services.recognition.questions import Question, result_error
 from nearspan.errors import NearspanError
 from nearspan.recipes.kinds import Modality
 from nearspan.recognizer import UNJUDGEABLE
 from nearspan.samples.regions import Region, Shape
-from nearspan.schemas.problems import Problem
 from nearspan.schemas.recognition import Result
 
 Sources = Sequence[Upload | Sequence[float] | Region]  # A region is a face that the caller has found already.
@@ -29,7 +28,7 @@ class Probe:
         return list(self.region.box) if self.region and self.region.box else None
 
     def unanswered(self) -> Result:
-        return Result(self.index, self.filename, self.box, None, [], Problem.of(self.error) if self.error else None)
+        return Result(self.index, self.filename, self.box, None, [], result_error(self.error) if self.error else None)
 
 
 def probes_of(sent: Sources, modality: Modality, shape: Shape, question: Question) -> list[Probe]:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from app.errors import Forbidden
+from app.errors import Forbidden, problem_of
 from app.storage.records import Key
+from nearspan.errors import NearspanError
 from nearspan.samples.regions import Region
+from nearspan.schemas.fields import parse
+from nearspan.schemas.problems import Problem
 
 KIOSK_CANDIDATES = 5
 
@@ -36,3 +39,8 @@ class Seen(NamedTuple):
     subject_id: int | None
     score: float
     stranger: Sequence[Region] = ()  # The frames of somebody who matched no subject.
+
+
+def result_error(error: NearspanError) -> Problem:
+    """An error that spoils one result, and not the whole answer."""
+    return parse(Problem, problem_of(error))

@@ -9,7 +9,7 @@ from app.services.models.indexes import Indexes
 from app.services.models.served_model import Serving
 from app.services.recognition.explanation import MOST_EXPLAINED, explain
 from app.services.recognition.probes import Probe, Sources, probes_of
-from app.services.recognition.questions import Question, Seen
+from app.services.recognition.questions import Question, Seen, result_error
 from app.services.recognition.stopwatch import Stopwatch
 from app.storage.records import Gallery, Key
 from app.storage.store import Store
@@ -17,7 +17,6 @@ from nearspan.core.answers import Answer
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest
 from nearspan.samples.regions import Region
-from nearspan.schemas.problems import Problem
 from nearspan.schemas.recognition import Candidate, Classified, Result, Verified
 
 
@@ -105,6 +104,6 @@ def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
         probe.box,
         subject=str(answer.subject) if named else None,
         candidates=[Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches],
-        error=Problem.of(answer.reason) if answer.reason else None,
+        error=result_error(answer.reason) if answer.reason else None,
         metadata=orjson.loads(serving.metadata.get(answer.matches[0].label, "{}")) if named else None,
     )

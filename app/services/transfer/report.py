@@ -86,7 +86,7 @@ class Report:
 
     def fail(self, path: str, error: NearspanError, subject: str | None = None) -> None:
         self.failed_count += 1
-        boxes = {name: value for name, value in error.problem.items() if name == "boxes"}
+        boxes = {name: value for name, value in error.extras.items() if name == "boxes"}
         _add(self.failed, path=path, subject=subject, code=error.code, detail=error.detail, **boxes)
 
     def warn(
