@@ -75,18 +75,19 @@ def fit(data: Path, networks: Networks) -> dict[str, float]:
     left, right = Faces(*columns[:4]), Faces(*columns[4:])
     similarities = np.arctanh(np.vecdot(left.embeddings, right.embeddings))
 
-    def loss(numbers: Sequence[float]) -> float:
-        with patch.dict(vars(fitted), dict(zip(START, numbers, strict=True))):
-            rest = similarities - np.vecdot(left.flaws(networks), right.flaws(networks))
+    def loss(values: Sequence[float]) -> float:
+        vars(fitted).update(zip(START, values, strict=True))
+        rest = similarities - np.vecdot(left.flaws(networks), right.flaws(networks))
         rest -= np.quantile(rest, 1 - RATE)
         return float(np.mean(rest * ((rest > 0) - RATE))) / RATE
 
-    numbers = dict(
-        zip(START, minimize(loss, list(START.values()), method="Nelder-Mead", tol=1e-3).x.tolist(), strict=True)
-    )
+    # The encoder that is fitted on is the yardstick by which the banks of unmeasured ones are read.
+    numbers = {"BANK_COSINE": networks.bank_cosine}
     with patch.dict(vars(fitted), numbers):
-        numbers["POOR_FROM"] = float(np.quantile(good.flaws(networks)[:, flaws.DEGRADATION], 1 - 2 * RATE))
-    return numbers | {"BANK_COSINE": float(np.mean(networks.bank @ networks.bank.T))}
+        best = minimize(loss, list(START.values()), method="Nelder-Mead", tol=1e-3)
+        vars(fitted).update(found := dict(zip(START, best.x.tolist(), strict=True)))
+        poor = float(np.quantile(good.flaws(networks)[:, flaws.DEGRADATION], 1 - 2 * RATE))
+    return numbers | found | {"POOR_FROM": poor}
 
 
 def report(data: Path, networks: Networks) -> None:

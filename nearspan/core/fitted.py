@@ -1,7 +1,7 @@
 """Every number of the scoring that comes from data. `python -m benchmarks.fit` rewrites them."""
 
 # A face's flaws: see faces/flaws.py.
-DEGRADED_FROM = 0.385  # nearness to the bank, in strangers' deviations
+DEGRADED_FROM = 1.07  # nearness to the bank, in strangers' deviations
 DEGRADATION_GAIN = 1.31
 COVERED_FROM = 0.556  # contrast between the eyes and the mouth
 COVER_GAIN = 0.399

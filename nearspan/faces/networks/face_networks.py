@@ -77,6 +77,10 @@ class Networks:
         return np.array([self.for_matching(self.encoder.embed(face, NOMINAL_LANDMARKS)) for face in spoiled_regions()])
 
     @cached_property
+    def bank_cosine(self) -> float:
+        return float(np.mean(self.bank @ self.bank.T))
+
+    @property
     def strangers(self) -> tuple[float, float]:
         """The mean and the deviation of the cosines between good photos of different people.
 
@@ -84,7 +88,7 @@ class Networks:
         """
         if figures := self.matching_figures:
             return figures.impostor_mean, figures.impostor_deviation
-        room = min((1 - float(np.mean(self.bank @ self.bank.T))) / (1 - fitted.BANK_COSINE), 1)
+        room = min((1 - self.bank_cosine) / (1 - fitted.BANK_COSINE), 1)
         return 1 - room, USUAL_DEVIATION * room
 
     @cached_property
