@@ -52,7 +52,7 @@ def _settle(settings: Settings) -> None:
     services = assemble(settings)
     with closing(services.store.database):
         prepare_storage(services.store)
-        services.recording.settle()
+        services.recording.merge_waiting()
 
 
 def _embedded() -> tuple[Services, Folder, Sqlite]:

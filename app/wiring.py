@@ -37,6 +37,7 @@ from app.services.sightings.visitors import Visitors
 from app.services.transfer.export import Exporting
 from app.services.transfer.import_job import Importing
 from app.settings import Settings
+from app.storage.analysis_cache import AnalysisCache
 from app.storage.blobs import FolderBlobs
 from app.storage.folder import Folder
 from app.storage.inbox import Inbox, Journal
@@ -98,7 +99,8 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     erasure = Erasure(store, queue, training)
     evaluations = Evaluations(store, queue, modalities)
     enrollment = Enrollment(store, indexes, training, modalities)
-    recording = Recording(store, _inbox(store), Grouping(store, finder), Lingering(finder))
+    analyses = AnalysisCache(store)
+    recording = Recording(store, _inbox(store), Grouping(store, finder, analyses), Lingering(finder))
     return Services(
         settings=settings,
         finder=finder,
@@ -123,7 +125,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         recording=recording,
         sightings=History(store, recording),
         visitors=Visitors(store, recording, enrollment, erasure, modalities),
-        retention=Retention(store, recording, erasure, modalities, finder),
+        retention=Retention(store, recording, erasure, modalities, finder, analyses),
         jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
         keys=Keys(store),
         audit=AuditTrail(store),
@@ -159,11 +161,11 @@ def prepare_storage(store: Store) -> None:
     """Make the storage, or bring it up to date. Any number of processes may do so at once."""
     if store.folder and isinstance(store.database, Sqlite):
         open_folder(store.folder, store.database)
-    migrate(store.database)
-    if store.folder is None:
+    else:
         from app.cluster.connection import require_own_bucket
 
         require_own_bucket(store)
+    migrate(store)
 
 
 def new_runner(settings: Settings) -> Runner:

@@ -12,7 +12,7 @@ import numpy as np
 
 from app.services.galleries.intake import Arrival, Intake
 from app.settings import Settings
-from app.storage import analyses, galleries
+from app.storage import galleries, packs, samples
 from app.wiring import assemble
 from benchmarks.harness import synthetic, timing
 from benchmarks.harness.data import Sample, by_subject
@@ -94,7 +94,8 @@ def _add_synthetic_faces(server: Server, gallery: Gallery, people: int) -> None:
     with closing(store.database):
         with store.database.read() as connection:
             stored = galleries.by_name(connection, gallery.name)
-            real = list(analyses.of_samples(connection, stored.id, range(stored.last_sample + 1)).values())
+            rows = samples.between(connection, stored.id, 0, stored.last_sample)
+        real = [one.analysis for one in packs.read(store, stored.id, rows) if one.analysis]
         embeddings = np.array([analysis.embedding for analysis in real])
         # So few faces span only some directions, and the rest get an even share.
         spread = (np.cov(embeddings.T) + embeddings.var(0).mean() * np.eye(embeddings.shape[1])) / 2

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from sqlalchemy import select
+from sqlalchemy.exc import ProgrammingError
 
 from app.cluster.bucket import BucketBlobs
 from app.cluster.postgres import LedgerDrafts, Postgres
@@ -28,7 +29,7 @@ def require_own_bucket(store: Store) -> None:
 
     A store that does not answer is no reason to stay down: /readyz reports it.
     """
-    with suppress(StorageUnavailable):
+    with suppress(StorageUnavailable, ProgrammingError):  # The migration says what is wrong with the tables.
         tried = _some_packs(store)
         # Looking again tells a wrong bucket from packs that an erasure has just replaced.
         if tried and not any(map(store.blobs.exists, tried)) and tried & _some_packs(store):

@@ -22,15 +22,17 @@ from app.storage.ledger import named_blobs
 from app.storage.records import new_id
 from app.storage.schema import migrate, refuse_newer
 from app.storage.sqlite import Sqlite
+from app.storage.store import Store
 
-Report = Callable[[str], object]
+Say = Callable[[str], object]
 ROWS_AT_A_TIME = 5000
 FILES_AT_ONCE = 8
+NOT_COPIED = (tables.ledger, tables.clock)  # Each file is entered before it is copied, and a cluster has its own clock.
 FORMER_ADMIN = "the data folder's admin key"
 UNCHANGED = "The cluster's catalogue is unchanged, and the command can be run again."
 
 
-def move_to_cluster(report: Report, settle: Callable[[Settings], None]) -> None:
+def move_to_cluster(say: Say, settle: Callable[[Settings], None]) -> None:
     """The cluster shows all of the folder or none of it. The folder keeps its data.
 
     `settle` brings the folder up to date, with all that waits in its journal.
@@ -49,17 +51,18 @@ def move_to_cluster(report: Report, settle: Callable[[Settings], None]) -> None:
             if not stopped:
                 raise CannotStart(f"A server is using {folder.root}. Stop it, so that nothing it takes is left behind.")
             settle(settings.model_copy(update={"database_url": None, "store_url": None}))
-            migrate(target.database)
+            migrate(target)
             Keys(target).settle_admin(settings.api_key)
-            with target.database.read() as connection:
-                _require_empty(connection)
-            with source.read() as old:
-                _copy_blobs(FolderBlobs(folder), target.blobs, sorted(named_blobs(old)), report)
-                with target.database.migrating() as new:
-                    _require_empty(new)
-                    _copy_catalogue(old, new, report)
-                    _keep_admin_key(old, new, folder, report)
-    report(f"The cluster holds all that {folder.root} does. Remove the folder: no erasure will reach it.")
+            with source.read() as old, target.database.write() as new:
+                # Until the commit, this keeps out both a new gallery and a sweep, which would take the copied files.
+                new.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+                new.execute(text("LOCK TABLE galleries IN EXCLUSIVE MODE"))
+                _require_empty(new)
+                _copy_blobs(FolderBlobs(folder), target, sorted(named_blobs(old)), say)
+                _copy_catalogue(old, new, say)
+                _keep_admin_key(old, new, folder, say)
+            target.sweep()  # What a run that was cut off had copied, and the folder has erased since.
+    say(f"The cluster holds all that {folder.root} does. Remove the folder: no erasure will reach it.")
 
 
 def _own(table: Table) -> Select[*tuple[Any, ...]]:
@@ -76,22 +79,22 @@ def _require_empty(connection: Connection) -> None:
             )
 
 
-def _copy_blobs(source: Blobs, target: Blobs, names: Sequence[str], report: Report) -> None:
-    target.check()
+def _copy_blobs(source: Blobs, target: Store, names: Sequence[str], say: Say) -> None:
+    target.blobs.check()
     with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
         copied = list(pool.map(partial(_copy_blob, source, target), names))
     for name, present in zip(names, copied, strict=True):
         if not present:
-            report(f"The file {name} is missing from the folder, and so will be from the cluster.")
-    report(f"files: {sum(copied):,} copied, read back and equal")
+            say(f"The file {name} is missing from the folder, and so will be from the cluster.")
+    say(f"files: {sum(copied):,} copied, read back and equal")
 
 
-def _copy_blob(source: Blobs, target: Blobs, key: str) -> bool:
+def _copy_blob(source: Blobs, target: Store, key: str) -> bool:
     if not source.exists(key):
         return False
     with source.on_disk(key) as original:
-        target.put(key, partial(shutil.copyfileobj, original))
-    if _file_digest(source, key) != _file_digest(target, key):
+        target.put_draft(key, partial(shutil.copyfileobj, original))
+    if _file_digest(source, key) != _file_digest(target.blobs, key):
         raise StorageUnavailable(f"The store gave back other bytes for {key} than it was given. {UNCHANGED}")
     return True
 
@@ -101,9 +104,11 @@ def _file_digest(blobs: Blobs, key: str) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
 
 
-def _copy_catalogue(old: Connection, new: Connection, report: Report) -> None:
+def _copy_catalogue(old: Connection, new: Connection, say: Say) -> None:
     """Unfinished jobs come along, and the workers find them as they find any that has lost its entry."""
     for table in tables.metadata.sorted_tables:
+        if table in NOT_COPIED:
+            continue
         before, original, count = _rows_digest(new, table), 0, 0
         for rows in _rows(old, table):
             new.execute(insert(table), [row._asdict() for row in rows])
@@ -111,7 +116,7 @@ def _copy_catalogue(old: Connection, new: Connection, report: Report) -> None:
         if _rows_digest(new, table) != before + original:
             raise StorageUnavailable(f"The copy of the table {table.name} differs from the folder's. {UNCHANGED}")
         new.execute(text(f"ANALYZE {table.name}"))
-        report(f"{table.name}: {count:,} copied, read back and equal")
+        say(f"{table.name}: {count:,} copied, read back and equal")
 
 
 def _rows(connection: Connection, table: Table) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
@@ -127,7 +132,7 @@ def _digest(rows: Sequence[Row[*tuple[Any, ...]]]) -> int:
     return sum(int.from_bytes(hashlib.sha256(repr(tuple(row)).encode()).digest()) for row in rows)
 
 
-def _keep_admin_key(old: Connection, new: Connection, folder: Folder, report: Report) -> None:
+def _keep_admin_key(old: Connection, new: Connection, folder: Folder, say: Say) -> None:
     """Callers that hold the key that the folder made go on working, until somebody revokes it."""
     admin = keys.get(old, keys.FIRST_ADMIN)
     if admin and admin.name == FROM_FOLDER and folder.admin_key.exists():
@@ -135,4 +140,4 @@ def _keep_admin_key(old: Connection, new: Connection, folder: Folder, report: Re
         if keys.id_of(old, secret) == admin.id and keys.id_of(new, secret) is None:
             kept = replace(admin, id=new_id(), name=FORMER_ADMIN)
             keys.add(new, kept, secret)
-            report(f"The folder's admin key works too, until you revoke it: DELETE /v1/keys/{kept.id}")
+            say(f"The folder's admin key works too, until you revoke it: DELETE /v1/keys/{kept.id}")

@@ -55,6 +55,7 @@ class Keys:
     def create(self, key: Key, name: str, role: Role, galleries: list[str] | None) -> tuple[Key, str]:
         new, secret = Key(new_id(), name, role, galleries, time.time()), _new_secret()
         _check_covers(key, new)
+        self.store.require_room()
         with self.store.database.write() as connection:
             keys.add(connection, new, secret)
             _record(connection, key, "create_key", new)

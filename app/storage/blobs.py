@@ -45,7 +45,6 @@ class Blobs(Protocol):
 
 class FolderBlobs:
     def __init__(self, folder: Folder) -> None:
-        self._folder = folder
         self._root = folder.blobs
 
     def put(self, key: str, write: Writer) -> None:
@@ -53,7 +52,6 @@ class FolderBlobs:
         path = self._root / key
         try:
             with disk_errors():
-                self._folder.hold_reserve()
                 with self._create(path) as file:
                     write(file)
                     file.flush()
@@ -62,7 +60,6 @@ class FolderBlobs:
                     sync(path.parent)
         except StorageFull:
             path.unlink(missing_ok=True)
-            self._folder.release_reserve()
             raise
 
     def _create(self, path: Path) -> BinaryIO:

@@ -54,7 +54,7 @@ def _altered_samples(blobs: Blobs, connection: Connection, missing: set[str]) ->
             for gallery_id, digest, *fields in rows:
                 sample = Sample(*fields)
                 file.seek(sample.start)
-                if not hashlib.sha256(file.read(packs.size(sample))).digest().startswith(digest):
+                if not hashlib.sha256(file.read(packs.values_size(sample))).digest().startswith(digest):
                     altered.append(f"{gallery_prefix(gallery_id)}-{sample.id}")
         if altered:
             yield pack, altered

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from pathlib import Path
 from app.errors import StorageFull, StorageUnavailable
 from nearspan.errors import NearspanError
 
-RESERVE_BYTES = 2**20
+RESERVE_BYTES = 2 * 2**20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 DISK_FULL = "The server's disk is full, so nothing was changed. Free some space, then try again."
 
@@ -80,10 +81,27 @@ class Folder:
         finally:
             os.close(descriptor)
 
-    def hold_reserve(self) -> None:
-        """Keep some room back from samples and models, so that a full disk can still record a failure or a deletion."""
-        if not self._reserve.exists() or self._reserve.stat().st_size < RESERVE_BYTES:
-            self._reserve.write_bytes(bytes(RESERVE_BYTES))
+    def require_room(self) -> None:
+        """Whoever adds data asks first. So a reserve is kept back, with which a full disk can still take a deletion."""
+        with disk_errors():
+            held = self._reserve.exists()
+            if self._free() < (RESERVE_BYTES if held else 2 * RESERVE_BYTES):
+                raise StorageFull(DISK_FULL)
+            if not held:
+                try:
+                    self._reserve.write_bytes(bytes(2 * RESERVE_BYTES))  # A quota shows only when it is reached.
+                    os.truncate(self._reserve, RESERVE_BYTES)
+                except OSError:
+                    self.release_reserve()
+                    raise
+
+    def release_reserve_if_needed(self) -> None:
+        with disk_errors():
+            if self._free() < RESERVE_BYTES:
+                self.release_reserve()
+
+    def _free(self) -> int:
+        return shutil.disk_usage(self.root).free
 
     def release_reserve(self) -> None:
         self._reserve.unlink(missing_ok=True)

@@ -52,6 +52,7 @@ class Journal:
     async def add(self, reports: Sequence[Report]) -> None:
         # It takes microseconds, so it stays on the event loop. The first newline ends a line that a crash has torn.
         data = b"\n%b\n" % b"\n".join([_line(report) for report in reports])
+        self._folder.require_room()
         try:
             while not self._append(data):
                 pass

@@ -1,32 +1,43 @@
 """Samples' values, laid end to end in packs.
 
 One flush makes a whole batch durable, and reading a gallery takes few fetches. Regions are raw bytes, row by row, and
-vectors little-endian float32; a sample's row holds its shape.
+vectors little-endian float32; a sample's row holds its shape. A face's analysis follows its pixels, so whatever erases
+the one erases the other.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import accumulate, groupby
+from functools import partial
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
-from app.storage import samples, tables
-from app.storage.blobs import BlobMissing
+from app.storage import analyses, samples, tables
+from app.storage.blobs import BlobMissing, Blobs
 from app.storage.records import Sample, gallery_prefix
 from app.storage.store import Store, new_key
 from app.storage.tables import packs
+from nearspan.faces import Analysis
 
 Values = NDArray[Any]
 VECTOR_TYPE = np.dtype("<f4")
+FETCHES_AT_ONCE = 16
 
 
 class Pack(NamedTuple):
     name: str
     first_sample: int
     last_sample: int
+
+
+class Stored(NamedTuple):
+    sample: Sample
+    values: Values
+    analysis: Analysis | None
 
 
 def dimensions(values: Values) -> tuple[int, int, int]:
@@ -36,20 +47,27 @@ def dimensions(values: Values) -> tuple[int, int, int]:
     return values.shape[0], values.shape[1], values.shape[2] if values.ndim == 3 else 1
 
 
-def size(sample: Sample) -> int:
+def values_size(sample: Sample) -> int:
     """In bytes."""
     return sample.width * (sample.height * sample.channels or VECTOR_TYPE.itemsize)
 
 
-def _view(data: bytes, start: int, sample: Sample) -> Values:
+def size(sample: Sample) -> int:
+    """The bytes that it takes in its pack."""
+    return values_size(sample) + sample.analysis_size
+
+
+def _stored(data: bytes, start: int, sample: Sample) -> Stored:
     if not sample.height:
-        return np.frombuffer(data, VECTOR_TYPE, sample.width, start)
+        return Stored(sample, np.frombuffer(data, VECTOR_TYPE, sample.width, start), None)
     shape = (sample.height, sample.width, sample.channels) if sample.channels > 1 else (sample.height, sample.width)
-    return np.frombuffer(data, np.uint8, size(sample), start).reshape(shape)
+    pixels = np.frombuffer(data, np.uint8, values_size(sample), start).reshape(shape)
+    analysis = data[start + pixels.nbytes : start + size(sample)]
+    return Stored(sample, pixels, analyses.unpacked(analysis) if analysis else None)
 
 
-def read(store: Store, gallery_id: int, wanted: Sequence[Sample]) -> Iterator[tuple[Sample, Values]]:
-    """Each sample with its values, in the order given, less those that have been erased meanwhile."""
+def read(store: Store, gallery_id: int, wanted: Sequence[Sample]) -> Iterator[Stored]:
+    """In the order given, less those that have been erased meanwhile."""
     for pack, run in groupby(wanted, lambda sample: sample.pack):
         group = list(run)
         try:
@@ -70,17 +88,17 @@ def damaged(gallery_id: int, lost: Sequence[Sample]) -> BlobMissing:
     )
 
 
-def _read_pack(store: Store, pack: str, group: Sequence[Sample]) -> list[tuple[Sample, Values]]:
+def _read_pack(store: Store, pack: str, group: Sequence[Sample]) -> list[Stored]:
     start = min(sample.start for sample in group)
     length = max(sample.start + size(sample) for sample in group) - start
     data = store.blobs.read(pack, start, length)
     if len(data) < length:
         raise BlobMissing.of(pack)
-    return [(sample, _view(data, sample.start - start, sample)) for sample in group]
+    return [_stored(data, sample.start - start, sample) for sample in group]
 
 
-def add(connection: Connection, gallery_id: int, pack: Pack, *, tainted: bool = False) -> None:
-    connection.execute(insert(packs), {"gallery_id": gallery_id, "tainted": tainted, **pack._asdict()})
+def add(connection: Connection, gallery_id: int, pack: Pack) -> None:
+    connection.execute(insert(packs), {"gallery_id": gallery_id, "tainted": False, **pack._asdict()})
 
 
 def taint(connection: Connection, gallery_id: int, deleted: Sequence[Sample]) -> None:
@@ -89,34 +107,64 @@ def taint(connection: Connection, gallery_id: int, deleted: Sequence[Sample]) ->
     connection.execute(update(packs).where(which).values(tainted=True), [{"pack": name} for name in names])
 
 
+def listed(connection: Connection, gallery_id: int, *conditions: ColumnElement[bool]) -> list[Pack]:
+    """In the order of their samples."""
+    query = select(*packs.c[Pack._fields]).where(packs.c.gallery_id == gallery_id, *conditions)
+    return list(map(Pack._make, connection.execute(query.order_by(packs.c.first_sample))))
+
+
 def tainted(connection: Connection, gallery_id: int) -> list[Pack]:
-    query = select(packs.c.name, packs.c.first_sample, packs.c.last_sample)
-    return [Pack(*row) for row in connection.execute(query.where(packs.c.gallery_id == gallery_id, packs.c.tainted))]
+    return listed(connection, gallery_id, packs.c.tainted)
 
 
-def rewrite(store: Store, gallery_id: int, pack: Pack) -> None:
-    """Replace a pack by one that holds only its remaining samples. The old file is left for the sweep."""
-    with store.database.read() as connection:
-        kept = samples.between(connection, gallery_id, pack.first_sample, pack.last_sample)
-    old = b""
-    with suppress(BlobMissing):  # A damaged pack must neither hold up an erasure nor lose more than it has lost.
-        old = store.blobs.read(pack.name) if kept else b""
-    data = b"".join(old[sample.start : sample.start + size(sample)] for sample in kept)
-    key = new_key(gallery_id, "pack")
-    with store.changing(gallery_id, {key: lambda file: file.write(data)} if kept else {}) as (connection, _):
-        if not connection.execute(
-            delete(packs).where(packs.c.gallery_id == gallery_id, packs.c.name == pack.name)
-        ).rowcount:
-            raise BlobMissing.of(pack.name)  # Another attempt at the same erasure has replaced it.
-        if kept:
-            left = len(samples.between(connection, gallery_id, pack.first_sample, pack.last_sample))
-            add(connection, gallery_id, pack._replace(name=key), tainted=left < len(kept))
-            relocate(connection, gallery_id, kept, key)
+def replace_analyses(store: Store, gallery_id: int, fresh: Mapping[int, Analysis]) -> None:
+    """A transaction for each pack, so that other writers get their turns. Deleted samples are passed over."""
+    waiting = sorted(fresh)
+    while waiting:
+        with store.changing(gallery_id) as (connection, _):
+            done = waiting[0]
+            for pack in listed(connection, gallery_id, packs.c.first_sample <= done, packs.c.last_sample >= done):
+                rewrite(store, connection, gallery_id, [pack], fresh)
+                done = pack.last_sample
+        waiting = [sample_id for sample_id in waiting if sample_id > done]
+    store.sweep(gallery_id)
 
 
-def relocate(connection: Connection, gallery_id: int, moved: Sequence[Sample], key: str) -> None:
-    """Record that these samples now lie end to end in that pack."""
-    starts = accumulate(map(size, moved), initial=0)
-    rows = [{"sample": sample.id, "start": start} for sample, start in zip(moved, starts, strict=False)]
+def rewrite(
+    store: Store, connection: Connection, gallery_id: int, run: Sequence[Pack], fresh: Mapping[int, Analysis] = {}
+) -> None:
+    """Replace packs that follow one another by one with their remaining samples, and any `fresh` analyses of them.
+
+    The gallery is locked, so no deleted sample is copied. The old files are left for the sweep.
+    """
+    new = Pack(new_key(gallery_id, "pack"), run[0].first_sample, run[-1].last_sample)
+    kept = samples.between(connection, gallery_id, new.first_sample, new.last_sample)
+    connection.execute(delete(packs).where(packs.c.gallery_id == gallery_id, packs.c.name.in_([p.name for p in run])))
+    if not kept:
+        return
+    names = {sample.pack for sample in kept}
+    with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
+        old = dict(zip(names, pool.map(partial(_what_is_left, store.blobs), names), strict=True))
+    data, places, start = bytearray(), [], 0
+    for sample in kept:
+        record, analysis_size = old[sample.pack][sample.start : sample.start + size(sample)], sample.analysis_size
+        if len(record) < size(sample):
+            if len(run) > 1:  # The next pack's bytes would be taken for the rest of it.
+                raise BlobMissing.of(sample.pack)
+        elif sample.id in fresh:
+            analysis = analyses.packed(fresh[sample.id])
+            record, analysis_size = record[: values_size(sample)] + analysis, len(analysis)
+        places.append({"sample": sample.id, "start": start, "analysis_size": analysis_size})
+        data += record
+        start += values_size(sample) + analysis_size
+    store.put(connection, new.name, lambda file: file.write(data))
+    add(connection, gallery_id, new)
     which = (tables.samples.c.gallery_id == gallery_id) & (tables.samples.c.id == bindparam("sample"))
-    connection.execute(update(tables.samples).where(which).values(pack=key), rows)
+    connection.execute(update(tables.samples).where(which).values(pack=new.name), places)
+
+
+def _what_is_left(blobs: Blobs, pack: str) -> bytes:
+    """A damaged pack must neither hold up an erasure nor lose more than it has lost."""
+    with suppress(BlobMissing):
+        return blobs.read(pack)
+    return b""

@@ -14,6 +14,8 @@ from nearspan.schemas.keys import Key as Key  # Its row is what the API shows.
 
 Metadata = dict[str, Any]
 DAY_SECONDS = 24 * 3600
+NUMBER_SLACK = 60 * 10**6  # Microseconds. Machines' clocks differ, and a batch of samples takes a number for each.
+NUMBER_ERA = 2**45  # Microseconds: about 13 months.
 UNFINISHED = ("queued", "running")
 
 
@@ -21,6 +23,17 @@ def new_id(after: str | None = None) -> str:
     """A unique id that sorts by the time of its making, and after another if one is given."""
     microseconds = max(time.time_ns() // 1000, int(after[:14], 16) + 1 if after else 0)
     return f"{microseconds:014x}{secrets.token_hex(5)}"
+
+
+def next_number(last: int) -> int:
+    """The number of a gallery's next sample or sighting: the present microsecond, and always above the last.
+
+    So none is used again after a backup is restored. Counting on from a number that a wrong clock has put in the future
+    would lose that, so whole eras are added to the time instead.
+    """
+    now = time.time_ns() // 1000
+    eras = max(0, math.ceil((last - now - NUMBER_SLACK) / NUMBER_ERA))
+    return max(last + 1, now + eras * NUMBER_ERA)
 
 
 def time_of(made_id: str) -> float:
@@ -60,8 +73,12 @@ class Gallery:
 
     @property
     def sightings_cutoff(self) -> float:
+        """What ended before this is out of sight. Deleting goes by `clock.trusted_time` instead."""
+        return self.cutoff_at(time.time())
+
+    def cutoff_at(self, now: float) -> float:
         """Sightings that ended before this time have expired. Where none are kept, all have."""
-        return time.time() - self.keep_sightings_days * DAY_SECONDS if self.keep_sightings_days else math.inf
+        return now - self.keep_sightings_days * DAY_SECONDS if self.keep_sightings_days else math.inf
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -102,6 +119,7 @@ class Sample(NamedTuple):
     width: int
     channels: int
     created: float | None = None
+    analysis_size: int = 0
 
 
 @dataclass(frozen=True)

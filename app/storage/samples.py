@@ -11,8 +11,8 @@ from app.storage.database import in_lists, insert_rows
 from app.storage.records import Sample
 from app.storage.tables import samples
 
-# A `Sample`'s fields, and then the digest of its content and its packed analysis.
-NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, bytes, bytes | None]
+# A `Sample`'s fields, and then the digest of its content.
+NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, int, bytes]
 BULK_ROWS = 10_000  # More than one request can enrol, so only a job's process ever holds the larger cache.
 BULK_CACHE_KIB = 64 * 1024
 
@@ -59,8 +59,8 @@ def _ids_with(connection: Connection, gallery_id: int, column: Column[Any], valu
     return found
 
 
-def between(connection: Connection, gallery_id: int, first: int, last: int) -> list[Sample]:
-    query = _of(gallery_id).where(samples.c.id.between(first, last)).order_by(samples.c.id)
+def between(connection: Connection, gallery_id: int, first: int, last: int, limit: int | None = None) -> list[Sample]:
+    query = _of(gallery_id).where(samples.c.id.between(first, last)).order_by(samples.c.id).limit(limit)
     return list(map(Sample._make, connection.execute(query)))
 
 
@@ -106,7 +106,7 @@ def add(connection: Connection, gallery_id: int, new: Sequence[NewRow]) -> None:
     if len(new) > BULK_ROWS and connection.dialect.name == "sqlite":
         # Digests land all over their index. With the usual 2 MB of cache, each row would write a page of its own.
         connection.exec_driver_sql(f"PRAGMA cache_size = -{BULK_CACHE_KIB}")
-    columns = ("gallery_id", *Sample._fields, "content_digest", "analysis")
+    columns = ("gallery_id", *Sample._fields, "content_digest")
     insert_rows(connection, samples, columns, [(gallery_id, *row) for row in new])
 
 

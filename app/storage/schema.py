@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, inspect, text
 
 from app.errors import CannotStart
-from app.storage.database import Database
+from app.storage.store import Store
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 # A migration's file is named `v<revision>_<what>.py`. Reading the names spares most starts the import of Alembic.
@@ -20,14 +20,14 @@ def refuse_newer(version: str | None) -> None:
         )
 
 
-def migrate(database: Database) -> None:
-    with database.migrating() as connection:
+def migrate(store: Store) -> None:
+    with store.database.migrating() as connection:
         version = _version(connection)
         refuse_newer(version)
         if version != VERSIONS[-1]:
             from alembic import command, config
 
-            setup = config.Config(attributes={"connection": connection})
+            setup = config.Config(attributes={"connection": connection, "store": store})
             setup.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             command.upgrade(setup, "head")
 

@@ -13,7 +13,6 @@ from app.storage.tables import sightings
 
 # A longer stay becomes several sightings. The bound lets an index of first times find all that reach into a period.
 LONGEST_SECONDS = DAY_SECONDS
-REMOVED_AT_A_TIME = 10_000
 c = sightings.c
 
 
@@ -160,11 +159,17 @@ def hand_over(
     connection.execute(theirs.values(subject_id=subject, visitor_id=visitor))
 
 
+def of_subject(connection: Connection, gallery_id: int, subject: int, limit: int) -> list[int]:
+    return list(
+        connection.scalars(select(c.id).where(c.gallery_id == gallery_id, c.subject_id == subject).limit(limit))
+    )
+
+
 def erase(connection: Connection, gallery_id: int, field: str, person: int) -> None:
     connection.execute(delete(sightings).where(c.gallery_id == gallery_id, c[field] == person))
 
 
-def expired(connection: Connection, gallery_id: int, cutoff: float, limit: int = REMOVED_AT_A_TIME) -> list[int]:
+def expired(connection: Connection, gallery_id: int, cutoff: float, limit: int) -> list[int]:
     """Some of those that ended before the cutoff."""
     _follow_indexes(connection)
     query = select(c.id).where(c.gallery_id == gallery_id).limit(limit)

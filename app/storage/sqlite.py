@@ -11,11 +11,19 @@ from sqlalchemy.exc import DBAPIError
 
 from app.errors import StorageFull, StorageUnavailable
 from app.storage.database import Database, Lookup
-from app.storage.folder import DISK_FULL, Folder
+from app.storage.folder import DISK_FULL, RESERVE_BYTES, Folder
 
 BUSY_SECONDS = 10
 # A quota or a limit on file size comes as a failed write, and no room for the WAL's index as a failed resize.
 NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE, sqlite3.SQLITE_IOERR_SHMSIZE)
+PAGE_BYTES = 4096
+# The WAL, and the pages that its checkpoint adds to the file, have to fit into the reserve together.
+PRAGMAS = (
+    "synchronous=FULL",
+    "secure_delete=ON",
+    "temp_store=MEMORY",
+    f"wal_autocheckpoint={RESERVE_BYTES // PAGE_BYTES // 3}",
+)
 
 
 class Sqlite(Database):
@@ -43,7 +51,7 @@ class Sqlite(Database):
         # Mode rw: if the file has gone, fail, and do not start an empty catalogue.
         address = f"{self._folder.catalogue.as_uri()}?mode=rw"
         driver = sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
-        for pragma in ("synchronous=FULL", "secure_delete=ON", "temp_store=MEMORY"):
+        for pragma in PRAGMAS:
             driver.execute(f"PRAGMA {pragma}")
         return driver
 
@@ -80,6 +88,7 @@ class Sqlite(Database):
     @contextmanager
     def write(self) -> Iterator[Connection]:
         with self._folder.lock("write"), self._transaction("BEGIN IMMEDIATE") as connection:
+            self._folder.release_reserve_if_needed()
             yield connection
 
     @contextmanager

@@ -20,6 +20,7 @@ from nearspan.errors import NearspanError
 __all__ = ["Store", "new_key"]
 
 LONGEST_WRITE_SECONDS = 24 * 3600  # After this, a blob that was announced and has not appeared never will.
+ROWS_IN_RESERVE = 32  # Deleting a row rewrites a page of each index, and the reserve must hold them all.
 _WRITTEN = "nearspan.written"
 log = logging.getLogger("nearspan.storage")
 
@@ -44,15 +45,18 @@ class Store:
 
     @contextmanager
     def changing(
-        self, gallery_id: int, blobs: Mapping[str, Writer] | None = None
+        self, gallery_id: int, blobs: Mapping[str, Writer] | None = None, *, urgent: bool = False
     ) -> Iterator[tuple[Connection, Gallery]]:
         """Store `blobs`, then open a transaction with the gallery locked, in which to write the rows that name them.
 
         That keeps large files out of the lock. A small one may be `put` inside the transaction instead.
+        Only an `urgent` change, such as a deletion, may use the reserve of a full disk.
         """
         blobs = blobs or {}
         written = list(blobs)
         try:
+            if not urgent:
+                self.require_room()
             for key, write in blobs.items():
                 self.put_draft(key, write)
             with self.database.write() as connection:
@@ -70,6 +74,16 @@ class Store:
                     self.sweep(gallery_id)
             raise
         self.drafts.close(written)
+
+    def require_room(self) -> None:
+        if self.folder:
+            self.folder.require_room()
+
+    def is_full(self) -> bool:
+        with suppress(StorageFull):
+            self.require_room()
+            return False
+        return True
 
     def put(self, connection: Connection, key: str, write: Writer) -> None:
         """Store a blob inside `changing`."""

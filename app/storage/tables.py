@@ -100,7 +100,7 @@ samples = Table(
     Column("width", Integer, nullable=False),
     Column("channels", Integer, nullable=False),
     Column("created", Double),  # Null for a sample from catalogue 0001.
-    Column("analysis", LargeBinary),  # Of a face: its landmarks and embedding.
+    Column("analysis_size", Integer, nullable=False, server_default="0"),  # In bytes. It follows the pixels.
     Index("samples_by_subject", "gallery_id", "subject_id", "upload_digest"),
     Index("samples_by_content", "gallery_id", "content_digest"),
     sqlite_with_rowid=False,
@@ -232,9 +232,14 @@ visitor_pictures = Table(
     Column("visitor_id", BigInteger, nullable=False),
     Column("file", Text, nullable=False),
     Column("taken", Double, nullable=False),
-    Column("finder", Text, nullable=False),
-    Column("embedding", LargeBinary, nullable=False),
     Index("pictures_by_visitor", "gallery_id", "visitor_id"),
+)
+
+# One row: see `clock.Clock`.
+clock = Table(
+    "clock",
+    metadata,
+    *(Column(name, Double, nullable=False) for name in ("seen", "doubted", "on_trial", "trial_time")),
 )
 
 # Answers that are not yet among the sightings. Only a cluster fills it: one machine has a journal.

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, insert, select, update
 
 from app.storage import analyses
+from app.storage.blobs import BlobMissing, Blobs
 from app.storage.database import in_lists
 from app.storage.tables import visitor_pictures
 from nearspan.samples.regions import Region
 
-EMBEDDING_TYPE = np.dtype("<f4")
 c = visitor_pictures.c
 
 
@@ -22,18 +21,12 @@ class Picture(NamedTuple):
     visitor_id: int
     file: str
     taken: float
-    finder: str  # Embeddings from other networks cannot be compared with this one.
-    embedding: bytes
-
-    @property
-    def vector(self) -> NDArray[np.float32]:
-        return np.frombuffer(self.embedding, EMBEDDING_TYPE)
 
 
 def pack_face(region: Region) -> bytes:
     """A picture's file: its pixels and their analysis, as two arrays in npy format."""
     file = io.BytesIO()
-    for values in (region.values, np.frombuffer(analyses.packed(region.analysis) or b"", np.uint8)):
+    for values in (region.values, np.frombuffer(analyses.packed(region.analysis), np.uint8)):
         np.save(file, values, allow_pickle=False)
     return file.getvalue()
 
@@ -42,6 +35,13 @@ def unpack_face(data: bytes) -> Region:
     file = io.BytesIO(data)
     pixels, analysis = (np.load(file, allow_pickle=False) for _ in range(2))
     return Region(pixels, analysis=analyses.unpacked(analysis.tobytes()), has_margin=True)
+
+
+def read_face(blobs: Blobs, file: str) -> Region:
+    try:
+        return unpack_face(blobs.read(file))
+    except (ValueError, EOFError):
+        raise BlobMissing.of(file) from None
 
 
 def pictures(connection: Connection, gallery_id: int, visitor_ids: Sequence[int] | None = None) -> list[Picture]:

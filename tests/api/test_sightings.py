@@ -1,5 +1,6 @@
 import csv
 import io
+import time
 from itertools import islice
 
 import pytest
@@ -111,6 +112,23 @@ def test_sightings_follow_a_rename_and_a_merge_and_go_with_an_erasure(gallery):
     ok(gallery.api.patch(f"{gallery.path}/subjects/s1", json={"name": "s2", "merge": True}))
     ok(gallery.api.delete(f"{gallery.path}/subjects/s3"), 204)
     assert [one["subject"] for one in listed(gallery)] == ["s2", "s2", "Zoë"]
+
+
+def test_replacing_somebodys_only_sample_keeps_their_attendance(gallery):
+    [sample] = ok(gallery.enroll("Ada", 50, [0]), 201)["samples"]
+    see(gallery, 50)
+    ok(gallery.api.delete(f"{gallery.path}/samples/{sample['id']}"), 204)
+    ok(gallery.enroll("Ada", 50, [1]), 201)
+    assert [row["subject"] for row in gallery.api.everything(f"{gallery.path}/attendance")] == ["Ada"]
+
+
+def test_a_sighting_cannot_be_dated_ahead(gallery):
+    for times in (
+        {"first_seen": time.time() + 28 * 86400},
+        {"first_seen": time.time(), "last_seen": time.time() + 900},
+    ):
+        assert "has not come yet" in problem(gallery.classify(0, source="door", **times), 422, "invalid_request")
+    assert listed(gallery) == [] and see(gallery, 0, first_seen=time.time() + 60)
 
 
 def test_what_is_no_longer_kept_does_not_come_back(gallery):

@@ -2,7 +2,10 @@
 
 import io
 import random
+import subprocess
+import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -88,6 +91,44 @@ def test_a_visitor_is_named_by_one_call_and_another_is_erased(server, store_of, 
     assert gallery.read()["erasure_pending"] and {one["subject"] for one in listed(gallery)} == {"Zoë"}
     wait_until(lambda: not gallery.read()["erasure_pending"])
     assert files() == []
+
+
+def test_of_all_who_name_or_dismiss_a_visitor_at_once_one_succeeds(server, gallery, people):
+    for who in range(40, 46):
+        show(gallery, people[who][0], str(who))
+        path = f"{gallery.path}/visitors/{visitors(gallery)[0]['id']}"
+        names = [f"{who} {letter}" for letter in "ab"]
+        with ThreadPoolExecutor(3) as pool:
+            racing = [pool.submit(server.api.post, f"{path}/enroll", json={"subject": name}) for name in names]
+            time.sleep(0.004 * (who - 40))
+            racing.append(pool.submit(server.api.delete, path))
+        statuses = [one.result().status_code for one in racing]
+        assert sorted(statuses) in ([201, 404, 404], [204, 404, 404])
+        named = [name for name, status in zip(names, statuses, strict=False) if status == 201]
+        assert [name for name in names if name in gallery.subjects()] == named
+        assert [one["subject"] for one in listed(gallery, source=str(who))] == named
+
+
+def test_a_naming_that_is_killed_at_its_last_step_has_not_begun(server, store_of, gallery, people):
+    show(gallery, people[40][0])
+    [visitor], before = visitors(gallery), gallery.subjects()
+    naming = f"""
+import os
+from app.settings import Settings
+from app.storage import audit
+from app.storage.records import Key
+from app.wiring import assemble
+record = audit.record
+audit.record = lambda *given, **more: os._exit(9) if given[2] == "enroll_visitor" else record(*given, **more)
+services, key = assemble(Settings.from_environment()), Key("k", "k", "admin", None, 0)
+services.visitors.enroll(key, services.catalogue.gallery(key, "{gallery.name}"), "{visitor["id"]}", "Ada")
+"""
+    assert subprocess.run([sys.executable, "-c", naming], env=server.env).returncode == 9
+    assert (visitors(gallery), gallery.subjects()) == ([visitor], before)
+    ok(server.api.delete(f"{gallery.path}/visitors/{visitor['id']}"), 204)
+    wait_until(lambda: not gallery.read()["erasure_pending"])
+    stored = store_of(server).blobs.sizes(visitor["id"].partition("-")[0])
+    assert sum(key.endswith((".pack", ".face")) for key in stored) == len(before)
 
 
 def test_pictures_expire_and_go_when_they_are_turned_off(server, store_of, gallery, people):

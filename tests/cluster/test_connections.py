@@ -19,6 +19,7 @@ from app.cluster.address import connection_info, reason
 from app.cluster.postgres import Postgres
 from app.errors import CannotStart, StorageUnavailable
 from app.storage.schema import migrate
+from app.storage.store import Store
 from tests.support.server import free_port, wait_until
 
 
@@ -109,6 +110,10 @@ def test_the_reason_holds_every_line_of_libpqs_error():
     assert all(str(port) in reason(raised.value) for port in ports) and "\n" not in reason(raised.value)
 
 
+def without_bucket(database):
+    return Store(database, None, None, None)
+
+
 def test_verify_full_trusts_what_the_machine_trusts(engines, certificate, monkeypatch, tmp_path):
     postgres = engines.postgres
     for source, name in zip(certificate, ("server.crt", "server.key"), strict=True):
@@ -120,7 +125,7 @@ def test_verify_full_trusts_what_the_machine_trusts(engines, certificate, monkey
         monkeypatch.setenv("HOME", str(tmp_path))
         try:
             with pytest.raises(CannotStart, match="certificate verify failed"):
-                migrate(Postgres(f"{postgres.url()}?sslmode=verify-full"))
+                migrate(without_bucket(Postgres(f"{postgres.url()}?sslmode=verify-full")))
             monkeypatch.setenv("SSL_CERT_FILE", str(certificate[0]))
             for query in ("sslmode=verify-full", "sslrootcert=system"):
                 with psycopg.connect(connection_info(f"{postgres.url()}?{query}")) as connection:
@@ -133,12 +138,12 @@ def test_verify_full_trusts_what_the_machine_trusts(engines, certificate, monkey
 def test_a_user_who_could_not_rewrite_the_tables_neither_starts_nor_ends_an_erasure(empty, engines):
     url = empty.env["NEARSPAN_DATABASE_URL"]
     database, name = Postgres(url), url.rpartition("/")[2]
-    migrate(database)
+    migrate(without_bucket(database))
     with psycopg.connect(engines.postgres.url(), dbname=name) as admin:
         admin.execute(f"REASSIGN OWNED BY {name} TO postgres")
         admin.execute(f"GRANT ALL ON SCHEMA public TO {name}; GRANT ALL ON ALL TABLES IN SCHEMA public TO {name}")
     with pytest.raises(StorageUnavailable, match="does not own the table"):
         database.scrub()
     with pytest.raises(CannotStart, match="does not own the table"):
-        migrate(database)
+        migrate(without_bucket(database))
     database.close()

@@ -5,9 +5,12 @@ import re
 import numpy as np
 import psycopg
 
+from app.storage import galleries, packs, samples, visitors
+from tests.support.cluster import in_tables
 from tests.support.folders import holding
 from tests.support.pictures import archive_of, npy, picture, zipped
 from tests.support.server import ok, wait_until
+from tests.support.sightings import keep
 
 NAME, FILENAME = "Quenby Xylander", "xylander-at-the-door"
 WORDS = [text.encode() for text in (NAME, NAME.lower(), FILENAME)]
@@ -26,14 +29,6 @@ def filled(cluster):
     return gallery
 
 
-def in_postgresql(cluster, engines):
-    """The files of the database's tables and indexes that hold the subject. The WAL is elsewhere."""
-    with psycopg.connect(engines.postgres.url()) as admin:
-        admin.execute("CHECKPOINT")
-    [(database,)] = cluster.query("SELECT oid FROM pg_database WHERE datname = current_database()")
-    return holding(engines.postgres.data / "base" / str(database), *WORDS)
-
-
 def index_bytes(replica):
     return float(re.search(r"^nearspan_index\w*bytes\S* (\S+)", replica.api.get("/metrics").text, re.M)[1])
 
@@ -42,12 +37,12 @@ def test_a_deleted_subject_leaves_the_bucket_and_the_tables_files(cluster, engin
     gallery = filled(cluster)
     learned = {key for key in cluster.objects() if not key.endswith(".pack")}
     assert {key.rpartition(".")[2] for key in learned} == {"npz", "result"}
-    assert all(map(cluster.holding, TRACES)) and in_postgresql(cluster, engines)
+    assert all(map(cluster.holding, TRACES)) and in_tables(engines, cluster.env, *WORDS)
 
     ok(cluster.replicas[1].api.delete(f"{gallery.path}/subjects/{NAME}"), 204)
     wait_until(lambda: not gallery.read()["erasure_pending"])
     assert cluster.holding(*WORDS, *TRACES) == [] and not learned & cluster.objects()
-    assert in_postgresql(cluster, engines) == []
+    assert in_tables(engines, cluster.env, *WORDS) == []
     assert (gallery.best(5), gallery.read()["samples"], cluster.strays()) == ("s5", 48, set())
     for process in (*cluster.replicas, *cluster.workers):
         assert holding(process.home, *WORDS, *TRACES) == []
@@ -72,4 +67,26 @@ def test_an_erasure_waits_for_a_backup_that_can_still_see_the_rows(cluster, engi
         assert "long transaction" in wait_until(lambda: gallery.jobs()[0]["error"])["detail"]
         assert gallery.read()["erasure_pending"] and gallery.best(77) != NAME
     wait_until(lambda: not gallery.read()["erasure_pending"])
-    assert in_postgresql(cluster, engines) == []
+    assert in_tables(engines, cluster.env, *WORDS) == []
+
+
+def test_no_embedding_ever_reaches_postgresql(empty, engines, networks, shared_data, store_of):
+    replica, _ = empty.start(replicas=1, workers=1, env={"NEARSPAN_NETWORKS_DIR": str(networks)})
+    people = [sorted(folder.glob("*.jpg"))[:2] for folder in sorted((shared_data / "photos").iterdir())[:4]]
+    gallery, api = replica.api.gallery("face"), replica.api
+    ok(gallery.load(zipped({f"{p.parent.name}/{p.name}": p.read_bytes() for p in people[0] + people[1]})))
+    ok(api.post(f"{gallery.path}/enroll", data={"subject": NAME}, files={"files": people[2][0].read_bytes()}), 201)
+    ok(keep(gallery, keep_unknown_faces=True))
+    ok(api.post(f"{gallery.path}/classify?source=door&max_faces=1", content=people[3][0].read_bytes()))
+    assert len(api.everything(f"{gallery.path}/visitors")) == 1
+    gallery.settle()
+
+    store = store_of(replica)
+    with store.database.read() as connection:
+        row = galleries.by_name(connection, gallery.name)
+        faces = [*packs.read(store, row.id, samples.between(connection, row.id, 0, row.last_sample))]
+        faces += [visitors.read_face(store.blobs, one.file) for one in visitors.pictures(connection, row.id)]
+    traces = [face.analysis.embedding[:16].astype(width).tobytes() for face in faces for width in ("<f2", "<f4")]
+    assert len(faces) == 6 and all(map(empty.holding, traces[::2]))
+    wal = engines.postgres.data / "pg_wal"
+    assert in_tables(engines, empty.env, *traces) == holding(wal, *traces) == [] != holding(wal, *WORDS)

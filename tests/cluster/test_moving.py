@@ -3,11 +3,15 @@
 import subprocess
 import sys
 
+import numpy as np
+import psycopg
 import pytest
 
 from tests.support.cluster import unzipped
-from tests.support.pictures import archive_of
-from tests.support.server import KEY, Api, Server, ok
+from tests.support.pictures import archive_of, picture
+from tests.support.server import KEY, Api, Server, ok, wait_until
+
+MIGRATE = [sys.executable, "-m", "app.cli", "migrate"]
 
 
 @pytest.fixture
@@ -19,9 +23,12 @@ def embedded(tmp_path):
         yield server
 
 
+def environment(server, cluster):
+    return server.env | cluster.env | {"NEARSPAN_API_KEY": KEY}
+
+
 def move(server, cluster):
-    env = server.env | cluster.env | {"NEARSPAN_API_KEY": KEY}
-    return subprocess.run([sys.executable, "-m", "app.cli", "migrate"], env=env, capture_output=True, text=True)
+    return subprocess.run(MIGRATE, env=environment(server, cluster), capture_output=True, text=True)
 
 
 def seen_by_callers(gallery):
@@ -70,6 +77,24 @@ def test_a_copy_that_differs_is_found_and_leaves_the_cluster_empty(embedded, emp
     assert empty.query("SELECT * FROM galleries") == []
     empty.query("DROP TRIGGER garble ON samples")
     assert move(embedded, empty).returncode == 0 and not empty.strays()
+
+
+def test_a_move_that_was_killed_leaves_nothing_of_somebody_who_is_erased_before_the_next(embedded, empty):
+    gallery, trace = embedded.api.gallery("vector", 3), np.float32(picture("vector", 1, 0)).tobytes()
+    embedded.stop()
+    empty.start(workers=1)[0].stop()
+    with psycopg.connect(empty.env["NEARSPAN_DATABASE_URL"]) as obstacle:
+        obstacle.execute("LOCK TABLE samples IN SHARE MODE")
+        with subprocess.Popen(MIGRATE, env=environment(embedded, empty)) as cut_off:
+            wait_until(lambda: len(empty.objects()) == 3, what="the copied files")
+            cut_off.kill()
+    assert empty.holding(trace)
+    embedded.start()
+    ok(embedded.api.delete(f"{gallery.path}/subjects/s1"), 204)
+    gallery.settle()
+    embedded.stop()
+    assert move(embedded, empty).returncode == 0
+    assert (empty.holding(trace), empty.strays()) == ([], set())
 
 
 def test_a_folder_that_is_none_is_refused(empty, tmp_path):

@@ -80,11 +80,12 @@ def test_a_gallerys_jobs_run_in_order_across_workers(cluster):
     assert [pair[0].api.wait_for(job)["result"]["subjects"] for job in trainings] == [6, 9, 12]
 
 
-def test_text_that_postgresql_cannot_hold_is_refused(cluster):
+def test_what_postgresql_cannot_hold_is_refused_or_not_found(cluster):
     gallery, _ = on_both(cluster, "vector", 1)
-    for path in ("subjects/a%00b", "subjects?search=a%00b", f"models/{2**31}", f"models/{2**70}"):
-        assert gallery.api.get(f"{gallery.path}/{path}").status_code in (200, 404, 422)
-    assert gallery.api.post("/v1/keys", json={"name": "a\0b", "role": "admin"}).status_code == 422
+    problem(gallery.api.get(f"{gallery.path}/subjects/a%00b"), 404, "subject_not_found")
+    for path in ("subjects?search=a%00b", f"models/{2**31}", f"models/{2**70}"):
+        problem(gallery.api.get(f"{gallery.path}/{path}"), 422, "invalid_request")
+    problem(gallery.api.post("/v1/keys", json={"name": "a\0b", "role": "admin"}), 422, "invalid_request")
 
 
 def test_a_new_replica_fetches_one_object_and_a_classification_is_one_round_trip(empty, engines):

@@ -9,6 +9,7 @@ import pytest
 from tests.support.folders import flip_a_byte, holding, query, strays
 from tests.support.pictures import archive_of
 from tests.support.server import Server, ok, problem, wait_until
+from tests.support.sightings import keep, listed, recording, see
 
 
 @pytest.fixture
@@ -42,6 +43,45 @@ def test_a_full_disk_is_a_507_that_harms_nothing(tmp_path, small_disk):
         ok(gallery.enroll("new", 9), 201)
         wait_until(lambda: not gallery.read()["erasure_pending"])
         assert gallery.best(9) == "new" and query(small_disk / "data", "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_nothing_but_a_deletion_can_use_the_reserve_of_a_full_disk(tmp_path, small_disk):
+    with Server(tmp_path, env={"NEARSPAN_DATA_DIR": str(small_disk / "data")}) as server:
+        gallery, api = recording(server.api, subjects=12), server.api
+        key = ok(api.post("/v1/keys", json={"name": "lost", "role": "admin"}), 201)
+        for subject in range(12):
+            see(gallery, subject)
+        fill(small_disk)
+        for subject in range(10):
+            for refused in (
+                gallery.classify(subject, source="gate"),
+                api.put(f"{gallery.path}/subjects/new", json={"metadata": {}}),
+                api.post("/v1/galleries", json={"name": "new", "kind": "vector"}),
+                api.post("/v1/keys", json={"name": "new", "role": "admin"}),
+            ):
+                problem(refused, 507, "storage_full")
+            ok(api.delete(f"{gallery.path}/subjects/s{subject}"), 204)
+            assert len(listed(gallery)) == 11 - subject
+        ok(api.delete(f"/v1/keys/{key['id']}"), 204)
+        assert ok(api.get(f"{gallery.path}/attendance"))["items"] and gallery.best(11) == "s11"
+        (small_disk / "filler").unlink()
+        assert see(gallery, 11, "gate") and len(listed(gallery)) == 3
+
+
+@pytest.mark.slow
+def test_sightings_that_fill_a_disk_can_be_read_and_deleted(tmp_path, small_disk):
+    with Server(tmp_path, env={"NEARSPAN_DATA_DIR": str(small_disk / "data")}) as server:
+        gallery, answered = recording(server.api), 0
+        while (answer := gallery.classify(90, range(200), source=f"{answered:0200}")).status_code == 200:
+            answered += 200
+            for door in range(20):
+                answered += gallery.classify(0, source=f"{answered} {door}").status_code == 200
+            ok(server.api.get(f"{gallery.path}/sightings?limit=1"))
+        problem(answer, 507, "storage_full")
+        assert len(listed(gallery)) == answered > 0
+        ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
+        ok(keep(gallery, 0))
+        assert query(small_disk / "data", "SELECT count(*) FROM sightings") == [(0,)]
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ from app.storage.records import gallery_prefix
 from app.storage.store import new_key
 from nearspan import Recognizer
 from nearspan.errors import NearspanError
+from nearspan.faces import Analysis
 from nearspan.samples.regions import Region
 
 
@@ -33,7 +34,7 @@ def region(seed, shape=(20, 16)):
 def enroll(store, gallery, regions):
     with store.changing(gallery.id) as (connection, locked):
         Intake(connection, locked, [Arrival.of("a", None, Region(values)) for values in regions]).commit(store)
-        return samples.between(connection, gallery.id, 0, 10**9)
+        return samples.between(connection, gallery.id, 0, 2**62)
 
 
 def files(store, gallery):
@@ -81,7 +82,7 @@ def test_a_sweep_takes_orphans_only_even_beside_writers(store, gallery):
             store.sweep(gallery.id)
     store.sweep(gallery.id)
     rows = max((future.result() for future in work), key=len)
-    assert {values.tobytes() for _, values in packs.read(store, gallery.id, rows)} == {
+    assert {values.tobytes() for _, values, _ in packs.read(store, gallery.id, rows)} == {
         region(n).tobytes() for n in range(12)
     }
     assert len(files(store, gallery)) == 12
@@ -107,17 +108,34 @@ def test_a_reader_follows_samples_into_a_rewritten_pack(store, gallery):
     with store.changing(gallery.id) as (connection, _):
         samples.remove(connection, gallery.id, [rows[0].id])
         packs.taint(connection, gallery.id, rows[:1])
-        [pack] = packs.tainted(connection, gallery.id)
-    packs.rewrite(store, gallery.id, pack)
+        packs.rewrite(store, connection, gallery.id, packs.tainted(connection, gallery.id))
     store.sweep(gallery.id)
-    assert [values.tolist() for _, values in packs.read(store, gallery.id, rows)] == [r.tolist() for r in regions[1:]]
+    assert [values.tolist() for _, values, _ in packs.read(store, gallery.id, rows)] == [
+        r.tolist() for r in regions[1:]
+    ]
     assert [store.blobs.read(key) for key in files(store, gallery)] == [regions[1].tobytes() + regions[2].tobytes()]
+
+
+def test_a_new_analysis_replaces_the_old_one_in_its_pack_alone(store, gallery):
+    def analysis(value):
+        return Analysis(f"finder {value}", np.full((5, 2), value, np.float32), np.full(4 * value, value, np.float32))
+
+    regions = [Region(region(n), analysis=analysis(n) if n else None) for n in range(4)]
+    for part in (regions[:3], regions[3:]):
+        with store.changing(gallery.id) as (connection, locked):
+            Intake(connection, locked, [Arrival.of("a", None, one) for one in part]).commit(store)
+            rows = samples.between(connection, gallery.id, 0, 2**62)
+    packs.replace_analyses(store, gallery.id, {1: analysis(9), rows[0].id: analysis(7), rows[1].id: analysis(8)})
+    stored = list(packs.read(store, gallery.id, rows))
+    assert [one.values.tolist() for one in stored] == [one.values.tolist() for one in regions]
+    assert [one.analysis.embedding.tolist() for one in stored] == [[value] * 4 * value for value in (7, 8, 2, 3)]
+    assert len(files(store, gallery)) == 2 and rows[3].pack in files(store, gallery)
 
 
 def test_a_snapshot_does_not_see_a_later_commit(store, gallery):
     with store.reading(gallery.id) as (connection, _):
         enroll(store, gallery, [region(0)])
-        assert samples.between(connection, gallery.id, 0, 9) == []
+        assert samples.between(connection, gallery.id, 0, 2**62) == []
 
 
 def test_a_model_file_never_loads_a_pickle(tmp_path):

@@ -9,12 +9,21 @@ from itertools import count
 
 import psycopg
 
+from tests.support.folders import holding
 from tests.support.server import Server, wait_until
 
 
 def unzipped(data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def in_tables(engines, env, *needles):
+    """The files of a database's tables and indexes that hold any of these byte strings. The WAL is elsewhere."""
+    with psycopg.connect(engines.postgres.url()) as admin, psycopg.connect(env["NEARSPAN_DATABASE_URL"]) as own:
+        admin.execute("CHECKPOINT")
+        [(database,)] = own.execute("SELECT oid FROM pg_database WHERE datname = current_database()")
+    return holding(engines.postgres.data / "base" / str(database), *needles)
 
 
 class Worker(Server):

@@ -148,7 +148,8 @@ def stream_sightings(
     if not last_event_id:
         after = call.services.sightings.latest(call.gallery)
     elif last_event_id == "0" or number_in(last_event_id) is not None:
-        after = call.gallery.number_in(last_event_id) or 0  # All are new, if its gallery was erased and made again.
+        received = call.gallery.number_in(last_event_id) or 0  # All are new, if its gallery was erased and made again.
+        after = call.services.sightings.resume_after(call.gallery, received)
     else:
         raise InvalidRequest("Last-Event-ID: Give the id of the last event received, or 0 for all that are kept.")
     return _EventStream(call, after)

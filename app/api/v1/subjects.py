@@ -111,5 +111,5 @@ def sample_image(call: InGallery, sample_id: SampleId) -> Response:
 
 @router.delete("/samples/{sample_id}", **operation("admin", "Erase a sample", ERASING, [*NO_SAMPLE, *WRITING]))
 def erase_sample(call: InGallery, sample_id: SampleId) -> Response:
-    """A subject goes with their last sample, unless they have metadata."""
+    """A subject goes with their last sample, unless they have metadata or the gallery keeps sightings."""
     return erasing(call.services.erasure.delete_sample(call.key, call.gallery, sample_id))

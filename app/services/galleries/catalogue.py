@@ -26,6 +26,7 @@ class Catalogue:
 
     def create(self, key: Key, name: str, kind: Kind) -> Gallery:
         check_reach(key, name)
+        self.store.require_room()
         with self.store.database.write() as connection:
             gallery = galleries.create(connection, name, kind)
             audit.record(connection, key, "create_gallery", gallery.id, kind=kind)
@@ -85,8 +86,8 @@ class Catalogue:
         """A sample's region, as PNG."""
         with self.store.database.read() as connection:
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
-        for _, values in packs.read(self.store, gallery.id, [sample] if sample.height else []):
-            return encode_png(values)
+        for stored in packs.read(self.store, gallery.id, [sample] if sample.height else []):
+            return encode_png(stored.values)
         raise SampleNotFound("That sample has no picture. Vectors come out with the gallery's export.")
 
 

@@ -1,10 +1,11 @@
 """Enrolling one subject's pictures or vectors, all or nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
 from numpy.typing import ArrayLike
+from sqlalchemy import Connection
 
 from app.services.galleries import review
 from app.services.galleries.intake import Admitted, Arrival, Intake, digest
@@ -22,6 +23,9 @@ from nearspan.errors import NearspanError
 from nearspan.recipes.kinds import Candidates, Modalities
 from nearspan.samples.regions import Region, as_vector
 from nearspan.schemas.galleries import Enrolled, EnrolledSample
+
+# More work for an enrolment's own transaction. It gets the locked gallery and the subject's id; raising undoes it all.
+Along = Callable[[Connection, Gallery, int], None]
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,22 @@ class Enrollment:
                 raise error.about(label(None, index)) from None
         return self.regions(key, gallery, name, regions)
 
-    def regions(self, key: Key, gallery: Gallery, name: str, regions: Sequence[Region]) -> Enrolled:
+    def regions(
+        self, key: Key, gallery: Gallery, name: str, regions: Sequence[Region], along: Along | None = None
+    ) -> Enrolled:
         """Enrol what has been cut out already. The same region again is a duplicate."""
         subject, choices = subject_name(name), [Choice(region, [], []) for region in regions]
-        return self._enroll(key, gallery, [Arrival.of(subject, None, choice.region) for choice in choices], choices)
+        arrivals = [Arrival.of(subject, None, choice.region) for choice in choices]
+        return self._enroll(key, gallery, arrivals, choices, along)
 
-    def _enroll(self, key: Key, seen: Gallery, arrivals: Sequence[Arrival], choices: Sequence[Choice]) -> Enrolled:
+    def _enroll(
+        self,
+        key: Key,
+        seen: Gallery,
+        arrivals: Sequence[Arrival],
+        choices: Sequence[Choice],
+        along: Along | None = None,
+    ) -> Enrolled:
         subject = arrivals[0].subject
         lookalikes = review.lookalikes(self.indexes, seen, [c.region for c in choices], [subject] * len(choices))
         with self.store.changing(seen.id) as (connection, before):
@@ -84,6 +98,8 @@ class Enrollment:
             if added := gallery.samples - before.samples:
                 audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
                 self.training.retrain_if_due(connection, gallery)
+            if along:
+                along(connection, gallery, admitted[0].subject_id)
         self.indexes.catch_up(gallery)
         answers = []
         for place, (arrival, entry, choice) in enumerate(zip(arrivals, admitted, choices, strict=True)):

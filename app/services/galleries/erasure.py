@@ -16,9 +16,9 @@ from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.trainer import Training
 from app.services.models.trim import trim
-from app.storage import audit, galleries, jobs, keys, models, packs, samples, subjects
+from app.storage import audit, galleries, jobs, keys, models, packs, samples, sightings, subjects
 from app.storage.records import Gallery, Job, Key, Sample, Subject
-from app.storage.store import Store
+from app.storage.store import ROWS_IN_RESERVE, Store
 
 QUIET_SECONDS = 1.5  # A burst of deletions has ended when none comes for this long.
 LONGEST_DELAY_SECONDS = 30.0
@@ -34,12 +34,12 @@ class Erasure:
     training: Training
 
     def delete_sample(self, key: Key, seen: Gallery, sample_id: str, keep_subject: bool = False) -> str:
-        """A subject goes with their last sample, unless they have metadata or are to be kept."""
-        with self.store.changing(seen.id) as (connection, gallery):
+        """A subject goes with their last sample only if nothing else of theirs could go with them."""
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
             subject = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id]
             left = subject.samples - 1
-            stays = keep_subject or bool(left or subject.metadata)
+            stays = keep_subject or bool(left or subject.metadata or gallery.keep_sightings_days)
             job_id = self._remove(connection, gallery, subject, [sample], stays)
             one_of_several = sample.upload_digest.hex() if left else None
             tell_imports(connection, gallery.id, Amendment(subject.name, upload_digest=one_of_several))
@@ -48,7 +48,7 @@ class Erasure:
 
     def delete_samples_of(self, key: Key, seen: Gallery, name: str) -> int:
         """Delete all of a subject's samples, and keep the subject. Return how many there were."""
-        with self.store.changing(seen.id) as (connection, gallery):
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             if own := samples.of_subjects(connection, gallery.id, [subject.id]):
                 details = {"samples": len(own), "erase_job": self._remove(connection, gallery, subject, own, True)}
@@ -57,7 +57,9 @@ class Erasure:
         return len(own)
 
     def delete_subject(self, key: Key, seen: Gallery, name: str) -> str:
-        with self.store.changing(seen.id) as (connection, gallery):
+        while self.store.is_full() and self._remove_some_sightings(seen, name):
+            pass
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             own = samples.of_subjects(connection, gallery.id, [subject.id])
             job_id = self._remove(connection, gallery, subject, own, stays=False)
@@ -65,8 +67,16 @@ class Erasure:
             details = {"samples": subject.samples, "erase_job": job_id}
             return audit.record(connection, key, "delete_subject", gallery.id, subject.id, **details)
 
+    def _remove_some_sightings(self, gallery: Gallery, name: str) -> bool:
+        """A full disk cannot delete a long history in one transaction. False once none is left."""
+        with self.store.changing(gallery.id, urgent=True) as (connection, _):
+            subject = subjects.by_name(connection, gallery.id, name)
+            some = sightings.of_subject(connection, gallery.id, subject.id, ROWS_IN_RESERVE)
+            sightings.remove(connection, gallery.id, some)
+            return bool(some)
+
     def delete_gallery(self, key: Key, seen: Gallery) -> str:
-        with self.store.changing(seen.id) as (connection, gallery):
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             keys.withdraw_gallery(connection, gallery.name or "")
             details = {"samples": gallery.samples, "erase_job": self._schedule(connection, gallery, delay=0)}
             reference = audit.record(connection, key, "delete_gallery", gallery.id, **details)  # While it has a name.
@@ -150,14 +160,21 @@ class Erasure:
 
     def _replace_tainted(self, run: Run) -> None:
         gallery_id = run.job.gallery_id
-        with self.store.changing(gallery_id) as (connection, gallery):
+        with self.store.changing(gallery_id, urgent=True) as (connection, gallery):
             models.remove_tainted(connection, gallery)
-            old_packs, active = packs.tainted(connection, gallery_id), models.active(connection, gallery)
-        for pack in old_packs:
-            packs.rewrite(self.store, gallery_id, pack)
+            active = models.active(connection, gallery)
+        while self._rewrite_a_pack(gallery_id):
+            pass
         if active and active.tainted and not trim(run, active, self.training.modalities):
             with self.training.succeeding(run, active) as (connection, gallery, _):
                 models.remove_tainted(connection, gallery)
+
+    def _rewrite_a_pack(self, gallery_id: int) -> bool:
+        """One in a transaction, so that other writers get their turns. False once none is tainted."""
+        with self.store.changing(gallery_id, urgent=True) as (connection, _):
+            if first := packs.tainted(connection, gallery_id)[:1]:
+                packs.rewrite(self.store, connection, gallery_id, first)
+            return bool(first)
 
 
 def _erasures(connection: Connection, gallery_id: int) -> list[Job]:

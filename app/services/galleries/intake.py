@@ -12,7 +12,7 @@ from app.services.galleries.shapes import Shapes
 from app.storage import galleries, packs, samples, subjects
 from app.storage.analyses import packed
 from app.storage.packs import Pack, Values
-from app.storage.records import Gallery, Subject
+from app.storage.records import Gallery, Subject, next_number
 from app.storage.store import Store, new_key
 from nearspan.core.domain import Box
 from nearspan.errors import InvalidRequest
@@ -37,7 +37,7 @@ class Arrival(NamedTuple):
     upload_digest: bytes  # Tells a retry from a new sample.
     content_digest: bytes  # Finds the same sample under another subject.
     created: float | None = None  # When it was first enrolled, if an export says so.
-    analysis: bytes | None = None
+    analysis: bytes = b""
 
     @classmethod
     def of(
@@ -67,6 +67,7 @@ class Intake:
         self._known = subjects.by_names(connection, gallery.id, list({arrival.subject for arrival in arrivals}))
         self._uploads = samples.uploads(connection, gallery.id, [subject.id for subject in self._known.values()])
         self._ids = {name: subject.id for name, subject in self._known.items()}
+        self._first_id = next_number(gallery.last_sample)
         self._new: list[tuple[Admitted, Arrival]] = []
         self.new_subjects: list[str] = []
         self.shapes = Shapes(gallery.kind, gallery.shape or shape, [arrival.values.shape for arrival in arrivals])
@@ -79,7 +80,7 @@ class Intake:
         if subject_id is None:
             self.new_subjects.append(arrival.subject)
             subject_id = self._ids[arrival.subject] = self._gallery.last_subject + len(self.new_subjects)
-        next_id = self._gallery.last_sample + len(self._new) + 1
+        next_id = self._first_id + len(self._new)
         sample_id = self._uploads.setdefault((subject_id, arrival.upload_digest), next_id)
         admitted = Admitted(sample_id, subject_id, sample_id != next_id)
         if not admitted.duplicate:
@@ -91,10 +92,9 @@ class Intake:
         connection, before = self._connection, self._gallery
         if not self._new:
             return before
-        pack = Pack(new_key(before.id, "pack"), before.last_sample + 1, before.last_sample + len(self._new))
-        store.put(
-            connection, pack.name, lambda file: file.write(b"".join([new.values.tobytes() for _, new in self._new]))
-        )
+        pack = Pack(new_key(before.id, "pack"), self._first_id, self._first_id + len(self._new) - 1)
+        records = [new.values.tobytes() + new.analysis for _, new in self._new]
+        store.put(connection, pack.name, lambda file: file.writelines(records))
         packs.add(connection, before.id, pack)
         samples.add(connection, before.id, self._rows(pack))
         added = Counter(admitted.subject_id for admitted, _ in self._new)
@@ -121,6 +121,6 @@ class Intake:
         rows, start, now = [], 0, time.time()
         for (sample_id, subject_id, _), (_, filename, values, upload, content, created, analysis) in self._new:
             place = (pack.name, start, *packs.dimensions(values))
-            rows.append((sample_id, subject_id, filename, upload, *place, created or now, content, analysis))
-            start += values.nbytes
+            rows.append((sample_id, subject_id, filename, upload, *place, created or now, len(analysis), content))
+            start += values.nbytes + len(analysis)
         return rows

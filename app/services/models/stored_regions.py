@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.storage import analyses, packs, samples, subjects
+from app.storage import packs, samples, subjects
 from app.storage.records import Gallery, Sample
 from app.storage.store import Store
-from nearspan.core.arrays import Ints, chunks
+from nearspan.core.arrays import Ints
 from nearspan.faces import Analysis
 from nearspan.recipes.face_analysis import Keep
-from nearspan.recipes.kinds import Faces, Modality
+from nearspan.recipes.kinds import Modality
 from nearspan.samples.batches import LabelledRegion
 from nearspan.samples.regions import Shape, typical_shape
 
@@ -30,10 +30,14 @@ class Snapshot:
 
     def regions(self, store: Store, modality: Modality) -> Iterator[LabelledRegion]:
         """Its samples, less any deleted since. Millions of rows at once would take half as much memory as the index."""
-        for ids in chunks(self.gallery.last_sample + 1, SAMPLES_AT_A_TIME):
+        first = 0
+        while True:
             with store.database.read() as connection:
-                rows = samples.between(connection, self.gallery.id, ids.start, ids.stop - 1)
+                rows = samples.between(connection, self.gallery.id, first, self.gallery.last_sample, SAMPLES_AT_A_TIME)
+            if not rows:
+                return
             yield from stored_regions(store, self.gallery.id, rows, modality)
+            first = rows[-1].id + 1
 
 
 def snapshot(store: Store, gallery_id: int) -> Snapshot:
@@ -47,12 +51,8 @@ def stored_regions(
     store: Store, gallery_id: int, wanted: Sequence[Sample], modality: Modality
 ) -> Iterator[LabelledRegion]:
     """The samples, less any that have been erased meanwhile. Only one pack is in memory at a time."""
-    known = {}
-    if isinstance(modality, Faces) and wanted:
-        with store.database.read() as connection:
-            known = analyses.of_samples(connection, gallery_id, [sample.id for sample in wanted])
-    for sample, values in packs.read(store, gallery_id, wanted):
-        yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values, known.get(sample.id)))
+    for sample, values, analysis in packs.read(store, gallery_id, wanted):
+        yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values, analysis))
 
 
 @contextmanager
@@ -62,8 +62,7 @@ def keeping_analyses(store: Store, gallery_id: int) -> Iterator[Keep]:
 
     def store_made() -> None:
         if made:
-            with store.changing(gallery_id) as (connection, _):
-                analyses.replace(connection, gallery_id, made)
+            packs.replace_analyses(store, gallery_id, made)
             made.clear()
 
     def keep(sample_id: int, analysis: Analysis) -> None:

@@ -1,7 +1,8 @@
 """Reading sightings: as a list, in the order of their recording, and as each day's attendance."""
 
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta, tzinfo
 from itertools import islice
 
@@ -47,6 +48,7 @@ def missing_visitor() -> VisitorNotFound:
 class History:
     store: Store
     recording: Recording
+    _started: int = field(default_factory=lambda: time.time_ns() // 1000)
 
     def page(
         self,
@@ -73,6 +75,10 @@ class History:
         self.recording.settle()
         with self.store.reading(gallery.id) as (_, now):
             return now.last_sighting
+
+    def resume_after(self, gallery: Gallery, received: int) -> int:
+        """A reader who is ahead of the catalogue has outlived a restore, which came before this process started."""
+        return received if received <= gallery.last_sighting else min(gallery.last_sighting, self._started)
 
     def following(self, gallery: Gallery, after: int, limit: int) -> tuple[list[Sighting], int]:
         """The next sightings in the order of their recording, and the number to go on from."""

@@ -1,12 +1,12 @@
 """Turning answers into sightings. Repeating an answer changes nothing."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection
 
 from app.storage import sightings
+from app.storage.records import next_number
 from app.storage.sightings import LONGEST_SECONDS, Sighting
 
 GAP_SECONDS = 60.0  # Answers for one person at one source that are closer than this are one sighting.
@@ -14,10 +14,7 @@ UNNUMBERED = 0
 
 
 class Numbers:
-    """A gallery's ids for sightings, visitors and pictures. They rise in the order of their commits.
-
-    Each is the present microsecond where it can be, so that none is used again after a backup is restored.
-    """
+    """A gallery's ids for sightings, visitors and pictures. They rise in the order of their commits."""
 
     def __init__(self, last: int) -> None:
         self.last = last
@@ -26,7 +23,7 @@ class Numbers:
         return self
 
     def __next__(self) -> int:
-        self.last = max(self.last + 1, time.time_ns() // 1000)
+        self.last = next_number(self.last)
         return self.last
 
 

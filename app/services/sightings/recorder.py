@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,6 +29,7 @@ from nearspan.faces.clusters import Embeddings
 from nearspan.samples.regions import Region
 
 LONGEST_SOURCE = 200
+MOST_AHEAD_SECONDS = 300  # Of a caller's clock.
 ANSWERING_SECONDS = 0.02  # The first answer after a lull is merged as soon as it has been sent.
 GATHER_SECONDS = 0.5  # Those that follow within this time share one transaction, whose cost is mostly fixed.
 IDLE_SECONDS = 2.0  # How soon reports are found that a killed process has left.
@@ -63,6 +65,8 @@ class Recording:
         """False where the gallery keeps no sightings, or none as old as these."""
         if not answers or passage.last_seen < gallery.sightings_cutoff:
             return False
+        if passage.last_seen > time.time() + MOST_AHEAD_SECONDS:
+            raise InvalidRequest("first_seen, last_seen: That time has not come yet. Check both machines' clocks.")
         reports = [Report(gallery.id, answer.subject_id, *passage[:-1], answer.score) for answer in answers]
         faces = [_typical(answer.stranger) for answer in answers]
         if any(faces) and gallery.keep_unknown_faces:
@@ -77,7 +81,12 @@ class Recording:
         return True
 
     def settle(self) -> None:
-        """Bring every answer given so far into the catalogue. Whoever reads sightings does this first."""
+        """Whoever reads sightings does this first. With no room even in the reserve, they read what there is."""
+        with suppress(StorageFull):
+            self.merge_waiting()
+
+    def merge_waiting(self) -> None:
+        """Bring every answer given so far into the catalogue."""
         if not self.inbox.is_empty():
             with self._settling:
                 self.inbox.drain(self._merge)
@@ -90,7 +99,7 @@ class Recording:
             self.lingering.forget_departed()
             try:
                 self.settle()
-            except (StorageFull, StorageUnavailable):
+            except StorageUnavailable:
                 pass  # The reports stay in the inbox.
             except Exception:
                 log.exception("sightings could not be recorded")
@@ -110,12 +119,15 @@ class Recording:
                     self._merge_gallery(gallery_id, [report._replace(face=None) for report in own])
 
     def _merge_gallery(self, gallery_id: int, reports: list[Report]) -> None:
-        with self.store.changing(gallery_id) as (connection, gallery):
-            cutoff = gallery.sightings_cutoff
-            reports = _with_present_subjects(connection, gallery_id, [r for r in reports if r.last_seen >= cutoff])
+        has_faces = any(report.face for report in reports)
+        # The inbox takes nothing once the disk is full, so what waits in it is little, and has been promised.
+        with self.store.changing(gallery_id, urgent=not has_faces) as (connection, gallery):
+            if not gallery.keep_sightings_days:
+                return
+            reports = _with_present_subjects(connection, gallery_id, reports)
             numbers = Numbers(gallery.last_sighting)
             visitor_ids: Sequence[int | None] = [None] * len(reports)
-            if gallery.keep_unknown_faces and any(report.face for report in reports):
+            if gallery.keep_unknown_faces and has_faces:
                 visitor_ids = self.grouping.place(connection, gallery, reports, numbers)
             answers = [
                 Sighting(UNNUMBERED, one.subject_id, visitor_id, one.source, one.first_seen, one.last_seen, one.score)

@@ -7,19 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Unpack
 
-from app.errors import StorageFull
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.recorder import Recording
 from app.services.sightings.visitor_groups import forget_pictures
-from app.storage import audit, galleries, sightings, visitors
+from app.storage import audit, clock, galleries, sightings, visitors
+from app.storage.analysis_cache import AnalysisCache
 from app.storage.records import Gallery, Key
-from app.storage.store import Store
+from app.storage.store import ROWS_IN_RESERVE, Store
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.faces import FaceFinder
 from nearspan.recipes.kinds import Modalities
 from nearspan.schemas.galleries import Keeping
 
 EXPIRY_SECONDS = 15.0
+REMOVED_AT_A_TIME = 10_000
 log = logging.getLogger("nearspan.sightings")
 
 
@@ -30,6 +31,7 @@ class Retention:
     erasure: Erasure
     modalities: Modalities
     finder: FaceFinder
+    analyses: AnalysisCache
 
     def configure(self, key: Key, seen: Gallery, **wanted: Unpack[Keeping]) -> Gallery:
         """What is no longer to be kept is erased before this returns."""
@@ -37,9 +39,8 @@ class Retention:
             if not self.modalities[seen.kind].finds_faces:
                 raise InvalidRequest("keep_unknown_faces: Only a gallery of the kind `face` has visitors.")
             self.finder.require_networks("Grouping unknown faces")
-        with suppress(StorageFull):  # Keeping less is one way to make room.
-            self.recording.settle()  # Answers that were given before now go by the settings of then.
-        with self.store.changing(seen.id) as (connection, before):
+        self.recording.settle()  # Answers that were given before now go by the settings of then.
+        with self.store.changing(seen.id, urgent=True) as (connection, before):
             days = wanted.get("keep_sightings_days", before.keep_sightings_days) or None
             faces = wanted.get("keep_unknown_faces", bool(days and before.keep_unknown_faces))
             if faces and not days:
@@ -51,8 +52,8 @@ class Retention:
             audit.record(connection, key, "keep_sightings", gallery.id, **values)
         if (days or 0) >= (before.keep_sightings_days or 0) and faces >= before.keep_unknown_faces:
             return gallery
-        self._expire(gallery.id)
-        with self.store.changing(gallery.id) as (connection, gallery):
+        self._expire(gallery.id, clock.trusted_time(self.store.database))
+        with self.store.changing(gallery.id, urgent=True) as (connection, gallery):
             self.erasure.clear_traces(connection, gallery)
             return galleries.live(galleries.by_id(connection, gallery.id))
 
@@ -68,31 +69,34 @@ class Retention:
                 return
 
     def _expire_all(self) -> None:
+        now = clock.trusted_time(self.store.database)
         with self.store.database.read() as connection:
             recording = galleries.with_sightings(connection)
         for gallery in recording:
             with suppress(NearspanError):
                 # Pictures that were replaced, or crowded out, are waiting for a sweep too.
-                if self._expire(gallery.id) or gallery.keep_unknown_faces:
+                if self._expire(gallery.id, now) or gallery.keep_unknown_faces:
                     self.store.sweep(gallery.id)
+        self.analyses.forget_erased()
 
-    def _expire(self, gallery_id: int) -> bool:
+    def _expire(self, gallery_id: int, now: float) -> bool:
         """Return whether anything has gone. Each batch is a transaction, so that other writers get their turns."""
         removed = False
         while True:
             with self.store.reading(gallery_id) as (connection, gallery):
-                stale = visitors.any_before(connection, gallery_id, _pictures_cutoff(gallery))
-                if not (stale or sightings.expired(connection, gallery_id, gallery.sightings_cutoff, 1)):
+                stale = visitors.any_before(connection, gallery_id, _pictures_cutoff(gallery, now))
+                if not (stale or sightings.expired(connection, gallery_id, gallery.cutoff_at(now), 1)):
                     return removed
-            with self.store.changing(gallery_id) as (connection, gallery):
-                sightings.remove(
-                    connection, gallery_id, sightings.expired(connection, gallery_id, gallery.sightings_cutoff)
-                )
-                pictures, cutoff = visitors.pictures(connection, gallery_id) if stale else [], _pictures_cutoff(gallery)
+            with self.store.changing(gallery_id, urgent=True) as (connection, gallery):
+                limit = ROWS_IN_RESERVE if self.store.is_full() else REMOVED_AT_A_TIME
+                expired = sightings.expired(connection, gallery_id, gallery.cutoff_at(now), limit)
+                sightings.remove(connection, gallery_id, expired)
+                pictures = visitors.pictures(connection, gallery_id) if stale else []
+                cutoff = _pictures_cutoff(gallery, now)
                 kept, gone = [p for p in pictures if p.taken >= cutoff], [p for p in pictures if p.taken < cutoff]
                 forget_pictures(connection, gallery_id, kept, gone)
             removed = True
 
 
-def _pictures_cutoff(gallery: Gallery) -> float:
-    return gallery.sightings_cutoff if gallery.keep_unknown_faces else math.inf
+def _pictures_cutoff(gallery: Gallery, now: float) -> float:
+    return gallery.cutoff_at(now) if gallery.keep_unknown_faces else math.inf

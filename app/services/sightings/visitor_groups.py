@@ -9,12 +9,13 @@ from operator import methodcaller
 import numpy as np
 from sqlalchemy import Connection
 
-from app.storage import analyses, samples, sightings, subjects, visitors
+from app.storage import samples, sightings, subjects, visitors
+from app.storage.analysis_cache import AnalysisCache
 from app.storage.inbox import Report
 from app.storage.records import Gallery
 from app.storage.store import Store, new_key
-from app.storage.visitors import EMBEDDING_TYPE, Picture
-from nearspan.faces import FaceFinder, Figures
+from app.storage.visitors import Picture
+from nearspan.faces import Analysis, FaceFinder, Figures
 from nearspan.faces.clusters import Embeddings, Groups, least_impostor_mean, linking_cosine
 from nearspan.faces.networks.figures import SFACE_FIGURES
 
@@ -42,6 +43,7 @@ def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Pict
 class Grouping:
     store: Store
     finder: FaceFinder
+    analyses: AnalysisCache
 
     def place(
         self, connection: Connection, gallery: Gallery, reports: Sequence[Report], numbers: Iterator[int]
@@ -50,14 +52,14 @@ class Grouping:
         if self.finder.networks is None:
             return [None] * len(reports)
         figures = figures_of(self.finder)
-        crowd = _Crowd(self.store, connection, gallery.id, self.finder.name, numbers)
+        crowd = _Crowd(self.store, self.analyses, connection, gallery.id, self.finder.name, numbers)
         impostor_mean = least_impostor_mean(figures, self._cohort(connection, gallery))
         placed: list[int | None] = []
         for report in reports:
             analysis = visitors.unpack_face(report.face).analysis if report.face else None
             if report.face and analysis and analysis.finder == self.finder.name and analysis.embedding is not None:
                 least = linking_cosine(figures, len(crowd.groups), impostor_mean)
-                placed.append(crowd.admit(report.face, analysis.embedding, min(report.last_seen, time.time()), least))
+                placed.append(crowd.admit(report.face, analysis, min(report.last_seen, time.time()), least))
             else:
                 placed.append(None)
         return [crowd.present_id(visitor_id) for visitor_id in placed]
@@ -66,7 +68,7 @@ class Grouping:
         """One face each of some of the gallery's subjects, who show how alike different people look here."""
         some = [subject.id for subject in subjects.page(connection, gallery.id, "", "", COHORT_SUBJECTS)]
         firsts = samples.first_of_each(connection, gallery.id, some)
-        found = analyses.of_samples(connection, gallery.id, list(firsts.values())).values()
+        found = self.analyses.of_samples(samples.by_ids(connection, gallery.id, list(firsts.values())))
         return np.array([analysis.embedding for analysis in found if analysis.finder == self.finder.name], np.float32)
 
 
@@ -74,27 +76,38 @@ class _Crowd:
     """A locked gallery's visitors, changed in memory and in the catalogue alike."""
 
     def __init__(
-        self, store: Store, connection: Connection, gallery_id: int, finder: str, numbers: Iterator[int]
+        self,
+        store: Store,
+        cache: AnalysisCache,
+        connection: Connection,
+        gallery_id: int,
+        finder: str,
+        numbers: Iterator[int],
     ) -> None:
         self._store, self._connection, self._gallery_id = store, connection, gallery_id
-        self._finder, self._numbers = finder, numbers
+        self._cache, self._finder, self._numbers = cache, finder, numbers
         self._pictures: dict[int, list[Picture]] = defaultdict(list)
         self._joined: dict[int, int] = {}
         self.groups = Groups()
         for picture in visitors.pictures(connection, gallery_id):
             self._pictures[picture.visitor_id].append(picture)
+        self._analyses = cache.of_pictures(picture.file for own in self._pictures.values() for picture in own)
         for visitor_id in self._pictures:
             self.groups.set(visitor_id, self._embeddings_of(visitor_id))
 
-    def admit(self, face: bytes, embedding: Embeddings, taken: float, least: float) -> int:
+    def admit(self, face: bytes, analysis: Analysis, taken: float, least: float) -> int:
+        embedding = analysis.embedding
+        assert embedding is not None
         visitor_id = self.groups.nearest(embedding, least)
         if visitor_id is None:
             self._make_room()
             visitor_id = next(self._numbers)
         elif not self._is_wanted(visitor_id, embedding, taken, least):
             return visitor_id
-        file, packed = new_key(self._gallery_id, "face"), embedding.astype(EMBEDDING_TYPE).tobytes()
-        picture = Picture(next(self._numbers), visitor_id, file, taken, self._finder, packed)
+        file = new_key(self._gallery_id, "face")
+        picture = Picture(next(self._numbers), visitor_id, file, taken)
+        self._analyses[file] = analysis
+        self._cache.add_picture(file, analysis)
         self._store.put(self._connection, file, methodcaller("write", face))
         visitors.add(self._connection, self._gallery_id, picture)
         self._keep(visitor_id, [*self._pictures[visitor_id], picture])
@@ -136,4 +149,5 @@ class _Crowd:
             self.groups.set(oldest, [])
 
     def _embeddings_of(self, visitor_id: int) -> list[Embeddings]:
-        return [picture.vector for picture in self._pictures[visitor_id] if picture.finder == self._finder]
+        found = (self._analyses.get(picture.file) for picture in self._pictures[visitor_id])
+        return [one.embedding for one in found if one and one.finder == self._finder and one.embedding is not None]

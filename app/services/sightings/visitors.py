@@ -10,7 +10,7 @@ from app.services.galleries.erasure import Erasure
 from app.services.sightings.history import missing_visitor, visitor_number
 from app.services.sightings.recorder import Recording
 from app.services.sightings.times import in_utc
-from app.storage import audit, sightings, subjects, visitors
+from app.storage import audit, sightings, visitors
 from app.storage.blobs import BlobMissing
 from app.storage.records import Gallery, Key
 from app.storage.sightings import Presence
@@ -46,45 +46,56 @@ class Visitors:
 
     def picture(self, gallery: Gallery, visitor_id: str, picture_id: str) -> bytes:
         """As PNG."""
-        with self.store.database.read() as connection:
-            own = _pictures_of(connection, gallery, visitor_id)
-        for picture in own:
-            if picture.id == gallery.number_in(picture_id):
-                return encode_png(self._region(picture).values)
+        for picture in self._present(gallery, visitor_id):
+            if picture.id == gallery.number_in(picture_id) and (face := self._face(gallery, visitor_id, picture)):
+                return encode_png(face.values)
         raise missing_visitor().about("No such picture")
 
     def enroll(self, key: Key, gallery: Gallery, visitor_id: str, name: str) -> Enrolled:
-        """Their pictures become samples, and their sightings the subject's. If it is cut off, it can be repeated."""
+        """In one transaction, their pictures become samples and their sightings the subject's."""
         self.recording.settle()
-        with self.store.database.read() as connection:
-            own = _pictures_of(connection, gallery, visitor_id)
-        kept = [self._region(picture) for picture in own]
-        regions = [self.modalities[gallery.kind].analysed(region) or region for region in kept]
-        enrolled = self.enrollment.regions(key, gallery, name, regions)
-        number = own[0].visitor_id
-        with self.store.changing(gallery.id) as (connection, _):
-            subject = subjects.by_name(connection, gallery.id, enrolled.subject)
-            sightings.hand_over(connection, gallery.id, "visitor_id", number, subject=subject.id)
-            visitors.remove(connection, gallery.id, visitors.pictures(connection, gallery.id, [number]))
-            audit.record(connection, key, "enroll_visitor", gallery.id, subject.id, visitor=visitor_id)
+        kept: list[Region] = []
+        while not kept:
+            pictures = self._present(gallery, visitor_id)
+            kept = [face for picture in pictures if (face := self._face(gallery, visitor_id, picture))]
+        regions = [self.modalities[gallery.kind].analysed(face) or face for face in kept]
+
+        def hand_over(connection: Connection, locked: Gallery, subject_id: int) -> None:
+            number = _remove_pictures(connection, locked, visitor_id)
+            sightings.hand_over(connection, gallery.id, "visitor_id", number, subject=subject_id)
+            audit.record(connection, key, "enroll_visitor", gallery.id, subject_id, visitor=visitor_id)
+
+        enrolled = self.enrollment.regions(key, gallery, name, regions, along=hand_over)
         self.store.sweep(gallery.id)
         return enrolled
 
     def dismiss(self, key: Key, seen: Gallery, visitor_id: str) -> str:
         """Erase their pictures and their sightings. Return the erasure's reference."""
         self.recording.settle()
-        with self.store.changing(seen.id) as (connection, gallery):
-            number = _pictures_of(connection, gallery, visitor_id)[0].visitor_id
-            sightings.erase(connection, gallery.id, "visitor_id", number)
-            visitors.remove(connection, gallery.id, visitors.pictures(connection, gallery.id, [number]))
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
+            sightings.erase(connection, gallery.id, "visitor_id", _remove_pictures(connection, gallery, visitor_id))
             details = {"visitor": visitor_id, "erase_job": self.erasure.clear_traces(connection, gallery)}
             return audit.record(connection, key, "delete_visitor", gallery.id, **details)
 
-    def _region(self, picture: Picture) -> Region:
+    def _present(self, gallery: Gallery, visitor_id: str) -> list[Picture]:
+        with self.store.database.read() as connection:
+            return _pictures_of(connection, gallery, visitor_id)
+
+    def _face(self, gallery: Gallery, visitor_id: str, picture: Picture) -> Region | None:
+        """None if the picture has just been replaced."""
         try:
-            return visitors.unpack_face(self.store.blobs.read(picture.file))
-        except (ValueError, EOFError):
-            raise BlobMissing.of(picture.file) from None
+            return visitors.read_face(self.store.blobs, picture.file)
+        except BlobMissing:
+            if picture in self._present(gallery, visitor_id):
+                raise
+            return None
+
+
+def _remove_pictures(connection: Connection, gallery: Gallery, visitor_id: str) -> int:
+    """Return the visitor's number. The gallery is locked, so only one of those who name or dismiss them succeeds."""
+    number = _pictures_of(connection, gallery, visitor_id)[0].visitor_id
+    visitors.remove(connection, gallery.id, visitors.pictures(connection, gallery.id, [number]))
+    return number
 
 
 def _pictures(connection: Connection, gallery: Gallery, ids: Sequence[int]) -> list[Picture]:

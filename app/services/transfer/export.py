@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, count, islice
 
@@ -20,7 +20,7 @@ from app.services.transfer.manifest import (
     ExportedSubject,
     Manifest,
 )
-from app.storage import analyses, audit, damage, packs, samples, subjects
+from app.storage import audit, damage, packs, samples, subjects
 from app.storage.records import Gallery, Key, Sample, Subject
 from app.storage.store import Store
 from nearspan.core.domain import MIB
@@ -52,29 +52,25 @@ class Exporting:
 
     def export(self, key: Key, seen: Gallery) -> Iterator[bytes]:
         """Whatever can fail at the start does so before the first byte is sent."""
-        with self.store.changing(seen.id) as (connection, gallery):
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             audit.record(connection, key, "export", gallery.id, samples=gallery.samples)
         with self.store.reading(seen.id) as (connection, gallery):
             everyone = subjects.everyone(connection, gallery.id)
             rows = samples.between(connection, gallery.id, 0, gallery.last_sample)
             damage.require_whole(self.store.blobs, connection, gallery.id, rows)
-            faces = analyses.of_samples(connection, gallery.id, [row.id for row in rows if row.height])
-        chunks = self._zipped(gallery, everyone, _told_apart(rows), faces)
+        chunks = self._zipped(gallery, everyone, _told_apart(rows))
         return chain([next(chunks)], chunks)
 
-    def _zipped(
-        self, gallery: Gallery, everyone: list[Subject], rows: list[Sample], faces: Mapping[int, Analysis]
-    ) -> Iterator[bytes]:
+    def _zipped(self, gallery: Gallery, everyone: list[Subject], rows: list[Sample]) -> Iterator[bytes]:
         names = {subject.id: subject.name for subject in everyone}
         outlet, files = _Outlet(), []
         with zipfile.ZipFile(outlet, "w") as archive:
-            for path, data, held in self._files(gallery, rows):
+            for path, data, held, seen in self._files(gallery, rows):
                 archive.writestr(path, data)
                 listed = [
                     ExportedSample(names[row.subject_id], row.filename, row.upload_digest.hex(), row.created)
                     for row in held
                 ]
-                seen = faces.get(held[0].id)
                 face = ExportedFace(seen.finder, seen.landmarks.tolist()) if seen else None
                 files.append(ExportedFile(path, listed, face))
                 if len(outlet.waiting) >= CHUNK_BYTES:
@@ -84,19 +80,21 @@ class Exporting:
             archive.writestr(MANIFEST, orjson.dumps(manifest))
         yield outlet.drain()
 
-    def _files(self, gallery: Gallery, rows: list[Sample]) -> Iterator[tuple[str, bytes, list[Sample]]]:
+    def _files(
+        self, gallery: Gallery, rows: list[Sample]
+    ) -> Iterator[tuple[str, bytes, list[Sample], Analysis | None]]:
         stored = packs.read(self.store, gallery.id, rows)
         if gallery.kind != "vector":
-            for row, pixels in stored:
-                yield f"regions/{row.subject_id:06d}/{row.id:07d}.png", encode_png(pixels), [row]
+            for row, pixels, analysis in stored:
+                yield f"regions/{row.subject_id:06d}/{row.id:07d}.png", encode_png(pixels), [row], analysis
             return
         per_file = max(1, VECTOR_FILE_BYTES // (packs.VECTOR_TYPE.itemsize * (gallery.width or 1)))
         for number in count(1):
             if not (batch := list(islice(stored, per_file))):
                 return
             file = io.BytesIO()
-            np.save(file, np.stack([vector for _, vector in batch]), allow_pickle=False)
-            yield f"vectors/{number:05d}.npy", file.getvalue(), [row for row, _ in batch]
+            np.save(file, np.stack([one.values for one in batch]), allow_pickle=False)
+            yield f"vectors/{number:05d}.npy", file.getvalue(), [one.sample for one in batch], None
 
 
 def _told_apart(rows: list[Sample]) -> list[Sample]:

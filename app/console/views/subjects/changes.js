@@ -85,7 +85,8 @@ export function eraseSubject(page, subject) {
 }
 
 export function eraseSample(page, subject, sample) {
-  const takesSubject = subject.samples.length === 1 && !Object.keys(subject.metadata).length;
+  const hasMore = Object.keys(subject.metadata).length || page.gallery.keep_sightings_days;
+  const takesSubject = subject.samples.length === 1 && !hasMore;
   return confirmDanger(
     { title: "Erase this sample?", verb: "Erase the sample", submit: () => removeSample(page, sample.id) },
     pictures(page, [sample]),
