@@ -21,20 +21,20 @@ RUN /opt/nearspan/bin/pip install --no-cache-dir --no-deps .
 # For a container that will reach no hub, `--build-arg NETWORKS=faces` puts those sets into the image.
 # A failed download fails the build, so that it is never cached as a good layer.
 ARG NETWORKS HF_ENDPOINT
-RUN mkdir /networks \
- && if [ -n "$NETWORKS" ]; then NEARSPAN_NETWORKS_DIR=/networks /opt/nearspan/bin/nearspan networks fetch $NETWORKS; fi
+ENV NEARSPAN_NETWORKS_DIR=/opt/nearspan/networks
+RUN if [ -n "$NETWORKS" ]; then /opt/nearspan/bin/nearspan networks fetch $NETWORKS; fi
 
 FROM python
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /tmp --shell /usr/sbin/nologin nearspan \
- && install --directory --owner nearspan --group nearspan --mode 700 /data /networks
+ && install --directory --owner nearspan --group nearspan --mode 700 /data
 COPY --from=build /opt/nearspan /opt/nearspan
-COPY --from=build --chown=10001:10001 /networks /networks
+RUN install --directory --owner nearspan --group nearspan /opt/nearspan/networks
 ENV PATH=/opt/nearspan/bin:/usr/local/bin:/usr/bin:/bin \
     NEARSPAN_DATA_DIR=/data \
-    NEARSPAN_NETWORKS_DIR=/networks
+    NEARSPAN_NETWORKS_DIR=/opt/nearspan/networks
 USER 10001:10001
 WORKDIR /data
-VOLUME /data /networks
+VOLUME /data /opt/nearspan/networks
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m \
   CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]

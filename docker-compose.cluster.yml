@@ -19,7 +19,7 @@ x-nearspan: &nearspan
     NEARSPAN_API_KEY: ${NEARSPAN_API_KEY:?set it in .env, as docs/deploying.md shows}
     NEARSPAN_CORS_ORIGINS: ${NEARSPAN_CORS_ORIGINS:-}
   volumes:
-    - networks:/networks:ro
+    - networks:/opt/nearspan/networks:ro
   networks: [inside]
   depends_on:
     fetch: {condition: service_completed_successfully}
@@ -69,7 +69,7 @@ services:
       ALL_PROXY:
       NO_PROXY:
     volumes:
-      - networks:/networks
+      - networks:/opt/nearspan/networks
     networks: [outside]
     depends_on: {}
     healthcheck: {disable: true}

@@ -23,7 +23,7 @@ services:
       NO_PROXY:
     volumes:
       - data:/data
-      - networks:/networks
+      - networks:/opt/nearspan/networks
     read_only: true
     tmpfs:
       - /tmp:mode=1777

@@ -29,7 +29,7 @@ def test_the_single_server_needs_no_setting_and_writes_only_to_its_volumes():
     assert server["read_only"] and server["tmpfs"] and server["restart"] == "unless-stopped"
     assert [(volume["type"], volume["target"]) for volume in server["volumes"]] == [
         ("volume", "/data"),
-        ("volume", "/networks"),
+        ("volume", "/opt/nearspan/networks"),
     ]
     assert [port["host_ip"] for port in server["ports"]] == ["127.0.0.1"]
 
