@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 
 from app.api.dependencies import Admitted
 from app.api.operations import file_answer, json_answer, operation, problems
-from app.errors import Forbidden, StorageUnavailable
+from app.errors import Busy, Forbidden, StorageUnavailable
 
 router = APIRouter(tags=["Operating"])
 TEXT = "text/plain; version=0.0.4; charset=utf-8"
@@ -27,14 +27,20 @@ async def health() -> Health:
     return Health()
 
 
-@router.get("/readyz", summary="Can it serve?", responses=problems([StorageUnavailable]) | HEALTHY)
+@router.get("/readyz", summary="Can it serve?", responses=problems([StorageUnavailable, Busy]) | HEALTHY)
 def ready(request: Request) -> Health:
-    """It needs no key, and fails when the catalogue or the blob store does."""
+    """It needs no key. It fails when the catalogue or the blob store does, and while a gallery is retrained for other
+    face networks. `status` is `degraded` where a gallery cannot be served until somebody brings its networks or trains.
+    """
+    services = request.app.state.context.services
     try:
-        request.app.state.context.services.store.check()
+        services.store.check()
+        outdated = services.readiness.outdated()
     except StorageUnavailable:
         raise StorageUnavailable("The catalogue or the blob store cannot be reached. Check them.") from None
-    return Health()
+    if any(outdated.values()):
+        raise Busy("A gallery is being retrained for this server's face networks. Try again in a moment.")
+    return Health("degraded" if outdated else "ok")
 
 
 METRICS = {200: file_answer("text/plain", "Prometheus's text format", 'nearspan_probes_total{outcome="unknown"} 12.0')}

@@ -1,5 +1,6 @@
 """Galleries' rows."""
 
+import json
 import secrets
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -11,9 +12,10 @@ from sqlalchemy.exc import IntegrityError
 from app.errors import GalleryExists, GalleryNotFound
 from app.storage import tables
 from app.storage.database import in_lists
-from app.storage.records import Gallery
+from app.storage.records import Gallery, Model
 from app.storage.tables import galleries
 from nearspan.core.domain import Kind
+from nearspan.core.recipe import Choices
 
 ID_BITS = 48
 
@@ -74,6 +76,25 @@ def change(connection: Connection, gallery: Gallery, **values: Any) -> Gallery:
     values["revision"] = gallery.revision + 1
     connection.execute(update(galleries).where(galleries.c.id == gallery.id), values)
     return replace(gallery, **values)
+
+
+def activate(connection: Connection, gallery: Gallery, model: Model, pinned: bool = False) -> Gallery:
+    """Serve a model. The gallery takes over its choices and its need of networks, and keeps them when it goes."""
+    kept = {"choices_json": json.dumps(model.choices), "networks": model.recipe.get("networks")}
+    return change(connection, gallery, model=model.version, pinned=pinned, **kept)
+
+
+def adopt_choices(connection: Connection, gallery: Gallery, choices: Choices) -> None:
+    """Take an export's choices, unless the gallery has samples or choices of its own."""
+    if not gallery.samples and gallery.choices == Choices():
+        change(connection, gallery, choices_json=json.dumps(asdict(choices)))
+
+
+def with_other_networks(connection: Connection, fingerprint: str) -> list[Gallery]:
+    """Those with samples that were trained with networks, and not with these."""
+    other = galleries.c.networks != fingerprint
+    query = select(galleries).where(other, galleries.c.name.is_not(None), galleries.c.samples > 0)
+    return [Gallery(*row) for row in connection.execute(query)]
 
 
 def count_sightings(connection: Connection, gallery: Gallery, last: int) -> None:

@@ -1,5 +1,6 @@
 """The catalogue's rows as typed records. Fields stand in their table's order."""
 
+import json
 import math
 import re
 import secrets
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from app.errors import SampleNotFound
 from nearspan.core.domain import Kind
+from nearspan.core.recipe import Choices
 from nearspan.schemas.jobs import JobStatus, JobType
 from nearspan.schemas.keys import Key as Key  # Its row is what the API shows.
 
@@ -70,6 +72,13 @@ class Gallery:
     keep_sightings_days: float | None = None
     keep_unknown_faces: bool = False
     last_sighting: int = 0
+    choices_json: str | None = None
+    networks: str | None = None  # The fingerprint of those that its last active model was trained with.
+
+    @property
+    def choices(self) -> Choices:
+        """The recipe and false match rate that it trains by."""
+        return Choices.from_json(json.loads(self.choices_json)) if self.choices_json else Choices()
 
     @property
     def sightings_cutoff(self) -> float:

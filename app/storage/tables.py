@@ -61,6 +61,9 @@ galleries = Table(
     Column("keep_sightings_days", Double),
     Column("keep_unknown_faces", Boolean, nullable=False, server_default=false()),
     Column("last_sighting", BigInteger, nullable=False, server_default="0"),  # It numbers visitors and pictures too.
+    # These two outlive the active model. The first is plain text, because the key's lookup reads the driver's row.
+    Column("choices_json", Text),
+    Column("networks", Text),
     Index("galleries_by_name", "name", unique=True),
 )
 

@@ -1,9 +1,11 @@
 """Galleries, their subjects and their samples."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from nearspan.core.domain import Kind
+from nearspan.core.recipe import Choices
+from nearspan.schemas.fields import Doc
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Gallery:
     revision: int
     keep_sightings_days: float | None
     keep_unknown_faces: bool
+    false_match_rate: Annotated[float, Doc("Set by `train`, and kept when the model goes.")] = Choices.false_match_rate
 
 
 class Keeping(TypedDict, total=False):

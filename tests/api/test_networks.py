@@ -152,7 +152,7 @@ def test_a_model_is_never_served_with_other_networks_and_is_rebuilt_with_no_call
     server = new_server().start()
     gallery = drawn_gallery(server.api)
     assert (name_of(gallery, 2), active_recipe(gallery)["networks"]) == ("s2", None)
-    for folder in (networks, other, tmp_path / "none"):
+    for folder in (networks, other):
         before = gallery.read()["model"]
         server.stop()
         server.env |= using(folder)
@@ -162,7 +162,7 @@ def test_a_model_is_never_served_with_other_networks_and_is_rebuilt_with_no_call
             ask(gallery, encoded(datasets.photo(2, 9))),
         )
         if folder != networks:  # A model of the cascades can serve until its successor is ready.
-            assert first.json().get("code") == "no_networks" or ok(first)["model"] > before
+            assert first.json().get("code") == "busy" or ok(first)["model"] > before
         wait_until(lambda: gallery.read()["model"] > before)  # noqa: B023
         assert (name_of(gallery, 2), active_recipe(gallery)["networks"]) == ("s2", fingerprint)
         if folder != networks:

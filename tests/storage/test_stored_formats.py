@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 import tarfile
 from contextlib import closing
 from operator import methodcaller
@@ -22,7 +23,7 @@ from app.wiring import assemble, prepare_storage
 from nearspan.faces import FaceFinder
 from tests.support.cluster import in_tables
 from tests.support.folders import query
-from tests.support.server import Api, Gallery, ok
+from tests.support.server import Api, Gallery, Server, ok, problem
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
 
@@ -155,3 +156,18 @@ def test_names_of_catalogue_0001_are_folded_again():
 
         assert listed() == ["de la Cruz", "Łukasz Wałęsa", "Zoë"]
         assert listed("walesa") == listed(like="lukasz_walesa") == ["Łukasz Wałęsa"]
+
+
+@pytest.mark.embedded
+def test_a_stored_gallery_takes_the_choices_and_the_networks_of_its_active_model(tmp_path):
+    server = Server(tmp_path)
+    with tarfile.open(FIXTURES[0].with_name("format-0006") / "backup.tar.gz") as backup:
+        backup.extractall(server.folder, filter="data")
+    with closing(sqlite3.connect(server.folder / "catalogue.db")) as connection, connection:
+        connection.execute("UPDATE models SET choices = json_set(choices, '$.false_match_rate', version * 0.125)")
+        connection.execute("UPDATE models SET recipe = json_set(recipe, '$.networks', 'abc123')")
+    with server:
+        gallery = Gallery(server.api, "face", "face")
+        shown = gallery.read()
+        assert shown["false_match_rate"] == shown["model"] * 0.125
+        assert "abc123" in problem(gallery.classify(1), 409, "no_networks")

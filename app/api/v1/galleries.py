@@ -30,6 +30,7 @@ EXAMPLE = {
     "revision": 412,
     "keep_sightings_days": 30,
     "keep_unknown_faces": False,
+    "false_match_rate": 0.01,
 }
 
 
@@ -64,6 +65,7 @@ def _shown(row: records.Gallery) -> Gallery:
         revision=row.revision,
         keep_sightings_days=int(days) if days and days.is_integer() else days,
         keep_unknown_faces=bool(row.keep_unknown_faces),
+        false_match_rate=row.choices.false_match_rate,
     )
 
 
@@ -130,6 +132,9 @@ ZIP = {200: file_answer("application/zip", "Regions or vectors, and `manifest.js
 
 @router.get("/{gallery}/export", **operation("admin", "Export a gallery", ZIP, [GalleryNotFound, *WRITING]))
 def export_gallery(call: InGallery) -> Response:
-    """`import` turns the zip into an equal gallery, without finding the faces again. Models are not in it."""
+    """`import` turns the zip into an equal gallery, without finding the faces again.
+
+    Models are not in it. The recipe and the false match rate are, and go to a gallery that is new.
+    """
     headers = {"Content-Disposition": f'attachment; filename="{call.gallery.name}.zip"'}
     return StreamingResponse(call.services.exporting.export(call.key, call.gallery), 200, headers, "application/zip")

@@ -9,8 +9,9 @@ from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
-from app.api.v1.recipes import RecipeChoices
+from app.api.v1.recipes import Number, RecipeChoices
 from app.errors import GalleryNotFound, ModelNotFound, StorageFull
+from nearspan.core.recipe import Choices
 from nearspan.errors import NotEnoughSamples, NotTrained
 from nearspan.schemas.models import Model
 
@@ -34,6 +35,13 @@ Version = Annotated[int, Path(ge=0, lt=2**31, description="The model's version."
 class TrainRequest(RecipeChoices):
     model_config = ConfigDict(json_schema_extra={"examples": [{"method": "auto"}]})
 
+    # A default in the schema would be sent by generated clients, and would loosen a strict gallery.
+    false_match_rate: Number = Field(
+        default_factory=lambda: Choices.false_match_rate,
+        gt=0,
+        le=1,
+        description="The share of strangers who may be given a name. By default the gallery's, which starts at 0.01.",
+    )
     activate: StrictBool = Field(True, description="Serve this model once it is trained.")
 
 
@@ -47,9 +55,11 @@ ONE = {200: json_answer(Model, EXAMPLE)}
 async def train(call: InGallery, body: TrainRequest | None = None, wait: Wait = False) -> Response:
     """No body, or `{}`, means `auto`. The job's result is the model.
 
-    From then on the gallery retrains itself in the background, by its active model's request, whenever it outgrows it.
+    From then on the gallery retrains itself in the background, by this request, whenever it outgrows its model.
     """
     body = body or TrainRequest()
+    if "false_match_rate" not in body.model_fields_set:
+        body.false_match_rate = call.gallery.choices.false_match_rate
     job = await call.blocking(call.services.training.submit, call.key, call.gallery, body.choices(), body.activate)
     return await answer_job(call, job, wait)
 
@@ -81,5 +91,5 @@ def activate_model(call: InGallery, version: Version) -> Model:
 
 @router.delete("/models/{version}", **operation("admin", "Delete a model", NO_CONTENT, [*NO_MODEL, *WRITING]))
 def delete_model(call: InGallery, version: Version) -> None:
-    """Deleting the active one leaves the gallery untrained."""
+    """Deleting the active one leaves the gallery untrained. It keeps its recipe and its false match rate."""
     call.services.versions.delete(call.key, call.gallery, version)

@@ -166,8 +166,7 @@ class Erasure:
         while self._rewrite_a_pack(gallery_id):
             pass
         if active and active.tainted and not trim(run, active, self.training.modalities):
-            with self.training.succeeding(run, active) as (connection, gallery, _):
-                models.remove_tainted(connection, gallery)
+            self.training.replace_tainted(run, gallery)
 
     def _rewrite_a_pack(self, gallery_id: int) -> bool:
         """One in a transaction, so that other writers get their turns. False once none is tainted."""

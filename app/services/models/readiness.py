@@ -2,20 +2,24 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from app.errors import Busy
 from app.services.models.indexes import Indexes
-from app.services.models.served_model import OtherNetworks, needs_other_networks, untrained
-from app.services.models.trainer import Training, recent_failure
-from app.storage import jobs, models
+from app.services.models.served_model import (
+    lacks_networks,
+    needs_other_networks,
+    networks_missing,
+    untrained,
+)
+from app.services.models.trainer import Training, recent_failure, unfinished_trainings
+from app.storage import galleries, jobs, models
 from app.storage.records import Gallery, Job
 from app.storage.store import Store
 from nearspan.client.errors import ReportedError
 from nearspan.files.model_files import FORMAT
 
 LONGEST_WAIT_SECONDS = 10.0
-REBUILD_ASKED_SECONDS = 60.0
 FIRST_POLL_SECONDS, LAST_POLL_SECONDS = 0.01, 0.1
 
 
@@ -24,7 +28,6 @@ class Readiness:
     store: Store
     indexes: Indexes
     training: Training
-    _asked: dict[int, float] = field(default_factory=dict)  # When each gallery's rebuild was last asked for.
 
     async def ready(self, gallery: Gallery) -> Gallery:
         """The gallery, once it has a model that can be served. Waiting for a training holds no thread."""
@@ -46,13 +49,13 @@ class Readiness:
             model = models.active(connection, gallery)
             awaited = awaited and jobs.find(connection, awaited.id)
             failed = recent_failure(connection, gallery)
-        if model and model.format == FORMAT:
-            if needs_other_networks(model, modality := self.training.modalities[gallery.kind]):
-                self._ask_for_rebuild(gallery)
-                raise OtherNetworks.of(model, modality)
+        modality = self.training.modalities[gallery.kind]
+        if model and model.format == FORMAT and not needs_other_networks(model, modality):
             return gallery, None
         if not gallery.samples:
             raise untrained(gallery)
+        if lacks_networks(gallery, modality):
+            raise networks_missing(gallery)
         if awaited and awaited.status in ("queued", "running"):
             return gallery, awaited
         # A gallery that has changed since may train now. Otherwise each of a kiosk's frames would start a training.
@@ -62,9 +65,9 @@ class Readiness:
         with self.store.changing(gallery_id) as (connection, gallery):
             return gallery, self.training.train_soon(connection, gallery)
 
-    def _ask_for_rebuild(self, seen: Gallery) -> None:
-        """Not at every probe: where only this replica's networks differ, the workers can only report it."""
-        if time.monotonic() - self._asked.get(seen.id, -REBUILD_ASKED_SECONDS) >= REBUILD_ASKED_SECONDS:
-            self._asked[seen.id] = time.monotonic()
-            with self.store.changing(seen.id) as (connection, gallery):
-                self.training.train_soon(connection, gallery)
+    def outdated(self) -> dict[int, bool]:
+        """The galleries that were trained with other networks than this process has, and whether each is retraining."""
+        finder = self.training.modalities["face"].finder
+        with self.store.database.read() as connection:
+            found = galleries.with_other_networks(connection, finder.name)
+            return {one.id: bool(finder.networks and unfinished_trainings(connection, one)) for one in found}

@@ -38,13 +38,25 @@ class OtherNetworks(NoNetworks, NotTrained):
         here = f"others ({finder.name})" if finder.networks else "none"
         return cls(
             f"Model {model.version} was trained with the face networks {model.recipe['networks']}, and this server has "
-            f"{here}, so it cannot be served. An active model is replaced from the stored samples: try again soon. "
-            "If this lasts, give every replica and worker the same NEARSPAN_NETWORKS_DIR."
+            f"{here}, so it cannot be served. Put those networks in NEARSPAN_NETWORKS_DIR, or train again."
         )
 
 
 def needs_other_networks(model: Model, modality: Modality) -> bool:
     return model.recipe.get("networks") not in (None, modality.finder.name)
+
+
+def lacks_networks(gallery: Gallery, modality: Modality) -> bool:
+    """Whether the gallery was last trained with networks, and this process has none."""
+    return gallery.networks is not None and modality.finder.networks is None
+
+
+def networks_missing(gallery: Gallery) -> OtherNetworks:
+    return OtherNetworks(
+        f"The gallery was trained with the face networks {gallery.networks}, and none were found. Put them back in the "
+        "NEARSPAN_NETWORKS_DIR of every server and worker, and restart. "
+        "To do without them, and recognise far fewer people, train the gallery with an admin key."
+    )
 
 
 def untrained(gallery: Gallery) -> NotTrained:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from app.jobs.queue import Order, Queue
 from app.jobs.run import Run
-from app.services.models.served_model import needs_other_networks
+from app.services.models.served_model import lacks_networks, needs_other_networks, networks_missing
 from app.services.models.stored_regions import Snapshot, keeping_analyses, snapshot
 from app.storage import audit, galleries, jobs, models, samples, subjects
 from app.storage.records import Gallery, Job, Key, Model
@@ -47,11 +47,19 @@ class Training:
             counts = np.array(subjects.sample_counts(connection, gallery.id), np.int64)
         # What cannot work is refused before any job starts.
         resolve(choices, self.modalities[gallery.kind], gallery.shape, counts)
+        without_networks = activate and self.gives_up_networks(key, gallery)
         with self.store.changing(gallery.id) as (connection, _):
-            order = Order("train", gallery.id, {"choices": asdict(choices), "activate": activate})
+            params = {"choices": asdict(choices), "activate": activate, "without_networks": without_networks}
+            order = Order("train", gallery.id, params)
             job = self.queue.submit(connection, order)
             audit.record(connection, key, "train", gallery.id, job=job.id)
         return job
+
+    def gives_up_networks(self, key: Key, gallery: Gallery) -> bool:
+        """Whether serving a model from here would cost the gallery its networks, which only an admin may decide."""
+        if (lacking := self._lacks_networks(gallery)) and not key.holds("admin"):
+            raise networks_missing(gallery)
+        return lacking
 
     def retrain_if_due(self, connection: Connection, gallery: Gallery) -> None:
         """Call it in the transaction that has made the gallery grow, or has given it another model."""
@@ -59,7 +67,7 @@ class Training:
         if (
             model
             and (reason := self._reason(gallery, model))
-            and not any(job.automatic and job.status == "queued" for job in _trainings(connection, gallery))
+            and not any(job.automatic and job.status == "queued" for job in unfinished_trainings(connection, gallery))
         ):
             settle = REST_SECONDS if recent_failure(connection, gallery) else SETTLE_SECONDS
             self.queue.submit(connection, self._order(gallery, reason, settle if reason == "outgrown" else 0))
@@ -69,7 +77,7 @@ class Training:
         reason = self._reason(gallery, models.active(connection, gallery))
         if reason in (None, "outgrown"):
             return None
-        coming = (job for job in _trainings(connection, gallery) if job.automatic or job.params["activate"])
+        coming = (job for job in unfinished_trainings(connection, gallery) if job.automatic or job.params["activate"])
         return next(coming, None) or self.queue.submit(connection, self._order(gallery, reason))
 
     def catch_up_all(self) -> None:
@@ -86,27 +94,47 @@ class Training:
         if run.job.automatic:
             self._retrain(run)
             return
-        with self._trained(run, Choices.from_json(run.job.params["choices"])) as (connection, gallery, model):
-            if run.job.params["activate"]:
-                gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
+        params = run.job.params
+        with self._trained(run, Choices.from_json(params["choices"])) as (connection, gallery, model):
+            if params["activate"]:
+                # The server that took the request had networks, or this gallery needed none then.
+                if self._lacks_networks(gallery) and not params.get("without_networks"):
+                    raise networks_missing(gallery)
+                gallery = galleries.activate(connection, gallery, model)
             self._finish(run, connection, gallery, model)
 
+    def replace_tainted(self, run: Run, seen: Gallery) -> None:
+        """For an erasure. It cannot wait for missing networks, so the gallery then has no model until they are back."""
+        if not self._lacks_networks(seen):
+            with self._succeeding(run, seen) as (connection, gallery, _):
+                models.remove_tainted(connection, gallery)
+            return
+        with self.store.changing(seen.id) as (connection, gallery):
+            run.fence(connection)
+            if gallery.model == seen.model:
+                gallery = galleries.change(connection, gallery, model=None, pinned=False)
+            models.remove_tainted(connection, gallery)
+
     @contextmanager
-    def succeeding(self, run: Run, old: Model | None) -> Iterator[Trained]:
-        """Train by an active model's choices, and serve the result unless somebody has activated another meanwhile."""
-        choices = Choices.from_json(old.choices) if old else Choices()
-        with self._trained(run, choices, automatic=True) as (connection, gallery, model):
-            if gallery.model == (old.version if old else None):
+    def _succeeding(self, run: Run, seen: Gallery) -> Iterator[Trained]:
+        """Train by the gallery's choices, and serve the result unless somebody has chosen otherwise meanwhile."""
+        with self._trained(run, seen.choices, automatic=True) as (connection, gallery, model):
+            if (gallery.model, gallery.choices) == (seen.model, seen.choices):
                 # A suspension protects the model that somebody chose, so it ends with that model.
-                gallery = galleries.change(connection, gallery, model=model.version, pinned=False)
+                gallery = galleries.activate(connection, gallery, model)
             models.prune(connection, gallery)
             yield connection, gallery, model
+
+    def _lacks_networks(self, gallery: Gallery) -> bool:
+        return lacks_networks(gallery, self.modalities[gallery.kind])
 
     def _order(self, gallery: Gallery, reason: str, delay: float = 0) -> Order:
         params = {"reason": reason, "revision": gallery.revision, "finder": self.modalities[gallery.kind].finder.name}
         return Order("train", gallery.id, params, automatic=True, delay=delay)
 
     def _check_same_networks(self, job: Job, gallery: Gallery) -> None:
+        if self._lacks_networks(gallery):
+            raise networks_missing(gallery)
         own = self.modalities[gallery.kind].finder.name
         if job.params.get("reason") == "networks" and (asked := job.params["finder"]) != own:
             raise NoNetworks(
@@ -116,12 +144,14 @@ class Training:
 
     def _reason(self, gallery: Gallery, model: Model | None) -> str | None:
         """Why the service should train by itself, if it should."""
+        if self._lacks_networks(gallery):  # A model without them would name far fewer people, and nobody would know.
+            return None
         if model is None:
             return "untrained" if gallery.samples else None
         if model.format != FORMAT:
             return "upgraded"
         modality = self.modalities[gallery.kind]
-        could_gain = not model.recipe["networks"] and modality.networks_for(Choices.from_json(model.choices))
+        could_gain = not model.recipe["networks"] and modality.networks_for(gallery.choices)
         if needs_other_networks(model, modality) or (could_gain and not gallery.pinned):
             return "networks"
         grown = outgrown(model.subjects, model.samples, gallery.subjects, gallery.samples)
@@ -135,9 +165,9 @@ class Training:
                 run.finish(connection, outcome(old, gallery) if old else {})
                 return
         if old and old.format != FORMAT:  # An upgrade keeps the model's version, which callers may have noted.
-            training = self._trained(run, Choices.from_json(old.choices), automatic=True, replacing=old)
+            training = self._trained(run, gallery.choices, automatic=True, replacing=old)
         else:
-            training = self.succeeding(run, old)
+            training = self._succeeding(run, gallery)
         with training as (connection, gallery, model):
             self._finish(run, connection, gallery, model)
         if old and old.version == model.version:
@@ -178,6 +208,8 @@ class Training:
             model = replace(model, version=now.last_model + 1, tainted=left < model.samples)
             if replacing and models.remove(connection, replacing):
                 model = replace(model, version=replacing.version, automatic=replacing.automatic)
+                if now.model == model.version:
+                    now = galleries.activate(connection, now, model, now.pinned)
             models.add(connection, model)
             yield connection, galleries.change(connection, now, last_model=max(model.version, now.last_model)), model
 
@@ -189,7 +221,7 @@ def recent_failure(connection: Connection, gallery: Gallery) -> Job | None:
     return job if job and has_failed and abs(time.time() - (job.finished or 0)) < REST_SECONDS else None
 
 
-def _trainings(connection: Connection, gallery: Gallery) -> list[Job]:
+def unfinished_trainings(connection: Connection, gallery: Gallery) -> list[Job]:
     return [job for job in jobs.unfinished(connection, gallery.id) if job.type == "train"]
 
 

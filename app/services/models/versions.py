@@ -53,19 +53,20 @@ class Versions:
     def activate(self, key: Key, seen: Gallery, version: int) -> Model:
         with self.store.reading(seen.id) as (connection, gallery):
             model = models.get(connection, gallery, version)
+        self.training.gives_up_networks(key, gallery)
         if model.format == FORMAT:  # A damaged file must not replace a model that works.
             read_recognizer(self.store, model, self.training.modalities[gallery.kind])
         with self.store.changing(seen.id) as (connection, gallery):
             model = models.get(connection, gallery, version)
             models.set_damaged(connection, model, False)
             older = bool(models.page(connection, gallery, version, 1))
-            gallery = galleries.change(connection, gallery, model=version, pinned=older)
+            gallery = galleries.activate(connection, gallery, model, pinned=older)
             self.training.retrain_if_due(connection, gallery)
             audit.record(connection, key, "activate_model", gallery.id, version=version)
             return _show(connection, gallery, replace(model, damaged=False))
 
     def delete(self, key: Key, seen: Gallery, version: int) -> None:
-        """Deleting the active model leaves the gallery untrained."""
+        """Deleting the active model leaves the gallery untrained, and with the choices that it will train by."""
         with self.store.changing(seen.id) as (connection, gallery):
             models.remove(connection, models.get(connection, gallery, version))
             if gallery.model == version:

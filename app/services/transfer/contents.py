@@ -7,11 +7,13 @@ from typing import NamedTuple
 from app.services.galleries.metadata import checked
 from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedFile, Manifest
 from nearspan.core.domain import MIB, Kind, SubjectFrom, subject_name
+from nearspan.core.recipe import Choices
 from nearspan.errors import InvalidRequest
 from nearspan.files.archives import Archive, Entry
 from nearspan.files.layouts import Note, Plan
 from nearspan.files.roster_layouts import plan_files
 from nearspan.files.rosters import Roster
+from nearspan.recipes.resolution import check_values
 
 LARGEST_MANIFEST = 256 * MIB
 
@@ -29,6 +31,7 @@ class Contents:
     items: list[Item]
     is_export: bool = False
     shape: tuple[int, ...] = ()
+    choices: Choices | None = None
 
 
 def survey(
@@ -67,6 +70,7 @@ def _manifest(data: bytes, kind: Kind) -> Manifest:
         raise InvalidRequest(f"This is an export of a {manifest.kind} gallery. Import it into one of that kind.")
     if len(manifest.shape) not in (0, 1 if kind == "vector" else 2) or not all(0 < n < 2**31 for n in manifest.shape):
         raise InvalidRequest(f"The shape in the export's {MANIFEST} is damaged. Export again.")
+    check_values(manifest.choices)
     return manifest
 
 
@@ -80,4 +84,4 @@ def _listed(archive: Archive, own: Entry, manifest: Manifest) -> Contents:
             plan.skipped.append(Note(entry.path, "The export's manifest does not list it."))
     lost = InvalidRequest("The manifest lists this file, and the archive lacks it. Export again.")
     plan.failed += [(path, lost) for path in listed]
-    return Contents(plan, items, True, manifest.shape)
+    return Contents(plan, items, True, manifest.shape, manifest.choices)

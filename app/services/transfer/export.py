@@ -76,7 +76,7 @@ class Exporting:
                 if len(outlet.waiting) >= CHUNK_BYTES:
                     yield outlet.drain()
             described = [ExportedSubject(subject.name, subject.metadata or {}) for subject in everyone]
-            manifest = Manifest(FORMAT, VERSION, gallery.kind, gallery.shape, files, described)
+            manifest = Manifest(FORMAT, VERSION, gallery.kind, gallery.shape, files, described, gallery.choices)
             archive.writestr(MANIFEST, orjson.dumps(manifest))
         yield outlet.drain()
 

@@ -17,6 +17,7 @@ from app.services.models.trainer import Training
 from app.services.transfer.contents import Contents
 from app.services.transfer.report import Known, Report
 from app.services.transfer.unpacker import Unpacked
+from app.storage import galleries
 from app.storage.records import Gallery
 from nearspan.core.domain import MIB, Caution
 from nearspan.core.names import similar_name_caution
@@ -114,6 +115,9 @@ class Loading:
         with self._run.store.reading(self._gallery.id) as (connection, gallery):
             for name, others in review.similar_names(connection, gallery, places).items():
                 self.report.warn(places[name], name, similar_name_caution(others))
+        if self._contents.choices and not self._dry_run:
+            with self._transaction() as (connection, gallery):
+                galleries.adopt_choices(connection, gallery, self._contents.choices)
         if plan.metadata:
             with self._transaction() as (connection, gallery):
                 present = self._amendments(connection).present_name

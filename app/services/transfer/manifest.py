@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nearspan.core.domain import Kind
+from nearspan.core.recipe import Choices
 
 MANIFEST = "manifest.json"
 FORMAT: Literal["nearspan-export"] = "nearspan-export"
@@ -49,3 +50,4 @@ class Manifest:
     shape: tuple[int, ...]  # What the gallery holds its samples to: (height, width), (length,), or nothing yet.
     files: list[ExportedFile]
     subjects: list[ExportedSubject] = field(default_factory=list)
+    choices: Choices = field(default_factory=Choices)  # The gallery's recipe and false match rate.
