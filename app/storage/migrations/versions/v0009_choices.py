@@ -5,8 +5,8 @@ import json
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0008"
-down_revision = "0007"
+revision = "0009"
+down_revision = "0008"
 
 ACTIVE = (
     "SELECT g.id, m.choices, m.recipe FROM galleries g JOIN models m ON m.gallery_id = g.id AND m.version = g.model"
