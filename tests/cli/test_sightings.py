@@ -15,7 +15,7 @@ from standardwebhooks import Webhook
 from nearspan.client.webhooks import Sender, new_secret
 from nearspan.schemas.sightings import Sighting
 from tests.support.server import ok, wait_until
-from tests.support.sightings import at, recording, see
+from tests.support.sightings import at, listed, recording, see
 
 pytestmark = pytest.mark.slow
 
@@ -73,6 +73,18 @@ def test_each_sighting_is_posted_signed_through_failures_and_restarts(new_server
     assert [one["subject"] for one in sent] == ["s0", "s0", "s0", "s1", "s2"]
     assert [headers["webhook-id"] for _, headers in receiver.posts] == [one["id"] for one in sent]
     assert state.stat().st_mode & 0o777 == 0o600 and not any("Authorization" in h for _, h in receiver.posts)
+
+
+def test_a_position_from_a_clock_that_ran_ahead_before_a_restore_holds_nothing_back(server, receiver, tmp_path):
+    gallery, state = recording(server.api), tmp_path / "state.json"
+    see(gallery, 0)
+    prefix, _, microseconds = listed(gallery)[0]["id"].partition("-")
+    state.write_text(json.dumps({"after": f"{prefix}-{int(microseconds) + 40 * 86400 * 10**6}"}))
+    see(gallery, 1)
+    with notifying(server, gallery, receiver, state):
+        see(gallery, 2)
+        wait_until(lambda: b'"s2"' in b"".join(body for body, _ in receiver.posts), what="the new sighting")
+    assert [json.loads(body)["data"]["subject"] for body, _ in receiver.posts] == ["s0", "s1", "s2"]
 
 
 @pytest.mark.parametrize(
