@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.cli.exits import Failure
-from app.domain import DEFAULT_DATA_DIR
-from app.storage.folder import Folder
+from app.domain import ADMIN_KEY_FILE, DEFAULT_DATA_DIR
 
 if TYPE_CHECKING:
     from nearspan import Client, NearspanError
@@ -34,7 +33,7 @@ def local_key(*, from_folder: bool = True) -> tuple[str, str]:
         return key, "NEARSPAN_API_KEY"
     # Not through Settings: loading them would slow every command, and a server's bad setting would stop it.
     folder = Path(os.environ.get("NEARSPAN_DATA_DIR", "").strip() or DEFAULT_DATA_DIR)
-    path = Folder(folder.expanduser().absolute()).admin_key
+    path = folder.expanduser().absolute() / ADMIN_KEY_FILE
     return path.read_text().strip() if os.access(path, os.R_OK) else "", str(path)
 
 

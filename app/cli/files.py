@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # Small enough for a bar to move and for little to be lost to Ctrl-C, and large enough that requests cost little.
 BATCH_FILES, BATCH_BYTES, BATCH_VALUES = 32, 24 * MIB, 1_000_000
 BATCH_VECTORS = 2000
+UNREADABLE = "unreadable_file"
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,18 @@ class Found:
 
 def find(paths: Iterable[Path]) -> list[Found]:
     """The files given, and those in the folders given, in order of name."""
-    from nearspan.files.entries import clean_path, content_of
+    from nearspan.files.entries import content_of
 
     found = []
     for path in paths:
         if path.is_dir():
-            top = Path(os.path.normpath(path.absolute())).name
+            top = Path(os.path.normpath(path.absolute())).name.lstrip(".")  # A folder that is asked for is not hidden.
             for file in _walk(path, frozenset()):
                 inner = file.relative_to(path).as_posix()
-                found.append(Found(file, clean_path(f"{top}/{inner}"), content_of(inner, partial(_start, file)), False))
+                found.append(Found(file, _name(f"{top}/{inner}"), content_of(inner, partial(_start, file)), False))
         else:
             path.stat()
-            found.append(Found(path, clean_path(path.name), content_of(path.name, partial(_start, path)), True))
+            found.append(Found(path, _name(path.name), content_of(path.name, partial(_start, path)), True))
     return found
 
 
@@ -77,6 +78,19 @@ def vector_batches(path: Path) -> list[Any]:
     return [vectors[start : start + rows] for start in range(0, len(vectors), rows)]
 
 
+def why_unreadable(path: Path) -> str | None:
+    if not path.is_file():
+        return "No such file, or a link that leads to none."
+    return None if os.access(path, os.R_OK) else "Permission denied."
+
+
+def _name(path: str) -> str:
+    """As the server reads it, even where the file system's name is not UTF-8."""
+    from nearspan.files.entries import clean_path
+
+    return clean_path(os.fsencode(path).decode(errors="replace"))
+
+
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     """Links are followed, but not round in a circle."""
     if (real := folder.resolve()) not in above:
@@ -88,7 +102,7 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
 
 
 def _start(path: Path) -> bytes:
-    if not path.is_file() or not os.access(path, os.R_OK):
+    if why_unreadable(path):
         return b""
     with path.open("rb") as file:
         return file.read(io.DEFAULT_BUFFER_SIZE)

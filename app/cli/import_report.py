@@ -18,8 +18,7 @@ MOST_SHOWN = 20
 def conclude(imported: "Imported", as_json: bool) -> None:
     """Fail if any file did."""
     if as_json:
-        for warning in imported.warnings:
-            warn(f"{warning.path}: warning: {as_options(warning.detail)}")
+        _show_warnings(imported)
         show_json(imported)
     else:
         _describe(imported)
@@ -27,14 +26,38 @@ def conclude(imported: "Imported", as_json: bool) -> None:
         raise typer.Exit(FAILURE)
 
 
+def show_subjects(imported: "Imported") -> None:
+    """As JSON."""
+    _warn_if_cut(imported)
+    show_json([{"name": each.name, "sample_count": each.sample_count} for each in imported.by_subject])
+
+
+def report_stop(so_far: "Imported") -> None:
+    _show_warnings(so_far)  # A second run would not repeat them.
+    warn(f"Stopped with {so_far.enrolled + so_far.duplicates:,} enrolled. Run the same command again to resume.")
+
+
+def _show_warnings(imported: "Imported") -> None:
+    from nearspan.core.names import similar_name_caution
+
+    for warning in imported.warnings:
+        warn(f"{warning.path}: warning: {as_options(warning.detail)}")
+    for subject in imported.by_subject:
+        if subject.similar:  # Only a preview says so here.
+            warn(f"{next(iter(subject.files), subject.name)}: warning: {similar_name_caution(subject.similar).detail}")
+
+
+def _warn_if_cut(imported: "Imported") -> None:
+    if imported.subjects > len(imported.by_subject):
+        warn(f"These are the first {len(imported.by_subject):,} of {imported.subjects:,} subjects.")
+
+
 def _describe(imported: "Imported") -> None:
     if imported.dry_run:
         rows = [(each.name, each.sample_count) for each in imported.by_subject]
         table(("subject", "samples>"), rows, "There are no subjects.")
-        if imported.subjects > len(rows):
-            warn(f"These are the first {len(rows):,} of {imported.subjects:,} subjects.")
-    for warning in imported.warnings:
-        warn(f"{warning.path}: warning: {as_options(warning.detail)}")
+        _warn_if_cut(imported)
+    _show_warnings(imported)
     for failed in imported.failed:
         boxes = "  ".join(",".join(map(str, box)) for box in failed.boxes)
         warn(f"{failed.path}: {as_options(failed.detail)}{f' The boxes: {boxes}' if boxes else ''}")

@@ -1,23 +1,26 @@
 """The `import` and `export` commands."""
 
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import jobs, options, planning
+from app.cli import jobs, options
 from app.cli.connection import connected
 from app.cli.exits import Failure
-from app.cli.import_report import conclude
+from app.cli.import_report import conclude, report_stop
 from app.cli.output import say
 from app.cli.streams import STANDARD, input_from, output_to
 from nearspan.core.domain import Kind, Limits, SubjectFrom
+from nearspan.errors import NearspanError
 
 if TYPE_CHECKING:
     from nearspan import Client
+    from nearspan.client.options import LayoutOptions
     from nearspan.schemas.galleries import Gallery
     from nearspan.schemas.imports import Imported
+    from nearspan.schemas.jobs import JobReport
 
 ROSTER_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -48,8 +51,6 @@ def import_archive(
     nearspan import staff --roster staff.xlsx --subject-column "Staff no."
     nearspan import home --from-compreface http://compreface:8000
     """
-    from nearspan.schemas.imports import Imported
-
     if from_compreface:
         from app.cli import compreface
 
@@ -63,49 +64,62 @@ def import_archive(
         raise Failure(f"{archive} is a folder. Use: nearspan enroll {gallery} {archive}")
     if archive and archive.suffix.lower() in ROSTER_SUFFIXES:
         raise Failure(f"{archive} is a table. Use: nearspan import {gallery} --roster {archive} --subject-column NAME")
+    layout = layout_options(subject_from, roster, subject_column, file_column, roster_encoding)
     with connected(url) as client:
+        if archive:
+            archive.stat()  # Before a gallery is made for it.
+        if not existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None):
+            if dry_run or kind is None:
+                return conclude(client.preview_import(None, _listed(archive, kind), **layout), as_json)
+            client.create_gallery(gallery, kind, exist_ok=True)
         with input_from(archive, "Uploading") if archive else nullcontext() as file:
-            if not planning.existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None):
-                if dry_run or kind is None:
-                    roster_file = planning.RosterFile(roster, subject_column, file_column, roster_encoding)
-                    return conclude(_foreseen(archive, kind, subject_from, roster_file), as_json)
-                client.create_gallery(gallery, kind, exist_ok=True)
-            job = client.start_import(
-                gallery,
-                file,
-                roster=roster,
-                subject_from=subject_from,
-                subject_column=subject_column,
-                file_column=file_column,
-                roster_encoding=roster_encoding,
-                dry_run=dry_run,
-            )
+            job = client.start_import(gallery, file, dry_run=dry_run, **layout)
         if not wait:
             return jobs.leave(job, as_json)
-        imported = jobs.follow(client, job, "Importing", Imported)
-    return conclude(imported, as_json)
+        return conclude(follow_import(client, job), as_json)
 
 
-def _foreseen(
-    path: Path | None, kind: Kind | None, subject_from: SubjectFrom | None, roster_file: planning.RosterFile
-) -> "Imported":
-    """A dry run for a gallery that does not exist yet. It goes by the files' names."""
-    from app.services.transfer.contents import survey
-    from app.services.transfer.report import Report
+def layout_options(
+    subject_from: SubjectFrom | None,
+    roster: Path | None,
+    subject_column: str | None,
+    file_column: str | None,
+    roster_encoding: str | None,
+) -> "LayoutOptions":
+    if not roster and (subject_column or file_column or roster_encoding):
+        raise Failure("--subject-column, --file-column and --roster-encoding need a --roster.")
+    return {
+        "subject_from": subject_from,
+        "roster": roster,
+        "subject_column": subject_column,
+        "file_column": file_column,
+        "roster_encoding": roster_encoding,
+    }
+
+
+def follow_import(client: "Client", job: "JobReport") -> "Imported":
+    from nearspan.schemas.fields import parse
+    from nearspan.schemas.imports import Imported
+
+    try:
+        return jobs.follow(client, job, "Importing", Imported)
+    except KeyboardInterrupt:
+        if so_far := client.job(job.id).result:
+            report_stop(parse(Imported, so_far))
+        raise
+
+
+def _listed(archive: Path | None, kind: Kind | None) -> list[str]:
+    """An archive's paths, for a preview."""
     from nearspan.files.archives import open_archive
+    from nearspan.files.entries import telling_path
 
-    with ExitStack() as stack:
-        archive = None
-        if path:
-            archive = stack.enter_context(open_archive(stack.enter_context(path.open("rb")), Limits(), kind or "image"))
-        kind = kind or planning.likely_kind({entry.content for entry in archive.entries} if archive else ())
-        contents = survey(archive, kind, subject_from, roster_file.read())
-    report = Report.foreseen(contents.plan, {})
-    for _, listed in contents.items:
-        for sample in () if isinstance(listed, str) else listed.samples:
-            report.count(sample.subject, enrolled=1)
-    planning.warn_of_similar_names(report, contents.plan, ())
-    return planning.as_imported(report)
+    if archive is None:
+        return []
+    with archive.open("rb") as file, open_archive(file, Limits(), kind or "image") as opened:
+        if any(entry.path.rpartition("/")[2] == "manifest.json" for entry in opened.entries):
+            raise Failure("A dry run of an export needs its gallery. Make it with `nearspan gallery create`.")
+        return [telling_path(entry.path, entry.content) for entry in opened.entries]
 
 
 def export(
@@ -124,7 +138,19 @@ def export(
         say(f"Wrote {file}.")
 
 
+def existing_gallery(client: "Client", name: str, kind: Kind | None, may_be_missing: bool) -> "Gallery | None":
+    try:
+        found = client.gallery(name)
+    except NearspanError as error:
+        if error.code == "gallery_not_found" and may_be_missing:
+            return None
+        raise
+    if kind not in (None, found.kind):
+        raise Failure(f"{name} is a {found.kind} gallery, not a {kind} one. Choose another name.")
+    return found
+
+
 def destination(client: "Client", gallery: str, kind: Kind) -> "Gallery":
     """The gallery to enrol in, which is made if it is missing."""
-    found = planning.existing_gallery(client, gallery, kind, may_be_missing=True)
+    found = existing_gallery(client, gallery, kind, may_be_missing=True)
     return found or client.create_gallery(gallery, kind, exist_ok=True)

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.domain import ADMIN_KEY_FILE
 from app.errors import StorageFull, StorageUnavailable
 from nearspan.errors import NearspanError
 
@@ -31,7 +32,7 @@ class Folder:
 
     @property
     def admin_key(self) -> Path:
-        return self.root / "admin.key"
+        return self.root / ADMIN_KEY_FILE
 
     @property
     def scratch(self) -> Path:

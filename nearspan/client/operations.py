@@ -108,19 +108,27 @@ class Client(SightingOperations):
         sent = {"archive": archive, "roster": options.pop("roster", None)}
         if all(source is None for source in sent.values()):
             raise ValueError("There is nothing to import. Give an archive, a roster, or both.")
+        box = options.pop("box", None)
+        fields = given({**options, "box": box and ",".join(map(str, box))})
         with ExitStack() as stack:
             files = {name: opened(source, name, stack) for name, source in sent.items() if source is not None}
-            return self._call(JobReport, "POST", in_gallery(gallery, "import"), data=given(options), files=files)
+            return self._call(JobReport, "POST", in_gallery(gallery, "import"), data=fields, files=files)
 
-    def preview_import(self, gallery: str, paths: Sequence[str] = (), **options: Unpack[LayoutOptions]) -> Imported:
-        """Who would get the files with these paths in an archive, going by their names. No picture is sent."""
+    def preview_import(
+        self, gallery: str | None, paths: Sequence[str] = (), **options: Unpack[LayoutOptions]
+    ) -> Imported:
+        """Who would get the files with these paths in an archive, going by their names. No picture is sent.
+
+        With None for the gallery, it is one that has not been made yet.
+        """
         roster = options.pop("roster", None)
         body = {"paths": list(paths), **given(options)}
         if roster is not None:
             with ExitStack() as stack:
                 _, file = opened(roster, "roster", stack)
                 body["roster"] = base64.b64encode(file.read()).decode()
-        return self._call(Imported, "POST", in_gallery(gallery, "import", "preview"), json=body, repeatable=True)
+        path = "/v1/import/preview" if gallery is None else in_gallery(gallery, "import", "preview")
+        return self._call(Imported, "POST", path, json=body, repeatable=True)
 
     def subjects(self, gallery: str, search: str | None = None, *, like: str | None = None) -> Iterator[SubjectEntry]:
         """`search` looks in names and metadata. `like` finds a name, and those that are nearly the same."""

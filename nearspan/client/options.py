@@ -24,6 +24,7 @@ class LayoutOptions(TypedDict, total=False):
 
 class ImportOptions(LayoutOptions, total=False):
     dry_run: bool
+    box: Sequence[int] | None  # The part of each picture to use: x, y, width, height.
 
 
 class RecipeOptions(TypedDict, total=False):

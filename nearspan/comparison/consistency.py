@@ -38,9 +38,16 @@ def can_tell_apart(modality: Modality) -> bool:
 
 
 def choose(
-    modality: Modality, uploads: Sequence[Candidates], held: Callable[[], Sequence[Region]], find_odd_ones: bool = True
+    modality: Modality,
+    uploads: Sequence[Candidates],
+    held: Callable[[], Sequence[Region]],
+    find_odd_ones: bool = True,
+    unattended: bool = False,
 ) -> list[Choice | SeveralFaces]:
-    """One region from each upload of a subject. `held` gives the samples that they have already, if those matter."""
+    """One region from each upload of a subject. `held` gives the samples that they have already, if those matter.
+
+    Where it is `unattended`, as an import is, prominence alone never decides for a subject who has other samples.
+    """
     find_odd_ones = find_odd_ones and can_tell_apart(modality)
     if not find_odd_ones and all(len(upload.regions) == 1 for upload in uploads):
         return [_choice(upload, 0) for upload in uploads]
@@ -50,7 +57,7 @@ def choose(
     rows = [range(starts[place], starts[place + 1]) for place in range(len(groups))]
     margins = _margins(modality, regions) if len(groups) > 1 else None
     picks = [0] * len(enrolled) + [
-        _pick(upload, _support(margins, rows, place)) for place, upload in enumerate(uploads, len(enrolled))
+        _pick(upload, _support(margins, rows, place), unattended) for place, upload in enumerate(uploads, len(enrolled))
     ]
     kept = [row[pick] for row, pick in zip(rows, picks, strict=True) if isinstance(pick, int)]
     share = FACE_SHARE if modality.finds_faces else TEXTURE_SHARE
@@ -91,14 +98,25 @@ def _support(margins: Floats | None, rows: Sequence[range], place: int) -> Float
     return _typical(np.stack([margins[np.ix_(rows[place], row)].max(1) for row in others], axis=1))
 
 
-def _pick(upload: Candidates, support: Floats | None) -> int | SeveralFaces:
-    """The face that agrees with the subject's others. Where none does or several do, the most prominent of them."""
-    agreeing = [] if support is None else np.flatnonzero(support >= 0).tolist()
-    if len(agreeing) == 1:
-        return agreeing[0]
-    if support is not None and not upload.doubt and support.max() - support[0] >= CLEAR_LEAD:
-        return int(support.argmax())
+def _pick(upload: Candidates, support: Floats | None, unattended: bool) -> int | SeveralFaces:
+    """The face that agrees with the subject's others, or clearly fits them best. Failing that, the most prominent."""
+    if support is None:
+        return upload.doubt or 0
+    best, runner_up = np.argsort(-support)[:2].tolist()
+    agreeing = np.flatnonzero(support >= 0).tolist()
+    if len(agreeing) == 1 or (support[best] - support[runner_up] >= CLEAR_LEAD and not upload.doubt):
+        return int(best)
+    if unattended and not (agreeing and best == 0):
+        return upload.doubt or _unconfirmed(upload)
     return upload.doubt or next(iter(agreeing), 0)
+
+
+def _unconfirmed(upload: Candidates) -> SeveralFaces:
+    return SeveralFaces(
+        f"There are {len(upload.regions)} faces, and the subject's other samples do not tell which is theirs. "
+        "Enrol this photo alone with one of the boxes as the field box (x,y,width,height), or crop it.",
+        boxes=[list(region.box) for region in upload.regions if region.box],
+    )
 
 
 def _choice(upload: Candidates, pick: int) -> Choice:

@@ -1,8 +1,9 @@
 """What zip and tar have in common: entries, their clean paths, and the bounds on both."""
 
+import posixpath
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -41,12 +42,15 @@ class Archive(ABC):
     entries: list[Entry]
 
     def read(self, entry: Entry, limit: int) -> bytes:
-        """One file's bytes. Quickest in the order of `entries`."""
+        """One file's bytes. Quickest in the order of `entries`, or in one that is expected."""
         if entry.size > limit:
             raise TooLarge(
                 f"The file has {entry.size / MIB:.1f} MiB, and the limit is {limit / MIB:g} MiB. Send a smaller one."
             )
         return self._read(entry)
+
+    def expect(self, order: Sequence[Entry]) -> None:  # noqa: B027
+        """Say in which order the files will be read. Only a compressed stream cares."""
 
     @abstractmethod
     def _read(self, entry: Entry) -> bytes: ...
@@ -98,6 +102,13 @@ def content_of(path: str, first_bytes: Callable[[], bytes]) -> Content:
         return "vectors"
     start = first_bytes()
     return "picture" if format_of(start) else "vectors" if start.startswith(NPY_SIGNATURE) else "other"
+
+
+def telling_path(path: str, content: Content) -> str:
+    """The path with a suffix that says what the file holds, for a preview, which sees no bytes."""
+    if content == "other" or content_of(path, bytes) == content:
+        return path
+    return posixpath.splitext(path)[0] + (".npy" if content == "vectors" else ".jpg")
 
 
 def link_refused() -> InvalidRequest:

@@ -4,8 +4,10 @@ import gzip
 import io
 import tarfile
 import zlib
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import BinaryIO
 
 from nearspan.core.domain import MIB
@@ -18,22 +20,40 @@ NO_DATA = -1
 # For one entry's long name and extended attributes. A Mac's resource fork can be among them.
 LONGEST_HEADER = 4 * MIB
 MOST_PAX_KEYWORDS = 256
+READ_AHEAD = 128 * MIB
 
 
 class TarArchive(Archive):
     def __init__(self, file: BinaryIO | gzip.GzipFile, bounds: Bounds) -> None:
         self._file = file
-        self._last: tuple[int, bytes] = (NO_DATA, b"")
+        self._expected: deque[Entry] = deque()
+        self._ahead: dict[int, bytes] = {}  # By position.
         # A hard link sorts beside its target, since going back in a gzip stream means starting it again.
         self.entries = sorted(_list(file, bounds), key=lambda entry: entry.position)
+
+    def expect(self, order: Sequence[Entry]) -> None:
+        if isinstance(self._file, gzip.GzipFile) and any(a.position > b.position for a, b in pairwise(order)):
+            self._expected = deque(entry for entry in order if entry.position != NO_DATA)
 
     def _read(self, entry: Entry) -> bytes:
         if entry.position == NO_DATA:
             raise link_refused()
-        if entry.position != self._last[0]:
-            self._file.seek(entry.position)
-            self._last = entry.position, self._file.read(entry.size)
-        return self._last[1]
+        if entry.position not in self._ahead:
+            self._read_ahead(entry)
+        return self._ahead[entry.position]
+
+    def _read_ahead(self, first: Entry) -> None:
+        """Read a file, and in the same pass as many as fit of those that are expected after it."""
+        while self._expected and self._expected.popleft() is not first:
+            pass
+        sizes, room = {first.position: first.size}, READ_AHEAD
+        while self._expected and (room := room - self._expected[0].size) >= 0:
+            entry = self._expected.popleft()
+            sizes[entry.position] = entry.size
+        self._ahead.clear()
+        for position in sorted(sizes):
+            self._file.seek(position)
+            self._ahead[position] = self._file.read(sizes[position])
 
 
 class _HeaderGuard(io.RawIOBase):

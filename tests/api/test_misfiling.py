@@ -1,6 +1,7 @@
 """Nobody becomes somebody else in silence."""
 
 import io
+import tarfile
 
 import pytest
 from PIL import Image
@@ -116,3 +117,38 @@ def test_the_face_that_matches_the_subject_is_enrolled_and_the_other_reported(se
     assert later["boxes"][0][0] > 300 and "matches" in later["warnings"][0]
     [wrong] = enroll(gallery, "ann", photos(visitor, 5))
     assert "unlike_subject" in wrong["warning_codes"]
+
+
+def tarred(files):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as tar:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_a_larger_stranger_is_passed_over_wherever_the_subjects_other_photos_lie(seeing, photos, people, pack):
+    gallery, (ann, bob, stranger) = seeing.api.gallery("face"), people[:3]
+    files = {"party/ann/1.jpg": beside(photos(stranger, 1), photos(ann, 4))}
+    for take in (1, 2, 3):
+        files |= {f"day{take}/bob/1.jpg": photos(bob, take), f"day{take}/ann/1.jpg": photos(ann, take)}
+    files["trip/ann/1.jpg"] = beside(photos(stranger, 2), photos(people[3], 1))
+    result = ok(gallery.load(pack(files), subject_from="leaf"))["result"]
+    assert [(file["path"], file["code"]) for file in result["failed"]] == [("trip/ann/1.jpg", "several_faces")]
+    assert gallery.subjects() == {"ann": 4, "bob": 3}
+    named = ok(gallery.api.post(f"{gallery.path}/classify", files={"files": files["party/ann/1.jpg"]}))["results"]
+    assert [face["subject"] for face in named] == [None, "ann"]
+
+
+@pytest.mark.slow
+def test_without_networks_an_import_asks_and_does_not_take_the_larger_face(api, photos, people):
+    files = {f"{p}/{take}.jpg": photos(p, take) for p in people[:4] for take in (1, 2, 3)}
+    files |= {f"{p}/4.jpg": beside(photos(people[7], 1), photos(p, 4)) for p in people[:4]}
+    result = ok(api.gallery("face").load(zipped(files), dry_run=True))["result"]
+    taken = [each["boxes"][0] for each in result["warnings"] if each["path"][-5:] == "4.jpg" and "boxes" in each]
+    asked = [each for each in result["failed"] if each["path"][-5:] == "4.jpg" and len(each["boxes"]) == 2]
+    # In the fourth photo the cascades find only one face, so there is no choice to make.
+    assert len(taken) + len(asked) == 3 and all(box[0] > 300 for box in taken)

@@ -41,6 +41,32 @@ def test_a_folder_tree_is_enrolled_past_its_bad_files_and_resumes(run, api, writ
     assert gallery.subjects() == {"Zoë": 3, "bob": 4}
 
 
+def test_a_folder_is_enrolled_by_one_import_whatever_it_is_called(run, api, write):
+    gallery = api.gallery()
+    write({".MATLAB/ann/yale.happy": face(0), ".MATLAB/bob/1.png": face(1), ".MATLAB/bob/film.mov": b"film"})
+    assert run(f"enroll {gallery.name} .MATLAB --dry-run").stdout.endswith("Would enrol 2 samples, 1 skipped.\n")
+    assert gallery.jobs() == []
+    assert run(f"enroll {gallery.name} .MATLAB --box 0,0,60,70").stdout == "Enrolled 2 samples, 1 skipped.\n"
+    assert [job["type"] for job in gallery.jobs() if not job["automatic"]] == ["import"]
+    [sample] = printed(run(f"subject show {gallery.name} ann --json"))["samples"]
+    run(f"sample save {gallery.name} {sample['id']} kept.png")
+    assert (sample["filename"], Image.open("kept.png").size) == ("yale.happy", (60, 70))
+
+
+def test_one_subjects_files_are_enrolled_past_their_bad_ones(run, api, write):
+    gallery = api.gallery()
+    write({**{f"ann/{take}.png": face(0, take) for take in range(4)}, "ann/cut.png": face(0)[:300], "ann/notes": b"a"})
+    Path("ann/gone.png").symlink_to("nowhere")
+    result = printed(run(f"enroll {gallery.name} -s Ann ann --json", 2))
+    assert (result["enrolled"], result["skipped"]) == (4, 1)
+    failed = {file["path"]: file["code"] for file in result["failed"]}
+    assert failed == {"ann/cut.png": "unreadable_image", "ann/gone.png": "unreadable_file"}
+    assert "nearly that of 'Ann'" in run(f"enroll {gallery.name} -s ANN ann/0.png --dry-run").stderr
+    write({"a.npy": npy([picture("vector", 0, take) for take in range(3)]), "bad.npy": b"text"})
+    done = run(f"enroll {api.gallery('vector').name} -s ann a.npy bad.npy", 2)
+    assert done.stdout == "Enrolled 3 samples, 1 failed.\n"
+
+
 def test_loose_files_need_a_subject(run, api, write):
     gallery = api.gallery()
     write({"ann.png": face(0), "bob.png": face(1), "all.zip": zipped({})})

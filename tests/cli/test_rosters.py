@@ -27,7 +27,7 @@ def test_a_roster_is_rehearsed_before_its_gallery_exists_and_then_enrolled(serve
     for run in (rehearsed, done):
         assert "Rows with no picture: 43\nPictures with no row: badges/0099.png" in run.stdout, run.stderr
     listed = json.loads(server.command("subject", "list", name, "--json").stdout)
-    assert listed == [
+    assert [{name: each[name] for name in ("name", "sample_count", "metadata")} for each in listed] == [
         {"name": "0042", "sample_count": 1, "metadata": {"Name": "Ada"}},
         {"name": "43", "sample_count": 0, "metadata": {"Name": "Bram"}},
     ]

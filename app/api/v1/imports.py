@@ -7,11 +7,13 @@ from fastapi import Query, Response
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter
 
 from app.api.bodies import UTF8_MARK, read_all
-from app.api.dependencies import InGallery, guarded_router
+from app.api.dependencies import Admitted, InGallery, guarded_router
 from app.api.forms import FormShape, read_form
+from app.api.guard import Call
 from app.api.operations import answer, json_answer, operation
 from app.api.problems import validating
 from app.api.v1 import probes
+from app.api.v1.enrollment import parse_box
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
@@ -22,7 +24,7 @@ from nearspan.core.domain import MIB, SubjectFrom
 from nearspan.errors import AmbiguousLayout, InvalidRequest, TooLarge, UnsupportedFormat
 from nearspan.files.sheets import LARGEST_SHEET_FILE
 
-router = guarded_router("Enrolling", "/v1/galleries/{gallery}")
+router = guarded_router("Enrolling", "/v1")
 LARGEST_PREVIEW, MOST_PREVIEWED = 8 * MIB, 100_000
 OPTIONS = TypeAdapter(ImportOptions)
 FAILURE = {"path": "ann/3.jpg", "subject": "ann", "code": "unreadable_image", "detail": "The picture is truncated."}
@@ -58,7 +60,13 @@ class Preview(BaseModel):
     roster_encoding: str | None = None
 
 
+PREVIEW_BODY = {
+    "application/json": {"schema": Preview.model_json_schema(), "example": {"paths": ["ann/1.jpg", "bob/1.jpg"]}}
+}
+
+
 def _options(given: dict[str, Any], has_roster: bool) -> ImportOptions:
+    given = given | {"box": parse_box(given.get("box") or None)}
     with validating():
         options = OPTIONS.validate_python({name: value for name, value in given.items() if value})
     if not has_roster and (options.subject_column or options.file_column or options.roster_encoding):
@@ -67,7 +75,7 @@ def _options(given: dict[str, Any], has_roster: bool) -> ImportOptions:
 
 
 @router.post(
-    "/import",
+    "/galleries/{gallery}/import",
     **operation(
         "enroll",
         "Import an archive or a roster",
@@ -84,6 +92,7 @@ async def import_archive(
     file_column: Annotated[str | None, Query(description="The roster's column of pictures, if it has one.")] = None,
     roster_encoding: Annotated[str | None, Query(description="A CSV roster's encoding, if not UTF-8.")] = None,
     dry_run: Annotated[bool, Query(description="Report what would happen, and change nothing.")] = False,
+    box: Annotated[str | None, Query(description="`x,y,width,height`: the part of each picture to use.")] = None,
 ) -> Response:
     """The archive has one folder per subject (with `.npy` files, for a `vector` gallery), or is an export.
     It may also be a `.mat` or `.npz` set, with the samples in `fea` and their subjects in `gnd`. Any other layout
@@ -96,7 +105,7 @@ async def import_archive(
     its first thousand entries, and has a count of them all.
     """
     columns = {"subject_column": subject_column, "file_column": file_column, "roster_encoding": roster_encoding}
-    in_query = {"subject_from": subject_from, **columns, "dry_run": dry_run}
+    in_query = {"subject_from": subject_from, **columns, "dry_run": dry_run, "box": box}
     largest, folder = call.services.settings.limits.archive_bytes, call.services.store.folder
     shape = FormShape(tuple(FILES), tuple(in_query), 1, largest, largest + LARGEST_SHEET_FILE + MIB)
     with disk_errors(), tempfile.TemporaryFile(dir=folder.scratch if folder else None) as spool:
@@ -112,13 +121,13 @@ async def import_archive(
 
 
 @router.post(
-    "/import/preview",
+    "/galleries/{gallery}/import/preview",
     **operation(
         "enroll",
         "See who would get which files",
         {200: json_answer(Report, PREVIEWED)},
         [GalleryNotFound, TooLarge, UnsupportedFormat, AmbiguousLayout],
-        {"application/json": {"schema": Preview.model_json_schema(), "example": {"paths": ["ann/1.jpg", "bob/1.jpg"]}}},
+        PREVIEW_BODY,
     ),
 )
 async def preview_import(call: InGallery) -> Response:
@@ -127,12 +136,31 @@ async def preview_import(call: InGallery) -> Response:
     Each of `by_subject` says whether it `exists`, and which names are `similar`. This goes by names alone: the import
     may still find bad files, or ask about a layout that the faces contradict.
     """
+    return await _preview(call)
+
+
+@router.post(
+    "/import/preview",
+    **operation(
+        "enroll",
+        "See who would get which files in a new gallery",
+        {200: json_answer(Report, PREVIEWED)},
+        [TooLarge, UnsupportedFormat, AmbiguousLayout],
+        PREVIEW_BODY,
+    ),
+)
+async def preview_first_import(call: Admitted) -> Response:
+    """The same as a gallery's `import/preview`, before the gallery has been made."""
+    return await _preview(call)
+
+
+async def _preview(call: Call) -> Response:
     body, call.large = await read_all(call, LARGEST_PREVIEW), True
 
     def preview() -> Response:
         with validating():
             asked = Preview.model_validate_json(body.removeprefix(UTF8_MARK))
         options = _options(asked.model_dump(exclude={"paths", "roster"}), asked.roster is not None)
-        return answer(call.services.importing.preview(call.gallery, asked.paths, asked.roster, options))
+        return answer(call.services.importing.preview(call.addressed, asked.paths, asked.roster, options))
 
     return await call.compute(preview, writes=True)

@@ -2,9 +2,9 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -26,7 +26,8 @@ from app.storage import audit, subjects
 from app.storage.records import Gallery, Job, Key
 from app.storage.store import Store, new_key
 from nearspan.comparison.consistency import can_tell_apart
-from nearspan.core.domain import SubjectFrom
+from nearspan.core.domain import Box, Kind, SubjectFrom
+from nearspan.core.names import near_identical
 from nearspan.errors import NearspanError
 from nearspan.files.archives import Archive, open_archive
 from nearspan.files.entries import Entry, clean_path, content_of
@@ -48,6 +49,7 @@ class ImportOptions:
     file_column: str | None = None
     roster_encoding: str | None = None
     dry_run: bool = False
+    box: list[int] | None = None  # The part of each picture to use.
 
 
 @dataclass(frozen=True)
@@ -65,25 +67,30 @@ class Importing:
         files = {name: new_key(gallery.id, "upload") for name in uploads}
         names = {"filename": archive and archive.filename, "roster_filename": roster and roster.filename}
         with self.store.changing(gallery.id, {files[n]: uploads[n].copy_to for n in uploads}) as (connection, _):
-            job = self.queue.submit(connection, Order("import", gallery.id, asdict(options) | names, files))
+            params = asdict(options) | names | {"order": "subject"}
+            job = self.queue.submit(connection, Order("import", gallery.id, params, files))
             if not options.dry_run:
                 audit.record(connection, key, "import", gallery.id, job=job.id)
         return job
 
     def preview(
-        self, gallery: Gallery, paths: Sequence[str] | None, roster_file: bytes | None, options: ImportOptions
+        self, gallery: Gallery | None, paths: Sequence[str], roster_file: bytes | None, options: ImportOptions
     ) -> dict[str, Any]:
-        """Who would get which files, going by their names alone."""
+        """Who would get which files, going by their names alone, in a gallery or in one that is yet to be made."""
         roster = None if roster_file is None else _roster(roster_file, asdict(options))
-        known = self._known(gallery) if roster else {}
-        entries = [Entry(path, 0, content_of(path, bytes)) for path in map(clean_path, paths or ())]
-        plan = plan_files(entries if paths or not roster else None, gallery.kind, options.subject_from, roster, known)
-        report, files = Report.foreseen(plan, known), defaultdict(list)
+        known = self._known(gallery) if gallery and roster else {}
+        entries = [Entry(path, 0, content_of(path, bytes)) for path in map(clean_path, paths)]
+        kind = gallery.kind if gallery else _likely_kind({entry.content for entry in entries})
+        plan = plan_files(entries if paths or not roster else None, kind, options.subject_from, roster, known)
+        report, files, places = Report.foreseen(plan, known), defaultdict(list), plan.first_paths()
         for entry, subject in plan.items:
             files[subject].append(entry.path)
-        with self.store.database.read() as connection:
-            existing = subjects.by_names(connection, gallery.id, [entry["name"] for entry in report.by_subject])
-            similar = review.similar_names(connection, gallery, plan.first_paths())
+        if gallery:
+            with self.store.database.read() as connection:
+                existing = set(subjects.by_names(connection, gallery.id, [each["name"] for each in report.by_subject]))
+                similar = review.similar_names(connection, gallery, places)
+        else:
+            existing, similar = set(), near_identical(places)
         for listed in report.by_subject:
             name = listed["name"]
             listed |= {
@@ -109,22 +116,40 @@ class Importing:
                 file = stack.enter_context(self.store.blobs.on_disk(files["archive"]))
                 archive = stack.enter_context(open_archive(file, modality.limits, gallery.kind))
             contents = survey(archive, gallery.kind, params["subject_from"], roster, existing)
+            box = Box(*params["box"]) if params.get("box") else None
             if archive and contents.plan.guessed and not run.job.checkpoint:
-                _check_guess(archive, modality, contents, params["subject_from"])
+                _check_guess(archive, modality, contents, params["subject_from"], box)
+            compare = _is_compared(modality, contents)
+            # A checkpoint counts items, so a job that began in the archive's order must keep to it.
+            if compare and not contents.is_export and params.get("order") == "subject":
+                contents = replace(contents, items=_by_subject(contents.items))
+            held = partial(Held.of, self.store, gallery, modality) if compare else _nothing_held
             loading = Loading(run, gallery, contents, known, self.indexes, self.training)
             rest = contents.items[loading.done :]
-            loading.load(self._unpacker(archive, gallery, contents).unpack(rest) if archive else ())
+            loading.load(Unpacker(archive, modality, held, compare, box).unpack(rest) if archive else ())
 
     def _known(self, gallery: Gallery) -> dict[str, Known]:
         with self.store.database.read() as connection:
             everyone = subjects.everyone(connection, gallery.id)
         return {subject.name: Known(subject.samples, subject.metadata or {}) for subject in everyone}
 
-    def _unpacker(self, archive: Archive, gallery: Gallery, contents: Contents) -> Unpacker:
-        modality = self.modalities[gallery.kind]
-        compare = modality.finds_faces or (can_tell_apart(modality) and len(contents.items) <= MOST_TEXTURES_COMPARED)
-        held = partial(Held.of, self.store, gallery, modality) if compare else _nothing_held
-        return Unpacker(archive, modality, held, find_odd_ones=compare)
+
+def _is_compared(modality: Modality, contents: Contents) -> bool:
+    """Whether each subject's samples are compared with each other."""
+    return modality.finds_faces or (can_tell_apart(modality) and len(contents.items) <= MOST_TEXTURES_COMPARED)
+
+
+def _likely_kind(contents: Collection[str]) -> Kind:
+    """To a layout, it matters only whether the samples are pictures."""
+    return "vector" if "vectors" in contents and "picture" not in contents else "image"
+
+
+def _by_subject(items: Sequence[Item]) -> list[Item]:
+    """Each subject's files together, so that they can be compared, wherever they lie in the archive."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[item.owner].append(item)
+    return [item for group in groups.values() for item in group]
 
 
 def _nothing_held(subject: str) -> None:
@@ -142,11 +167,13 @@ def _roster(data: bytes, params: Mapping[str, Any]) -> Roster:
     return roster
 
 
-def _check_guess(archive: Archive, modality: Modality, contents: Contents, subject_from: SubjectFrom | None) -> None:
+def _check_guess(
+    archive: Archive, modality: Modality, contents: Contents, subject_from: SubjectFrom | None, box: Box | None
+) -> None:
     if not can_tell_apart(modality):
         contents.plan.warnings += guesses.unchecked(contents.plan, subject_from)
         return
     tried = list(map(Item._make, guesses.trial(contents.plan)))
-    files = list(Unpacker(archive, modality, _nothing_held, find_odd_ones=True).unpack(tried))
+    files = list(Unpacker(archive, modality, _nothing_held, find_odd_ones=True, box=box).unpack(tried))
     seen = [(file.arrivals[0].subject, [c.code for c in file.choice.cautions]) for file in files if file.choice]
     guesses.judge(contents.plan, subject_from, seen)

@@ -1,4 +1,4 @@
-"""What an import did, or would do. It needs no database, so that the command line can tell the same of a folder."""
+"""What an import did, or would do."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field

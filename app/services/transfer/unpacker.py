@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from app.services.galleries.intake import DIGEST_BYTES, Arrival, digest
-from app.services.galleries.review import Held
+from app.services.galleries.review import COMPARED_SAMPLES, Held
 from app.services.galleries.uploads import clean_filename
 from app.services.transfer.contents import Item
 from app.services.transfer.manifest import ExportedFace, ExportedFile, ExportedSample
 from nearspan.comparison.consistency import Choice, choose
 from nearspan.core.cpu import usable_cores
-from nearspan.core.domain import MIB, subject_name
+from nearspan.core.domain import MIB, Box, subject_name
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.faces import Analysis
 from nearspan.files.archives import Archive
@@ -54,19 +54,20 @@ class Unpacker:
     modality: Modality
     held: Callable[[str], Held | None]  # What a subject has in the gallery already.
     find_odd_ones: bool
+    box: Box | None = None  # The part of each picture to use.
 
-    def unpack(self, items: Iterable[Item]) -> Iterator[Unpacked]:
+    def unpack(self, items: Sequence[Item]) -> Iterator[Unpacked]:
         """One for each item, in order."""
         if not self.modality.takes_pictures:
             yield from map(self._vectors, items)
             return
+        self.archive.expect([item.entry for item in items])
         held = lru_cache(2 * MOST_AHEAD)(self.held)
         for owner, files in groupby(self._decoded(items, held), lambda file: file.item.owner):
-            while some := list(islice(files, FILES_COMPARED)):
-                if isinstance(owner, str):
-                    yield from self._chosen(owner, some, held(owner))
-                else:
-                    yield from (_exported_picture(file, owner) for file in some)
+            if isinstance(owner, str):
+                yield from self._of_subject(owner, files, held(owner))
+            else:
+                yield from (_exported_picture(file, owner) for file in files)
 
     def _decoded(self, items: Iterable[Item], held: Callable[[str], Held | None]) -> Iterator[_Decoded]:
         """Faces are found on every core, a few files ahead. Crops take less time than handing them over would."""
@@ -89,7 +90,7 @@ class Unpacker:
             data = self.archive.read(item.entry, self.modality.limits.picture_bytes)
         except NearspanError as error:
             return partial(_Decoded, item, b"", error.with_traceback(None))
-        upload = digest(data)
+        upload = digest(data, self.box)
         has = held(item.owner) if isinstance(item.owner, str) and self.modality.finds_faces else None
         if has and (kept := has.region_of(upload)):
             return partial(_Decoded, item, upload, Candidates([kept]))
@@ -98,15 +99,27 @@ class Unpacker:
     def _candidates(self, item: Item, data: bytes) -> Candidates | NearspanError:
         try:
             if isinstance(item.owner, str):
-                return self.modality.candidates(data)
+                return self.modality.candidates(data, self.box)
             return Candidates([self.modality.exported(data, _analysis(item.owner.face))])
         except NearspanError as error:
             return error.with_traceback(None)
 
-    def _chosen(self, subject: str, files: Sequence[_Decoded], held: Held | None) -> Iterator[Unpacked]:
+    def _of_subject(self, subject: str, files: Iterator[_Decoded], held: Held | None) -> Iterator[Unpacked]:
+        """Each run of their files is compared with what the gallery holds, and with the last ones before it."""
+        earlier: list[Region] = []
+        while some := list(islice(files, FILES_COMPARED)):
+            unpacked = list(self._chosen(subject, some, held, earlier))
+            earlier = [file.choice.region for file in unpacked if file.choice][-COMPARED_SAMPLES:]
+            yield from unpacked
+
+    def _chosen(
+        self, subject: str, files: Sequence[_Decoded], held: Held | None, earlier: list[Region]
+    ) -> Iterator[Unpacked]:
+        def others() -> list[Region]:
+            return earlier + (held.others({file.upload_digest for file in files}) if held else [])
+
         uploads = [file.found for file in files if isinstance(file.found, Candidates)]
-        others = partial(held.others, {file.upload_digest for file in files}) if held else list
-        choices = iter(choose(self.modality, uploads, others, self.find_odd_ones))
+        choices = iter(choose(self.modality, uploads, others, self.find_odd_ones, unattended=True))
         for item, upload, found in files:
             choice = next(choices) if isinstance(found, Candidates) else found
             if isinstance(choice, NearspanError):
