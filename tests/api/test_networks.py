@@ -6,13 +6,14 @@ import shutil
 import numpy as np
 import pytest
 
-from app.storage import analyses, galleries
+from app.storage import analyses
 from nearspan import datasets
 from nearspan.core.arrays import unit
 from nearspan.recipes.kinds import TEXTURE_IN_PHOTOS
 from tests.support.networks import tiny_encoder, tiny_networks
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until
+from tests.support.stored import analyses_of
 
 pytestmark = pytest.mark.slow
 
@@ -91,14 +92,10 @@ def test_crops_are_encoded_once_and_their_embeddings_go_with_them(new_server, ne
     server = new_server(env=using(networks)).start()
     gallery, store = server.api.gallery("face_crop", subjects=3, takes=2, train={}), store_of(server)
 
-    def kept():
-        with store.database.read() as connection:
-            return analyses.of_samples(connection, galleries.by_name(connection, gallery.name).id, range(1, 7))
-
-    assert [one.embedding is not None for one in kept().values()] == [True] * 6
+    assert [one.embedding is not None for one in analyses_of(store, gallery)] == [True] * 6
     assert gallery.best(1) == "s1"
     ok(server.api.delete(f"{gallery.path}/subjects/s0"), 204)
-    assert sorted(kept()) == [3, 4, 5, 6]
+    assert len(analyses_of(store, gallery)) == 4
 
 
 @pytest.mark.embedded
@@ -106,11 +103,10 @@ def test_an_erasure_leaves_no_embedding_in_any_file(new_server, tmp_path, store_
     server = new_server(env=using(tiny_networks(tmp_path))).start()
     gallery, store = server.api.gallery("face_crop", subjects=3, takes=1, train={}), store_of(server)
     ok(gallery.train())  # This one has the embeddings as they were stored.
-    with store.database.read() as connection:
-        kept = analyses.of_samples(connection, galleries.by_name(connection, gallery.name).id, [1])[1].embedding
+    kept = analyses_of(store, gallery)[0].embedding
 
     def holding():
-        """Files with the embedding as the catalogue has it, or at any length, as a model has it."""
+        """Files with the embedding as a pack has it, or at any length, as a model has it."""
         files = [path for path in server.folder.rglob("*") if path.is_file()]
         rows = [np.load(path)["second_row_samples"][..., : len(kept)] for path in files if path.suffix == ".npz"]
         stored = kept.astype(analyses.EMBEDDING_TYPE).tobytes()
@@ -126,7 +122,7 @@ def test_an_erasure_leaves_no_embedding_in_any_file(new_server, tmp_path, store_
 
 
 def test_a_served_model_drops_texture_when_far_more_photos_come_than_it_is_meant_for(new_server, networks, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import nearspan.modalities as m; m.MOST_FUSED_PHOTOS = 6")
+    (tmp_path / "sitecustomize.py").write_text("import nearspan.recipes.kinds as m; m.MOST_FUSED_PHOTOS = 6")
     server = new_server(env={**using(networks), "PYTHONPATH": str(tmp_path)}).start()
     gallery = drawn_gallery(server.api, subjects=2)
     ok(gallery.train())

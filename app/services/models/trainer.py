@@ -109,7 +109,7 @@ class Training:
             with self._succeeding(run, seen) as (connection, gallery, _):
                 models.remove_tainted(connection, gallery)
             return
-        with self.store.changing(seen.id) as (connection, gallery):
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             run.fence(connection)
             if gallery.model == seen.model:
                 gallery = galleries.change(connection, gallery, model=None, pinned=False)

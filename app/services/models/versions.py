@@ -67,7 +67,7 @@ class Versions:
 
     def delete(self, key: Key, seen: Gallery, version: int) -> None:
         """Deleting the active model leaves the gallery untrained, and with the choices that it will train by."""
-        with self.store.changing(seen.id) as (connection, gallery):
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             models.remove(connection, models.get(connection, gallery, version))
             if gallery.model == version:
                 galleries.change(connection, gallery, model=None, pinned=False)
