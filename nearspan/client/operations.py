@@ -15,8 +15,8 @@ from nearspan.client.options import (
     Archive,
     AuditFilters,
     ClassifyOptions,
+    DetectOptions,
     EvaluationOptions,
-    FaceOptions,
     ImportOptions,
     LayoutOptions,
     RecipeOptions,
@@ -201,11 +201,11 @@ class Client(SightingOperations):
 
     # Faces, with no gallery
 
-    def detect(self, photos: Inputs, **options: Unpack[FaceOptions]) -> Detected:
+    def detect(self, photos: Inputs, **options: Unpack[DetectOptions]) -> Detected:
         """Each face's box and landmarks. One bad file raises; among several, its result has an `error`."""
         return self._ask(Detected, path_of("detect"), photos, options)
 
-    def embed(self, photos: Inputs, **options: Unpack[FaceOptions]) -> Embedded:
+    def embed(self, photos: Inputs, **options: Unpack[DetectOptions]) -> Embedded:
         """The same, each face with its `vector`. It needs the server's networks."""
         return self._ask(Embedded, path_of("embed"), photos, options)
 

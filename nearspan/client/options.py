@@ -85,7 +85,7 @@ class ClassifyOptions(SightingOptions, total=False):
     max_faces: int | None
 
 
-class FaceOptions(TypedDict, total=False):
+class DetectOptions(TypedDict, total=False):
     min_face: int | None
     max_faces: int | None
     min_confidence: float | None
@@ -101,3 +101,17 @@ class AuditFilters(TypedDict, total=False):
     reference: str | None
     since: str | float | None
     until: str | float | None
+
+
+class PeriodOptions(TypedDict, total=False):
+    """A date as `until` is included. Dates are days in `timezone`, by default UTC."""
+
+    since: Time | None
+    until: Time | None
+    timezone: str | None
+
+
+class SightingFilters(PeriodOptions, total=False):
+    subject: str | None
+    visitor: str | None
+    source: str | None

@@ -1,15 +1,15 @@
-"""Sightings, attendance and visitors. Their times are RFC 3339 text, which `datetime.fromisoformat` reads."""
+"""The client's methods for sightings, attendance and visitors."""
 
 import json
 import time
 from collections.abc import Callable, Iterator
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 import httpx
 
 from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.errors import ReportedError, Unreachable
-from nearspan.client.options import Time
+from nearspan.client.options import PeriodOptions, SightingFilters
 from nearspan.client.transport import TRANSIENT_STATUSES, Target
 from nearspan.errors import NearspanError
 from nearspan.schemas.fields import parse
@@ -17,20 +17,6 @@ from nearspan.schemas.galleries import Enrolled, Gallery, Keeping
 from nearspan.schemas.sightings import Attendance, Sighting, Visitor
 
 RECONNECT_SECONDS = 1.0
-
-
-class Period(TypedDict, total=False):
-    """A date as `until` is included. Dates are days in `timezone`, by default UTC."""
-
-    since: Time | None
-    until: Time | None
-    timezone: str | None
-
-
-class SightingFilters(Period, total=False):
-    subject: str | None
-    visitor: str | None
-    source: str | None
 
 
 class SightingOperations(Caller):
@@ -73,11 +59,11 @@ class SightingOperations(Caller):
                     on_outage(error)
             time.sleep(RECONNECT_SECONDS)
 
-    def attendance(self, gallery: str, **period: Unpack[Period]) -> Iterator[Attendance]:
+    def attendance(self, gallery: str, **period: Unpack[PeriodOptions]) -> Iterator[Attendance]:
         """Each subject's first and last sighting of each day."""
         return self._pages(Attendance, in_gallery(gallery, "attendance"), **period)
 
-    def save_attendance(self, gallery: str, target: Target, **period: Unpack[Period]) -> None:
+    def save_attendance(self, gallery: str, target: Target, **period: Unpack[PeriodOptions]) -> None:
         """The same as a CSV file, for a spreadsheet."""
         self._transport.download(f"{in_gallery(gallery, 'attendance.csv')}?{httpx.QueryParams(given(period))}", target)
 

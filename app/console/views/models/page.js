@@ -74,7 +74,7 @@ function trainer(page) {
       methodChoices(kind),
       disclosure(
         "Settings",
-        settingFields(page),
+        settingFields(page, page.gallery.false_match_rate),
         checkbox("activate", "Serve it once it is trained", { checked: true }),
       ),
       actions(submitButton("Train")),

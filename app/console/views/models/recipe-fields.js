@@ -19,7 +19,7 @@ const NUMBERS = [
   ["neighbors", "Neighbours (k)"],
   ["ridge", "Ridge (λ)", { step: "any", min: 0 }],
   ["rank", "NOM rank"],
-  ["false_match_rate", "False match rate", { step: "any", min: 0, max: 1, placeholder: "0.01" }],
+  ["false_match_rate", "False match rate", { step: "any", min: 0, max: 1 }],
 ];
 const UNSET = ["", "by method"];
 
@@ -32,12 +32,14 @@ export function methodChoices(kind) {
   );
 }
 
-export function settingFields({ gallery: { kind }, workspace }) {
+/** `rate` is the false match rate that holds if its field is left empty. */
+export function settingFields({ gallery: { kind }, workspace }, rate = 0.01) {
   const usable = (value) => value !== "network" || (kind.startsWith("face") && workspace.networks.encoder);
   const word = ([name, label, values]) =>
     field(label, select(name, [UNSET, ...values.filter(usable).map((value) => [value, value])]));
+  const placeholder = (name) => (name === "false_match_rate" ? String(rate) : "auto");
   const number = ([name, label, rules]) =>
-    field(label, input(name, { type: "number", min: 1, placeholder: "auto", ...rules }));
+    field(label, input(name, { type: "number", min: 1, placeholder: placeholder(name), ...rules }));
   const framing = [
     field(
       "Size",
