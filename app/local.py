@@ -16,11 +16,11 @@ from nearspan.faces import FaceFinder
 
 
 def replace_admin_key() -> str:
-    return _existing()[0].keys.replace_admin()
+    return _existing(Settings.from_environment())[0].keys.replace_admin()
 
 
 def backup(stream: BinaryIO, allow_damage: bool) -> str | None:
-    services, folder, database = _existing()
+    services, folder, database = _existing(Settings.from_environment())
     damage = backups.write(folder, database, stream, allow_damage=allow_damage)
     with suppress(NearspanError):
         services.store.sweep()  # Sweeps have stood aside meanwhile.
@@ -28,8 +28,7 @@ def backup(stream: BinaryIO, allow_damage: bool) -> str | None:
 
 
 def restore(stream: BinaryIO) -> str | None:
-    _, folder, _ = _embedded()
-    return backups.restore(folder, stream)
+    return backups.restore(_embedded(Settings.from_environment())[1], stream)
 
 
 def prune(agree: Callable[[list[str]], None]) -> int:
@@ -42,31 +41,35 @@ def prune(agree: Callable[[list[str]], None]) -> int:
     return len(unknown)
 
 
-def move_to_cluster(report: Callable[[str], object]) -> None:
-    from app.cluster import migrate
+def move_to_cluster(say: Callable[[str], object]) -> None:
+    from app.cluster.migrate import copy_folder
 
-    migrate.move_to_cluster(report, _settle)
+    settings = Settings.from_environment()
+    if not settings.database_url:
+        raise CannotStart("Name the cluster with NEARSPAN_DATABASE_URL, NEARSPAN_STORE_URL and NEARSPAN_API_KEY.")
+    cluster = assemble(settings)
+    single, folder, database = _existing(settings.model_copy(update={"database_url": None}), cluster.finder)
+    with closing(database), closing(cluster.store.database), folder.lock("runner", wait=False) as stopped:
+        if not stopped:
+            raise CannotStart(f"A server is using {folder.root}. Stop it, so that nothing it takes is left behind.")
+        prepare_storage(single.store)
+        single.recording.merge_waiting()
+        prepare_storage(cluster.store)
+        cluster.keys.settle_admin(settings.api_key)
+        copy_folder(single.store, folder, cluster.store, say)
 
 
-def _settle(settings: Settings) -> None:
-    services = assemble(settings)
-    with closing(services.store.database):
-        prepare_storage(services.store)
-        services.recording.merge_waiting()
-
-
-def _embedded() -> tuple[Services, Folder, Sqlite]:
-    services = assemble(Settings.from_environment(), FaceFinder())  # A backup must not depend on the networks.
+def _embedded(settings: Settings, finder: FaceFinder | None = None) -> tuple[Services, Folder, Sqlite]:
+    services = assemble(settings, finder or FaceFinder())  # A backup must not depend on the networks.
     store = services.store
     if store.folder is None or not isinstance(store.database, Sqlite):
         raise CannotStart("This works on a data folder, and NEARSPAN_DATABASE_URL is set. See docs/deploying.md.")
     return services, store.folder, store.database
 
 
-def _existing() -> tuple[Services, Folder, Sqlite]:
-    services, folder, database = _embedded()
-    version = database.stored_version()
-    if version is None:
+def _existing(settings: Settings, finder: FaceFinder | None = None) -> tuple[Services, Folder, Sqlite]:
+    services, folder, database = _embedded(settings, finder)
+    if (version := database.stored_version()) is None:
         raise CannotStart(f"{folder.root} is no data folder. Set NEARSPAN_DATA_DIR to the server's.")
     refuse_newer(version)
     return services, folder, database

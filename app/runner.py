@@ -10,5 +10,5 @@ from app.wiring import new_runner
 
 def main() -> None:
     configure_logs()
-    settings = Settings.from_json(os.environ[SETTINGS_VARIABLE])
+    settings = Settings.model_validate_json(os.environ[SETTINGS_VARIABLE])
     new_runner(settings).serve(settings.job_slots)

@@ -72,13 +72,6 @@ class Settings(_Variables):
         limits = _read(create_model("Maxima", __base__=_Variables, **maxima), f"{PREFIX}MAX_")
         return _read(cls, PREFIX, limits=Limits(**limits.model_dump()))
 
-    def to_json(self) -> str:
-        return self.model_dump_json()
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        return cls.model_validate_json(text)
-
 
 Read = TypeVar("Read", bound=_Variables)
 

@@ -18,7 +18,7 @@ from app.services.evaluation.report import present as present_evaluated
 from app.services.galleries.catalogue import Catalogue
 from app.services.galleries.enrollment import Enrollment
 from app.services.galleries.erasure import Erasure
-from app.services.galleries.flat_lists import Listing
+from app.services.galleries.flat_lists import FlatLists
 from app.services.job_service import JobService
 from app.services.keys import Keys
 from app.services.models.indexes import Indexes
@@ -29,10 +29,10 @@ from app.services.recognition.comparison import Comparing
 from app.services.recognition.detection import Detection
 from app.services.recognition.recognition import Recognition
 from app.services.sightings.history import History
-from app.services.sightings.recent_strangers import Lingering
-from app.services.sightings.recorder import Recording
+from app.services.sightings.recent_strangers import RecentStrangers
+from app.services.sightings.recorder import Recorder
 from app.services.sightings.retention import Retention
-from app.services.sightings.visitor_groups import Grouping
+from app.services.sightings.visitor_groups import VisitorGroups
 from app.services.sightings.visitors import Visitors
 from app.services.transfer.export import Exporting
 from app.services.transfer.import_job import Importing
@@ -63,7 +63,7 @@ class Services:
     key_lookup: KeyLookup
     indexes: Indexes
     catalogue: Catalogue
-    listing: Listing
+    listing: FlatLists
     enrollment: Enrollment
     importing: Importing
     exporting: Exporting
@@ -76,7 +76,7 @@ class Services:
     comparing: Comparing
     evaluations: Evaluations
     erasure: Erasure
-    recording: Recording
+    recording: Recorder
     sightings: History
     visitors: Visitors
     retention: Retention
@@ -90,7 +90,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     """Build the services. Only the face networks' folder is read, and not even that where a `finder` is given."""
     os.umask(0o077)
     finder = finder or _finder(settings)
-    store, dispatcher = _backing(settings)
+    store, dispatcher, inbox = _backing(settings)
     queue = Queue(dispatcher)
     modalities = all_modalities(settings.limits, finder)
     indexes = Indexes(store, modalities, settings.index_memory_mb * MIB)
@@ -100,7 +100,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     evaluations = Evaluations(store, queue, modalities)
     enrollment = Enrollment(store, indexes, training, modalities)
     analyses = AnalysisCache(store)
-    recording = Recording(store, _inbox(store), Grouping(store, finder, analyses), Lingering(finder))
+    recording = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
     return Services(
         settings=settings,
         finder=finder,
@@ -108,7 +108,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         queue=queue,
         key_lookup=KeyLookup(store.database),
         indexes=indexes,
-        listing=Listing(store),
+        listing=FlatLists(store),
         catalogue=Catalogue(store),
         enrollment=enrollment,
         importing=importing,
@@ -140,21 +140,14 @@ def _finder(settings: Settings) -> FaceFinder:
         raise CannotStart(error.detail) from error
 
 
-def _backing(settings: Settings) -> tuple[Store, Dispatcher]:
+def _backing(settings: Settings) -> tuple[Store, Dispatcher, Inbox]:
     if settings.database_url:
         from app.cluster.connection import connect
 
         return connect(settings)
     folder = Folder(settings.folder)
-    return Store(Sqlite(folder), FolderBlobs(folder), FolderDrafts(folder), folder), LocalDispatcher(settings, folder)
-
-
-def _inbox(store: Store) -> Inbox:
-    if store.folder:
-        return Journal(store.folder)
-    from app.cluster.inbox import InboxTable
-
-    return InboxTable(store)
+    store = Store(Sqlite(folder), FolderBlobs(folder), FolderDrafts(folder), folder)
+    return store, LocalDispatcher(settings, folder), Journal(folder)
 
 
 def prepare_storage(store: Store) -> None:

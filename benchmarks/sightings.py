@@ -82,7 +82,7 @@ def _fill(database: Database, name: str, count: int, subjects: int) -> None:
     who, where = draw.integers(-subjects // 9, subjects, count).tolist(), draw.integers(0, SOURCES, count).tolist()
     first = int(now * 1e6) - count
     rows = [
-        sightings.Sighting(first + place, own + 1 if own >= 0 else None, None, f"door {door}", start, start + 2, 5.0)
+        sightings.SightingRow(first + place, own + 1 if own >= 0 else None, None, f"door {door}", start, start + 2, 5.0)
         for place, (start, own, door) in enumerate(zip(times, who, where, strict=True))
     ]
     with closing(database), database.write() as connection:

@@ -6,22 +6,24 @@ from sqlalchemy import select
 from sqlalchemy.exc import ProgrammingError
 
 from app.cluster.bucket import BucketBlobs
+from app.cluster.inbox import InboxTable
 from app.cluster.postgres import LedgerDrafts, Postgres
 from app.cluster.queue_entries import QueueDispatcher
 from app.errors import CannotStart, StorageUnavailable
 from app.jobs.queue import Dispatcher
 from app.settings import Settings
+from app.storage.inbox import Inbox
 from app.storage.store import Store
 from app.storage.tables import packs
 
 PACKS_TRIED = 16
 
 
-def connect(settings: Settings) -> tuple[Store, Dispatcher]:
+def connect(settings: Settings) -> tuple[Store, Dispatcher, Inbox]:
     """No connection is opened yet."""
     database = Postgres(settings.database_url or "")
     store = Store(database, BucketBlobs(settings.store_url or ""), LedgerDrafts(database), folder=None)
-    return store, QueueDispatcher()
+    return store, QueueDispatcher(), InboxTable(store)
 
 
 def require_own_bucket(store: Store) -> None:

@@ -10,18 +10,18 @@ from sqlalchemy.dialects.postgresql import JSON
 
 from app.errors import StorageUnavailable
 from app.storage import ledger
-from app.storage.inbox import BATCH, Report
+from app.storage.inbox import BATCH, InboxEntry
 from app.storage.store import Store, new_key
 from app.storage.tables import inbox
 
 DRAINING_LOCK = int.from_bytes(b"sighting")
-COLUMNS = [inbox.c[name] for name in Report._fields]
+COLUMNS = [inbox.c[name] for name in InboxEntry._fields]
 _GIVEN = (
-    func.json_to_recordset(cast(bindparam("reports", type_=Text), JSON))
+    func.json_to_recordset(cast(bindparam("entries", type_=Text), JSON))
     .table_valued(*(column(own.name, own.type) for own in COLUMNS))
     .render_derived(with_types=True)
 )
-# One statement, and so one round trip, for any number of reports.
+# One statement, and so one round trip, for any number of entries.
 ADD = insert(inbox).from_select(COLUMNS, select(_GIVEN)).returning(inbox.c.id)
 
 
@@ -30,12 +30,12 @@ class InboxTable:
         self._store = store
         self._add = store.database.prepare(ADD)
 
-    async def add(self, reports: Sequence[Report]) -> None:
-        rows = [report._asdict() for report in reports]
+    async def add(self, entries: Sequence[InboxEntry]) -> None:
+        rows = [entry._asdict() for entry in entries]
         for row in rows:
             if row["face"]:
                 row["face"] = await asyncio.to_thread(self._put_face, row["gallery_id"], row["face"])
-        await self._add(reports=orjson.dumps(rows).decode())
+        await self._add(entries=orjson.dumps(rows).decode())
 
     def _put_face(self, gallery_id: int, face: bytes) -> str | None:
         """While the store is down, the sighting is kept without it."""
@@ -54,15 +54,15 @@ class InboxTable:
         with self._store.database.read() as connection:
             return connection.scalar(select(inbox.c.id).limit(1)) is None
 
-    def drain(self, handle: Callable[[list[Report]], None]) -> None:
+    def drain(self, handle: Callable[[list[InboxEntry]], None]) -> None:
         while self._drain_batch(handle) == BATCH:
             pass
 
-    def _drain_batch(self, handle: Callable[[list[Report]], None]) -> int:
+    def _drain_batch(self, handle: Callable[[list[InboxEntry]], None]) -> int:
         with self._store.database.write() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(DRAINING_LOCK)))
             rows = connection.execute(select(inbox.c.id, *COLUMNS).order_by(inbox.c.id).limit(BATCH)).all()
-            handle([Report._make([*row[1:-1], row.face and self._face(row.face)]) for row in rows])
+            handle([InboxEntry._make([*row[1:-1], row.face and self._face(row.face)]) for row in rows])
             connection.execute(delete(inbox).where(inbox.c.id.in_([row.id for row in rows])))
         if kept := [row for row in rows if row.face]:
             with suppress(StorageUnavailable), self._store.database.write() as connection:  # Or a sweep does it later.

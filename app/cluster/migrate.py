@@ -4,24 +4,19 @@ import hashlib
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, Table, insert, select, text
 
-from app.cluster.connection import connect
 from app.errors import CannotStart, StorageUnavailable
-from app.services.keys import FROM_FOLDER, Keys
-from app.settings import Settings
+from app.services.keys import FROM_FOLDER
 from app.storage import keys, tables
-from app.storage.blobs import Blobs, FolderBlobs
+from app.storage.blobs import Blobs
 from app.storage.folder import Folder
 from app.storage.ledger import named_blobs
 from app.storage.records import new_id
-from app.storage.schema import migrate, refuse_newer
-from app.storage.sqlite import Sqlite
 from app.storage.store import Store
 
 Say = Callable[[str], object]
@@ -32,36 +27,17 @@ FORMER_ADMIN = "the data folder's admin key"
 UNCHANGED = "The cluster's catalogue is unchanged, and the command can be run again."
 
 
-def move_to_cluster(say: Say, settle: Callable[[Settings], None]) -> None:
-    """The cluster shows all of the folder or none of it. The folder keeps its data.
-
-    `settle` brings the folder up to date, with all that waits in its journal.
-    """
-    settings = Settings.from_environment()
-    if not settings.database_url:
-        raise CannotStart("Name the cluster with NEARSPAN_DATABASE_URL, NEARSPAN_STORE_URL and NEARSPAN_API_KEY.")
-    folder = Folder(settings.folder)
-    target, _ = connect(settings)
-    with closing(Sqlite(folder)) as source, closing(target.database):
-        version = source.stored_version()
-        if version is None:
-            raise CannotStart(f"{folder.root} is no data folder. Set NEARSPAN_DATA_DIR to the server's.")
-        refuse_newer(version)
-        with folder.lock("runner", wait=False) as stopped:
-            if not stopped:
-                raise CannotStart(f"A server is using {folder.root}. Stop it, so that nothing it takes is left behind.")
-            settle(settings.model_copy(update={"database_url": None, "store_url": None}))
-            migrate(target)
-            Keys(target).settle_admin(settings.api_key)
-            with source.read() as old, target.database.write() as new:
-                # Until the commit, this keeps out both a new gallery and a sweep, which would take the copied files.
-                new.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
-                new.execute(text("LOCK TABLE galleries IN EXCLUSIVE MODE"))
-                _require_empty(new)
-                _copy_blobs(FolderBlobs(folder), target, sorted(named_blobs(old)), say)
-                _copy_catalogue(old, new, say)
-                _keep_admin_key(old, new, folder, say)
-            target.sweep()  # What a run that was cut off had copied, and the folder has erased since.
+def copy_folder(source: Store, folder: Folder, target: Store, say: Say) -> None:
+    """The cluster shows all of the folder or none of it. The folder keeps its data."""
+    with source.database.read() as old, target.database.write() as new:
+        # Until the commit, this keeps out both a new gallery and a sweep, which would take the copied files.
+        new.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
+        new.execute(text("LOCK TABLE galleries IN EXCLUSIVE MODE"))
+        _require_empty(new)
+        _copy_blobs(source.blobs, target, sorted(named_blobs(old)), say)
+        _copy_catalogue(old, new, say)
+        _keep_admin_key(old, new, folder, say)
+    target.sweep()  # What a run that was cut off had copied, and the folder has erased since.
     say(f"The cluster holds all that {folder.root} does. Remove the folder: no erasure will reach it.")
 
 

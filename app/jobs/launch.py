@@ -24,7 +24,7 @@ def launch_runner(settings: Settings) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         [sys.executable, "-P", "-c", START],
         stdin=subprocess.PIPE,
-        env={**blas_threads(), **os.environ, SETTINGS_VARIABLE: settings.to_json()},
+        env={**blas_threads(), **os.environ, SETTINGS_VARIABLE: settings.model_dump_json()},
         bufsize=0,
         start_new_session=True,  # Ctrl-C reaches the server alone, which then stops it in good order.
     )

@@ -57,16 +57,8 @@ class Queue:
             automatic=order.automatic,
             params=order.params,
             files=order.files,
-            checkpoint=None,
-            progress=0.0,
-            result=None,
-            error=None,
-            attempt=0,
-            crashes=0,
-            tainted=False,
             not_before=now + order.delay,
             created=now,
-            finished=None,
         )
         jobs.add(connection, job)
         self.dispatcher.offer(connection, job)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Mapping
-from operator import methodcaller
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,7 +9,7 @@ from sqlalchemy import Connection
 from app.jobs.queue import still_running
 from app.storage import jobs
 from app.storage.records import Job
-from app.storage.store import Store, new_key
+from app.storage.store import Store
 
 PROGRESS_SECONDS = 0.25
 
@@ -51,14 +50,6 @@ class Run:
         """Succeed in the same transaction as the job's last change, so that it happens exactly once."""
         ending = {"result": result, "error": None, "progress": 1.0, "files": dict(files or {})}
         jobs.end(connection, self.fence(connection), "succeeded", **ending)
-
-    def succeed(self, result: dict[str, Any], files: Mapping[str, bytes] | None = None) -> None:
-        """Succeed, keeping files whose keys will be in `job.files` under these names."""
-        files = files or {}
-        keys = {name: new_key(self.job.gallery_id, "result") for name in files}
-        writers = {keys[name]: methodcaller("write", data) for name, data in files.items()}
-        with self.store.changing(self.job.gallery_id, writers) as (connection, _):
-            self.finish(connection, result, keys)
 
 
 Handler = Callable[[Run], None]

@@ -51,11 +51,10 @@ class FolderBlobs:
         # No row names the file until it is whole and flushed, so it needs no temporary name.
         path = self._root / key
         try:
-            with disk_errors():
-                with self._create(path) as file:
-                    write(file)
-                    file.flush()
-                    os.fsync(file.fileno())
+            with disk_errors(), self._create(path) as file:
+                write(file)
+                file.flush()
+                os.fsync(file.fileno())
                 with suppress(FileNotFoundError):  # It was swept meanwhile, which `exists` will tell.
                     sync(path.parent)
         except StorageFull:

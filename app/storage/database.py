@@ -1,11 +1,11 @@
 """What the catalogue needs from a database, whichever it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
-from sqlalchemy import ClauseElement, Connection, Engine, Table
+from sqlalchemy import ClauseElement, ColumnElement, Connection, Delete, Engine, Select, Table, Update
 
 T = TypeVar("T")
 Lookup = Callable[..., Awaitable[Sequence[Any] | None]]
@@ -50,6 +50,17 @@ class Database(ABC):
 def in_lists(values: Sequence[T]) -> Iterator[Sequence[T]]:
     """Pieces of `values` that each fit one `IN (...)`."""
     return (values[start : start + LONGEST_IN_LIST] for start in range(0, len(values), LONGEST_IN_LIST))
+
+
+def execute_for(
+    connection: Connection,
+    statement: Select[*tuple[Any, ...]] | Update | Delete,
+    column: ColumnElement[Any],
+    values: Collection[Any],
+) -> list[Any]:
+    """Run a statement on the rows whose `column` has one of any number of `values`. Return the rows that it selects."""
+    results = (connection.execute(statement.where(column.in_(part))) for part in in_lists(list(values)))
+    return [row for result in results if result.returns_rows for row in result]
 
 
 def insert_rows(connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:

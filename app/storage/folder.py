@@ -6,50 +6,26 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
-from app.domain import ADMIN_KEY_FILE
 from app.errors import StorageFull, StorageUnavailable
-from nearspan.errors import NearspanError
 
 RESERVE_BYTES = 2 * 2**20
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 DISK_FULL = "The server's disk is full, so nothing was changed. Free some space, then try again."
 
 
-@dataclass(frozen=True)
 class Folder:
-    root: Path
-
-    @property
-    def catalogue(self) -> Path:
-        return self.root / "catalogue.db"
-
-    @property
-    def blobs(self) -> Path:
-        return self.root / "galleries"
-
-    @property
-    def admin_key(self) -> Path:
-        return self.root / ADMIN_KEY_FILE
-
-    @property
-    def scratch(self) -> Path:
-        return self.root / "tmp"
-
-    @property
-    def journal(self) -> Path:
-        return self.root / "sightings.journal"
-
-    @property
-    def drafts(self) -> Path:
-        return self.root / "drafts"
-
-    @property
-    def snapshot(self) -> Path:
-        """The catalogue's copy, while a backup is written."""
-        return self.scratch / "nearspan-snapshot.db"
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.catalogue = root / "catalogue.db"
+        self.blobs = root / "galleries"
+        self.admin_key = root / "admin.key"
+        self.journal = root / "sightings.journal"
+        self.drafts = root / "drafts"
+        self.scratch = root / "tmp"
+        self.snapshot = self.scratch / "nearspan-snapshot.db"  # The catalogue's copy, while a backup is written.
+        self._reserve = root / "nearspan.reserve"  # No file of anybody else's has such a name.
 
     def remove_snapshot(self) -> None:
         for suffix in ("", "-journal"):
@@ -107,10 +83,6 @@ class Folder:
     def release_reserve(self) -> None:
         self._reserve.unlink(missing_ok=True)
 
-    @property
-    def _reserve(self) -> Path:
-        return self.root / "nearspan.reserve"  # No file of anybody else's has such a name.
-
 
 def sync(path: Path) -> None:
     """Flush a file, or the names in a folder."""
@@ -121,15 +93,13 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def disk_error(error: OSError) -> NearspanError:
-    if error.errno in NO_ROOM:
-        return StorageFull(DISK_FULL)
-    return StorageUnavailable(f"The server's disk cannot be used: {error.strerror}. Check it, then try again.")
-
-
 @contextmanager
 def disk_errors() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise disk_error(error) from error
+        if error.errno in NO_ROOM:
+            raise StorageFull(DISK_FULL) from error
+        raise StorageUnavailable(
+            f"The server's disk cannot be used: {error.strerror}. Check it, then try again."
+        ) from error

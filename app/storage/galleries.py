@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 
 from app.errors import GalleryExists, GalleryNotFound
 from app.storage import tables
-from app.storage.database import in_lists
+from app.storage.database import execute_for
 from app.storage.records import Gallery, Model
 from app.storage.tables import galleries
 from nearspan.core.domain import Kind
@@ -37,8 +37,7 @@ def by_id(connection: Connection, gallery_id: int, *, lock: bool = False) -> Gal
 
 
 def by_ids(connection: Connection, ids: Sequence[int]) -> dict[int, Gallery]:
-    queries = (select(galleries).where(galleries.c.id.in_(part)) for part in in_lists(ids))
-    return {row.id: Gallery(*row) for query in queries for row in connection.execute(query)}
+    return {row.id: Gallery(*row) for row in execute_for(connection, select(galleries), galleries.c.id, ids)}
 
 
 def by_name(connection: Connection, name: str) -> Gallery:
@@ -111,14 +110,7 @@ def with_sightings(connection: Connection) -> list[Gallery]:
 
 def purge(connection: Connection, gallery_id: int) -> None:
     """Remove all that a deleted gallery holds."""
-    for table in (
-        tables.samples,
-        tables.packs,
-        tables.subjects,
-        tables.models,
-        tables.sightings,
-        tables.visitor_pictures,
-    ):
+    for table in tables.CONTENTS:
         connection.execute(delete(table).where(table.c.gallery_id == gallery_id))
 
 

@@ -14,12 +14,12 @@ from typing import BinaryIO, NamedTuple, Protocol
 import orjson
 
 from app.errors import StorageFull
-from app.storage.folder import DISK_FULL, Folder, disk_error, disk_errors
+from app.storage.folder import DISK_FULL, Folder, disk_errors
 
 BATCH = 1000
 
 
-class Report(NamedTuple):
+class InboxEntry(NamedTuple):
     """One answer to a probe from a named source."""
 
     gallery_id: int
@@ -32,14 +32,14 @@ class Report(NamedTuple):
 
 
 class Inbox(Protocol):
-    async def add(self, reports: Sequence[Report]) -> None:
-        """Once it returns, the reports outlast this process."""
+    async def add(self, entries: Sequence[InboxEntry]) -> None:
+        """Once it returns, the entries outlast this process."""
 
     def is_empty(self) -> bool:
-        """Whether every report has been handled."""
+        """Whether every entry has been handled."""
 
-    def drain(self, handle: Callable[[list[Report]], None]) -> None:
-        """Hand over, in order, every report added so far. After a failure, some are handed over a second time."""
+    def drain(self, handle: Callable[[list[InboxEntry]], None]) -> None:
+        """Hand over, in order, every entry added so far. After a failure, some are handed over a second time."""
 
 
 class Journal:
@@ -49,15 +49,13 @@ class Journal:
         self._folder = folder
         self._open, self._closed = folder.journal, folder.journal.with_suffix(".closed")
 
-    async def add(self, reports: Sequence[Report]) -> None:
+    async def add(self, entries: Sequence[InboxEntry]) -> None:
         # It takes microseconds, so it stays on the event loop. The first newline ends a line that a crash has torn.
-        data = b"\n%b\n" % b"\n".join([_line(report) for report in reports])
+        data = b"\n%b\n" % b"\n".join([_line(entry) for entry in entries])
         self._folder.require_room()
-        try:
+        with disk_errors():
             while not self._append(data):
                 pass
-        except OSError as error:
-            raise disk_error(error) from error
 
     def _append(self, data: bytes) -> bool:
         """False if the file was set aside meanwhile."""
@@ -77,20 +75,20 @@ class Journal:
     def is_empty(self) -> bool:
         return not (self._open.exists() or self._closed.exists())
 
-    def drain(self, handle: Callable[[list[Report]], None]) -> None:
+    def drain(self, handle: Callable[[list[InboxEntry]], None]) -> None:
         with self._folder.lock("journal"), disk_errors():
             self._drain_closed(handle)
             with suppress(FileNotFoundError):
                 self._open.replace(self._closed)
             self._drain_closed(handle)
 
-    def _drain_closed(self, handle: Callable[[list[Report]], None]) -> None:
+    def _drain_closed(self, handle: Callable[[list[InboxEntry]], None]) -> None:
         if not self._closed.exists():
             return
         with self._closed.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_EX)  # Wait for writers who have it open, and turn away any who follow.
-            reports = _reports(file)
-            while batch := list(islice(reports, BATCH)):
+            entries = _entries(file)
+            while batch := list(islice(entries, BATCH)):
                 handle(batch)
             self._closed.unlink()
 
@@ -100,13 +98,13 @@ class Journal:
             return b"".join(path.read_bytes() for path in (self._closed, self._open) if path.exists())
 
 
-def _line(report: Report) -> bytes:
-    return orjson.dumps([*report[:-1], report.face and base64.b64encode(report.face).decode()])
+def _line(entry: InboxEntry) -> bytes:
+    return orjson.dumps([*entry[:-1], entry.face and base64.b64encode(entry.face).decode()])
 
 
-def _reports(file: BinaryIO) -> Iterator[Report]:
+def _entries(file: BinaryIO) -> Iterator[InboxEntry]:
     for line in file:
         if len(line) > 1:
             with suppress(orjson.JSONDecodeError):  # A torn line was never answered.
                 fields = orjson.loads(line)
-                yield Report._make([*fields[:-1], fields[-1] and base64.b64decode(fields[-1])])
+                yield InboxEntry._make([*fields[:-1], fields[-1] and base64.b64decode(fields[-1])])

@@ -1,7 +1,7 @@
 """Keys' rows. Only a key's SHA-256 is stored."""
 
 import hashlib
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 
 import orjson
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -49,9 +49,9 @@ def id_of(connection: Connection, secret: str) -> str | None:
     return connection.scalar(select(keys.c.id).where(keys.c.digest == _digest(secret)))
 
 
-def listed(connection: Connection, after: str) -> list[Key]:
+def listed(connection: Connection, after: str, *, lock: bool = False) -> list[Key]:
     query = select(*COLUMNS).where(keys.c.id != FIRST_ADMIN, keys.c.id > after).order_by(keys.c.id)
-    return [Key(*row) for row in connection.execute(query)]
+    return [Key(*row) for row in connection.execute(query.with_for_update() if lock else query)]
 
 
 def change(connection: Connection, key: Key) -> None:
@@ -64,10 +64,6 @@ def remove(connection: Connection, key_id: str) -> None:
 
 def withdraw_gallery(connection: Connection, name: str) -> None:
     """A key for a deleted gallery does not open a later one of the same name."""
-    for key_id, reach in connection.execute(
-        select(keys.c.id, keys.c.galleries).order_by(keys.c.id).with_for_update()
-    ).all():
-        if reach and name in reach:
-            connection.execute(
-                update(keys).where(keys.c.id == key_id).values(galleries=[g for g in reach if g != name])
-            )
+    for key in listed(connection, "", lock=True):
+        if key.galleries and name in key.galleries:
+            change(connection, replace(key, galleries=[other for other in key.galleries if other != name]))

@@ -11,7 +11,7 @@ from typing import Protocol
 from sqlalchemy import Connection, delete, inspect, select, text
 
 from app.storage import tables
-from app.storage.database import in_lists
+from app.storage.database import execute_for
 from app.storage.folder import Folder, disk_errors
 from app.storage.records import gallery_prefix, new_id
 
@@ -40,15 +40,14 @@ def enter(connection: Connection, key: str) -> None:
 
 def entries(connection: Connection, gallery_id: int | None = None) -> set[str]:
     query = select(tables.ledger.c.blob)
-    return set(
-        connection.scalars(query if gallery_id is None else query.where(tables.ledger.c.gallery_id == gallery_id))
-    )
+    if gallery_id is not None:
+        query = query.where(tables.ledger.c.gallery_id == gallery_id)
+    return set(connection.scalars(query))
 
 
 def strike(connection: Connection, gallery_id: int, keys: Collection[str]) -> None:
     own = delete(tables.ledger).where(tables.ledger.c.gallery_id == gallery_id)
-    for part in in_lists(sorted(keys)):
-        connection.execute(own.where(tables.ledger.c.blob.in_(part)))
+    execute_for(connection, own, tables.ledger.c.blob, sorted(keys))
 
 
 def named_blobs(connection: Connection, gallery_id: int | None = None, *, older: bool = False) -> set[str]:

@@ -162,13 +162,13 @@ class Job:
     automatic: bool
     params: dict[str, Any]
     files: dict[str, str]
-    checkpoint: dict[str, Any] | None
-    progress: float
-    result: dict[str, Any] | None
-    error: dict[str, Any] | None
-    attempt: int
-    crashes: int
-    tainted: bool
-    not_before: float
-    created: float
-    finished: float | None
+    checkpoint: dict[str, Any] | None = None
+    progress: float = 0.0
+    result: dict[str, Any] | None = None
+    error: dict[str, Any] | None = None
+    attempt: int = 0
+    crashes: int = 0
+    tainted: bool = False
+    not_before: float = 0.0
+    created: float = 0.0
+    finished: float | None = None

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Column, Connection, Select, delete, func, select, update
 
 from app.errors import SampleNotFound
-from app.storage.database import in_lists, insert_rows
+from app.storage.database import execute_for, in_lists, insert_rows
 from app.storage.records import Sample
 from app.storage.tables import samples
 
@@ -29,8 +29,7 @@ def by_id(connection: Connection, gallery_id: int, sample_id: int) -> Sample:
 
 
 def by_ids(connection: Connection, gallery_id: int, ids: Sequence[int]) -> list[Sample]:
-    queries = (_of(gallery_id).where(samples.c.id.in_(part)) for part in in_lists(ids))
-    return sorted(Sample(*row) for query in queries for row in connection.execute(query))
+    return sorted(map(Sample._make, execute_for(connection, _of(gallery_id), samples.c.id, ids)))
 
 
 def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> list[Sample]:
@@ -40,11 +39,15 @@ def of_subjects(connection: Connection, gallery_id: int, subject_ids: Sequence[i
 def owners(connection: Connection, gallery_id: int, digests: Sequence[bytes]) -> dict[bytes, set[int]]:
     """The subjects who have a sample with each of these contents, where any has."""
     found: dict[bytes, set[int]] = {}
-    for part in in_lists(_ids_with(connection, gallery_id, samples.c.content_digest, sorted(digests))):
-        which = (samples.c.gallery_id == gallery_id) & samples.c.id.in_(part)
-        for digest, subject in connection.execute(select(samples.c.content_digest, samples.c.subject_id).where(which)):
-            found.setdefault(digest, set()).add(subject)
+    for digest, subject, _ in _contents(connection, gallery_id, samples.c.content_digest, sorted(digests)):
+        found.setdefault(digest, set()).add(subject)
     return found
+
+
+def _contents(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[Any]:
+    """The digest, subject and id of each sample whose `column` has one of the values."""
+    query = select(*samples.c["content_digest", "subject_id", "id"]).where(samples.c.gallery_id == gallery_id)
+    return execute_for(connection, query, samples.c.id, _ids_with(connection, gallery_id, column, values))
 
 
 def _ids_with(connection: Connection, gallery_id: int, column: Column[Any], values: Sequence[Any]) -> list[int]:
@@ -75,11 +78,9 @@ def count_up_to(connection: Connection, gallery_id: int, last: int) -> int:
 
 def uploads(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> dict[tuple[int, bytes], int]:
     """The id of each sample of these subjects, by its subject and the digest of its upload."""
-    query = select(samples.c.subject_id, samples.c.upload_digest, samples.c.id).where(
-        samples.c.gallery_id == gallery_id
-    )
-    results = (connection.execute(query.where(samples.c.subject_id.in_(part))) for part in in_lists(subject_ids))
-    return {(subject, digest): sample for result in results for subject, digest, sample in result}
+    query = select(*samples.c["subject_id", "upload_digest", "id"]).where(samples.c.gallery_id == gallery_id)
+    rows = execute_for(connection, query, samples.c.subject_id, subject_ids)
+    return {(subject, digest): sample for subject, digest, sample in rows}
 
 
 def first_of_each(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> dict[int, int]:
@@ -90,9 +91,8 @@ def first_of_each(connection: Connection, gallery_id: int, subject_ids: Sequence
 
 def copies(connection: Connection, gallery_id: int, subject_ids: Sequence[int]) -> list[Sample]:
     """Those of these subjects' samples that repeat an earlier one of them exactly."""
-    query = select(samples.c.content_digest, samples.c.id).where(samples.c.gallery_id == gallery_id)
-    parts = in_lists(_ids_with(connection, gallery_id, samples.c.subject_id, subject_ids))
-    rows = sorted(tuple(row) for part in parts for row in connection.execute(query.where(samples.c.id.in_(part))))
+    contents = _contents(connection, gallery_id, samples.c.subject_id, subject_ids)
+    rows = sorted((digest, sample) for digest, _, sample in contents)
     return by_ids(connection, gallery_id, [later[1] for earlier, later in pairwise(rows) if earlier[0] == later[0]])
 
 
@@ -111,11 +111,9 @@ def add(connection: Connection, gallery_id: int, new: Sequence[NewRow]) -> None:
 
 
 def give_to(connection: Connection, gallery_id: int, ids: Sequence[int], subject_id: int) -> None:
-    for part in in_lists(ids):
-        which = (samples.c.gallery_id == gallery_id) & samples.c.id.in_(part)
-        connection.execute(update(samples).where(which).values(subject_id=subject_id))
+    handover = update(samples).where(samples.c.gallery_id == gallery_id).values(subject_id=subject_id)
+    execute_for(connection, handover, samples.c.id, ids)
 
 
 def remove(connection: Connection, gallery_id: int, ids: Sequence[int]) -> None:
-    for part in in_lists(ids):
-        connection.execute(delete(samples).where(samples.c.gallery_id == gallery_id, samples.c.id.in_(part)))
+    execute_for(connection, delete(samples).where(samples.c.gallery_id == gallery_id), samples.c.id, ids)

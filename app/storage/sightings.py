@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, select, tuple_, update
 
-from app.storage.database import in_lists, insert_rows
+from app.storage.database import execute_for, insert_rows
 from app.storage.records import DAY_SECONDS
 from app.storage.tables import sightings
 
@@ -16,7 +16,7 @@ LONGEST_SECONDS = DAY_SECONDS
 c = sightings.c
 
 
-class Sighting(NamedTuple):
+class SightingRow(NamedTuple):
     id: int
     subject_id: int | None
     visitor_id: int | None
@@ -44,11 +44,11 @@ class Filter:
 
 
 def _of(gallery_id: int) -> Select[*tuple[Any, ...]]:
-    return select(*(c[name] for name in Sighting._fields)).where(c.gallery_id == gallery_id)
+    return select(*(c[name] for name in SightingRow._fields)).where(c.gallery_id == gallery_id)
 
 
-def _fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[Sighting]:
-    return list(map(Sighting._make, connection.execute(query)))
+def _fetch(connection: Connection, query: Select[*tuple[Any, ...]]) -> list[SightingRow]:
+    return list(map(SightingRow._make, connection.execute(query)))
 
 
 def _follow_indexes(connection: Connection) -> None:
@@ -64,7 +64,7 @@ def _during(since: float, until: float | None) -> ColumnElement[bool]:
 
 def page(
     connection: Connection, gallery_id: int, wanted: Filter, before: tuple[float, int] | None, limit: int
-) -> list[Sighting]:
+) -> list[SightingRow]:
     """Newest first, by their first times."""
     _follow_indexes(connection)
     # With two upper bounds, SQLite may start from the wrong one.
@@ -82,7 +82,7 @@ def page(
     return _fetch(connection, query.order_by(c.first_seen.desc(), c.id.desc()).limit(limit))
 
 
-def following(connection: Connection, gallery_id: int, after: int, limit: int) -> list[Sighting]:
+def following(connection: Connection, gallery_id: int, after: int, limit: int) -> list[SightingRow]:
     """In the order in which they were recorded."""
     _follow_indexes(connection)
     return _fetch(connection, _of(gallery_id).where(c.id > after).order_by(c.id).limit(limit))
@@ -90,16 +90,15 @@ def following(connection: Connection, gallery_id: int, after: int, limit: int) -
 
 def of_people(
     connection: Connection, gallery_id: int, field: str, ids: Collection[int], since: float, until: float
-) -> list[Sighting]:
+) -> list[SightingRow]:
     """`field` is `subject_id` or `visitor_id`."""
     # The order keeps the planner on the index of people. By that of times it would read everybody's day.
     query = _of(gallery_id).where(_during(since, until)).order_by(c[field], c.first_seen)
-    return [row for part in in_lists(list(ids)) for row in _fetch(connection, query.where(c[field].in_(part)))]
+    return list(map(SightingRow._make, execute_for(connection, query, c[field], ids)))
 
 
-def starting_at(connection: Connection, gallery_id: int, times: Collection[float]) -> list[Sighting]:
-    parts = in_lists(list(times))
-    return [row for part in parts for row in _fetch(connection, _of(gallery_id).where(c.first_seen.in_(part)))]
+def starting_at(connection: Connection, gallery_id: int, times: Collection[float]) -> list[SightingRow]:
+    return list(map(SightingRow._make, execute_for(connection, _of(gallery_id), c.first_seen, times)))
 
 
 def next_time(connection: Connection, gallery_id: int, since: float) -> float | None:
@@ -124,14 +123,14 @@ def visitors_present(connection: Connection, gallery_id: int, ids: Sequence[int]
     return _presences(connection, c.visitor_id, c.gallery_id == gallery_id, c.visitor_id.in_(ids), c.last_seen >= since)
 
 
-def add(connection: Connection, gallery_id: int, new: Sequence[Sighting]) -> None:
-    insert_rows(connection, sightings, ("gallery_id", *Sighting._fields), [(gallery_id, *row) for row in new])
+def add(connection: Connection, gallery_id: int, new: Sequence[SightingRow]) -> None:
+    insert_rows(connection, sightings, ("gallery_id", *SightingRow._fields), [(gallery_id, *row) for row in new])
 
 
 _EXTEND = update(sightings).where(c.gallery_id == bindparam("gallery"), c.id == bindparam("sighting"))
 
 
-def extend(connection: Connection, gallery_id: int, changed: Sequence[Sighting]) -> None:
+def extend(connection: Connection, gallery_id: int, changed: Sequence[SightingRow]) -> None:
     rows = [
         {"gallery": gallery_id, "sighting": own, "first_seen": first, "last_seen": last, "score": score}
         for own, _, _, _, first, last, score in changed
@@ -141,8 +140,7 @@ def extend(connection: Connection, gallery_id: int, changed: Sequence[Sighting])
 
 
 def remove(connection: Connection, gallery_id: int, ids: Sequence[int]) -> None:
-    for part in in_lists(ids):
-        connection.execute(delete(sightings).where(c.gallery_id == gallery_id, c.id.in_(part)))
+    execute_for(connection, delete(sightings).where(c.gallery_id == gallery_id), c.id, ids)
 
 
 def hand_over(
@@ -150,7 +148,6 @@ def hand_over(
     gallery_id: int,
     field: str,
     old: int,
-    *,
     subject: int | None = None,
     visitor: int | None = None,
 ) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, Select, Text, bindparam, select, tuple_, type_coerce, update
+from sqlalchemy import Column, Connection, Select, Text, bindparam, select, tuple_, type_coerce, update
 
 from app.storage import sightings
-from app.storage.database import in_lists, insert_rows
+from app.storage.database import execute_for, insert_rows
 from app.storage.records import Gallery, Metadata, Subject
 from app.storage.tables import subjects
 from nearspan.core.domain import LONGEST_SUBJECT_NAME
@@ -50,11 +50,14 @@ def missing() -> SubjectNotFound:
     return SubjectNotFound("This gallery has no subject of that name. Names are case-sensitive; list them to check.")
 
 
+def _having(connection: Connection, gallery_id: int, column: Column[str], values: Collection[str]) -> list[Subject]:
+    # Asking for ids alone lets the column's index answer. For whole rows SQLite would scan the gallery.
+    found = execute_for(connection, select(subjects.c.id).where(subjects.c.gallery_id == gallery_id), column, values)
+    return list(by_ids(connection, gallery_id, [row.id for row in found]).values())
+
+
 def by_names(connection: Connection, gallery_id: int, names: Sequence[str]) -> dict[str, Subject]:
-    # Asking for ids alone lets the index of names answer. For whole rows SQLite would scan the gallery.
-    query = select(subjects.c.id).where(subjects.c.gallery_id == gallery_id)
-    ids = [found for part in in_lists(names) for found in connection.scalars(query.where(subjects.c.name.in_(part)))]
-    return {subject.name: subject for subject in by_ids(connection, gallery_id, ids).values()}
+    return {subject.name: subject for subject in _having(connection, gallery_id, subjects.c.name, names)}
 
 
 def by_name(connection: Connection, gallery_id: int, name: str) -> Subject:
@@ -65,8 +68,7 @@ def by_name(connection: Connection, gallery_id: int, name: str) -> Subject:
 
 
 def by_ids(connection: Connection, gallery_id: int, ids: Sequence[int]) -> dict[int, Subject]:
-    queries = (_of(gallery_id).where(subjects.c.id.in_(part)) for part in in_lists(ids))
-    return {row.id: Subject(*row) for query in queries for row in connection.execute(query) if row.name}
+    return {row.id: Subject(*row) for row in execute_for(connection, _of(gallery_id), subjects.c.id, ids) if row.name}
 
 
 def everyone(connection: Connection, gallery_id: int) -> list[Subject]:
@@ -77,11 +79,8 @@ def everyone(connection: Connection, gallery_id: int) -> list[Subject]:
 def alike(connection: Connection, gallery_id: int, names: Collection[str]) -> dict[str, list[str]]:
     """For those of these names that have any, the gallery's names that are the same or nearly so."""
     wanted = {name: _skeleton(name) for name in names}
-    query = select(subjects.c.id).where(subjects.c.gallery_id == gallery_id)
-    parts = in_lists(list(set(wanted.values())))
-    ids = [found for part in parts for found in connection.scalars(query.where(subjects.c.skeleton.in_(part)))]
     found = defaultdict(list)
-    for subject in by_ids(connection, gallery_id, ids).values():
+    for subject in _having(connection, gallery_id, subjects.c.skeleton, set(wanted.values())):
         found[_skeleton(subject.name)].append(subject.name)
     return {name: sorted(found[key]) for name, key in wanted.items() if key in found}
 

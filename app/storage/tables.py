@@ -258,3 +258,5 @@ inbox = Table(
     Column("score", Double),
     Column("face", Text),
 )
+
+CONTENTS = (samples, packs, subjects, models, sightings, visitor_pictures)  # What goes with its gallery.

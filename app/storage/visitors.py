@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from app.storage import analyses
 from app.storage.blobs import BlobMissing, Blobs
-from app.storage.database import in_lists
+from app.storage.database import execute_for
 from app.storage.tables import visitor_pictures
 from nearspan.samples.regions import Region
 
@@ -75,5 +75,4 @@ def hand_over(connection: Connection, gallery_id: int, old: int, new: int) -> No
 
 def remove(connection: Connection, gallery_id: int, gone: Sequence[Picture]) -> None:
     """Their files are left for the sweep."""
-    for part in in_lists([picture.id for picture in gone]):
-        connection.execute(delete(visitor_pictures).where(c.gallery_id == gallery_id, c.id.in_(part)))
+    execute_for(connection, delete(visitor_pictures).where(c.gallery_id == gallery_id), c.id, [one.id for one in gone])

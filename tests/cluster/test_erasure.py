@@ -1,6 +1,8 @@
 """Erasure, judged by the bucket's objects, PostgreSQL's files and the replicas' indexes."""
 
+import os
 import re
+from pathlib import Path
 
 import numpy as np
 import psycopg
@@ -52,7 +54,8 @@ def test_a_deleted_subject_leaves_the_bucket_and_the_tables_files(cluster, engin
 def test_an_idle_replica_lets_go_of_a_deleted_gallery_and_keeps_no_file(cluster):
     gallery, idle = filled(cluster), cluster.replicas[1]
     assert gallery.via(idle.api).best(77) == NAME and index_bytes(idle) > 0
-    assert [file.path for file in idle.family()[0].open_files() if "(deleted)" in file.path] == []
+    opened = [os.path.realpath(link) for link in Path(f"/proc/{idle.process.pid}/fd").iterdir()]
+    assert str(idle.log) in opened and [path for path in opened if "(deleted)" in path and "memfd:" not in path] == []
     ok(gallery.api.delete(gallery.path), 204)
     wait_until(lambda: index_bytes(idle) == 0, 20, "the replica to drop its index")
     wait_until(lambda: not cluster.objects() and not cluster.query("SELECT 1 FROM galleries"), what="the erasure")

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from app.storage.folder import Folder
-from app.storage.inbox import Journal, Report
+from app.storage.inbox import InboxEntry, Journal
 from tests.support.folders import query
 from tests.support.server import Server
 from tests.support.sightings import listed, recording, see, stream
@@ -34,7 +34,7 @@ def test_sightings_move_into_a_cluster_with_those_that_a_crash_left_waiting(empt
         see(gallery, 0)
         before = listed(gallery)
     [(gallery_id,)] = query(single.folder, "SELECT id FROM galleries")
-    asyncio.run(Journal(Folder(single.folder)).add([Report(gallery_id, 2, "gate", time.time(), time.time(), 1.0)]))
+    asyncio.run(Journal(Folder(single.folder)).add([InboxEntry(gallery_id, 2, "gate", time.time(), time.time(), 1.0)]))
     moved = Server(tmp_path / "single", env=empty.env).command("migrate")
     assert moved.returncode == 0, moved.stderr
     gallery = gallery.via(empty.start(replicas=1)[0].api)

@@ -6,6 +6,7 @@ import ssl
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -35,7 +36,7 @@ def test_the_first_key_is_private_shown_on_request_and_replaceable(tmp_path):
 )
 def test_a_bad_setting_is_one_line_that_names_it(tmp_path, setting, value):
     refused = Server(tmp_path, env={setting: value}).command("serve", timeout=60)
-    assert refused.returncode and setting in refused.stderr and "Traceback" not in refused.stderr
+    assert refused.returncode == 2 and setting in refused.stderr and "Traceback" not in refused.stderr
 
 
 def test_a_folder_from_a_newer_version_is_refused_untouched(tmp_path):
@@ -44,7 +45,7 @@ def test_a_folder_from_a_newer_version_is_refused_untouched(tmp_path):
     query(server.folder, "UPDATE alembic_version SET version_num = '9999'")
     before = contents(server.folder)
     refused = server.command("serve", "--port", str(server.port), timeout=60)
-    assert refused.returncode and "newer" in refused.stderr
+    assert refused.returncode == 2 and "newer" in refused.stderr
     assert contents(server.folder) == before
 
 
@@ -91,25 +92,29 @@ def test_a_backup_of_a_busy_server_restores(tmp_path):
         done = threading.Event()
 
         def churn():
-            for subject in range(100, 2000):
-                if done.wait(0.01):
-                    return
-                busy.enroll(f"s{subject}", subject)
-                live.api.delete(f"{busy.path}/subjects/s{subject - 1}")
+            subject = 99
+            while not done.wait(0.01):
+                subject += 1
+                ok(busy.enroll(f"s{subject}", subject), 201)
+                if subject % 2:
+                    ok(live.api.delete(f"{busy.path}/subjects/s{subject - 1}"), 204)
                 if subject % 20 == 0:
-                    busy.train(wait=False)
+                    ok(busy.train(wait=False), 202)
+            return subject - 99
 
-        (churning := threading.Thread(target=churn)).start()
-        piped = live.command("backup", "-", text=False)
-        done.set()
-        churning.join()
+        with ThreadPoolExecutor(1) as pool:
+            churning = pool.submit(churn)
+            piped = live.command("backup", "-", text=False)
+            done.set()
+        assert churning.result() >= 2
         assert live.command("backup", "whole.tar").returncode == 0
         assert (live.home / "whole.tar").stat().st_mode & 0o777 == 0o600
         expected = ok(quiet.classify(1))
         assert "holds data" in live.command("restore", "whole.tar").stderr
 
     restored = Server(tmp_path)
-    assert restored.command("restore", "-", input=piped.stdout[: len(piped.stdout) // 2], text=False).returncode
+    cut_short = restored.command("restore", "-", input=piped.stdout[: len(piped.stdout) // 2], text=False)
+    assert cut_short.returncode == 2 and b"not a whole nearspan backup" in cut_short.stderr
     assert restored.command("restore", "-", input=piped.stdout, text=False).returncode == 0
     assert strays(restored.folder) == set()
     with restored:

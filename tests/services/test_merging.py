@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from app.services.sightings.merge import GAP_SECONDS, merged
 from app.services.sightings.times import in_utc, in_zone, parse_time, start_of
-from app.storage.sightings import LONGEST_SECONDS, Sighting
+from app.storage.sightings import LONGEST_SECONDS, SightingRow
 from nearspan.errors import InvalidRequest
 
 
 def answer(subject, source, first, length, score):
-    return Sighting(0, subject, None, source, first, first + length, score)
+    return SightingRow(0, subject, None, source, first, first + length, score)
 
 
 ANSWERS = st.lists(

@@ -20,7 +20,7 @@ class OwnedSample:
 
 
 @dataclass(frozen=True)
-class Listing:
+class FlatLists:
     store: Store
 
     def names(self, gallery: Gallery) -> list[str]:

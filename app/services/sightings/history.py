@@ -8,8 +8,7 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
-from app.errors import VisitorNotFound
-from app.services.sightings.recorder import Recording
+from app.services.sightings.recorder import Recorder
 from app.services.sightings.times import in_utc, in_zone, start_of
 from app.services.spreadsheets import csv_lines, inert
 from app.storage import sightings, subjects
@@ -32,22 +31,10 @@ class Period:
         return max(self.since or 0, gallery.sightings_cutoff)
 
 
-def visitor_number(gallery: Gallery, visitor_id: str) -> int:
-    if (number := gallery.number_in(visitor_id)) is None:
-        raise missing_visitor()
-    return number
-
-
-def missing_visitor() -> VisitorNotFound:
-    return VisitorNotFound(
-        "This gallery has no visitor with that id. They may have been named, dismissed, or joined to another visitor."
-    )
-
-
 @dataclass(frozen=True)
 class History:
     store: Store
-    recording: Recording
+    recorder: Recorder
     _started: int = field(default_factory=lambda: time.time_ns() // 1000)
 
     def page(
@@ -59,12 +46,11 @@ class History:
         limit: int,
     ) -> list[Sighting]:
         """`wanted` is a subject, a visitor and a source. A name that the gallery does not have has no sightings."""
-        self.recording.settle()
         name, visitor, source = wanted
         chosen = Filter(period.start(gallery), period.until, source=source)
         if visitor is not None:
             chosen = replace(chosen, visitor_id=gallery.number_in(visitor) or 0)
-        with self.store.database.read() as connection:
+        with self.recorder.reading() as connection:
             if name is not None:
                 subject = subjects.by_names(connection, gallery.id, [name]).get(name)
                 chosen = replace(chosen, subject_id=subject.id if subject else 0)
@@ -72,7 +58,7 @@ class History:
 
     def latest(self, gallery: Gallery) -> int:
         """The number after which every answer from now on will come."""
-        self.recording.settle()
+        self.recorder.settle()
         with self.store.reading(gallery.id) as (_, now):
             return now.last_sighting
 
@@ -91,24 +77,22 @@ class History:
         self, gallery: Gallery, period: Period, after: tuple[date, str] | None, limit: int
     ) -> list[Attendance]:
         """By day and then by name."""
-        self.recording.settle()
         if after:
             period = replace(period, since=max(period.since or 0, start_of(after[0], period.zone)))
         passed = (after[0].isoformat(), after[1]) if after else ("", "")
-        with self.store.database.read() as connection:
+        with self.recorder.reading() as connection:
             rows = _attendance(connection, gallery, period)
             return list(islice((row for row in rows if (row.date, row.subject) > passed), limit))
 
     def attendance_csv(self, gallery: Gallery, period: Period) -> bytes:
         """With a byte order mark, without which Excel takes UTF-8 for its own code page."""
-        self.recording.settle()
-        with self.store.database.read() as connection:
+        with self.recorder.reading() as connection:
             rows = _attendance(connection, gallery, period)
             cells = ((row.date, inert(row.subject), row.first_seen, row.last_seen, row.sightings) for row in rows)
             return (csv_lines([list(Attendance.__dataclass_fields__)]) + csv_lines(cells)).encode("utf-8-sig")
 
 
-def _presented(connection: Connection, gallery: Gallery, rows: Sequence[sightings.Sighting]) -> list[Sighting]:
+def _presented(connection: Connection, gallery: Gallery, rows: Sequence[sightings.SightingRow]) -> list[Sighting]:
     known = subjects.by_ids(connection, gallery.id, list({row.subject_id for row in rows if row.subject_id}))
     return [
         Sighting(

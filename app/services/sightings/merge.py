@@ -7,27 +7,24 @@ from sqlalchemy import Connection
 
 from app.storage import sightings
 from app.storage.records import next_number
-from app.storage.sightings import LONGEST_SECONDS, Sighting
+from app.storage.sightings import LONGEST_SECONDS, SightingRow
 
 GAP_SECONDS = 60.0  # Answers for one person at one source that are closer than this are one sighting.
 UNNUMBERED = 0
 
 
-class Numbers:
+class Numbers(Iterator[int]):
     """A gallery's ids for sightings, visitors and pictures. They rise in the order of their commits."""
 
     def __init__(self, last: int) -> None:
         self.last = last
-
-    def __iter__(self) -> Iterator[int]:
-        return self
 
     def __next__(self) -> int:
         self.last = next_number(self.last)
         return self.last
 
 
-def merge_in(connection: Connection, gallery_id: int, answers: Sequence[Sighting], numbers: Iterator[int]) -> None:
+def merge_in(connection: Connection, gallery_id: int, answers: Sequence[SightingRow], numbers: Iterator[int]) -> None:
     """The gallery is locked, and the answers are `UNNUMBERED`."""
     before = {sighting.id: sighting for sighting in _neighbours(connection, gallery_id, answers)}
     after = {sighting.id: sighting for sighting in merged(list(before.values()), answers, numbers)}
@@ -36,7 +33,7 @@ def merge_in(connection: Connection, gallery_id: int, answers: Sequence[Sighting
     sightings.add(connection, gallery_id, sorted(now for own, now in after.items() if own not in before))
 
 
-def merged(known: Sequence[Sighting], answers: Sequence[Sighting], numbers: Iterator[int]) -> list[Sighting]:
+def merged(known: Sequence[SightingRow], answers: Sequence[SightingRow], numbers: Iterator[int]) -> list[SightingRow]:
     """What is known once the answers are in. One that comes late may join two sightings, and the earlier id stays."""
     tracks = defaultdict(list)
     for sighting in known:
@@ -52,28 +49,30 @@ def merged(known: Sequence[Sighting], answers: Sequence[Sighting], numbers: Iter
     return [sighting for track in tracks.values() for sighting in track]
 
 
-def _track(sighting: Sighting) -> tuple[object, ...]:
+def _track(sighting: SightingRow) -> tuple[object, ...]:
     """What sightings that may be joined have in common. Unknown answers may be of anybody, unless they began alike."""
     if _is_anonymous(sighting):
         return None, None, sighting.source, sighting.first_seen, sighting.score
     return sighting.subject_id, sighting.visitor_id, sighting.source
 
 
-def _is_anonymous(sighting: Sighting) -> bool:
+def _is_anonymous(sighting: SightingRow) -> bool:
     return sighting.subject_id is None and sighting.visitor_id is None
 
 
-def _joined(one: Sighting, other: Sighting) -> Sighting | None:
+def _joined(one: SightingRow, other: SightingRow) -> SightingRow | None:
     if one.first_seen - other.last_seen >= GAP_SECONDS or other.first_seen - one.last_seen >= GAP_SECONDS:
         return None
     first, last = min(one.first_seen, other.first_seen), max(one.last_seen, other.last_seen)
     if last - first > LONGEST_SECONDS:
         return None
     score = max((own for own in (one.score, other.score) if own is not None), default=None)
-    return Sighting(min(one.id or other.id, other.id), one.subject_id, one.visitor_id, one.source, first, last, score)
+    return SightingRow(
+        min(one.id or other.id, other.id), one.subject_id, one.visitor_id, one.source, first, last, score
+    )
 
 
-def _neighbours(connection: Connection, gallery_id: int, answers: Sequence[Sighting]) -> list[Sighting]:
+def _neighbours(connection: Connection, gallery_id: int, answers: Sequence[SightingRow]) -> list[SightingRow]:
     found = sightings.starting_at(connection, gallery_id, {one.first_seen for one in answers if _is_anonymous(one)})
     for field in ("subject_id", "visitor_id"):
         if theirs := [answer for answer in answers if getattr(answer, field) is not None]:

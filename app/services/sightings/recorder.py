@@ -5,7 +5,7 @@ import threading
 import time
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import attrgetter
@@ -16,12 +16,12 @@ from sqlalchemy import Connection
 from app.errors import GalleryNotFound, StorageFull, StorageUnavailable
 from app.services.recognition.questions import Seen
 from app.services.sightings.merge import UNNUMBERED, Numbers, merge_in
-from app.services.sightings.recent_strangers import Lingering
-from app.services.sightings.visitor_groups import Grouping
+from app.services.sightings.recent_strangers import RecentStrangers
+from app.services.sightings.visitor_groups import VisitorGroups
 from app.storage import audit, galleries, subjects
-from app.storage.inbox import Inbox, Report
+from app.storage.inbox import Inbox, InboxEntry
 from app.storage.records import Gallery
-from app.storage.sightings import Sighting
+from app.storage.sightings import SightingRow
 from app.storage.store import Store
 from app.storage.visitors import pack_face
 from nearspan.errors import InvalidRequest
@@ -32,7 +32,7 @@ LONGEST_SOURCE = 200
 MOST_AHEAD_SECONDS = 300  # Of a caller's clock.
 ANSWERING_SECONDS = 0.02  # The first answer after a lull is merged as soon as it has been sent.
 GATHER_SECONDS = 0.5  # Those that follow within this time share one transaction, whose cost is mostly fixed.
-IDLE_SECONDS = 2.0  # How soon reports are found that a killed process has left.
+IDLE_SECONDS = 2.0  # How soon entries are found that a killed process has left.
 log = logging.getLogger("nearspan.sightings")
 
 
@@ -53,11 +53,11 @@ class Passage(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recording:
+class Recorder:
     store: Store
     inbox: Inbox
-    grouping: Grouping
-    lingering: Lingering
+    visitor_groups: VisitorGroups
+    recent_strangers: RecentStrangers
     _added: threading.Event = field(default_factory=threading.Event)
     _settling: threading.Lock = field(default_factory=threading.Lock)
 
@@ -67,15 +67,15 @@ class Recording:
             return False
         if passage.last_seen > time.time() + MOST_AHEAD_SECONDS:
             raise InvalidRequest("first_seen, last_seen: That time has not come yet. Check both machines' clocks.")
-        reports = [Report(gallery.id, answer.subject_id, *passage[:-1], answer.score) for answer in answers]
+        entries = [InboxEntry(gallery.id, answer.subject_id, *passage[:-1], answer.score) for answer in answers]
         faces = [_typical(answer.stranger) for answer in answers]
         if any(faces) and gallery.keep_unknown_faces:
-            reports = [
-                one._replace(face=pack_face(face) if face else None) for one, face in zip(reports, faces, strict=True)
+            entries = [
+                one._replace(face=pack_face(face) if face else None) for one, face in zip(entries, faces, strict=True)
             ]
         elif any(faces) and passage.is_live:
-            reports = self.lingering.follow(reports, [_embedding(face) for face in faces])
-        await self.inbox.add(reports)
+            entries = self.recent_strangers.follow(entries, [_embedding(face) for face in faces])
+        await self.inbox.add(entries)
         if not self._added.is_set():
             self._added.set()
         return True
@@ -84,6 +84,10 @@ class Recording:
         """Whoever reads sightings does this first. With no room even in the reserve, they read what there is."""
         with suppress(StorageFull):
             self.merge_waiting()
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        self.settle()
+        return self.store.database.read()
 
     def merge_waiting(self) -> None:
         """Bring every answer given so far into the catalogue."""
@@ -96,58 +100,60 @@ class Recording:
             if self._added.wait(IDLE_SECONDS):
                 stopping.wait(ANSWERING_SECONDS)
                 self._added.clear()
-            self.lingering.forget_departed()
+            self.recent_strangers.forget_departed()
             try:
                 self.settle()
             except StorageUnavailable:
-                pass  # The reports stay in the inbox.
+                pass  # The entries stay in the inbox.
             except Exception:
                 log.exception("sightings could not be recorded")
             stopping.wait(GATHER_SECONDS)
 
-    def _merge(self, reports: list[Report]) -> None:
+    def _merge(self, entries: list[InboxEntry]) -> None:
         gallery_of = attrgetter("gallery_id")
-        for gallery_id, group in groupby(sorted(reports, key=gallery_of), gallery_of):
+        for gallery_id, group in groupby(sorted(entries, key=gallery_of), gallery_of):
             own = list(group)
             with suppress(GalleryNotFound):
                 try:
                     self._merge_gallery(gallery_id, own)
                 except (StorageFull, StorageUnavailable):
-                    if not any(report.face for report in own):
+                    if not any(entry.face for entry in own):
                         raise
                     # Where there is no place for pictures, the catalogue may still take the sightings.
-                    self._merge_gallery(gallery_id, [report._replace(face=None) for report in own])
+                    self._merge_gallery(gallery_id, [entry._replace(face=None) for entry in own])
 
-    def _merge_gallery(self, gallery_id: int, reports: list[Report]) -> None:
-        has_faces = any(report.face for report in reports)
+    def _merge_gallery(self, gallery_id: int, entries: list[InboxEntry]) -> None:
+        has_faces = any(entry.face for entry in entries)
         # The inbox takes nothing once the disk is full, so what waits in it is little, and has been promised.
         with self.store.changing(gallery_id, urgent=not has_faces) as (connection, gallery):
             if not gallery.keep_sightings_days:
                 return
-            reports = _with_present_subjects(connection, gallery_id, reports)
+            entries = _with_present_subjects(connection, gallery_id, entries)
             numbers = Numbers(gallery.last_sighting)
-            visitor_ids: Sequence[int | None] = [None] * len(reports)
+            visitor_ids: Sequence[int | None] = [None] * len(entries)
             if gallery.keep_unknown_faces and has_faces:
-                visitor_ids = self.grouping.place(connection, gallery, reports, numbers)
+                visitor_ids = self.visitor_groups.place(connection, gallery, entries, numbers)
             answers = [
-                Sighting(UNNUMBERED, one.subject_id, visitor_id, one.source, one.first_seen, one.last_seen, one.score)
-                for one, visitor_id in zip(reports, visitor_ids, strict=True)
+                SightingRow(
+                    UNNUMBERED, one.subject_id, visitor_id, one.source, one.first_seen, one.last_seen, one.score
+                )
+                for one, visitor_id in zip(entries, visitor_ids, strict=True)
             ]
             merge_in(connection, gallery_id, answers, numbers)
             galleries.count_sightings(connection, gallery, numbers.last)
 
 
-def _with_present_subjects(connection: Connection, gallery_id: int, reports: list[Report]) -> list[Report]:
+def _with_present_subjects(connection: Connection, gallery_id: int, entries: list[InboxEntry]) -> list[InboxEntry]:
     """Since the answer, its subject may have been merged into another, or erased."""
-    named = {report.subject_id for report in reports if report.subject_id is not None}
+    named = {entry.subject_id for entry in entries if entry.subject_id is not None}
     if not (gone := named - subjects.by_ids(connection, gallery_id, list(named)).keys()):
-        return reports
+        return entries
     heirs = {merged: heir for (_, merged), heir in audit.merges(connection, [gallery_id]).items()}
     living = subjects.by_ids(connection, gallery_id, list(set(heirs.values())))
     return [
-        report._replace(subject_id=heirs[report.subject_id]) if report.subject_id in gone else report
-        for report in reports
-        if report.subject_id not in gone or heirs.get(report.subject_id) in living
+        entry._replace(subject_id=heirs[entry.subject_id]) if entry.subject_id in gone else entry
+        for entry in entries
+        if entry.subject_id not in gone or heirs.get(entry.subject_id) in living
     ]
 
 

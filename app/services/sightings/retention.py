@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Unpack
 
 from app.services.galleries.erasure import Erasure
-from app.services.sightings.recorder import Recording
+from app.services.sightings.recorder import Recorder
 from app.services.sightings.visitor_groups import forget_pictures
 from app.storage import audit, clock, galleries, sightings, visitors
 from app.storage.analysis_cache import AnalysisCache
@@ -27,7 +27,7 @@ log = logging.getLogger("nearspan.sightings")
 @dataclass(frozen=True)
 class Retention:
     store: Store
-    recording: Recording
+    recorder: Recorder
     erasure: Erasure
     modalities: Modalities
     finder: FaceFinder
@@ -39,7 +39,7 @@ class Retention:
             if not self.modalities[seen.kind].finds_faces:
                 raise InvalidRequest("keep_unknown_faces: Only a gallery of the kind `face` has visitors.")
             self.finder.require_networks("Grouping unknown faces")
-        self.recording.settle()  # Answers that were given before now go by the settings of then.
+        self.recorder.settle()  # Answers that were given before now go by the settings of then.
         with self.store.changing(seen.id, urgent=True) as (connection, before):
             days = wanted.get("keep_sightings_days", before.keep_sightings_days) or None
             faces = wanted.get("keep_unknown_faces", bool(days and before.keep_unknown_faces))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from app.storage import samples, sightings, subjects, visitors
 from app.storage.analysis_cache import AnalysisCache
-from app.storage.inbox import Report
+from app.storage.inbox import InboxEntry
 from app.storage.records import Gallery
 from app.storage.store import Store, new_key
 from app.storage.visitors import Picture
@@ -40,26 +40,26 @@ def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Pict
 
 
 @dataclass(frozen=True)
-class Grouping:
+class VisitorGroups:
     store: Store
     finder: FaceFinder
     analyses: AnalysisCache
 
     def place(
-        self, connection: Connection, gallery: Gallery, reports: Sequence[Report], numbers: Iterator[int]
+        self, connection: Connection, gallery: Gallery, entries: Sequence[InboxEntry], numbers: Iterator[int]
     ) -> list[int | None]:
-        """The visitor of each report that has a face from the networks in use. The gallery is locked."""
+        """The visitor of each entry that has a face from the networks in use. The gallery is locked."""
         if self.finder.networks is None:
-            return [None] * len(reports)
+            return [None] * len(entries)
         figures = figures_of(self.finder)
         crowd = _Crowd(self.store, self.analyses, connection, gallery.id, self.finder.name, numbers)
         impostor_mean = least_impostor_mean(figures, self._cohort(connection, gallery))
         placed: list[int | None] = []
-        for report in reports:
-            analysis = visitors.unpack_face(report.face).analysis if report.face else None
-            if report.face and analysis and analysis.finder == self.finder.name and analysis.embedding is not None:
+        for entry in entries:
+            analysis = visitors.unpack_face(entry.face).analysis if entry.face else None
+            if entry.face and analysis and analysis.finder == self.finder.name and analysis.embedding is not None:
                 least = linking_cosine(figures, len(crowd.groups), impostor_mean)
-                placed.append(crowd.admit(report.face, analysis, min(report.last_seen, time.time()), least))
+                placed.append(crowd.admit(entry.face, analysis, min(entry.last_seen, time.time()), least))
             else:
                 placed.append(None)
         return [crowd.present_id(visitor_id) for visitor_id in placed]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from app.errors import VisitorNotFound
 from app.services.galleries.enrollment import Enrollment
 from app.services.galleries.erasure import Erasure
-from app.services.sightings.history import missing_visitor, visitor_number
-from app.services.sightings.recorder import Recording
+from app.services.sightings.recorder import Recorder
 from app.services.sightings.times import in_utc
 from app.storage import audit, sightings, visitors
 from app.storage.blobs import BlobMissing
@@ -22,25 +22,25 @@ from nearspan.samples.regions import Region
 from nearspan.schemas.galleries import Enrolled
 from nearspan.schemas.sightings import Visitor
 
+MISSING = "This gallery has no visitor with that id. They may have been named, dismissed, or joined to another visitor."
+
 
 @dataclass(frozen=True)
 class Visitors:
     store: Store
-    recording: Recording
+    recorder: Recorder
     enrollment: Enrollment
     erasure: Erasure
     modalities: Modalities
 
     def page(self, gallery: Gallery, before: str, limit: int) -> list[Visitor]:
         """Newest first."""
-        self.recording.settle()
-        with self.store.database.read() as connection:
+        with self.recorder.reading() as connection:
             ids = visitors.page(connection, gallery.id, gallery.sightings_cutoff, gallery.number_in(before), limit)
             return _presented(connection, gallery, ids, _pictures(connection, gallery, ids))
 
     def visitor(self, gallery: Gallery, visitor_id: str) -> Visitor:
-        self.recording.settle()
-        with self.store.database.read() as connection:
+        with self.recorder.reading() as connection:
             own = _pictures_of(connection, gallery, visitor_id)
             return _presented(connection, gallery, [own[0].visitor_id], own)[0]
 
@@ -49,11 +49,11 @@ class Visitors:
         for picture in self._present(gallery, visitor_id):
             if picture.id == gallery.number_in(picture_id) and (face := self._face(gallery, visitor_id, picture)):
                 return encode_png(face.values)
-        raise missing_visitor().about("No such picture")
+        raise VisitorNotFound(MISSING).about("No such picture")
 
     def enroll(self, key: Key, gallery: Gallery, visitor_id: str, name: str) -> Enrolled:
         """In one transaction, their pictures become samples and their sightings the subject's."""
-        self.recording.settle()
+        self.recorder.settle()
         kept: list[Region] = []
         while not kept:
             pictures = self._present(gallery, visitor_id)
@@ -71,7 +71,7 @@ class Visitors:
 
     def dismiss(self, key: Key, seen: Gallery, visitor_id: str) -> str:
         """Erase their pictures and their sightings. Return the erasure's reference."""
-        self.recording.settle()
+        self.recorder.settle()
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             sightings.erase(connection, gallery.id, "visitor_id", _remove_pictures(connection, gallery, visitor_id))
             details = {"visitor": visitor_id, "erase_job": self.erasure.clear_traces(connection, gallery)}
@@ -103,9 +103,9 @@ def _pictures(connection: Connection, gallery: Gallery, ids: Sequence[int]) -> l
 
 
 def _pictures_of(connection: Connection, gallery: Gallery, visitor_id: str) -> list[Picture]:
-    if own := _pictures(connection, gallery, [visitor_number(gallery, visitor_id)]):
+    if own := _pictures(connection, gallery, [gallery.number_in(visitor_id) or 0]):
         return own
-    raise missing_visitor()
+    raise VisitorNotFound(MISSING)
 
 
 def _presented(connection: Connection, gallery: Gallery, ids: Sequence[int], pictures: list[Picture]) -> list[Visitor]:
