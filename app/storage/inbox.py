@@ -51,13 +51,15 @@ class Journal:
 
     async def add(self, entries: Sequence[InboxEntry]) -> None:
         # It takes microseconds, so it stays on the event loop. The first newline ends a line that a crash has torn.
-        data = b"\n%b\n" % b"\n".join([_line(entry) for entry in entries])
+        data = bytearray(b"\n")
+        for entry in entries:  # One at a time: orjson's bytes for a face keep a buffer of ten times their size.
+            data += _line(entry) + b"\n"
         self._folder.require_room()
         with disk_errors():
             while not self._append(data):
                 pass
 
-    def _append(self, data: bytes) -> bool:
+    def _append(self, data: bytearray) -> bool:
         """False if the file was set aside meanwhile."""
         descriptor = os.open(self._open, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:
