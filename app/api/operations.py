@@ -21,7 +21,7 @@ Errors = Sequence[type[NearspanError]]
 
 
 def answer(value: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    """A JSON answer with a status or headers of its own."""
+    """A JSON answer that has a status or headers of its own, or that holds an `orjson.Fragment`."""
     return Response(
         orjson.dumps(value, BaseModel.model_dump, orjson.OPT_SERIALIZE_NUMPY), status, headers, "application/json"
     )

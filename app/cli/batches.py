@@ -1,5 +1,6 @@
 """Many files as one answer, however many requests they take."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,14 +26,18 @@ def answered(
     `refused` makes the result of a bad file from its index, name and problem.
     """
 
-    results = []
+    results, waiting = [], deque(requests)
     answer, refusal, done = None, None, 0
     with progress(label, sum(len(names) for names, _ in requests)) as report:
-        for names, probes in requests:
+        while waiting:
+            names, probes = waiting.popleft()
             try:
                 answer = ask(probes)
                 results += [replace(r, index=done + r.index, filename=names[r.index]) for r in answer.results]
             except ReportedError as error:
+                if error.problem.get("split") and (half := len(names) // 2):
+                    waiting.extendleft([(names[half:], probes[half:]), (names[:half], probes[:half])])
+                    continue
                 # A bad file that happens to be alone in its request must not lose the others' answers.
                 if len(names) > 1 or error.code not in BAD_FILE_CODES:
                     raise

@@ -45,6 +45,7 @@ class Limits:
     picture_bytes: int = 32 * MIB
     picture_pixels: int = 120_000_000
     request_files: int = 256
+    request_faces: int = 2000  # To be recognised. Each keeps its pixels until the answer is recorded.
     request_bytes: int = 2048 * MIB
     json_bytes: int = 64 * MIB
     vector_length: int = 16_384

@@ -46,4 +46,5 @@ def test_the_client_and_the_command_line_compare(server, tmp_path, other, code):
     second.write_bytes(picture("knuckle", other, 1))
     with Client(server.url, KEY) as client:
         assert bool(client.compare(first, second, kind="knuckle")) == (code == 0)
-    assert server.command("compare", first, second, "--kind", "knuckle").returncode == code
+    run = server.command("compare", first, second, "--kind", "knuckle")
+    assert (run.returncode, run.stdout.partition(":")[0]) == (code, ("Match", "No match")[code])

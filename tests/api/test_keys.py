@@ -47,9 +47,20 @@ def test_each_role_reaches_its_routes_and_no_others(server, api, role):
         assert status not in (401, 403) and status < 500 if allowed else status == 403, name
 
 
-def test_the_key_is_checked_before_the_body_is_read(server):
+@pytest.mark.parametrize("narrowed", [{"params": {"sample": "1"}}, {"json": {"subject": "s0"}}], ids=str)
+def test_no_deletion_takes_a_parameter_that_it_does_not_know_or_a_body(api, narrowed):
+    gallery = api.gallery("vector", 1)
+    deletions = [path for _, method, path in operations(api, gallery.name) if method == "delete"]
+    assert gallery.path in deletions
+    for path in deletions:
+        problem(api.request("DELETE", path, **narrowed), 422, "invalid_request")
+    assert gallery.subjects() == {"s0": 4}
+
+
+@pytest.mark.parametrize("path", [b"/v1/galleries/any/import", b"/v1/galleries", b"/v1/detect"])
+def test_the_key_is_checked_before_the_body_is_read(server, path):
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
-        connection.sendall(b"POST /v1/galleries/any/import HTTP/1.1\r\nHost: a\r\nContent-Length: 999999999\r\n\r\n")
+        connection.sendall(b"POST %b HTTP/1.1\r\nHost: a\r\nContent-Length: 999\r\n\r\n" % path)
         assert connection.recv(4096).startswith(b"HTTP/1.1 401")
 
 

@@ -12,7 +12,7 @@ from tests.support.server import ok
 def test_every_operation_has_a_summary_an_example_and_its_errors(api):
     for path, methods in ok(api.get("/openapi.json"))["paths"].items():
         for described in methods.values():
-            assert described["summary"] and described["description"], path
+            assert described["summary"] and described["description"].partition("The least role")[0].strip(), path
             for status, response in described["responses"].items():
                 assert status == "204" or all("example" in body for body in response["content"].values()), (
                     path,

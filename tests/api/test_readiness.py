@@ -51,7 +51,7 @@ def test_an_empty_gallery_says_to_enroll(api):
 def test_a_training_that_fails_is_not_started_again_by_each_probe_but_is_by_a_change(new_server, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(FAILING)
     gallery = new_server(env={"PYTHONPATH": str(tmp_path)}).start().api.gallery("vector", subjects=2)
-    details = {gallery.classify(1).json()["detail"] for _ in range(4)}
+    details = {problem(gallery.classify(1), 507, "out_of_memory") for _ in range(4)}
     (job,) = gallery.jobs()
     assert details == {f"The job {job['id']} could not train the gallery's model. {job['error']['detail']}"}
     ok(gallery.enroll("s2", 2), 201)

@@ -11,6 +11,7 @@ from app.api.compreface import scales
 from app.api.compreface.pictures import DetectorOptions
 from app.api.guard import Call
 from app.services.galleries.uploads import Upload
+from app.services.recognition.limits import check_faces
 from nearspan.core.domain import Box
 from nearspan.errors import NoFaceFound, SeveralFaces
 from nearspan.faces import Face, FaceFinder, Photo
@@ -75,6 +76,7 @@ def look(call: Call, upload: Upload, options: FaceOptions, *, to_match: bool, al
     else:
         found = _likely(photo, options)
         found = [_only(found)] if alone else found[: options.limit or None]
+        check_faces(len(found), call.services.settings.limits.request_faces)
         boxes = [face.box(*photo.picture.size) for face in found]
     detected = time.perf_counter()
     regions = [face_region(photo, face) for face in found] if to_match or options.wants("calculator") else []

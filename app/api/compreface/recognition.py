@@ -25,6 +25,8 @@ from nearspan.schemas.recognition import Result
 T = TypeVar("T")
 router = compreface_router()
 EVERY_SUBJECT = -1
+# For a face that is too small or too poor to judge. CompreFace has no such faces, so its callers read `subjects[0]`.
+NOBODY = Prediction(subject="unknown", similarity=0.0)
 
 
 class RecognizeOptions(FaceOptions):
@@ -52,7 +54,7 @@ async def recognize(call: Admitted, query: Annotated[RecognizeOptions, Query()])
     with suppress(NotTrained):  # The gallery is empty.
         classified = await classify_probes(call, seen.regions, question)
         for face, result in zip(seen.faces, classified.results, strict=True):
-            face["subjects"] = _predictions(result, classified.threshold)
+            face["subjects"] = _predictions(result, classified.threshold) or [NOBODY]
     return _answer(call, seen.faces, options)
 
 
@@ -75,16 +77,21 @@ def _predictions(result: Result, threshold: float) -> list[Prediction]:
 
 @router.post("/recognition/faces/{image_id}/verify", dependencies=[needs("recognize")])
 async def verify_example(call: Admitted, image_id: str, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
-    """Each face is checked against the example's subject, with all of their samples."""
+    """Each face is checked against the example's subject, with all of their samples.
+
+    A key that may not list the examples is told the subject only for a face that is theirs.
+    """
     async with pictures.read(call, query, "file") as ([upload], options):
         number = scales.sample_number(call.gallery, image_id)
         example = await call.blocking(call.services.listing.sample, call.gallery, number)
         seen = await _look(call, upload, options, to_match=True)
     for face, region in zip(seen.faces, seen.regions, strict=True):
-        face.update({"subject": example.subject, "similarity": 0.0})
+        face.update({"subject": example.subject if call.key.holds("enroll") else NOBODY["subject"], "similarity": 0.0})
         with suppress(*UNJUDGEABLE):
             verified = await verify_probes(call, [region], Question(), example.subject)
             face["similarity"] = scales.similarity(verified.score - verified.threshold)
+            if verified.match:
+                face["subject"] = example.subject
     return _answer(call, seen.faces, options)
 
 

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from app.api.compreface.dialect import compreface_router
 from app.api.dependencies import Admitted, needs
@@ -16,6 +17,12 @@ router = compreface_router("/recognition/subjects")
 
 class Named(BaseModel):
     subject: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, given: Any) -> Any:
+        """CompreFace takes a JSON string for this object, and its .NET SDK renames a subject with one."""
+        return {"subject": given} if isinstance(given, str) else given
 
 
 @dataclass(frozen=True)

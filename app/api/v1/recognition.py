@@ -5,11 +5,12 @@ from dataclasses import fields, replace
 from functools import partial
 from typing import TypeVar
 
+from fastapi import Response
 from pydantic import Field
 
 from app.api.dependencies import InGallery, guarded_router, read_query
 from app.api.guard import Call
-from app.api.operations import PICTURE_ERRORS, json_answer, operation
+from app.api.operations import PICTURE_ERRORS, answer, json_answer, operation
 from app.api.v1 import probes
 from app.api.v1.sightings import SourceQuery
 from app.api.v1.subjects import SAMPLE_ID
@@ -19,13 +20,12 @@ from app.services.recognition.questions import Question, Seen
 from app.services.recognition.recognition import Recognition
 from app.services.recognition.stopwatch import Stopwatch
 from app.services.sightings.recorder import Passage
-from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound, TooLarge
+from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound
 from nearspan.schemas.recognition import Classified, Verified
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
 MOST_TOP_K = 1000
-MOST_CANDIDATES = 250_000  # In one answer. Each takes some 300 bytes while it is made.
 QUESTION_FIELDS = [field.name for field in fields(Question)]
 ERRORS = [GalleryNotFound, NotTrained, *PICTURE_ERRORS]
 CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
@@ -59,7 +59,7 @@ class ClassifyQuery(MatchQuery):
         ClassifyQuery,
     ),
 )
-async def classify(call: InGallery) -> Classified:
+async def classify(call: InGallery) -> Response:
     """Send multipart `files`, one picture's raw bytes, or JSON `images` or `vectors`.
 
     `subject` is the first candidate where its `score` reaches `threshold`, else null: unknown. Each upload has one
@@ -73,13 +73,10 @@ async def classify(call: InGallery) -> Classified:
     options = read_query(call, ClassifyQuery)
     question, passage = Question(**{name: getattr(options, name) for name in QUESTION_FIELDS}), options.passage()
     async with probes.read(call) as sent:
-        return await classify_probes(call, sent.probes, question, passage)
+        return answer(await classify_probes(call, sent.probes, question, passage))
 
 
 async def classify_probes(call: Call, sent: Sources, question: Question, passage: Passage | None = None) -> Classified:
-    answers = 1 if question.combine else len(sent)
-    if answers * min(question.top_k, call.gallery.subjects) > MOST_CANDIDATES:
-        raise TooLarge(f"One answer holds at most {MOST_CANDIDATES:,} candidates. Lower top_k, or send fewer probes.")
     classified, recorded = await _ask(call, Recognition.classify, sent, question, passage)
     if recorded:
         classified = replace(classified, results=[replace(r, recorded=bool(r.candidates)) for r in classified.results])

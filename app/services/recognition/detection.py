@@ -1,23 +1,22 @@
 """Finding and encoding faces with no gallery. Nothing is stored."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TypeVar
 
 import numpy as np
 
 from app.errors import status_of
 from app.services.galleries.uploads import Upload, label
+from app.services.recognition.limits import MOST_DETECTED, check_faces, faces_wanted
 from app.services.recognition.questions import result_error
 from nearspan.core.domain import Limits
-from nearspan.errors import NearspanError, NoFaceFound, TooLarge
+from nearspan.errors import NearspanError, NoFaceFound
 from nearspan.faces import FaceFinder, no_face_found
 from nearspan.faces.detection import detect
 from nearspan.faces.networks.face_networks import in_use
 from nearspan.schemas.faces import Detected, DetectedFace, Embedded, EmbeddedFace
 from nearspan.schemas.networks import NetworksInUse
-
-MOST_FACES = 10_000  # in one request
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,15 +51,15 @@ class Detection:
     def _results(self, shape: type[Shape], uploads: Sequence[Upload], bounds: FaceBounds) -> list[Shape]:
         results: list[Shape] = []
         for index, upload in enumerate(uploads):
+            max_faces = faces_wanted(bounds.max_faces, MOST_DETECTED - len(results))
             try:
-                results += self._faces(shape, index, upload, bounds)
+                results += self._faces(shape, index, upload, replace(bounds, max_faces=max_faces))
             except NearspanError as error:
                 about = error.about(label(upload.filename, index))
                 if status_of(error) >= 500 or (len(uploads) == 1 and not isinstance(error, NoFaceFound)):
                     raise about from None
                 results.append(shape(index, upload.filename, error=result_error(about)))
-            if len(results) > MOST_FACES:
-                raise TooLarge(f"The photos have more than {MOST_FACES:,} faces. Send fewer, or set max_faces.")
+            check_faces(len(results), MOST_DETECTED)
         return results
 
     def _faces(self, shape: type[Shape], index: int, upload: Upload, bounds: FaceBounds) -> list[Shape]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from app.services.galleries.uploads import Upload, label
+from app.services.recognition.limits import check_faces, faces_wanted
 from app.services.recognition.questions import Question, result_error
 from nearspan.errors import NearspanError
 from nearspan.recipes.kinds import Modality
@@ -33,9 +34,10 @@ class Probe:
 
 def probes_of(sent: Sources, modality: Modality, shape: Shape, question: Question) -> list[Probe]:
     """Where all that was sent makes one answer, a bad file is an error. Otherwise it spoils only its own result."""
-    max_faces = 1 if question.combine else question.max_faces
-    probes = []
+    probes: list[Probe] = []
+    most = modality.limits.request_faces
     for index, one in enumerate(sent):
+        max_faces = 1 if question.combine else faces_wanted(question.max_faces, most - len(probes))
         filename, source = (one.filename, one.read()) if isinstance(one, Upload) else (None, one)
         try:
             regions = [one] if isinstance(one, Region) else modality.probes(source, question.min_face, max_faces)
@@ -43,6 +45,8 @@ def probes_of(sent: Sources, modality: Modality, shape: Shape, question: Questio
             probes.append(Probe(index, filename, None, error.about(label(filename, index))))
         else:
             probes += [_checked(index, filename, region, shape) for region in regions]
+        if modality.finds_faces:
+            check_faces(len(probes), most)
         fault = probes[-1].error
         if fault and not isinstance(fault, UNJUDGEABLE) and (len(sent) == 1 or question.combine):
             raise fault

@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import orjson
 
 from app.services.models.indexes import Indexes
 from app.services.models.served_model import Serving
 from app.services.recognition.explanation import MOST_EXPLAINED, explain
+from app.services.recognition.limits import FACES_AT_A_TIME, check_candidates, check_metadata
 from app.services.recognition.probes import Probe, Sources, probes_of
 from app.services.recognition.questions import Question, Seen, result_error
 from app.services.recognition.stopwatch import Stopwatch
 from app.storage.records import Gallery, Key
 from app.storage.store import Store
-from nearspan.core.answers import Answer
+from nearspan.core.answers import Answer, Identification
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest
+from nearspan.recognizer import Recognizer
 from nearspan.samples.regions import Region
 from nearspan.schemas.recognition import Candidate, Classified, Result, Verified
 
@@ -36,8 +39,10 @@ class Recognition:
         if question.explain and len(usable) > MOST_EXPLAINED:
             raise InvalidRequest(f"explain takes at most {MOST_EXPLAINED} probes. Send fewer at a time.")
         shown = [*usable, *probes][:1] if question.combine else probes
+        check_candidates(len(shown) * min(question.top_k, gallery.subjects))
         with serving:
-            found = serving.recognizer.identify(regions, question.top_k, question.false_match_rate, question.combine)
+            found = _identify(serving.recognizer, regions, question)
+            check_metadata(sum(len(_metadata(answer, serving) or "") for answer in found.answers))
             answers = iter(found.answers)
             results = [probe.unanswered() if probe.error else _result(probe, next(answers), serving) for probe in shown]
             frames = [regions] if question.combine else [[region] for region in regions]
@@ -84,6 +89,14 @@ class Recognition:
         return serving, probes
 
 
+def _identify(recognizer: Recognizer, regions: Sequence[Region], question: Question) -> Identification:
+    """A crowd is matched a few faces at a time, since their features take several times as much as their pixels."""
+    step = FACES_AT_A_TIME if recognizer.modality.finds_faces and not question.combine else len(regions)
+    batches = [regions[start : start + step] for start in range(0, len(regions), step or 1)] or [regions]
+    found = [recognizer.identify(one, question.top_k, question.false_match_rate, question.combine) for one in batches]
+    return Identification(found[0].threshold, [answer for one in found for answer in one.answers])
+
+
 def _usable(probes: Sequence[Probe]) -> tuple[list[Probe], list[Region]]:
     usable = [probe for probe in probes if not probe.error]
     return usable, [probe.region for probe in usable if probe.region]
@@ -96,14 +109,20 @@ def _seen(answer: Answer, frames: Sequence[Region]) -> Seen:
     return Seen(None, best.score, () if answer.reason else frames)
 
 
+def _metadata(answer: Answer, serving: Serving) -> str | None:
+    """The named subject's, as JSON."""
+    return None if answer.subject is None else serving.metadata.get(answer.matches[0].label, "{}")
+
+
 def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
-    sample_id, named = serving.gallery.sample_id, answer.subject is not None
+    sample_id, metadata = serving.gallery.sample_id, _metadata(answer, serving)
     return Result(
         probe.index,
         probe.filename,
         probe.box,
-        subject=str(answer.subject) if named else None,
+        subject=None if answer.subject is None else str(answer.subject),
         candidates=[Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches],
         error=result_error(answer.reason) if answer.reason else None,
-        metadata=orjson.loads(serving.metadata.get(answer.matches[0].label, "{}")) if named else None,
+        # It goes into the answer as it is stored. Parsed, nested metadata takes thirty times the memory.
+        metadata=cast(Any, orjson.Fragment(metadata)) if metadata else None,
     )

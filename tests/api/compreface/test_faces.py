@@ -25,6 +25,10 @@ def side_by_side(*pictures):
     return encoded(Image.fromarray(np.hstack([np.asarray(Image.open(io.BytesIO(one))) for one in pictures])), "JPEG")
 
 
+def shrunk(picture):
+    return encoded(Image.open(io.BytesIO(picture)).resize((40, 40), Image.Resampling.LANCZOS))
+
+
 def best(response):
     return ok(response)["result"][0]["subjects"][0]
 
@@ -50,7 +54,7 @@ def test_double_takes_three_requests_name_a_household_and_no_strangers(service, 
     strangers = [confidence(photo(person, number)) for person in range(4, 64) for number in (6, 7)]
     assert np.mean([any(value >= 0.4 for _, value in found) for found in strangers]) <= 0.02
     assert ok(service.delete(FACES, params={"subject": "p0"}))["deleted"] > 0
-    assert all(name != "p0" for name, _ in confidence(photo(0, 6)))
+    assert best(service.recognize(photo(0, 6)))["subject"] in ("p1", "p2", "p3")
     assert ok(service.delete(FACES, params={"subject": "nobody"})) == {"deleted": 0}
 
 
@@ -93,6 +97,27 @@ def test_both_ways_of_verifying_tell_the_same_person_from_another(service, examp
         left, right = (face["similarity"] for face in sorted(faces, key=lambda face: face["box"]["x_min"]))
         assert left >= 0.9 and right < 0.4
     assert service.post("/verification/verify", files={**pair, "source_image": both}).json()["code"] == 31
+
+
+def test_a_kiosk_key_learns_an_examples_subject_only_from_their_own_face(
+    service, service_on, face_server, examples, photo
+):
+    kiosk = service_on(face_server, service.gallery, "recognize")
+
+    def told(caller, picture):
+        answers = [caller.send_picture(f"{FACES}/{example['image_id']}/verify", picture) for example in examples]
+        return [ok(answer)["result"][0]["subject"] for answer in answers]
+
+    assert told(kiosk, photo(0, 6)) == told(kiosk, shrunk(photo(ANN, 6))) == ["unknown"] * 4
+    assert told(kiosk, photo(ANN, 6)) == ["ann", "ann", "unknown", "unknown"]
+    assert told(service, photo(0, 6)) == ["ann", "ann", "bob", "bob"]
+    first = examples[0]["image_id"]
+    for path in (FACES, f"{FACES}/{first}/img", f"/static/{kiosk.key}/images/{first}", "/recognition/subjects"):
+        assert kiosk.get(path).status_code == 403
+
+
+def test_a_face_that_is_too_small_to_judge_has_a_first_subject_as_viseron_expects(service, examples, photo):
+    assert best(service.recognize(shrunk(photo(ANN, 6)))) == {"subject": "unknown", "similarity": 0}
 
 
 def test_examples_are_listed_downloaded_and_deleted(service, face_server, examples):

@@ -61,6 +61,38 @@ def test_subjects_are_added_renamed_merged_and_deleted(server, service_on):
     assert actions.count("delete_subject") == 2 and "merge_subject" in actions
 
 
+def test_a_subject_is_renamed_by_a_bare_string_as_the_dotnet_sdk_does(server, service_on):
+    service = service_on(server)
+    ok(service.post(SUBJECTS, json={"subject": "ann"}), 201)
+    assert ok(service.put(f"{SUBJECTS}/ann", json="Zoë")) == {"updated": True}
+    assert code(service.put(f"{SUBJECTS}/Zoë", json=["bob"])) == (400, 26)
+    assert service.gallery.subjects() == {"Zoë": 0}
+
+
+@pytest.mark.parametrize(
+    "narrowed",
+    [
+        *({"params": {name: "Bram"}} for name in ("Subject", "subjects", "subject[]", "name", "image_id")),
+        *({"params": {"Subject": unset}} for unset in ("", "None", "undefined")),
+        {"params": "Bram"},
+        {"params": [("subject", "Bram"), ("subject", "Ann")]},
+        {"json": {"subject": "Bram"}},
+        {"data": {"subject": "Bram"}},
+    ],
+    ids=str,
+)
+def test_a_deletion_that_may_be_meant_to_take_less_is_refused(server, service_on, narrowed):
+    service, example = service_on(server), "6b135f5b-a365-4522-b1f1-4c9ac2dd0728"
+    ok(service.post(SUBJECTS, json={"subject": "Ann"}), 201)
+    for path in ("/recognition/faces", f"/recognition/faces/{example}", SUBJECTS, f"{SUBJECTS}/Ann"):
+        assert code(service.request("DELETE", path, **narrowed)) == (400, 26), path
+    for path in ("/recognition/faces/delete", "/recognition/faces/delete/"):
+        assert code(service.post(path, **{"json": [example], **narrowed})) == (400, 26)
+    assert code(service.delete(SUBJECTS, params={"subject": "Bram"})) == (400, 26)
+    assert service.gallery.subjects() == {"Ann": 0}
+    assert ok(service.request("DELETE", SUBJECTS, json={})) == {"deleted": 1}
+
+
 def test_bad_requests_have_their_codes(server, service_on):
     service, black = service_on(server), encoded(Image.new("RGB", (320, 240)), "JPEG")
     assert code(service.recognize(black)) == code(service.add("ann", black)) == (400, 28)
