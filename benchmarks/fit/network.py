@@ -19,6 +19,7 @@ from nearspan.core.domain import Limits
 from nearspan.faces import Face, FaceFinder, Networks, flaws, register
 from nearspan.faces.networks.encoder import encoder_input
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE, registered_landmarks
+from nearspan.faces.spoilers import night
 
 RATE = 0.01
 PHOTOS = 6  # of each person
@@ -82,11 +83,13 @@ def fit(data: Path, networks: Networks) -> dict[str, float]:
         return float(np.mean(rest * ((rest > 0) - RATE))) / RATE
 
     # The encoder that is fitted on is the yardstick by which the banks of unmeasured ones are read.
-    numbers = {"BANK_COSINE": networks.bank_cosine}
+    variance = (good.embeddings @ good.embeddings.T)[good.people[:, None] != good.people].var()
+    deviation = float(np.sqrt(variance - 1 / good.embeddings.shape[1]))
+    numbers = {"BANK_COSINE": networks.bank_cosine, "LOOK_ALIKE_DEVIATION": deviation}
     with patch.dict(vars(fitted), numbers):
         best = minimize(loss, list(START.values()), method="Nelder-Mead", tol=1e-3)
         vars(fitted).update(found := dict(zip(START, best.x.tolist(), strict=True)))
-        poor = float(np.quantile(good.flaws(networks)[:, flaws.DEGRADATION], 1 - 2 * RATE))
+        poor = float(np.quantile(spoiled[FITTED.index(night)].flaws(networks)[:, flaws.DEGRADATION], 0.1))
     return numbers | found | {"POOR_FROM": poor}
 
 
@@ -101,7 +104,7 @@ def report(data: Path, networks: Networks) -> None:
         both, same = (plain - (own @ own.T)[pairs], plain), (some.people[:, None] == some.people)[pairs]
         bars = bars or [np.quantile(scores[~same], 1 - RATE) for scores in both]
         ours, theirs = (100 * (scores > bar) for scores, bar in zip(both, bars, strict=True))
-        poor = 100 * np.mean(own[:, flaws.DEGRADATION] >= fitted.POOR_FROM)
+        poor = 100 * np.mean([flaws.is_poor(embedding, networks) for embedding in some.embeddings])
         name = spoil.__name__ if spoil else "good"
         print(
             f"{name:12} {ours[~same].mean():5.1f} ({theirs[~same].mean():4.1f}) {ours[same].mean():34.0f} {poor:18.0f}"

@@ -41,5 +41,6 @@ def detect(
     for face in opened.find(min_face, max_faces, min_confidence):
         pixels, box = opened.register(face), face.box(*opened.picture.size)
         embedding = finder.embed(pixels, registered_landmarks(face)) if embed else None
-        found.append(FoundFace(box, face.landmarks, face.confidence, quality_warnings(pixels, face), embedding))
+        warnings = quality_warnings(pixels, face, finder.is_poor(embedding))
+        found.append(FoundFace(box, face.landmarks, face.confidence, warnings, embedding))
     return found

@@ -12,7 +12,7 @@ from nearspan.errors import NoNetworks
 from nearspan.faces.cascades.detector import CascadeDetector
 from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
-from nearspan.faces.flaws import flaws_of
+from nearspan.faces.flaws import flaws_of, is_poor
 from nearspan.faces.networks.blur import blur_of
 from nearspan.faces.networks.detector import NetworkDetector
 from nearspan.faces.networks.encoder import encoder_input
@@ -77,6 +77,11 @@ class FaceFinder:
     def embed(self, pixels: NDArray[np.uint8], landmarks: Landmarks) -> NDArray[np.float32]:
         """The embedding, of length one, of the face that has these landmarks in a grey or RGB picture."""
         return self.require_networks("An embedding").encoder.embed(pixels, landmarks)
+
+    def is_poor(self, embedding: NDArray[np.float32] | None) -> bool:
+        """Whether an embedding holds little of the person."""
+        networks = self.networks
+        return networks is not None and embedding is not None and is_poor(networks.for_matching(embedding), networks)
 
     def require_networks(self, purpose: str) -> Networks:
         """The networks, or a refusal that says how to get them."""

@@ -28,6 +28,13 @@ def flaws_of(embeddings: Floats, networks: Networks, face: NDArray[np.uint8] | N
     return np.stack([degraded, covered], axis=-1, dtype=np.float32)
 
 
+def is_poor(embedding: Floats, networks: Networks) -> bool:
+    """Whether it holds little of the person. A sharp drawing also lies near the bank, but is a good picture."""
+    near = nearness(embedding, networks.bank)
+    is_degraded = degradation(near, *networks.strangers) >= fitted.POOR_FROM
+    return bool(is_degraded and near > nearness(embedding, networks.drawings))
+
+
 def nearness(embeddings: Floats, bank: Floats) -> Floats:
     """The mean cosine of each embedding with the few spoiled faces that are most like it."""
     return np.sort(embeddings @ bank.T)[..., -NEAREST:].mean(-1)

@@ -21,8 +21,8 @@ def judgeable(face: Face) -> bool:
     return face.size >= SMALLEST_JUDGEABLE
 
 
-def quality_warnings(region: NDArray[np.uint8], face: Face) -> tuple[str, ...]:
-    """What would make this a poor sample. `face` is measured in the original photo's pixels."""
+def quality_warnings(region: NDArray[np.uint8], face: Face, is_poor: bool = False) -> tuple[str, ...]:
+    """What makes this a poor sample. `face` is in the photo's own pixels, and `is_poor` is the encoder's view."""
     image = Image.fromarray(region)
     grey = np.asarray(image.crop(inner_box(*image.size)).convert("L"), np.float32)
     warnings = []
@@ -34,6 +34,8 @@ def quality_warnings(region: NDArray[np.uint8], face: Face) -> tuple[str, ...]:
         warnings.append("The face is burnt out: much of it is overexposed to pure white. Use a photo in softer light.")
     elif np.mean(grey < DARK) > MOST_DARK:
         warnings.append("The face is very dark. Use a photo with more light on it.")
+    if is_poor and not warnings:
+        warnings.append("The face shows little of the person: it is grainy, blocky or soft. Use a clearer photo.")
     return tuple(warnings)
 
 

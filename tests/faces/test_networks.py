@@ -15,7 +15,7 @@ from nearspan.faces import NOMINAL_LANDMARKS, BadNetworks, FaceFinder, Networks
 from nearspan.faces.face import NOMINAL_POINTS
 from nearspan.faces.networks.figures import SFACE_FIGURES
 from nearspan.networks import graphs
-from tests.support.networks import tiny_detector, tiny_encoder, tiny_networks
+from tests.support.networks import derived_networks, tiny_detector, tiny_encoder, tiny_networks
 
 REGIONS = np.random.default_rng(0).integers(0, 256, (8, 160, 160, 3), np.uint8)
 
@@ -144,3 +144,26 @@ def test_a_region_with_no_face_is_analysed_with_the_nominal_landmarks(folder):
     assert analysis.finder == finder.networks.fingerprint and (analysis.landmarks == NOMINAL_LANDMARKS).all()
     assert np.array_equal(analysis.embedding, finder.embed(REGIONS[0, :, :, 0], NOMINAL_LANDMARKS))
     assert finder.crop_landmarks(REGIONS[0, :, :, 0]) is None
+
+
+def test_an_encoder_that_tells_no_faces_apart_is_refused_with_the_reason(folder):
+    centre = np.float32(127.5).tobytes()
+    (folder / "encoder.onnx").write_bytes(tiny_encoder().replace(centre, np.float32(1e6).tobytes(), 1))
+    with pytest.raises(BadNetworks, match="does not tell faces apart"):
+        Networks.open(folder)
+
+
+@pytest.mark.parametrize("bgr", [False, True])
+@pytest.mark.parametrize(("levels", "scaling"), [((1, 0), "0..255"), ((127.5, 127.5), "-1..1"), ((255, 0), "0..1")])
+def test_an_encoders_input_is_found_when_the_folder_is_opened(networks, tmp_path, levels, scaling, bgr):
+    derived = Networks.open(derived_networks(networks, tmp_path / "derived", levels, bgr))
+    assert derived.encoder.scaling == scaling + " BGR" * bgr
+    plain = Networks.open(networks)
+    ours, theirs = (np.array([embedding(one, region) for region in REGIONS]) for one in (derived, plain))
+    assert ours @ ours.T == pytest.approx(theirs @ theirs.T, abs=1e-3)
+
+
+def test_the_bank_shows_a_direction_that_all_embeddings_share(networks, tmp_path):
+    mean, deviation = Networks.open(networks).strangers
+    shifted = Networks.open(derived_networks(networks, tmp_path / "derived", shared=0.4))
+    assert shifted.strangers == pytest.approx((0.4 + 0.6 * mean, 0.6 * deviation), abs=0.02)

@@ -1,6 +1,9 @@
 """Tiny networks that tests build, in the shapes of the real ones. They exercise the plumbing and recognise nobody."""
 
+import shutil
+
 import numpy as np
+import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from nearspan.faces.face import NOMINAL_POINTS
@@ -77,4 +80,47 @@ def tiny_networks(folder, seed=0):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "detector.onnx").write_bytes(tiny_detector())
     (folder / "encoder.onnx").write_bytes(tiny_encoder(seed))
+    return folder
+
+
+def derived_networks(source, folder, levels=(1, 0), bgr=False, length=None, shared=0.0):
+    """A real encoder changed into another. Its input is multiplied and shifted by `levels` before the original sees it.
+
+    A `length` under its own widens the strangers' cosines, and `shared` is the cosine that all embeddings then have.
+    """
+    model = onnx.load(source / "encoder.onnx")
+    graph = model.graph
+    pixels, embedding, own = graph.input[0].name, graph.output[0].name, graph.output[0].type.tensor_type.shape.dim[-1]
+    basis = np.linalg.qr(np.random.default_rng(0).normal(size=(512, 512)))[0]
+    length = length or own.dim_value
+    turn = np.linalg.qr(basis[:length, : own.dim_value].T)[0] if length < own.dim_value else basis[: own.dim_value]
+    values = {
+        "d.gain": [levels[0]],
+        "d.floor": [levels[1]],
+        "d.turn": np.pad(turn, ((0, 0), (0, 1))),
+        "d.shared": np.append(np.zeros(turn.shape[1]), (shared / (1 - shared)) ** 0.5),
+    }
+    graph.initializer.extend(numpy_helper.from_array(np.float32(value), name) for name, value in values.items())
+    graph.initializer.append(numpy_helper.from_array(np.array([2, 1, 0] if bgr else [0, 1, 2]), "d.order"))
+    nodes = [
+        helper.make_node("Gather", ["d.input", "d.order"], ["d.ordered"], axis=1),
+        helper.make_node("Mul", ["d.ordered", "d.gain"], ["d.stretched"]),
+        helper.make_node("Add", ["d.stretched", "d.floor"], [pixels]),
+        *graph.node,
+        helper.make_node("MatMul", [embedding, "d.turn"], ["d.turned"]),
+        helper.make_node("LpNormalization", ["d.turned"], ["d.unit"]),
+        helper.make_node("Add", ["d.unit", "d.shared"], ["d.output"]),
+    ]
+    graph.CopyFrom(
+        helper.make_graph(
+            nodes,
+            "derived",
+            [tensor("d.input", 1, 3, 112, 112)],
+            [tensor("d.output", 1, turn.shape[1] + 1)],
+            graph.initializer,
+        )
+    )
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(source / "detector.onnx", folder / "detector.onnx")
+    onnx.save(model, folder / "encoder.onnx")
     return folder

@@ -18,14 +18,14 @@ SKIN = 1.0, 0.77, 0.65
 DRAWN_FACE = Face(48, 58.5, 97)  # where `datasets.face` has it
 
 
-def drawn_region(subject: int, take: int = 0) -> NDArray[np.uint8]:
-    """A drawn face as a kept region, in grey, with its landmarks at their nominal places."""
-    return register(datasets.face(subject, take), DRAWN_FACE, quick=True)
+def sharp_regions(subjects: int = SUBJECTS) -> list[NDArray[np.uint8]]:
+    """Drawn faces as kept regions, in grey, with their landmarks at the nominal places."""
+    return [register(datasets.face(subject, 0), DRAWN_FACE, quick=True) for subject in range(subjects)]
 
 
 def spoiled_regions() -> list[NDArray[np.uint8]]:
     chance = np.random.default_rng(0)
     # Drawings are sharper and harsher than any photo.
-    soft = (Image.fromarray(drawn_region(subject)).filter(ImageFilter.GaussianBlur(2)) for subject in range(SUBJECTS))
+    soft = (Image.fromarray(region).filter(ImageFilter.GaussianBlur(2)) for region in sharp_regions())
     faces = [Image.fromarray(np.multiply.outer(0.7 * np.asarray(face) + 35, SKIN).astype(np.uint8)) for face in soft]
     return [np.asarray(spoil(face, chance)) for spoil in SPOILERS for face in faces]

@@ -1,6 +1,7 @@
 """The face networks: a detector, an encoder, and that encoder's figures."""
 
 import hashlib
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 
 from nearspan.core import fitted
 from nearspan.core.arrays import Floats, unit
-from nearspan.faces.networks.bank import spoiled_regions
-from nearspan.faces.networks.encoder import USUAL_SCALING, Encoder
+from nearspan.faces.networks.bank import sharp_regions, spoiled_regions
+from nearspan.faces.networks.encoder import Encoder
 from nearspan.faces.networks.figures import SFACE_FIGURES, Figures
+from nearspan.faces.networks.input_form import scaling_of
 from nearspan.faces.networks.yunet import YuNet
 from nearspan.faces.registration import NOMINAL_LANDMARKS
 from nearspan.networks.description import describe
@@ -24,7 +26,6 @@ from nearspan.schemas.networks import EncoderDescription, EncoderFigures, Networ
 FIGURES = "encoder.json"
 # Raise it when a change to the code moves the embeddings, so that stored ones are computed again.
 EMBEDDING_VERSION = 1
-USUAL_DEVIATION = 0.145  # of strangers' cosines: a MobileFaceNet's on LFW. Larger networks have less.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +48,13 @@ class Networks:
         # An earlier `fetch` wrote its assumptions about SFace into the folder, and today's are better.
         known = (written, SFACE_FIGURES) if written and written.measured else (SFACE_FIGURES, written)
         figures = next((one for one in known if one and one.encoder_sha256 == encoder_file.sha256), None)
-        encoder = Encoder(encoder_file, figures.scaling if figures else USUAL_SCALING)
         # A known checksum vouches for a file, and saves loading it.
         if detector.file.sha256 != YUNET.sha256:
             detector.check()
         if figures is None:
-            encoder.check()
-        return cls(root, detector, encoder, figures)
+            # Its session ends here, since a server may yet fork.
+            (trial := Encoder(encoder_file)).check()
+        return cls(root, detector, Encoder(encoder_file, figures.scaling if figures else scaling_of(trial)), figures)
 
     @property
     def fingerprint(self) -> str:
@@ -74,7 +75,12 @@ class Networks:
     @cached_property
     def bank(self) -> NDArray[np.float32]:
         """The embeddings, for matching, of the spoiled faces."""
-        return np.array([self.for_matching(self.encoder.embed(face, NOMINAL_LANDMARKS)) for face in spoiled_regions()])
+        return self._embedded(spoiled_regions())
+
+    @cached_property
+    def drawings(self) -> NDArray[np.float32]:
+        """Those of the same faces before they were spoiled."""
+        return self._embedded(sharp_regions())
 
     @cached_property
     def bank_cosine(self) -> float:
@@ -85,11 +91,15 @@ class Networks:
         """The mean and the deviation of the cosines between good photos of different people.
 
         Without figures, the bank shows the mean: a direction that all embeddings share draws its faces together too.
+        The deviation is what people's likeness gives, with what chance gives vectors of this length.
         """
         if figures := self.matching_figures:
             return figures.impostor_mean, figures.impostor_deviation
         room = min((1 - self.bank_cosine) / (1 - fitted.BANK_COSINE), 1)
-        return 1 - room, USUAL_DEVIATION * room
+        return 1 - room, math.hypot(fitted.LOOK_ALIKE_DEVIATION, self.bank.shape[1] ** -0.5) * room
+
+    def _embedded(self, regions: list[NDArray[np.uint8]]) -> NDArray[np.float32]:
+        return np.array([self.for_matching(self.encoder.embed(region, NOMINAL_LANDMARKS)) for region in regions])
 
     @cached_property
     def _shared(self) -> NDArray[np.float32] | None:
