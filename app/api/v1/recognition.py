@@ -19,7 +19,7 @@ from app.services.recognition.probes import Sources
 from app.services.recognition.questions import Question, Seen
 from app.services.recognition.recognition import Recognition
 from app.services.recognition.stopwatch import Stopwatch
-from app.services.sightings.recorder import Passage
+from app.services.sightings.recorder import Occasion
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound
 from nearspan.schemas.recognition import Classified, Verified
 
@@ -71,13 +71,15 @@ async def classify(call: InGallery) -> Response:
     With `source`, a gallery that keeps sightings records each result that has candidates.
     """
     options = read_query(call, ClassifyQuery)
-    question, passage = Question(**{name: getattr(options, name) for name in QUESTION_FIELDS}), options.passage()
+    question, occasion = Question(**{name: getattr(options, name) for name in QUESTION_FIELDS}), options.occasion()
     async with probes.read(call) as sent:
-        return answer(await classify_probes(call, sent.probes, question, passage))
+        return answer(await classify_probes(call, sent.probes, question, occasion))
 
 
-async def classify_probes(call: Call, sent: Sources, question: Question, passage: Passage | None = None) -> Classified:
-    classified, recorded = await _ask(call, Recognition.classify, sent, question, passage)
+async def classify_probes(
+    call: Call, sent: Sources, question: Question, occasion: Occasion | None = None
+) -> Classified:
+    classified, recorded = await _ask(call, Recognition.classify, sent, question, occasion)
     if recorded:
         classified = replace(classified, results=[replace(r, recorded=bool(r.candidates)) for r in classified.results])
     call.context.metrics.count_probes(
@@ -104,20 +106,20 @@ async def verify(call: InGallery, subject: probes.InQuery = None) -> Verified:
     """
     options = read_query(call, MatchQuery)
     question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
-    passage = options.passage()
+    occasion = options.occasion()
     async with probes.read(call, "subject") as sent:
-        return await verify_probes(call, sent.probes, question, sent.subject(subject), passage)
+        return await verify_probes(call, sent.probes, question, sent.subject(subject), occasion)
 
 
 async def verify_probes(
-    call: Call, sent: Sources, question: Question, subject: str, passage: Passage | None = None
+    call: Call, sent: Sources, question: Question, subject: str, occasion: Occasion | None = None
 ) -> Verified:
-    verified, recorded = await _ask(call, partial(Recognition.verify, name=subject), sent, question, passage)
+    verified, recorded = await _ask(call, partial(Recognition.verify, name=subject), sent, question, occasion)
     return replace(verified, recorded=True) if recorded else verified
 
 
 async def _ask(
-    call: Call, work: Callable[..., T], sent: Sources, question: Question, passage: Passage | None
+    call: Call, work: Callable[..., T], sent: Sources, question: Question, occasion: Occasion | None
 ) -> tuple[T, bool]:
     """The answer, and whether it was recorded."""
     seen: list[Seen] = []
@@ -125,4 +127,4 @@ async def _ask(
     asked = (call.key, gallery, sent, question, watch, seen)
     result = await call.compute(work, call.services.recognition, *asked)
     call.context.metrics.time_stages(watch.laps)
-    return result, passage is not None and await call.services.recording.record(gallery, passage, seen)
+    return result, occasion is not None and await call.services.recording.record(gallery, occasion, seen)

@@ -21,7 +21,7 @@ from app.api.operations import file_answer, operation
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.errors import Busy, GalleryNotFound
 from app.services.sightings.history import Period
-from app.services.sightings.recorder import Passage, source_name
+from app.services.sightings.recorder import Occasion, source_name
 from app.services.sightings.times import parse_time, zone_named
 from app.storage.records import number_in
 from app.storage.sightings import LONGEST_SECONDS
@@ -59,7 +59,7 @@ class SourceQuery(BaseModel):
     first_seen: str | None = Field(None, description=f"When the probes were taken, if not just now. {TIME}")
     last_seen: str | None = Field(None, description="When the last of them was. By default, `first_seen`.")
 
-    def passage(self) -> Passage | None:
+    def occasion(self) -> Occasion | None:
         if self.source is None:
             if self.first_seen or self.last_seen:
                 raise InvalidRequest("first_seen and last_seen are the times of a sighting. Add its `source`.")
@@ -67,10 +67,10 @@ class SourceQuery(BaseModel):
         source, given = source_name(self.source), (("first_seen", self.first_seen), ("last_seen", self.last_seen))
         if not (times := [parse_time(field, text, None) for field, text in given if text is not None]):
             now = round(time.time(), 3)
-            return Passage(source, now, now, is_live=True)
+            return Occasion(source, now, now, is_live=True)
         if not 0 <= times[-1] - times[0] <= LONGEST_SECONDS:
             raise InvalidRequest("last_seen: It must be no earlier than first_seen, and at most a day later.")
-        return Passage(source, times[0], times[-1], is_live=False)
+        return Occasion(source, times[0], times[-1], is_live=False)
 
 
 async def _period(

@@ -43,7 +43,7 @@ def source_name(text: str) -> str:
     return name
 
 
-class Passage(NamedTuple):
+class Occasion(NamedTuple):
     """Where and when a request's probes were seen."""
 
     source: str
@@ -61,19 +61,19 @@ class Recorder:
     _added: threading.Event = field(default_factory=threading.Event)
     _settling: threading.Lock = field(default_factory=threading.Lock)
 
-    async def record(self, gallery: Gallery, passage: Passage, answers: Sequence[Seen]) -> bool:
+    async def record(self, gallery: Gallery, occasion: Occasion, answers: Sequence[Seen]) -> bool:
         """False where the gallery keeps no sightings, or none as old as these."""
-        if not answers or passage.last_seen < gallery.sightings_cutoff:
+        if not answers or occasion.last_seen < gallery.sightings_cutoff:
             return False
-        if passage.last_seen > time.time() + MOST_AHEAD_SECONDS:
+        if occasion.last_seen > time.time() + MOST_AHEAD_SECONDS:
             raise InvalidRequest("first_seen, last_seen: That time has not come yet. Check both machines' clocks.")
-        entries = [InboxEntry(gallery.id, answer.subject_id, *passage[:-1], answer.score) for answer in answers]
+        entries = [InboxEntry(gallery.id, answer.subject_id, *occasion[:-1], answer.score) for answer in answers]
         faces = [_typical(answer.stranger) for answer in answers]
         if any(faces) and gallery.keep_unknown_faces:
             entries = [
                 one._replace(face=pack_face(face) if face else None) for one, face in zip(entries, faces, strict=True)
             ]
-        elif any(faces) and passage.is_live:
+        elif any(faces) and occasion.is_live:
             entries = self.recent_strangers.follow(entries, [_embedding(face) for face in faces])
         await self.inbox.add(entries)
         if not self._added.is_set():
