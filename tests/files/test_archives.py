@@ -199,11 +199,16 @@ def test_a_small_tar_that_claims_gigabytes_is_refused_from_the_header(type):
 
 
 @pytest.mark.parametrize("packer", PACKERS)
-def test_a_mutated_archive_gives_files_or_a_problem(packer):
+def test_a_mutated_archive_gives_a_problem_or_files_that_its_checksums_vouch_for(packer):
     data, chance = PACKERS[packer]({**CLEAN, "ann/notes": b"hi"}), np.random.default_rng(0)
+    has_checksums, read = not data[257:].startswith(b"ustar"), 0  # A plain tar checks only its headers.
     for _ in range(300):
         try:
             with opened(mutated(data, chance)) as archive:
-                assert all(len(content) <= MIB for _, content in gallery_of(archive))
+                contents = {content for _, content in gallery_of(archive)}
         except NearspanError as error:
             assert status_of(error) in (413, 415, 422)
+        else:
+            read += 1
+            assert contents <= {*CLEAN.values(), b"hi"} or not has_checksums
+    assert 0 < read < 300
