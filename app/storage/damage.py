@@ -27,7 +27,7 @@ def find(blobs: Blobs, connection: Connection, named: set[str]) -> dict[str, str
     """What is wrong with each of the named blobs that is not as it was written. It reads them all."""
     sizes = blobs.sizes()
     faults = dict.fromkeys(named - sizes.keys(), "is missing")
-    for pack, altered in _altered_samples(blobs, connection, set(faults)):
+    for pack, altered in _altered_samples(blobs, connection, named - faults.keys()):
         faults[pack] = f"is cut short or altered, in the samples {altered[0]} to {altered[-1]}"
     for file in connection.scalars(select(tables.models.c.file)):
         if file not in faults and not _is_whole_zip(blobs, file):
@@ -41,13 +41,13 @@ def describe(faults: dict[str, str], folder: str) -> str:
     return "; ".join(lines) + (f"; and {more:,} more files are damaged." if more else ".")
 
 
-def _altered_samples(blobs: Blobs, connection: Connection, missing: set[str]) -> Iterator[tuple[str, list[str]]]:
+def _altered_samples(blobs: Blobs, connection: Connection, present: set[str]) -> Iterator[tuple[str, list[str]]]:
     samples = tables.samples
     # Only columns that every catalogue has: a backup is checked as it is, with no migration.
     needed = (samples.c[name] for name in Sample._fields if name not in Sample._field_defaults)
     query = select(*samples.c["gallery_id", "content_digest"], *needed)
     for pack, rows in groupby(connection.execute(query.order_by(samples.c.gallery_id, samples.c.id)), lambda r: r.pack):
-        if pack in missing:
+        if pack not in present:
             continue
         altered = []
         with blobs.on_disk(pack) as file:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, Table, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from app.errors import GalleryExists, GalleryNotFound
@@ -108,9 +108,9 @@ def with_sightings(connection: Connection) -> list[Gallery]:
     return [Gallery(*row) for row in connection.execute(query)]
 
 
-def purge(connection: Connection, gallery_id: int) -> None:
-    """Remove all that a deleted gallery holds."""
-    for table in tables.CONTENTS:
+def purge(connection: Connection, gallery_id: int, parts: Sequence[Table]) -> None:
+    """Remove a deleted gallery's rows from these tables."""
+    for table in parts:
         connection.execute(delete(table).where(table.c.gallery_id == gallery_id))
 
 

@@ -259,4 +259,5 @@ inbox = Table(
     Column("face", Text),
 )
 
-CONTENTS = (samples, packs, subjects, models, sightings, visitor_pictures)  # What goes with its gallery.
+# What goes with its gallery: the rows that name its files, and the others.
+FILES, CONTENTS = (packs, models, visitor_pictures), (samples, subjects, sightings)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tests.support.folders import flip_a_byte, holding, query, strays
-from tests.support.pictures import archive_of
+from tests.support.pictures import archive_of, npy, zipped
 from tests.support.server import Server, ok, problem, wait_until
 from tests.support.sightings import keep, listed, recording, see
 
@@ -16,7 +16,7 @@ from tests.support.sightings import keep, listed, recording, see
 def small_disk(tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=12m", "tmpfs", disk], capture_output=True).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", disk], capture_output=True).returncode:
         pytest.skip("mounting a small disk needs root on Linux")
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
@@ -24,7 +24,7 @@ def small_disk(tmp_path):
 
 def fill(disk):
     with pytest.raises(OSError, match="No space"), (disk / "filler").open("ab", buffering=0) as filler:
-        for _ in range(4096):
+        for _ in range(9000):
             filler.write(bytes(4096))
 
 
@@ -69,9 +69,23 @@ def test_nothing_but_a_deletion_can_use_the_reserve_of_a_full_disk(tmp_path, sma
 
 
 @pytest.mark.slow
+def test_deleting_a_gallery_whose_rows_outgrow_the_reserve_makes_room(tmp_path, small_disk):
+    with Server(tmp_path, env={"NEARSPAN_DATA_DIR": str(small_disk / "data")}) as server:
+        gallery = server.api.gallery("vector")
+        ok(gallery.load(zipped({"a/all.npy": npy(np.random.default_rng(0).random((16_000, 96), np.float32))})))
+        gallery.settle()
+        query(small_disk / "data", "PRAGMA wal_checkpoint(TRUNCATE)")
+        fill(small_disk)
+        ok(server.api.delete(gallery.path), 204)
+        wait_until(lambda: not query(small_disk / "data", "SELECT 1 FROM galleries"), what="the erasure")
+        server.api.gallery("vector", 2)
+
+
+@pytest.mark.slow
 def test_sightings_that_fill_a_disk_can_be_read_and_deleted(tmp_path, small_disk):
     with Server(tmp_path, env={"NEARSPAN_DATA_DIR": str(small_disk / "data")}) as server:
         gallery, answered = recording(server.api), 0
+        (small_disk / "filler").write_bytes(bytes(20 * 2**20))
         while (answer := gallery.classify(90, range(200), source=f"{answered:0200}")).status_code == 200:
             answered += 200
             for door in range(20):

@@ -16,7 +16,7 @@ from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.trainer import Training
 from app.services.models.trim import trim
-from app.storage import audit, galleries, jobs, keys, models, packs, samples, sightings, subjects
+from app.storage import audit, galleries, jobs, keys, models, packs, samples, sightings, subjects, tables
 from app.storage.records import Gallery, Job, Key, Sample, Subject
 from app.storage.store import ROWS_IN_RESERVE, Store
 
@@ -136,14 +136,11 @@ class Erasure:
             for job in jobs.tainted(connection, gallery_id):
                 _blank(connection, job)
             neighbours = jobs.probed_with(connection, gallery_id)
-            live = gallery if gallery and gallery.name else None
-            if live is None:
-                galleries.purge(connection, gallery_id)
         try:
-            if live:
+            if gallery and gallery.name:
                 self._replace_tainted(run)
-            else:  # All of it is to go, even what an older catalogue has lost track of.
-                self.store.blobs.delete(self.store.unaccounted(gallery_id))
+            else:
+                self._purge(gallery_id)
         finally:  # Even while no successor can be trained, the pixels and the names go.
             # An evaluation keeps its files with the gallery that it trained on, which may be another.
             for owner in {gallery_id, *neighbours}:
@@ -157,6 +154,14 @@ class Erasure:
                     galleries.forget(connection, gallery_id)
                 else:
                     galleries.change(connection, gallery, erasure_pending=False)
+
+    def _purge(self, gallery_id: int) -> None:
+        """Files go first, since a full disk needs their room to delete the other rows."""
+        for parts in (tables.FILES, tables.CONTENTS):
+            with self.store.database.write() as connection:
+                galleries.purge(connection, gallery_id, parts)
+            self.store.sweep(gallery_id, wait=True)
+        self.store.blobs.delete(self.store.unaccounted(gallery_id))  # What an older catalogue has lost track of.
 
     def _replace_tainted(self, run: Run) -> None:
         gallery_id = run.job.gallery_id
