@@ -26,8 +26,9 @@ from nearspan.errors import (
     WrongShape,
 )
 from nearspan.faces.finder import USUAL_FOLDER, finder_in
-from nearspan.files.model_files import json_array, json_of, read_model, write_model
+from nearspan.files.model_files import FORMAT, FORMAT_ARRAY, json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
+from nearspan.index.format_2 import upgraded
 from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
 from nearspan.index.pairs import preparer
 from nearspan.index.rows import with_room
@@ -37,7 +38,7 @@ from nearspan.recipes.kinds import MODALITIES, Faces, Modality, Source, modality
 from nearspan.recipes.resolution import check_rate, check_values, resolve
 from nearspan.samples.batches import Batch, LabelledRegion, gathered
 from nearspan.samples.regions import Region, Shape, check_fits, typical_shape
-from nearspan.scoring.normalisation import LOWEST_SCORE
+from nearspan.scoring.impostors import LOWEST_SCORE
 from nearspan.training.fused import train_fused
 from nearspan.training.quality import Quality
 from nearspan.training.trainer import Progress, stage, unheard
@@ -147,10 +148,10 @@ class Recognizer:
         if not regions:
             raise next((one.reason for one, _ in found if one.reason), InvalidRequest("Give at least one frame."))
         threshold = self._threshold(false_match_rate, len(regions), verify=True)
-        inputs = self.inputs(regions)
-        score = float(self.index.verify(inputs, label, True, threshold)[0])
-        if score >= threshold and self._are_mixed(inputs, len(regions), label, score, threshold):
-            return Decision(False, float(self.index.verify(inputs, label).min()), threshold)
+        probes = self.probes(regions)
+        score = float(self.index.verify(probes, label, True, threshold)[0])
+        if score >= threshold and self._are_mixed(probes, len(regions), label, score, threshold):
+            return Decision(False, float(self.index.verify(probes, label).min()), threshold)
         return Decision(score >= threshold, score, threshold)
 
     def enroll(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
@@ -191,10 +192,12 @@ class Recognizer:
     def load(cls, file: File, modality: Modality | None = None, *, networks: Folder | None = USUAL_FOLDER) -> Self:
         with _opened(file, "rb") as opened:
             arrays = read_model(opened)
-            index, about = index_from_arrays(arrays), json_of(arrays["recognizer"])
-            learned_from = arrays["learned_from"]
-        recognizer = cls(modality or index.recipe.kind, networks=networks, **vars(Choices.from_json(about["choices"])))
-        recognizer.modality, usual = modality_for(index.recipe.networks, recognizer.modality), about["usual_landmarks"]
+            recipe, about = Recipe.from_json(json_of(arrays["header"])["recipe"]), json_of(arrays["recognizer"])
+            recognizer = cls(modality or recipe.kind, networks=networks, **vars(Choices.from_json(about["choices"])))
+            recognizer.modality, usual = modality_for(recipe.networks, recognizer.modality), about["usual_landmarks"]
+            if arrays[FORMAT_ARRAY] != FORMAT:
+                arrays = upgraded(arrays, recognizer.modality.finder.networks)
+            index, learned_from = index_from_arrays(arrays), arrays["learned_from"]
         recognizer.analyser = Analyser.of(recognizer.modality, index.recipe, usual and np.array(usual, np.float32))
         recognizer._index, recognizer.shape = index, tuple(about["shape"])
         recognizer.learned_from, recognizer._kept = learned_from, None
@@ -265,9 +268,9 @@ class Recognizer:
         if len(ids) or len(removed):
             self.index.update(removed, ids, labels, values)
 
-    def inputs(self, regions: Sequence[Region]) -> Any:
+    def probes(self, regions: Sequence[Region]) -> Any:
         """Regions as the index takes them."""
-        return self.index.inputs(regions, self.analyser)
+        return self.index.probes(regions, self.analyser)
 
     def aligned(self, region: Region) -> Region:
         """A region as features of its picture take it."""
@@ -288,19 +291,19 @@ class Recognizer:
     def _answers(self, regions: Sequence[Region], top_k: int, threshold: float, combine: bool) -> list[Answer]:
         if not regions or not self.index.subjects:
             return [Answer(None, []) for _ in regions]
-        answers, inputs = [], self.inputs(regions)
-        found = self.index.search(inputs, top_k, combine, threshold)
+        answers, probes = [], self.probes(regions)
+        found = self.index.search(probes, top_k, combine, threshold)
         for row in zip(*(column.tolist() for column in found), strict=True):
             matches = [Match(self.names[label], label, *rest) for label, *rest in zip(*row, strict=True)]
             answers.append(Answer(matches[0].subject if matches[0].score >= threshold else None, matches))
-        if combine and self._are_mixed(inputs, len(regions), *answers[0].matches[0][1:3], threshold):
+        if combine and self._are_mixed(probes, len(regions), *answers[0].matches[0][1:3], threshold):
             reason = "The frames do not all show the same subject. Combine only the frames of one, or send them singly."
             return [Answer(None, [], MixedFrames(reason))]
         return answers
 
-    def _are_mixed(self, inputs: Any, frames: int, label: int, score: float, threshold: float) -> bool:
+    def _are_mixed(self, probes: Any, frames: int, label: int, score: float, threshold: float) -> bool:
         """A false match rate of 1 asks for the best subject, whatever the frames show."""
-        return frames > 1 and threshold > LOWEST_SCORE and are_mixed(self.index, inputs, label, score, threshold)
+        return frames > 1 and threshold > LOWEST_SCORE and are_mixed(self.index, probes, label, score, threshold)
 
     def _label(self, name: Name) -> int:
         label = self.names.label_of(name)

@@ -5,19 +5,19 @@ import orjson
 
 from nearspan.faces import Analysis
 
-LAID_OUT = ("finder", "landmarks", "embedding", "blur")
-FIXED_VALUES = 11  # Five landmarks, and the blur.
+LAID_OUT = ("finder", "landmarks", "embedding")
+FIXED_VALUES = 11  # Five landmarks, and a value that is no longer used.
 # Half precision moves a cosine by under a thousandth.
 FIXED_TYPE, EMBEDDING_TYPE = np.dtype("<f4"), np.dtype("<f2")
 
 
 def packed(analysis: Analysis | None) -> bytes:
-    """The finder's name, any further fields as JSON, a zero byte, the landmarks, the blur, any embedding."""
+    """The finder's name, any further fields as JSON, a zero byte, the landmarks, a zero, any embedding."""
     if analysis is None:
         return b""
     further = {name: value for name, value in vars(analysis).items() if name not in LAID_OUT}
     head = analysis.finder.encode() + b"\n" + orjson.dumps(further, option=orjson.OPT_SERIALIZE_NUMPY)
-    fixed = np.append(analysis.landmarks, analysis.blur).astype(FIXED_TYPE).tobytes()
+    fixed = np.append(analysis.landmarks, 0).astype(FIXED_TYPE).tobytes()
     embedding = b"" if analysis.embedding is None else analysis.embedding.astype(EMBEDDING_TYPE).tobytes()
     return head + b"\0" + fixed + embedding
 
@@ -32,6 +32,5 @@ def unpacked(data: bytes) -> Analysis:
         finder=finder,
         landmarks=fixed[:-1].reshape(-1, 2),
         embedding=embedding if len(embedding) else None,
-        blur=float(fixed[-1]),
         **orjson.loads(further or "{}"),
     )

@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.core.arrays import Floats, Ints
+from nearspan.core.arrays import Floats, Ints, starts_of
 from nearspan.core.recipe import Recipe
 from nearspan.core.stages import Stage
 
@@ -37,6 +37,10 @@ class Classifier(Stage):
     def templates(self, samples: Floats, counts: Ints, copies: int) -> Floats:
         """What probes are compared with, for samples (rows, blocks, dims) that lie subject after subject."""
         return samples
+
+    def subject_flaws(self, flaws: Floats, counts: Ints) -> Floats:
+        """Each subject's, from their samples' (rows, ...): the worst, since a probe may match that sample."""
+        return np.maximum.reduceat(flaws, starts_of(counts))
 
     def subject_errors(self, samples: Floats, probes: Floats) -> Floats:
         """The squared error (n,), from 0 to 1, of probes (n, dims) against one subject's samples (count, dims)."""

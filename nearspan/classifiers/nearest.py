@@ -34,3 +34,6 @@ class NearestMean(NearestNeighbour, name="mean"):
         if used:
             templates[:used] = np.repeat(unit(np.add.reduceat(samples[:used], starts_of(counts))), counts, axis=0)
         return templates
+
+    def subject_flaws(self, flaws: Floats, counts: Ints) -> Floats:
+        return (np.add.reduceat(flaws, starts_of(counts)).T / counts).T.astype(np.float32)

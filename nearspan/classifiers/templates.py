@@ -18,14 +18,11 @@ class TemplateTable:
     templates: Floats
     starts: Ints
     counts: Ints
-    row_oddness: Floats | None = None  # (rows, blocks, cues), of the samples that the templates were made from
 
     def of(self, subjects: Ints) -> "TemplateTable":
         """A copy that holds only these subjects."""
         counts = self.counts[subjects]
-        rows = spans(self.starts[subjects], counts)
-        oddness = None if self.row_oddness is None else self.row_oddness[rows]
-        return TemplateTable(self.templates[rows], starts_of(counts), counts, oddness)
+        return TemplateTable(self.templates[spans(self.starts[subjects], counts)], starts_of(counts), counts)
 
     def products(self, probes: Floats) -> Floats:
         """Of probes (blocks, n, dims) with every row: (blocks, n, rows)."""
@@ -38,14 +35,6 @@ class TemplateTable:
         if operation is np.add and values.size > FEW_VALUES and self._ones is not None:
             return (values.reshape(-1, len(self._ones)) @ self._ones).reshape(*values.shape[:-1], -1)
         return operation.reduceat(values, self._packed_starts, axis=-1)
-
-    @cached_property
-    def oddness(self) -> Floats | None:
-        """(subjects, blocks, cues): the most of any of a subject's samples, since a probe may match that one."""
-        if self.row_oddness is None:
-            return None
-        rows = self.row_oddness if self._rows is None else self.row_oddness[self._rows]
-        return np.maximum.reduceat(rows, self._packed_starts, axis=0)
 
     @cached_property
     def dictionaries(self) -> list[Dictionary]:

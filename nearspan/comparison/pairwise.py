@@ -17,7 +17,6 @@ from nearspan.recipes.kinds import Modality, Source
 from nearspan.recognizer import Recognizer, called, modality_of
 from nearspan.samples.batches import LabelledRegion
 from nearspan.samples.regions import Region, Shape
-from nearspan.scoring.normalisation import Similarities
 
 
 def compare(
@@ -43,16 +42,16 @@ class Comparator:
         """(probes, references): each pair's score less the threshold, so from zero up they show one subject."""
         one = self._gallery_of(references[0])
         index = one.index
-        if isinstance(index, Index) and not index.pipeline.projection.projects and not index.recipe.centre:
+        if isinstance(index, Index) and not index.pipeline.has_learning:
             # Nothing has been learned from the first reference, so each region need be described only once.
             others = map(LabelledRegion, count(1), count(1), references[1:])
             one.update([one.projected(others, len(references) - 1)] if len(references) > 1 else [])
-            pairs = index.pipeline.similarities(index.matcher.table, index.pipeline.project_probes(one.inputs(probes)))
-            alone = (pairs - index.matcher.offsets).reshape(-1, 1)
-            scores = index.normalisation.scores(Similarities(alone, alone)).reshape(pairs.shape)
+            probed, matcher = one.probes(probes).projected, index.matcher
+            pairs = index.pipeline.similarities(matcher.table, probed["blocks"]) - matcher.offsets
+            scores = index.impostors.pair_scores(pairs, probed["flaws"] @ matcher.flaws.T)
         else:
             galleries = map(self._gallery_of, references)
-            scores = np.stack([each.index.verify(each.inputs(probes), 0) for each in galleries], axis=1)
+            scores = np.stack([each.index.verify(each.probes(probes), 0) for each in galleries], axis=1)
         return scores - index.threshold(rate, verify=True)
 
     def compare(self, first: Source, second: Source, rate: float = 0.01, labels: Sequence[str] = ()) -> PairDecision:

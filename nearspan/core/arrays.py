@@ -70,3 +70,12 @@ def chunks(total: int, size: int) -> Iterator[slice]:
     """Slices of at most `size`, and at least one, that cover `range(total)`."""
     step = max(int(size), 1)
     return (slice(start, min(start + step, total)) for start in range(0, total, step))
+
+
+def records(**fields: Inputs) -> Inputs:
+    """Arrays of one length as one array, whose rows have these named fields."""
+    layout = [(name, values.dtype, values.shape[1:]) for name, values in fields.items()]
+    rows = np.empty(len(next(iter(fields.values()))), layout)
+    for name, values in fields.items():
+        rows[name] = values
+    return rows

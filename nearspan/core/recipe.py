@@ -1,5 +1,6 @@
-"""What a caller asks for, and the complete recipe that it means for one gallery. See `resolving`."""
+"""What a caller asks for, and the complete recipe that it means for one gallery. See `recipes.resolution`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
@@ -73,7 +74,16 @@ class EncoderFigures:
 
     mean: float
     deviation: float
-    cosines: tuple[tuple[float, float], ...]  # false match rates, each with the cosine that so many pairs reach
+
+    @property
+    def usual(self) -> float:
+        """The mean as a similarity, which is atanh of a cosine."""
+        return math.atanh(self.mean)
+
+    @property
+    def spread(self) -> float:
+        """The deviation of the similarities."""
+        return self.deviation / (1 - self.mean**2)
 
 
 @dataclass(frozen=True)
@@ -107,7 +117,7 @@ class Recipe:
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         fields = _with_size_as_tuple(stored)
         if figures := fields.get("encoder_figures"):
-            fields["encoder_figures"] = EncoderFigures(**{**figures, "cosines": tuple(map(tuple, figures["cosines"]))})
+            fields["encoder_figures"] = EncoderFigures(figures["mean"], figures["deviation"])
         if second := fields.get("fused_with"):
             fields["fused_with"] = cls.from_json(second)
         return cls(**fields)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nearspan.core.arrays import Floats, Inputs, Ints
-from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN, Recipe
+from nearspan.core.recipe import Recipe
 from nearspan.features import Feature
 from nearspan.index.fused import AnyIndex
 from nearspan.index.index import Index
 from nearspan.index.matcher import Matcher
 from nearspan.index.offsets import COHORT_SAMPLES
-from nearspan.recipes.pipeline import Pipeline
-from nearspan.scoring.normalisation import Normalisation, Similarities
+from nearspan.recipes.pipeline import Looks, Pipeline, shortened
+from nearspan.scoring.estimate import Evidence, estimate
+from nearspan.scoring.impostors import ImpostorModel, Similarities
 from nearspan.training.fused import train_fused
-from nearspan.training.priors import small_gallery_calibration
 from nearspan.training.trainer import Progress, Training, stage
 
 MOST_FEATURE_BYTES = 2**28
@@ -33,14 +33,14 @@ class Probes:
     _feature: Feature | None = None
     _described: Floats | None = None
 
-    def project(self, rows: Ints, pipeline: Pipeline) -> Floats:
+    def project(self, rows: Ints, pipeline: Pipeline) -> Inputs:
         if self.reused and self._feature is not pipeline.feature:
             self._feature, self._described = pipeline.feature, None
             if len(self.inputs) * pipeline.feature.probes(self.inputs[:1]).nbytes <= MOST_FEATURE_BYTES:
                 self._described = pipeline.feature.all_probes(self.inputs)
         if self._described is None:
             return pipeline.project_probes(self.inputs[rows])
-        return pipeline.project(self._described[rows], pipeline.feature.appearance(self.inputs[rows]))
+        return pipeline.project(self._described[rows], Looks.of(pipeline.feature, self.inputs[rows]))
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,10 @@ class Sweep:
     """
 
     def __init__(
-        self, dims: int, sizes: list[int], widest: Matcher, index: Index | None, normalisation: Normalisation
+        self, dims: int, sizes: list[int], widest: Matcher, index: Index | None, impostors: ImpostorModel
     ) -> None:
         self._dims, self._sizes, self._widest = dims, sizes, widest
-        self.index, self._normalisation = index, normalisation
+        self.index, self._impostors = index, impostors
         self._cut()
 
     @property
@@ -91,15 +91,15 @@ class Sweep:
         fitted_apart = self.index and self._own is not self._widest
         own = _compared(self._own, probes.project(rows, self._own.pipeline) if fitted_apart else projected)
         swept = {size: own if one is self._own else _compared(one, projected) for size, one in self._swept.items()}
-        return self._normalisation.scores(own), {size: found.best.argmax(1) for size, found in swept.items()}
+        return self._impostors.scores(own), {size: found.best.argmax(1) for size, found in swept.items()}
 
     def _cut(self) -> None:
         self._own = self.index.matcher if self.index else self._widest.truncated(self._dims)
         self._swept = {n: self._own if n == self._dims else self._widest.truncated(n) for n in self._sizes}
 
 
-def _compared(matcher: Matcher, probes: Floats) -> Similarities:
-    return matcher.compare(matcher.pipeline.shortened(probes[:, None], matcher.table.templates.shape[2]))
+def _compared(matcher: Matcher, probes: Inputs) -> Similarities:
+    return matcher.compare(shortened(probes, matcher.table.templates.shape[2])[:, None])
 
 
 def fit(
@@ -118,14 +118,15 @@ def fit(
     if sizes and sizes[-1] > (recipe.dims or 0):
         training.recipe = replace(recipe, dims=sizes[-1])
     widest = index.matcher if index and training.recipe is recipe else training.matcher()
-    normalisation = index.normalisation if index else _own_normalisation(widest.truncated(recipe.dims or 0), training)
-    return Sweep(recipe.dims or 0, sizes, widest, index, normalisation)
+    impostors = index.impostors if index else _rough_model(widest.truncated(recipe.dims or 0), training)
+    return Sweep(recipe.dims or 0, sizes, widest, index, impostors)
 
 
-def _own_normalisation(matcher: Matcher, training: Training) -> Normalisation:
+def _rough_model(matcher: Matcher, training: Training) -> ImpostorModel:
     """Puts probes' scores on one scale, for the rates that pool them. No threshold is drawn from it."""
-    subset = training.subset
-    if subset.subjects < FEWEST_SUBJECTS_TO_LEARN:
-        return small_gallery_calibration(matcher.pipeline, subset, [], [])[0]
-    some = subset.features[:: math.ceil(len(subset.features) / COHORT_SAMPLES), None, :1]
-    return Normalisation.measure([matcher.compare(matcher.pipeline.space.project(some))])
+    subset, columns = training.subset, np.unique(training.subset.labels)
+    some = np.arange(0, len(subset.labels), math.ceil(len(subset.labels) / COHORT_SAMPLES))
+    found = matcher.compare(matcher.pipeline.project(subset.features[some, :1], subset.looks.at(some))[:, None])
+    at, owners = matcher.rows.find(columns), columns.searchsorted(subset.labels[some])
+    strangers = np.where(owners[:, None] == np.arange(len(at)), np.nan, found.best[:, at])
+    return estimate(matcher.pipeline.prior, Evidence(strangers, found.shared[:, at], owners, None))[0]

@@ -13,7 +13,6 @@ from nearspan.faces.cascades.detector import CascadeDetector
 from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.flaws import flaws_of, is_poor
-from nearspan.faces.networks.blur import blur_of
 from nearspan.faces.networks.detector import NetworkDetector
 from nearspan.faces.networks.encoder import encoder_input
 from nearspan.faces.networks.face_networks import Networks
@@ -102,7 +101,7 @@ class FaceFinder:
         if embedding is None:
             embedding = self.networks.for_matching(self.networks.encoder.encode(face))
         flaws = flaws_of(embedding, self.networks, face).tolist()
-        return Analysis(self.name, landmarks, embedding, blur_of(embedding, self.networks), flaws)
+        return Analysis(self.name, landmarks, embedding, flaws)
 
 
 def finder_in(networks: Folder | None) -> FaceFinder:

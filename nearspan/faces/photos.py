@@ -49,8 +49,6 @@ class Analysis:
     """In the region's pixels."""
     embedding: NDArray[np.float32] | None = None
     """Of length one. None without networks."""
-    blur: float = 0.0
-    """How little of a person the embedding holds, from 0 to 1."""
     flaws: Sequence[float] | None = None
     """See `faces.flaws`. None without networks, and where an earlier version stored the analysis."""
 

@@ -1,6 +1,6 @@
 """What is measured in a region: pixels, the nearest orthogonal matrix, texture, or a network's embedding."""
 
-from nearspan.features.feature import Feature, Framing, PictureFeature, Prior
+from nearspan.features.feature import Feature, Framing, PictureFeature
 from nearspan.features.network import Embedding
 from nearspan.features.nom import NearestOrthogonal
 from nearspan.features.pixels import Pixels, Vectors
@@ -13,7 +13,6 @@ __all__ = [
     "NearestOrthogonal",
     "PictureFeature",
     "Pixels",
-    "Prior",
     "Texture",
     "Vectors",
 ]

@@ -35,7 +35,7 @@ DEVIATIONS_PER_MEDIAN = 1.48  # of a normal distribution
 # Of ln(fine detail / coarse detail): 99 in 100 genuine pairs are not both softer than their gallery by this much.
 USUAL_SOFTNESS = 0.14
 CUE_WEIGHTS = 0.25, 1, 1  # Odd brightness is as often a person's own hair or skin.
-CUES = 4  # brightness, contrast, lines, blur
+DISTRUSTED = 0.07  # A block of which this share is odd in both of two pictures keeps 1 / e of its weight.
 
 
 class Appearance:
@@ -104,19 +104,27 @@ class UsualAppearance:
         return cls(np.stack([median, deviations]))
 
     def oddness(self, appearances: Floats, cells: Floats) -> Floats:
-        """(n, blocks, CUES), for blocks with these shares of the cells.
-
-        The first three are the share of a block that is odd by that cue, weighted. The last is how much softer
-        the picture is than the gallery's are.
-        """
+        """(n, blocks, cues): the share of each block that is odd in brightness, contrast and lines, weighted."""
         (median, deviation), n = self.values, len(appearances)
         off = ((appearances - median)[:, :-1] / deviation[:-1]).reshape(n, MAPS, -1)
         off[:, 2] = np.maximum(np.hypot(off[:, 2], off[:, 3]) - LINE_ALLOWANCE, 0)
         odd = np.clip((np.abs(off[:, :3]) - ODD_FROM) / (ODD_AT - ODD_FROM), 0, 1)
-        oddness = np.empty((n, len(cells), CUES), np.float32)
-        oddness[..., :-1] = cells @ odd.mT * CUE_WEIGHTS
-        oddness[..., -1] = np.maximum(median[-1] - appearances[:, -1:] - USUAL_SOFTNESS, 0)
-        return oddness
+        return (cells @ odd.mT * CUE_WEIGHTS).astype(np.float32)
+
+    def softness(self, appearances: Floats) -> Floats:
+        """(n, 1): the root of how much softer each picture is than the gallery's, so that two multiply to that."""
+        return np.sqrt(np.maximum(self.values[0, -1] - appearances[:, -1:] - USUAL_SOFTNESS, 0))
+
+
+def without_covers(logs: Floats, weights: Floats, layers: Floats, probes: Floats, subjects: Floats) -> Floats:
+    """The mean of log errors (n, subjects, blocks), as if the blocks that are odd in both pictures were like the rest.
+
+    A member's match hardly changes, since the rest of the face bears it out. A stranger's rested on those blocks.
+    `probes` and `subjects` are their oddness. Each layer keeps its weight, since their errors have different scales.
+    """
+    both = np.minimum(probes[:, None], subjects).sum(3)
+    trust = weights * (np.exp(-np.square(both / DISTRUSTED)) + LEAST_POWER)
+    return ((trust * logs) @ layers / (trust @ layers)) @ (weights @ layers)
 
 
 def _blur(size: int, sigma: float, stride: int = 1) -> Floats:

@@ -6,11 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Inputs, chunks
+from nearspan.core.prior import Prior
 from nearspan.core.recipe import Preset
 from nearspan.features.appearance import Appearance, Patch
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
-from nearspan.features.feature import Framing, Lead, Prior
+from nearspan.features.feature import Framing
 from nearspan.features.filters import gabor_matrix
 from nearspan.features.texture import Texture
 
@@ -32,7 +34,6 @@ class Layer:
     block_cells: tuple[int, int]
     shift: float  # how far a probe's block may move
     weight: float
-    impostor_log: float  # the usual log error of a stranger's block against a few samples, unprojected
     folded: bool = False  # whether the right half is mirrored onto the left, which cancels much of a turned head
 
 
@@ -42,7 +43,6 @@ class FaceLayout:
 
     layers: tuple[Layer, ...]
     mirrored: bool  # whether a sample's mirror image counts as another sample
-    prior: Prior
 
     @property
     def length(self) -> int:
@@ -69,41 +69,19 @@ class FaceLayout:
 # alone 55% and 97%.
 CROPS = FaceLayout(
     (
-        Layer(Edges, 2, 0.6, (5, 3), (8, 9), shift=1.15, weight=1.0, impostor_log=-0.15),
-        Layer(Grain, 5, 1.7, (4, 3), (3, 4), shift=2.0, weight=0.35, impostor_log=-0.6),
-        Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, impostor_log=-0.9, folded=True),
+        Layer(Edges, 2, 0.6, (5, 3), (8, 9), shift=1.15, weight=1.0),
+        Layer(Grain, 5, 1.7, (4, 3), (3, 4), shift=2.0, weight=0.35),
+        Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, folded=True),
     ),
     mirrored=False,
-    # One impostor in 100 reaches a similarity of 0.59 on ORL and 0.69 on Yale B, but 0.86 on CUHK's studio photos.
-    # In galleries of two to eight, that one leads the usual by 0.17 to 0.21 on the first two and by 0.25 on the last.
-    prior=Prior(
-        mean=0.47,
-        spread=0.085,
-        tail=0.7,
-        size_offset=0.11,
-        own_share=0.55,
-        most_rise=0.21,
-        lead=Lead(0.22, 0.26, 0.15, 0.17),
-    ),
 )
 # Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
 PHOTOS = FaceLayout(
     (
-        Layer(Edges, 2, 0.6, (4, 2), (9, 16), shift=1.3, weight=1.0, impostor_log=-0.17),
-        Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9, impostor_log=-0.7),
+        Layer(Edges, 2, 0.6, (4, 2), (9, 16), shift=1.3, weight=1.0),
+        Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9),
     ),
     mirrored=True,
-    # The same is 0.65 on LFW, 0.74 on ORL in scenes and 0.98 on CUHK.
-    # The leads are 0.18, 0.23 and 0.28.
-    prior=Prior(
-        mean=0.5,
-        spread=0.1,
-        tail=0.65,
-        size_offset=0.11,
-        own_share=0.55,
-        most_rise=0.26,
-        lead=Lead(0.175, 0.29, 0.145, 0.2),
-    ),
 )
 
 
@@ -117,13 +95,13 @@ class FaceTexture(Texture):
     def __init__(self, framing: Framing) -> None:
         super().__init__(framing)
         layout, (width, height) = self.layout, self.size
-        self.prior, self._mirrored = layout.prior, layout.mirrored
+        self._mirrored = layout.mirrored
         self._makers: dict[Source, Edges | Grain] = {Edges: Edges(), Grain: Grain()}
         self._cutters = [Cutter(layer) for layer in layout.layers]
         weights = np.concatenate([np.full(cut.count, cut.layer.weight / cut.count) for cut in self._cutters])
         self.weights = (weights / weights.sum()).astype(np.float32)
         self.block_cells = np.stack([patch.cells() for cut in self._cutters for patch in cut.patches])
-        self.impostor_logs = np.concatenate([np.full(c.count, c.layer.impostor_log, np.float32) for c in self._cutters])
+        self.block_layers = np.repeat(np.eye(len(layout.layers), dtype="f"), [c.count for c in self._cutters], axis=0)
         self._appearance = Appearance()
         self._resampling = None
         if (width, height) != (WIDTH, HEIGHT):
@@ -162,9 +140,17 @@ class FaceTexture(Texture):
 class CropTexture(FaceTexture):
     layout = CROPS
 
+    @property
+    def prior(self) -> Prior:
+        return fitted.CROP_TEXTURE
+
 
 class PhotoTexture(FaceTexture):
     layout = PHOTOS
+
+    @property
+    def prior(self) -> Prior:
+        return fitted.PHOTO_TEXTURE
 
 
 class Cutter:

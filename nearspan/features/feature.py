@@ -1,7 +1,5 @@
 """The first stage: from a region to blocks of numbers."""
 
-import math
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -9,48 +7,15 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from nearspan import faces
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Inputs, chunks
+from nearspan.core.prior import Prior
 from nearspan.core.recipe import Size
 from nearspan.core.stages import Stage
 from nearspan.samples.regions import Region
 
 EQUALISED_FACE = 84, 100  # about the size that the face has in its region
 DESCRIBED_AT_ONCE = 8  # filter responses of so few pictures stay in the processor's cache
-
-
-@dataclass(frozen=True)
-class Lead:
-    """By how much a probe's best similarity must pass the usual one between a small gallery's subjects, at 1%.
-
-    It is `base` and `own_share` of the lead of the subjects' own samples, within `least` and `most`: the steadier the
-    camera and the pose, the further a lookalike gets. With no two samples of anyone to show that, it is `most`.
-    """
-
-    least: float
-    most: float
-    base: float
-    own_share: float
-    unsure: float = 0.03  # more, divided by the pairs of subjects that showed the usual similarity
-    spread: float = 0.06  # of one probe's similarities to strangers
-
-
-@dataclass(frozen=True)
-class Prior:
-    """Impostors' similarities, for a gallery that is too small to show them: features neither centred nor projected.
-
-    A similarity is atanh of the cosine between a probe and a subject's span. One subject's threshold at 1% is
-    `mean + 4 * tail * spread + size_offset * ln(samples)`, raised to `own_share` of the way from `mean` to the
-    similarity of the subject's own samples, but by no more than `most_rise`.
-    """
-
-    mean: float  # of an impostor against one sample, on the set where people look most alike
-    spread: float
-    size_offset: float = 0.05
-    own_share: float = 0.5
-    most_rise: float = math.inf
-    tail: float = 1.0  # how far impostors' scores reach, as a share of the longest tail seen on any set
-    lead: Lead | None = None  # what takes the place of all that from two subjects on
-    shared_mean: float = 0.0  # what `mean` may really be, where no second subject shows it
 
 
 class Framing(NamedTuple):
@@ -74,7 +39,6 @@ class Feature(Stage):
     shortest_side: ClassVar[int] = 4
     has_rank: ClassVar[bool] = False
     has_views: ClassVar[bool] = False
-    probes_differ: ClassVar[bool] = False  # whether even its plain view is not what a sample has
     described_at_once: ClassVar[int] = DESCRIBED_AT_ONCE
 
     coarse_views: int = 1  # how many leading views are matched against every subject
@@ -82,13 +46,17 @@ class Feature(Stage):
     blocks_move_alone: bool = False  # whether each block keeps its own best view
     least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
     weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
-    prior: Prior | None = None  # None where nothing is known of the inputs
-    # For a feature with an `appearance`: each block's shares of its cells, and an impostor's usual log error there.
+    # For a feature whose `appearance` shows covers: each block's shares of its cells, and its layer (blocks, layers).
     block_cells: Floats
-    impostor_logs: Floats
+    block_layers: Floats
 
     def __init__(self, framing: Framing) -> None:
         self.framing = framing
+
+    @property
+    def prior(self) -> Prior:
+        """How its impostors score before anything is learned."""
+        return fitted.UNKNOWN
 
     @classmethod
     def most_dims(cls, input_length: int) -> int:
@@ -113,6 +81,10 @@ class Feature(Stage):
 
     def appearance(self, inputs: Inputs) -> Floats:
         """(n, any): what the feature divides out, which shows where an input is unlike its gallery. Usually empty."""
+        return np.empty((len(inputs), 0), np.float32)
+
+    def flaws(self, inputs: Inputs) -> Floats:
+        """(n, any), zero for a good input. Two inputs are alike by the product of theirs, whoever they show."""
         return np.empty((len(inputs), 0), np.float32)
 
     def drifts(self, features: Floats) -> Floats | None:

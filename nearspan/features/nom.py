@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Inputs
-from nearspan.features.feature import Framing, PictureFeature, Prior
+from nearspan.core.prior import Prior
+from nearspan.features.feature import PictureFeature
 from nearspan.features.reconstruction import as_grey
 
 RANK_TOLERANCE = 1e-6
@@ -35,12 +37,11 @@ class NearestOrthogonal(PictureFeature, name="nom"):
 
     has_rank = True
 
-    def __init__(self, framing: Framing) -> None:
-        super().__init__(framing)
-        # Measured at 84 × 96 on Yale B, ORL, sketches and knuckles. The few directions that all faces share count
-        # for more, the fewer there are in all.
-        scale = 84 / min(*self.size, framing.rank or self.size[0])
-        self.prior = Prior(mean=0.05 * scale, spread=0.018 * scale, size_offset=0.012 * scale, own_share=0.5)
+    @property
+    def prior(self) -> Prior:
+        """Fitted at 84 × 96. The few directions that all faces share count for more, the fewer there are in all."""
+        scale = 84 / min(*self.size, self.framing.rank or self.size[0])
+        return Prior(*(scale * value for value in fitted.NOM))
 
     def describe(self, inputs: Inputs) -> Floats:
         return nearest_orthogonal(inputs, self.framing.rank)

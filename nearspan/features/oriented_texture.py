@@ -7,9 +7,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Inputs, unit
+from nearspan.core.prior import Prior
 from nearspan.core.recipe import Preset
-from nearspan.features.feature import Framing, Prior
+from nearspan.features.feature import Framing
 from nearspan.features.filters import gabor_matrix
 from nearspan.features.occlusion import CoverFiller
 from nearspan.features.texture import Texture
@@ -44,7 +46,6 @@ class Layout:
     cell: float
     coarse: tuple[Shifts, ...]  # the views that find the right subjects, the plain one first
     fine: tuple[Shifts, ...]  # those that only sharpen their scores
-    prior: Prior
     harmonics: tuple[float, ...] = (
         1,
         1,
@@ -74,7 +75,6 @@ KNUCKLE_LAYOUT = Layout(
     cell=8,
     coarse=(Shifts((0, -9, 9), (0, -8, 8, -16, 16)),),
     fine=(Shifts((-4.5, 4.5), (-4, 4, -12, 12, -20, 20)),),
-    prior=Prior(mean=0.47, spread=0.09, size_offset=0.05, most_rise=0.0, tail=0.7),
     harmonics=(1, 1.5),
     quiet=0.3,
 )
@@ -84,7 +84,6 @@ IMAGE_LAYOUT = Layout(
     6,
     coarse=(Shifts((0,), (0,)), Shifts((-3, 3), (-3, 3))),
     fine=(Shifts((0,), (-3, 3)), Shifts((-3, 3), (0,))),
-    prior=Prior(mean=0.85, spread=0.15, tail=0.7),
 )
 SHORTEST_WAVELENGTH = 3.0
 
@@ -119,7 +118,6 @@ class OrientedTexture(Texture):
             for shifts in (*layout.coarse, *layout.fine)
         ]
         self.coarse_views = sum(len(shifts.down) * len(shifts.across) for shifts in layout.coarse)
-        self.prior = layout.prior
 
     def samples(self, inputs: Inputs) -> Floats:
         down, across = self._poolings[0]
@@ -153,6 +151,10 @@ class OrientedTexture(Texture):
 
 class KnuckleTexture(OrientedTexture):
     layout = KNUCKLE_LAYOUT
+
+    @property
+    def prior(self) -> Prior:
+        return fitted.KNUCKLE_TEXTURE
 
     def __init__(self, framing: Framing) -> None:
         super().__init__(framing)

@@ -4,7 +4,9 @@ import sys
 
 import numpy as np
 
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Inputs
+from nearspan.core.prior import Prior
 from nearspan.features.feature import Feature, PictureFeature
 
 SAFE_MAGNITUDES = (1e-10, 1e15)
@@ -12,6 +14,10 @@ SAFE_MAGNITUDES = (1e-10, 1e15)
 
 class Pixels(PictureFeature, name="pixels"):
     described_at_once = sys.maxsize
+
+    @property
+    def prior(self) -> Prior:
+        return fitted.PIXELS
 
     def describe(self, inputs: Inputs) -> Floats:
         return inputs

@@ -11,7 +11,8 @@ from numpy.lib.npyio import NpzFile
 from nearspan.core.arrays import Inputs
 from nearspan.errors import InvalidRequest, NotTrained
 
-FORMAT = 2
+FORMAT = 3
+READABLE = 2, FORMAT
 FORMAT_ARRAY = "nearspan_format"
 
 
@@ -25,7 +26,7 @@ def read_model(file: BinaryIO) -> Mapping[str, Inputs]:
         arrays = NpzFile(file)
     except BadZipFile as error:
         raise InvalidRequest("The file is no saved model, or is cut short. Give one that `save` wrote.") from error
-    if (found := int(arrays.get(FORMAT_ARRAY, 1))) != FORMAT:
+    if (found := int(arrays.get(FORMAT_ARRAY, 1))) not in READABLE:
         raise NotTrained(f"The model has format {found}, and this version reads {FORMAT}. Train it again.")
     return arrays
 

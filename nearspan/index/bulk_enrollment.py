@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.lib.recfunctions import repack_fields
 
 from nearspan.core.arrays import Inputs, Ints, chunks
-from nearspan.index.matcher import Learned, Matcher
+from nearspan.index.matcher import QUALITY, Learned, Matcher
 from nearspan.index.rows import with_room
 
 FEATURES_AT_ONCE = 2**21
@@ -21,7 +22,9 @@ def enroll_all(
     must then be the start of an array that has the index's spare rows too.
     """
     order, pipeline = np.lexsort((ids, labels)), learned.pipeline
-    copies, blocks, dims = pipeline.project_samples(inputs[:1]).shape[1:]
+    first = pipeline.project_samples(inputs[:1])
+    copies, blocks, dims = first["blocks"].shape[1:]
+    quality = np.empty(len(order), repack_fields(first[QUALITY]).dtype)
     shape, room, places = (with_room(len(order) * copies), blocks, dims), inputs.base, order
     if (
         overwrite
@@ -37,6 +40,7 @@ def enroll_all(
         rows = np.zeros(shape, np.float32)
     for part in chunks(len(order), FEATURES_AT_ONCE // pipeline.feature.samples(inputs[:1]).size):
         projected = pipeline.project_samples(inputs[places[part]])
-        rows[part.start * copies : part.stop * copies] = projected.reshape(-1, blocks, dims)
+        rows[part.start * copies : part.stop * copies] = projected["blocks"].reshape(-1, blocks, dims)
+        quality[part] = projected[QUALITY]
         progress(0.9 * part.stop / len(order))
-    return Matcher.of_sorted(learned, rows, labels[order], ids[order], copies)
+    return Matcher.of_sorted(learned, rows, quality, labels[order], ids[order], copies)

@@ -2,43 +2,40 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from nearspan.core.arrays import Floats, Inputs, Ints
-from nearspan.features import Embedding, PictureFeature
-from nearspan.index.index import Comparison, Index, Matches
+from nearspan.core.arrays import Floats, Inputs, Ints, chunks
+from nearspan.features import PictureFeature
+from nearspan.index.index import SCORES_AT_ONCE, Comparison, Index, Matches, Probes
 from nearspan.index.pairs import paired
 from nearspan.samples.regions import Region
-from nearspan.scoring.fusion import Fusion, rarities
-from nearspan.scoring.normalisation import LOWEST_SCORE
-from nearspan.scoring.shared_oddness import COVER_GAIN, TRUSTED_SAMPLES
+from nearspan.scoring.fusion import fused
+from nearspan.scoring.impostors import LOWEST_SCORE
 
 SECOND = "second_"  # before the names of its arrays
 
 
-class FusedProbes(NamedTuple):
-    first: Inputs
-    second: Callable[[Ints], Inputs]  # The inputs at these places, which are made only when they are needed.
+class FusedProbes:
+    """Probes for both matchers. Each is prepared for the second when that is first asked about it."""
 
-    @classmethod
-    def of(cls, probes: "FusedProbes | Inputs") -> "FusedProbes":
-        return probes if isinstance(probes, FusedProbes) else cls(probes["first"], probes["second"].__getitem__)
+    def __init__(self, first: Probes, for_second: Callable[[Ints], Probes]) -> None:
+        self.first, self._for_second = first, for_second
+        self._second: dict[int, Inputs] = {}
 
-
-def network_and_texture(first: Index, second: Index) -> tuple[Index, Index]:
-    """The network leads for photos, and texture for crops."""
-    return (first, second) if isinstance(first.pipeline.feature, Embedding) else (second, first)
+    def second(self, places: Ints) -> Probes:
+        if new := [place for place in places.tolist() if place not in self._second]:
+            self._second.update(zip(new, self._for_second(np.array(new)).projected, strict=True))
+        return Probes(np.array([self._second[place] for place in places.tolist()]))
 
 
 class FusedIndex:
     """It has `Index`'s methods. Inputs and projected samples are `paired`, and distances are the first matcher's."""
 
-    def __init__(self, first: Index, second: Index, fusion: Fusion) -> None:
-        self.first, self.second, self.fusion = first, second, fusion
-        self._network, self._texture = network_and_texture(first, second)
-        self.recipe = replace(first.recipe, fused_with=replace(second.recipe, weight=fusion.weight))
+    def __init__(self, first: Index, second: Index, weight: float) -> None:
+        self.first, self.second, self.weight = first, second, weight
+        self.recipe = replace(first.recipe, fused_with=replace(second.recipe, weight=weight))
 
     @property
     def labels(self) -> Ints:
@@ -65,17 +62,22 @@ class FusedIndex:
 
     def to_arrays(self) -> dict[str, Inputs]:
         second = {SECOND + name: array for name, array in self.second.to_arrays().items()}
-        return {**self.first.to_arrays(), **second, "fusion_weight": np.array(self.fusion.weight)}
+        return {**self.first.to_arrays(), **second, "fusion_weight": np.array(self.weight)}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Inputs]) -> Self:
         second = {name.removeprefix(SECOND): arrays[name] for name in arrays if name.startswith(SECOND)}
-        return cls(Index.from_arrays(arrays), Index.from_arrays(second), Fusion(float(arrays["fusion_weight"])))
+        return cls(Index.from_arrays(arrays), Index.from_arrays(second), float(arrays["fusion_weight"]))
 
-    def inputs(self, regions: Sequence[Region], analysed: Callable[[Region], Region]) -> Any:
+    def probes(self, regions: Sequence[Region], analysed: Callable[[Region], Region]) -> FusedProbes:
         return FusedProbes(
-            self.first.inputs(regions, analysed), lambda rows: self.second.inputs([regions[i] for i in rows], analysed)
+            self.first.probes(regions, analysed), lambda rows: self.second.probes([regions[i] for i in rows], analysed)
         )
+
+    def prepared(self, probes: FusedProbes | Inputs) -> FusedProbes:
+        if isinstance(probes, FusedProbes):
+            return probes
+        return FusedProbes(self.first.prepared(probes["first"]), lambda at: self.second.prepared(probes["second"][at]))
 
     def samples_of(self, label: int) -> Ints:
         return self.first.samples_of(label)
@@ -89,60 +91,40 @@ class FusedIndex:
         for index, name in ((self.first, "first"), (self.second, "second")):
             index.update(removed_ids, ids, labels, projected[name] if len(ids) else projected)
 
-    def search(self, inputs: Any, top_k: int = 5, combine: bool = False, threshold: float = LOWEST_SCORE) -> Matches:
-        probes = FusedProbes.of(inputs)
-        sure = max(threshold, self.threshold(frames=len(probes.first) if combine else 1))
+    def search(self, probes: Any, top_k: int = 5, combine: bool = False, threshold: float = LOWEST_SCORE) -> Matches:
+        probes, k = self.prepared(probes), min(top_k, self.subjects)
+        groups = probes.first.groups(combine)
+        matches, sure = Matches.empty(len(groups), k), max(threshold, self.threshold(frames=groups.shape[1]))
+        for part in chunks(len(groups), SCORES_AT_ONCE // self.subjects) if k else ():
+            similarities = self.first.matcher.compare(groups[part])
+            scores = self._fused(probes, self.first.impostors.scores(similarities), combine, sure, part.start)
+            matches.fill(part, self.first.best_of(groups[part], similarities, scores, k))
+        return matches
 
-        def fused(part: slice, scores: Floats) -> Floats:
-            return self._fused(probes, np.arange(part.start, part.stop), scores, combine, sure)
-
-        return self.first.search(probes.first, top_k, combine, rescore=fused)
-
-    def verify(self, inputs: Any, label: int, combine: bool = False, threshold: float = LOWEST_SCORE) -> Floats:
-        probes = FusedProbes.of(inputs)
+    def verify(self, probes: Any, label: int, combine: bool = False, threshold: float = LOWEST_SCORE) -> Floats:
+        probes = self.prepared(probes)
         scores = self.first.verify(probes.first, label, combine)[:, None]
-        sure = max(threshold, self.threshold(frames=len(probes.first) if combine else 1))
-        claimed = np.searchsorted(self.labels, [label])
-        return self._fused(probes, np.arange(len(scores)), scores, combine, sure, claimed)[:, 0]
+        sure = max(threshold, self.threshold(frames=len(probes.first.projected) if combine else 1))
+        return self._fused(probes, scores, combine, sure, columns=np.searchsorted(self.labels, [label]))[:, 0]
 
     def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
-        rate = self.recipe.false_match_rate if rate is None else rate
-        return self.fusion.calibration.threshold(rate, 1 if verify else self.subjects, frames)
+        return self.first.threshold(rate, frames, verify)
 
-    def compare(self, inputs: Any, combine: bool = False) -> Comparison:
+    def compare(self, probes: Any, combine: bool = False) -> Comparison:
         """By both matchers for every probe, so that the scores hold at any threshold."""
-        probes = FusedProbes.of(inputs)
+        probes = self.prepared(probes)
         scores, distances = self.first.compare(probes.first, combine)
-        return Comparison(self._fused(probes, np.arange(len(scores)), scores, combine, np.inf), distances)
-
-    def fused(self, first: Floats, second: Floats) -> Floats:
-        """From the two matchers' own scores."""
-        return self.fusion.scores(rarities(self.first.calibration, first), rarities(self.second.calibration, second))
+        return Comparison(self._fused(probes, scores, combine, np.inf), distances)
 
     def _fused(
-        self, probes: FusedProbes, rows: Ints, first: Floats, combine: bool, sure: float, claimed: Ints | None = None
+        self, probes: FusedProbes, first: Floats, combine: bool, sure: float, start: int = 0, columns: Any = np.s_[:]
     ) -> Floats:
-        """`first` are the first matcher's scores of these rows of the probes, against all subjects or the `claimed`."""
-        scores, columns = rarities(self.first.calibration, first), slice(None) if claimed is None else claimed
-        network_leads = self._network is self.first
-        # A cover helps a stranger with one subject only, and a search's threshold lies this far above one claim's.
-        spare = self._network.threshold() - self._network.threshold(verify=True) if claimed is None else 0
-        at_worst = first.max(1) - network_leads * max(COVER_GAIN - spare, 0)
-        if not len(unsure := np.flatnonzero(rarities(self.first.calibration, at_worst) < sure)):
-            return scores
-        places = np.arange(len(probes.first)) if combine else rows[unsure]
-        first, asked = first[unsure], probes.second(places)
-        second = self.second.compare(asked, combine).scores[:, columns]
-        gains = self._cover_gains(asked if network_leads else probes.first[places], combine)[:, columns]
-        owed = np.maximum(gains - spare, 0)
-        scores[unsure] = self.fused(first - owed, second) if network_leads else self.fused(first, second - owed)
+        """`first` are the first matcher's scores of the probes from `start` on, against the subjects in `columns`."""
+        scores = fused(first, -np.inf, self.weight)
+        if len(unsure := np.flatnonzero(scores.max(1) < sure)):
+            asked = probes.second(np.arange(len(probes.first.projected)) if combine else start + unsure)
+            scores[unsure] = fused(first[unsure], self.second.compare(asked, combine).scores[:, columns], self.weight)
         return scores
-
-    def _cover_gains(self, pictures: Inputs, combine: bool) -> Floats:
-        """Only texture sees that two faces wear the same, and it is the network's score that is lowered for it."""
-        trust = min(self._network.matcher.rows.counts.sum() / TRUSTED_SAMPLES, 1)
-        gains = trust * self._texture.matcher.cover_gains(pictures)
-        return gains.max(0, keepdims=True) if combine else gains
 
 
 AnyIndex = Index | FusedIndex

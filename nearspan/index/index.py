@@ -1,9 +1,9 @@
-"""A matcher with its normalisation and calibration: what answers a probe."""
+"""A matcher with its impostor model: what answers a probe."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,10 +19,20 @@ from nearspan.index.rows import Rows
 from nearspan.projections.space import Space
 from nearspan.recipes.pipeline import Pipeline
 from nearspan.samples.regions import Region
-from nearspan.scoring.calibration import Calibration
-from nearspan.scoring.normalisation import LOWEST_SCORE, Normalisation, Similarities
+from nearspan.scoring import impostors
+from nearspan.scoring.impostors import LOWEST_SCORE, ImpostorModel, Similarities
 
 SCORES_AT_ONCE = 2**20
+
+
+class Probes(NamedTuple):
+    """Described and projected, so that any number of questions can be asked about them."""
+
+    projected: Inputs
+
+    def groups(self, combine: bool) -> Inputs:
+        """(groups, frames): each alone, or all as frames of one subject."""
+        return self.projected[None] if combine and len(self.projected) else self.projected[:, None]
 
 
 class Matches(NamedTuple):
@@ -33,6 +43,14 @@ class Matches(NamedTuple):
     distances: Floats
     sample_ids: Ints
 
+    @classmethod
+    def empty(cls, probes: int, k: int) -> Self:
+        return cls(*(np.empty((probes, k), sort) for sort in (np.int64, float, float, np.int64)))
+
+    def fill(self, part: slice, found: "Matches") -> None:
+        for column, values in zip(self, found, strict=True):
+            column[part] = values
+
 
 class Comparison(NamedTuple):
     """Every probe against every subject, in the order of `Index.labels`: each (probes, subjects)."""
@@ -42,10 +60,10 @@ class Comparison(NamedTuple):
 
 
 class Index:
-    """Many threads may search at once; `update` is called alone."""
+    """Many threads may search at once; `update` is called alone. Probes are `Probes`, or a feature's inputs."""
 
-    def __init__(self, matcher: Matcher, normalisation: Normalisation, calibration: Calibration) -> None:
-        self.matcher, self.normalisation, self.calibration = matcher, normalisation, calibration
+    def __init__(self, matcher: Matcher, impostors: ImpostorModel) -> None:
+        self.matcher, self.impostors = matcher, impostors
         self.pipeline, self.recipe = matcher.pipeline, matcher.pipeline.recipe
 
     @property
@@ -70,11 +88,14 @@ class Index:
         """The feature that sees a picture, for showing what was matched."""
         return self.pipeline.feature if isinstance(self.pipeline.feature, PictureFeature) else None
 
-    def inputs(self, regions: Sequence[Region], analysed: Callable[[Region], Region]) -> Inputs:
-        """Probes as the other methods take them."""
+    def probes(self, regions: Sequence[Region], analysed: Callable[[Region], Region]) -> Probes:
         feature = self.pipeline.feature
         encodes = isinstance(feature, Embedding)
-        return np.array([feature.prepare(analysed(one) if encodes or one.has_margin else one) for one in regions])
+        inputs = [feature.prepare(analysed(one) if encodes or one.has_margin else one) for one in regions]
+        return self.prepared(np.array(inputs))
+
+    def prepared(self, probes: Probes | Inputs) -> Probes:
+        return probes if isinstance(probes, Probes) else Probes(self.pipeline.project_probes(probes))
 
     def warm(self) -> None:
         """Build now what a search would build, so that no probe waits for it."""
@@ -86,8 +107,7 @@ class Index:
         rows, space, offsets = self.matcher.rows, self.pipeline.space, self.matcher.learned.offsets
         header = {
             "recipe": asdict(self.recipe),
-            "normalisation": asdict(self.normalisation),
-            "calibration": asdict(self.calibration),
+            "impostors": asdict(self.impostors),
             "size_offset": offsets.size_offset,
             "usual_size": offsets.usual_size,
         }
@@ -121,92 +141,76 @@ class Index:
         learned = Learned(Pipeline(Recipe.from_json(header["recipe"]), space, usual), offsets)
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         matcher = Matcher(learned, Rows(columns, *arrays["subjects"]))
-        return cls(matcher, Normalisation(**header["normalisation"]), Calibration(**header["calibration"]))
+        return cls(matcher, ImpostorModel(**header["impostors"]))
 
     def samples_of(self, label: int) -> Ints:
         """The ids of a subject's samples; none for an unknown label."""
         rows = self.matcher.rows
         return np.unique(rows["ids"][rows.of(rows.find(np.array([label])))])
 
-    def project_samples(self, inputs: Inputs) -> Floats:
+    def project_samples(self, inputs: Inputs) -> Inputs:
         """Samples in the form that `update` takes, one row to an input."""
         return self.pipeline.project_samples(inputs)
 
-    def update(self, removed_ids: Ints, ids: Ints, labels: Ints, projected: Floats) -> None:
+    def update(self, removed_ids: Ints, ids: Ints, labels: Ints, projected: Inputs) -> None:
         """Remove samples, then add others. The cost follows the subjects touched."""
         removed_ids, ids, labels = (np.asarray(values, np.int64) for values in (removed_ids, ids, labels))
-        self.matcher.update(removed_ids, ids, labels, np.asarray(projected, np.float32))
+        self.matcher.update(removed_ids, ids, labels, projected)
 
-    def search(
-        self,
-        inputs: Inputs,
-        top_k: int = 5,
-        combine: bool = False,
-        threshold: float = LOWEST_SCORE,
-        rescore: Callable[[slice, Floats], Floats] | None = None,
-    ) -> Matches:
-        """The `top_k` best subjects for each input, or for all of them as frames of one subject.
+    def search(self, probes: Any, top_k: int = 5, combine: bool = False, threshold: float = LOWEST_SCORE) -> Matches:
+        """The `top_k` best subjects for each probe, or for all of them as frames of one subject.
 
         A very large gallery makes sure of the first alone, and only if its score reaches `threshold`.
-        `rescore` replaces some inputs' scores against every subject, before the best are chosen.
         """
-        groups, k = self._groups(inputs, combine), min(top_k, self.subjects)
-        shape = (len(groups), k)
-        matches = Matches(np.empty(shape, np.int64), np.empty(shape), np.empty(shape), np.empty(shape, np.int64))
+        groups, k = self.prepared(probes).groups(combine), min(top_k, self.subjects)
+        matches = Matches.empty(len(groups), k)
         for part, places, similarities in self._contenders(groups, k, threshold):
-            scores, probe = self.normalisation.scores(similarities), np.arange(len(similarities.best))[:, None]
-            scores = rescore(part, scores) if rescore else scores
-            best = (-scores).argpartition(k - 1, axis=1)[:, :k]
-            best = best[probe, np.lexsort((best, -scores[probe, best]))]
-            chosen = best if places is None else places[best]
-            matches.labels[part], matches.scores[part] = self.labels[chosen], scores[probe, best]
-            matches.distances[part] = self._distances(similarities.best[probe, best], chosen)
-            matches.sample_ids[part] = self.matcher.nearest_samples(groups[part, :, 0].sum(1), chosen)
+            matches.fill(part, self.best_of(groups[part], similarities, self.impostors.scores(similarities), k, places))
         return matches
 
-    def verify(self, inputs: Inputs, label: int, combine: bool = False, threshold: float = LOWEST_SCORE) -> Floats:
-        """The score of each input against one subject, or one score for all of them as frames, at any `threshold`."""
+    def best_of(
+        self, groups: Inputs, similarities: Similarities, scores: Floats, k: int, places: Ints | None = None
+    ) -> Matches:
+        """The k highest of each group's scores, against all subjects or those at `places`."""
+        probe, best = np.arange(len(groups))[:, None], (-scores).argpartition(k - 1, axis=1)[:, :k]
+        best = best[probe, np.lexsort((best, -scores[probe, best]))]
+        chosen = best if places is None else places[best]
+        distances = self._distances(similarities.best[probe, best], chosen)
+        nearest = self.matcher.nearest_samples(groups["blocks"][:, :, 0].sum(1), chosen)
+        return Matches(self.labels[chosen], scores[probe, best], distances, nearest)
+
+    def verify(self, probes: Any, label: int, combine: bool = False, threshold: float = LOWEST_SCORE) -> Floats:
+        """The score of each probe against one subject, or one score for all of them as frames, at any `threshold`."""
         found = self.matcher.rows.find(np.array([label]))
         if not len(found):
             raise SubjectNotFound("The subject has no samples in this gallery. Enrol one first.")
-        groups = self._groups(inputs, combine)
+        groups = self.prepared(probes).groups(combine)
         if self.matcher.large:
-            return self.normalisation.scores(self.matcher.large.against(groups[:, :, 0, 0], found))[:, 0]
-        return self.normalisation.scores(self.matcher.compare(groups))[:, found[0]]
+            return self.impostors.scores(self.matcher.large.against(groups, found))[:, 0]
+        return self.impostors.scores(self.matcher.compare(groups))[:, found[0]]
 
     def threshold(self, rate: float | None = None, frames: int = 1, verify: bool = False) -> float:
         """The score that the share `rate` of strangers reach in the present gallery, or of false claims."""
         rate = self.recipe.false_match_rate if rate is None else rate
-        return self.calibration.threshold(rate, 1 if verify else self.subjects, frames)
+        return impostors.threshold(rate, 1 if verify else self.subjects, frames)
 
-    def compare(self, inputs: Inputs, combine: bool = False) -> Comparison:
-        """Each input against every subject."""
-        similarities = self.matcher.compare(self._groups(inputs, combine))
+    def compare(self, probes: Any, combine: bool = False) -> Comparison:
+        """Each probe against every subject."""
+        similarities = self.matcher.compare(self.prepared(probes).groups(combine))
         distances = self._distances(similarities.best, np.arange(self.subjects))
-        return Comparison(self.normalisation.scores(similarities), distances)
-
-    def _groups(self, inputs: Inputs, combine: bool) -> Floats:
-        if not len(inputs):
-            return np.empty((0, 1, 1, *self.matcher.table.templates.shape[1:]), np.float32)
-        probes = self.pipeline.project_probes(inputs)
-        return probes[None] if combine else probes[:, None]
+        return Comparison(self.impostors.scores(similarities), distances)
 
     def _contenders(
-        self, groups: Floats, k: int, threshold: float
+        self, groups: Inputs, k: int, threshold: float
     ) -> Iterator[tuple[slice, Ints | None, Similarities]]:
         """Some groups, the places of the subjects that may be their best k (None for all), and the similarities."""
         if (large := self.matcher.large) and 0 < k < self.subjects // 100:
             for part in chunks(len(groups), 1):
-                found = large.shortlisted(groups[part.start, :, 0, 0], k, partial(self._similarity_at, threshold))
+                found = large.shortlisted(groups[part], k, partial(self.impostors.similarity_at, threshold))
                 yield (part, *found) if found else (part, None, self.matcher.compare(groups[part]))
         elif k:
             for part in chunks(len(groups), SCORES_AT_ONCE // self.subjects):
                 yield part, None, self.matcher.compare(groups[part])
-
-    def _similarity_at(self, score: float, cohort: Floats) -> float:
-        """The similarity that gives this score to a probe with these similarities to its cohort."""
-        at_0, at_1 = self.normalisation.scores(Similarities(cohort, np.array([[0.0, 1.0]])))[0].tolist()
-        return (score - at_0) / (at_1 - at_0) if score > LOWEST_SCORE and at_0 > LOWEST_SCORE else -np.inf
 
     def _distances(self, similarities: Floats, places: Ints) -> Floats:
         return self.pipeline.classifier.distances(similarities + self.matcher.offsets[places])

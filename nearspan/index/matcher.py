@@ -7,16 +7,17 @@ from typing import Self
 import numpy as np
 
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.core.arrays import Floats, Inputs, Ints, chunks, starts_of
+from nearspan.core.arrays import Floats, Inputs, Ints, chunks, records, starts_of, unit
 from nearspan.index.frame_pool import pool_frames
 from nearspan.index.large import COHORT_SUBJECTS, LargeSearch, with_cohort
 from nearspan.index.offsets import Offsets
 from nearspan.index.rows import Rows, with_room
 from nearspan.index.shortlist import Subjects
 from nearspan.recipes.pipeline import PRODUCTS_AT_ONCE, Pipeline
-from nearspan.scoring.normalisation import Similarities
-from nearspan.scoring.shared_oddness import ORDER_KEPT, cover_gain
+from nearspan.scoring.impostors import Similarities
 
+QUALITY = ["flaws", "oddness"]  # the fields of a projected sample that say how good it is
+SUBJECTS_OWN = "offsets", "subject_flaws", "subject_oddness"  # columns that are the same in all of a subject's rows
 FEW_PRODUCTS = 5_000_000  # for a probe: below this, matching every subject is quicker than picking out the shortlist
 
 
@@ -44,38 +45,40 @@ class Matcher:
         self.large = LargeSearch(self.pipeline, rows, self.offsets) if LargeSearch.suits(self.pipeline, rows) else None
 
     @classmethod
-    def of(cls, learned: Learned, samples: Floats, labels: Ints, ids: Ints) -> Self:
-        """A matcher of projected samples (n, copies, blocks, dims), in any order."""
-        order = np.lexsort((ids, labels))
+    def of(cls, learned: Learned, projected: Inputs, labels: Ints, ids: Ints) -> Self:
+        """A matcher of projected samples, in any order."""
+        order, samples = np.lexsort((ids, labels)), projected["blocks"]
         copies = samples.shape[1]
         rows = np.zeros((with_room(len(ids) * copies), *samples.shape[2:]), np.float32)
         samples.take(order, axis=0, out=rows[: len(ids) * copies].reshape(samples.shape), mode="clip")
-        return cls.of_sorted(learned, rows, labels[order], ids[order], copies)
+        return cls.of_sorted(learned, rows, _quality(projected)[order], labels[order], ids[order], copies)
 
     @classmethod
-    def of_sorted(cls, learned: Learned, rows: Floats, labels: Ints, ids: Ints, copies: int) -> Self:
+    def of_sorted(cls, learned: Learned, rows: Floats, quality: Inputs, labels: Ints, ids: Ints, copies: int) -> Self:
         """A matcher that keeps `rows`: the samples' copies in the order of label and id, and then spare rows."""
         subjects, counts = np.unique(labels, return_counts=True)
-        columns = _columns(learned, rows, np.repeat(ids, copies), subjects, counts * copies, copies)
+        quality, ids = np.repeat(quality, copies), np.repeat(ids, copies)
+        columns = _columns(learned, rows, quality, ids, subjects, counts * copies, copies)
         return cls(learned, Rows.packed(columns, subjects, counts * copies))
 
-    def update(self, removed: Ints, ids: Ints, labels: Ints, samples: Floats) -> None:
+    def update(self, removed: Ints, ids: Ints, labels: Ints, projected: Inputs) -> None:
         """Remove samples by id, then add projected ones. An id that is present already is replaced."""
         rows, gone = self.rows, np.union1d(removed, ids[ids <= self.largest_id])
         touched = rows.find(np.union1d(labels, rows["labels"][np.isin(rows["ids"], gone)] if len(gone) else labels))
         kept = rows.of(touched)
         kept = kept[~np.isin(rows["ids"][kept], gone)]
-        copies = samples.shape[1] if len(ids) else self._copies(kept)
-        added = samples.reshape(-1, *rows["samples"].shape[1:])
+        copies = projected["blocks"].shape[1] if len(ids) else self._copies(kept)
+        values, quality = rows["samples"][kept], _quality(rows, kept)
+        if len(ids):
+            values = np.concatenate([values, projected["blocks"].reshape(-1, *values.shape[1:])])
+            quality = np.concatenate([quality, np.repeat(_quality(projected), copies)])
         row_ids = np.concatenate([rows["ids"][kept], np.repeat(ids, copies)])
         row_labels = np.concatenate([rows["labels"][kept], np.repeat(labels, copies)])
         order = np.lexsort((row_ids, row_labels))
         subjects, counts = np.unique(row_labels, return_counts=True)
-        values = np.concatenate([rows["samples"][kept], added])[order]
-        replaced = rows.labels[touched]
-        rows.replace(
-            touched, _columns(self.learned, values, row_ids[order], subjects, counts, copies), subjects, counts
-        )
+        values, replaced = values[order], rows.labels[touched]
+        columns = _columns(self.learned, values, quality[order], row_ids[order], subjects, counts, copies)
+        rows.replace(touched, columns, subjects, counts)
         self.largest_id = max(self.largest_id, int(ids.max(initial=0)))
         self._refresh()
         if not LargeSearch.suits(self.pipeline, rows):
@@ -92,44 +95,43 @@ class Matcher:
         rows, learned = self.rows, Learned(self.pipeline.truncated(dims), self.learned.offsets.truncated(dims))
         live = rows.of(np.arange(len(rows.labels)))
         copies = self._copies(live)
-        samples, first = self.pipeline.shortened(rows["samples"][live], dims), live[::copies]
-        return Matcher.of_sorted(learned, samples, rows["labels"][first], rows["ids"][first], copies)
+        samples, first = unit(rows["samples"][live, :, :dims]), live[::copies]
+        return Matcher.of_sorted(
+            learned, samples, _quality(rows, first), rows["labels"][first], rows["ids"][first], copies
+        )
 
-    def compare(self, probes: Floats) -> Similarities:
-        """Compare groups of frames (groups, frames, views, blocks, dims) with every subject, pooling the frames."""
-        feature, classifier = self.pipeline.feature, self.pipeline.classifier
-        first = feature.coarse_views if classifier.judges_subjects_alone else 1
-        coarse = self._pooled(self.table, probes[:, :, :first]) - self.offsets
+    def compare(self, groups: Inputs) -> Similarities:
+        """Compare groups of projected frames (groups, frames) with every subject, pooling the frames."""
+        feature, alone, probes = self.pipeline.feature, self.pipeline.classifier.judges_subjects_alone, groups["blocks"]
+        first = feature.coarse_views if alone else 1
+        coarse = self._pooled(self.table, groups, first)[0] - self.offsets
+        shared = groups["flaws"].mean(1) @ self.flaws.T
         if self.large:
-            return with_cohort(coarse[:, :COHORT_SUBJECTS], coarse, np.arange(coarse.shape[1]))
-        if first >= probes.shape[2] or not classifier.judges_subjects_alone:
-            return Similarities(coarse, coarse)
-        most = min(feature.shortlist, len(self.rows.labels))
-        shortlists = (-coarse).argpartition(most - 1, axis=1)[:, :most]
-        listed = np.arange(len(coarse))[:, None], shortlists
-        refined = self._refined(probes, shortlists)
-        # The others have had no discount, so they stay behind all who have.
-        behind = coarse - coarse[listed].min(1, keepdims=True, initial=np.inf)
-        best = np.minimum(coarse, refined.min(1, keepdims=True, initial=np.inf) + ORDER_KEPT * behind)
-        best[listed] = refined
-        return Similarities(coarse, best)
+            cohort = np.s_[:, :COHORT_SUBJECTS]
+            return with_cohort(coarse[cohort], shared[cohort], coarse, shared, np.arange(coarse.shape[1]))
+        if first >= probes.shape[2] or not alone or not coarse.size:
+            return Similarities(coarse, coarse, shared, shared)
+        most = min(feature.shortlist, len(self.offsets))
+        listed = np.arange(len(coarse))[:, None], (-coarse).argpartition(most - 1, axis=1)[:, :most]
+        refined, covers = self._refined(groups, listed[1])
+        refined -= self.offsets[listed[1]]
+        # The others are taken to gain as much from further views as the shortlist does, and to owe as much to covers.
+        gain, usual_cover = np.median([refined - coarse[listed], covers], axis=2, keepdims=True)
+        cohort, best, shared = coarse + gain, coarse, shared + usual_cover
+        cohort[listed] = best[listed] = refined
+        shared[listed] += covers - usual_cover
+        return Similarities(cohort, best, shared, shared)
 
-    def _refined(self, probes: Floats, shortlists: Ints) -> Floats:
-        """Each group's similarities to its shortlist, from all views."""
-        if shortlists.shape[1] == len(self.offsets) or probes.shape[2] * self.table.templates.size < FEW_PRODUCTS:
-            return np.take_along_axis(self._pooled(self.table, probes, self.offsets) - self.offsets, shortlists, 1)
-        refined = np.empty(shortlists.shape, np.float32)
-        for group, chosen in enumerate(shortlists):
-            refined[group] = self._pooled(self.table.of(chosen), probes[group, None], self.offsets[chosen])
-        return refined - self.offsets[shortlists]
-
-    def cover_gains(self, inputs: Inputs) -> Floats:
-        """What a network makes of a cover that each input shares with each subject, averaged over their samples."""
-        feature, usual, table = self.pipeline.feature, self.pipeline.usual, self.table
-        if usual is None or table.row_oddness is None or feature.weights is None:
-            return np.zeros((len(inputs), len(table.counts)))
-        oddness = usual.oddness(feature.appearance(inputs), feature.block_cells)
-        return table.reduce(np.add, cover_gain(oddness, table.row_oddness, feature.weights)) / table.counts
+    def _refined(self, groups: Inputs, shortlists: Ints) -> Floats:
+        """Each group's similarities to its shortlist from all views, and what they owe to covers."""
+        views = groups["blocks"].shape[2]
+        if shortlists.shape[1] == len(self.offsets) or views * self.table.templates.size < FEW_PRODUCTS:
+            return np.take_along_axis(self._pooled(self.table, groups, views, self.oddness), shortlists[None], 2)
+        each = (
+            self._pooled(self.table.of(chosen), groups[group, None], views, self.oddness[chosen])
+            for group, chosen in enumerate(shortlists)
+        )
+        return np.concatenate(list(each), axis=1)
 
     @property
     def nbytes(self) -> int:
@@ -139,43 +141,51 @@ class Matcher:
         """The id of each subject's (n, k) sample that is nearest to the probe (n, blocks, dims)."""
         counts = self.rows.counts[subjects]
         nearest, most = np.empty(subjects.shape, np.int64), int(counts.max())
-        probes, all_samples = self.pipeline.parts(probes)[0], self.pipeline.parts(self.rows["samples"])[0]
         for part in chunks(len(probes), PRODUCTS_AT_ONCE // (probes[0].size * counts.shape[1] * most)):
             # Shorter runs repeat their last row, which changes no maximum.
             starts = self.rows.starts[subjects[part]]
             rows = starts[..., None] + np.minimum(np.arange(most), counts[part, :, None] - 1)
-            samples = all_samples[rows].reshape(*rows.shape, -1)
+            samples = self.rows["samples"][rows].reshape(*rows.shape, -1)
             closest = np.vecdot(samples, probes[part].reshape(len(rows), 1, 1, -1)).argmax(2)
             nearest[part] = self.rows["ids"][starts + np.minimum(closest, counts[part] - 1)]
         return nearest
 
-    def _pooled(self, table: TemplateTable, probes: Floats, offsets: Floats | None = None) -> Floats:
-        similarities = self.pipeline.similarities(table, probes.reshape(-1, *probes.shape[2:]), offsets)
-        return pool_frames(similarities.reshape(*probes.shape[:2], len(table.counts)))
+    def _pooled(self, table: TemplateTable, groups: Inputs, views: int, oddness: Floats | None = None) -> Floats:
+        """`Pipeline.with_covers` of whole groups, at their first views. Covers need the subjects' `oddness`."""
+        frames = groups.ravel()
+        both = () if oddness is None else (frames["oddness"], oddness)
+        found = self.pipeline.with_covers(table, frames["blocks"][:, :views], both)
+        return pool_frames(found.reshape(2, *groups.shape, len(table.counts)))
 
     def _copies(self, rows: Ints) -> int:
         return len(rows) // len(np.unique(self.rows["ids"][rows])) if len(rows) else 1
 
     def _refresh(self) -> None:
         rows = self.rows
-        samples, oddness = self.pipeline.parts(rows["samples"])
-        templates = rows["templates"] if "templates" in rows.columns else samples
-        self.table = TemplateTable(templates, rows.starts, rows.counts, oddness)
-        self.offsets = rows["offsets"][rows.starts]
+        self.table = TemplateTable(
+            rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts
+        )
+        self.offsets, self.flaws, self.oddness = (rows[name][rows.starts] for name in SUBJECTS_OWN)
+
+
+def _quality(of: Inputs | Rows, places: Ints | slice = np.s_[:]) -> Inputs:
+    return records(**{name: of[name][places] for name in QUALITY})
 
 
 def _columns(
-    learned: Learned, samples: Floats, ids: Ints, labels: Ints, counts: Ints, copies: int
+    learned: Learned, samples: Floats, quality: Inputs, ids: Ints, labels: Ints, counts: Ints, copies: int
 ) -> Mapping[str, Inputs]:
     """All that is kept of packed subjects, each column as long as `samples`."""
     classifier = learned.pipeline.classifier
-    templates = classifier.templates(learned.pipeline.parts(samples)[0], counts, copies)
+    templates = classifier.templates(samples, counts, copies)
     table = TemplateTable(templates[: len(ids)], starts_of(counts), counts)
-    offsets = learned.offsets.of(learned.pipeline, table, labels, ids, copies)
-    columns: dict[str, Inputs] = {
-        "ids": ids,
-        "labels": np.repeat(labels, counts),
-        "offsets": np.repeat(offsets, counts),
+    of_subjects = {
+        "labels": labels,
+        "offsets": learned.offsets.of(learned.pipeline, table, labels, ids, copies),
+        **{f"subject_{name}": classifier.subject_flaws(quality[name], counts) for name in QUALITY},
     }
-    columns = {name: np.pad(column, (0, len(samples) - len(ids))) for name, column in columns.items()}
+    columns = {name: np.repeat(values, counts, axis=0) for name, values in of_subjects.items()}
+    columns |= {"ids": ids, **{name: quality[name] for name in QUALITY}}
+    spare = len(samples) - len(ids)
+    columns = {name: np.concatenate([v, np.zeros((spare, *v.shape[1:]), v.dtype)]) for name, v in columns.items()}
     return {**columns, "samples": samples, **({"templates": templates} if classifier.uses_spans else {})}

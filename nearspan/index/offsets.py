@@ -6,12 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nearspan.classifiers.templates import TemplateTable
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Ints, places, starts_of, unit
-from nearspan.core.recipe import FEWEST_SUBJECTS_TO_LEARN
 from nearspan.recipes.pipeline import Pipeline
 
 COHORT_SAMPLES = 128
-USUAL_SIZE_OFFSET = 0.08  # pixels of ORL, knuckles and USPS
 
 
 class Cohort(NamedTuple):
@@ -92,12 +91,8 @@ def _measured_size_offset(pipeline: Pipeline, cohort: Cohort, features: Floats, 
     """How much more similar the cohort is to whole subjects than to their first samples, per unit of ln(samples)."""
     subjects, counts = np.unique(labels, return_counts=True)
     subjects, counts = subjects[counts > 1][:COHORT_SAMPLES], counts[counts > 1][:COHORT_SAMPLES]
-    prior = pipeline.feature.prior
-    # A lead is measured in the folds, and holds for the whole gallery only if both take the same off.
-    if len(subjects) < 3 or (
-        prior and prior.lead and len(np.unique(labels)) < FEWEST_SUBJECTS_TO_LEARN and not pipeline.projection.projects
-    ):
-        return prior.size_offset if prior else USUAL_SIZE_OFFSET
+    if len(subjects) < 3:
+        return fitted.SIZE_OFFSET * pipeline.prior.spread
     chosen = np.flatnonzero(np.isin(labels, subjects))
     samples = pipeline.space.project(features[chosen[np.argsort(labels[chosen], kind="stable")], 0])
 

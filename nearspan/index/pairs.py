@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
-from nearspan.core.arrays import Inputs
+from nearspan.core.arrays import Inputs, records
 from nearspan.core.recipe import Recipe
 from nearspan.recipes.pipeline import Pipeline
 from nearspan.samples.regions import Region
@@ -21,6 +19,4 @@ def preparer(recipe: Recipe) -> Callable[[Region], Inputs]:
 
 def paired(first: Inputs, second: Inputs) -> Inputs:
     """Two matchers' rows as one array, with the fields "first" and "second"."""
-    both = np.empty(len(first), [("first", first.dtype, first.shape[1:]), ("second", second.dtype, second.shape[1:])])
-    both["first"], both["second"] = first, second
-    return both
+    return records(first=first, second=second)

@@ -22,8 +22,6 @@ from nearspan.samples.regions import LARGEST_SIDE, Region, Shape, as_vector, che
 
 Source = Any  # A `PictureSource`, or for vectors a row of numbers.
 MOST_CANDIDATES = 8
-# On news photos any more of texture costs members. On crops, sketches want less of the network, and harsh light more.
-TEXTURE_IN_PHOTOS, NETWORK_IN_CROPS = 0.1, 0.7
 # A photo's texture takes 74 kB and a scan of its own, and adds little where the network has so many faces to judge by.
 MOST_FUSED_PHOTOS = 2000
 MOST_AVERAGED = 20_000  # samples: from here on, only the nearest neighbour can be found without a scan
@@ -34,11 +32,6 @@ class Candidates(NamedTuple):
 
     regions: list[Region]
     doubt: SeveralFaces | None = None  # What to tell the caller if the first is not clearly the subject.
-
-
-class SecondMatcher(NamedTuple):
-    representation: str
-    weight: float
 
 
 @dataclass(frozen=True)
@@ -52,7 +45,6 @@ class Modality:
     has_known_content: ClassVar[bool] = True  # Otherwise no prior holds, and `auto` chooses by cross-validation.
     usual_shape: ClassVar[Shape] = ()  # A picture of about this shape is never refused for it.
     has_steady_texture: ClassVar[bool] = False  # whether two samples that do not match are likely two subjects
-    least_pixel_similarity: ClassVar[float] = 0.0  # that an impostor's pixels are taken to have, in a small gallery
     own_features: ClassVar[Mapping[str, type[Feature]]]
     presets: ClassVar[Mapping[Method, Preset]]
     representations: ClassVar[Mapping[Method, str]] = {
@@ -76,8 +68,8 @@ class Modality:
     def preset(self, method: Method, representation: str, samples: int) -> Preset:
         return self.presets[method]
 
-    def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
-        """What `auto` fuses with the representation `first`, in a gallery of so many samples."""
+    def second_matcher(self, first: str, samples: int) -> str | None:
+        """The representation that `auto` fuses with `first`, in a gallery of so many samples."""
         return None
 
     def networks_for(self, choices: Choices) -> Networks | None:
@@ -173,7 +165,6 @@ class Knuckle(Crop):
 class Faces(Modality):
     """What faces share, whoever cuts them out."""
 
-    least_pixel_similarity = 1.8  # Faces under the same lamp are alike, however unlike a constant the lamp makes them.
     texture: ClassVar[type[FaceTexture]]
 
     def __init_subclass__(cls) -> None:
@@ -216,8 +207,8 @@ class FaceCrop(Faces, Crop):
         region = self._cut(source, box)
         return Candidates([replace(region, warnings=face_warnings(region))])
 
-    def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
-        return SecondMatcher(Embedding.name, NETWORK_IN_CROPS) if self.finder.networks else None
+    def second_matcher(self, first: str, samples: int) -> str | None:
+        return Embedding.name if self.finder.networks else None
 
     def _analysis(self, region: Region) -> Analysis | None:
         finder = self.finder
@@ -235,12 +226,12 @@ class FacePhoto(Faces):
         wants_pictures = choices.method != "auto" or choices.size is not None or choices.equalize
         return Embedding.name if self.finder.networks and not wants_pictures else super().usual_representation(choices)
 
-    def second_matcher(self, first: str, samples: int) -> SecondMatcher | None:
+    def second_matcher(self, first: str, samples: int) -> str | None:
         if not self.finder.networks:
             return None
         if first != Embedding.name:
-            return SecondMatcher(Embedding.name, 1.0)
-        return SecondMatcher(Texture.name, TEXTURE_IN_PHOTOS) if samples <= MOST_FUSED_PHOTOS else None
+            return Embedding.name
+        return Texture.name if samples <= MOST_FUSED_PHOTOS else None
 
     def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
         photo = self._open(source)

@@ -1,30 +1,48 @@
 """A recipe's three stages, built, with what the projection has learned. Enrolments and deletions leave it as it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from nearspan.classifiers import Classifier
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.core.arrays import Floats, Inputs, Ints, chunks, unit
+from nearspan.core import fitted
+from nearspan.core.arrays import Floats, Inputs, Ints, chunks, records, unit
+from nearspan.core.prior import Prior
 from nearspan.core.recipe import Recipe
-from nearspan.features import Feature, Framing
-from nearspan.features.appearance import CUES, FEWEST_SAMPLES, UsualAppearance
+from nearspan.features import Embedding, Feature, Framing
+from nearspan.features.appearance import FEWEST_SAMPLES, UsualAppearance, without_covers
 from nearspan.projections import Examples, Projection
 from nearspan.projections.space import Space
 from nearspan.recipes.kinds import MODALITIES
-from nearspan.scoring.shared_oddness import Discounts
 
 PRODUCTS_AT_ONCE = 2**21
+NOTHING = records(blocks=np.empty((0, 1, 1, 1), "f"), flaws=np.empty((0, 0), "f"), oddness=np.empty((0, 0, 0), "f"))
+
+
+class Looks(NamedTuple):
+    """What inputs show besides who they are: see `Feature.appearance` and `Feature.flaws`."""
+
+    appearances: Floats
+    flaws: Floats
+
+    @classmethod
+    def of(cls, feature: Feature, inputs: Inputs) -> Self:
+        return cls(feature.appearance(inputs), feature.flaws(inputs))
+
+    def at(self, places: Inputs) -> "Looks":
+        return Looks(self.appearances[places], self.flaws[places])
 
 
 @dataclass(frozen=True)
 class Pipeline:
     """Feature → projection → classifier. With no `space` it has learned nothing yet.
 
-    Where it knows its gallery's `usual` appearance, each projected block ends in a few values of oddness.
+    A projected sample or probe is a record of "blocks" (copies or views, blocks, dims), "flaws" (any,) and "oddness"
+    (blocks, cues). The last is empty unless the pipeline knows its gallery's `usual` appearance.
     """
 
     recipe: Recipe
@@ -45,12 +63,27 @@ class Pipeline:
     def classifier(self) -> Classifier:
         return Classifier.named(self.recipe.classifier)(self.recipe)
 
+    @property
+    def prior(self) -> Prior:
+        """The feature's. An embedding's is counted in its encoder's own figures."""
+        prior, figures = self.feature.prior, self.recipe.encoder_figures
+        if not isinstance(self.feature, Embedding):
+            return prior
+        if figures is None or self.has_learning:
+            return fitted.UNKNOWN._replace(lift=prior.lift, widening=prior.widening)
+        return prior._replace(mean=figures.usual + prior.mean * figures.spread, spread=prior.spread * figures.spread)
+
+    @property
+    def has_learning(self) -> bool:
+        """Whether its space depends on who was in the gallery."""
+        return self.projection.projects or self.recipe.centre or self.recipe.standardize
+
     def learned(self, features: Floats, labels: Ints) -> Self:
         """The same stages, fitted to features (n, copies, blocks, length)."""
         recipe, projection = self.recipe, self.projection
         if recipe.standardize:
             return replace(self, space=Space.standardising(features[:, 0]))
-        if not recipe.centre and not projection.projects:
+        if not self.has_learning:
             return replace(self, space=Space())
         n, copies, blocks, length = features.shape
         x = unit(features.reshape(n * copies, blocks, length))
@@ -75,75 +108,69 @@ class Pipeline:
         notices = appearances.size and len(appearances) >= FEWEST_SAMPLES and self.classifier.judges_subjects_alone
         return replace(self, usual=UsualAppearance.of(appearances) if notices else None)
 
-    def project(self, features: Floats, appearances: Floats) -> Floats:
-        """Features (n, any, blocks, length), with their inputs' appearances: (n, any, blocks, dims)."""
-        projected = self.space.project(features)
-        if self.usual is None:
-            return projected
-        oddness = self.usual.oddness(appearances, self.feature.block_cells)[:, None]
-        return np.concatenate([projected, np.broadcast_to(oddness, (*projected.shape[:-1], CUES))], axis=-1)
+    def project(self, features: Floats, looks: Looks) -> Inputs:
+        """Features (n, any, blocks, length) as records."""
+        flaws, oddness = looks.flaws, np.empty((len(features), 0, 0), np.float32)
+        if self.usual:
+            flaws = np.hstack([flaws, self.usual.softness(looks.appearances)])
+            oddness = self.usual.oddness(looks.appearances, self.feature.block_cells)
+        return records(blocks=self.space.project(features), flaws=flaws, oddness=oddness)
 
-    def parts(self, projected: Floats) -> tuple[Floats, Floats | None]:
-        """Projected blocks, and their oddness."""
-        return (projected, None) if self.usual is None else (projected[..., :-CUES], projected[..., -CUES:])
-
-    def shortened(self, projected: Floats, dims: int) -> Floats:
-        """Projected blocks as `truncated(dims)` gives them."""
-        blocks, oddness = self.parts(projected)
-        blocks = unit(blocks[..., :dims])
-        return blocks if oddness is None else np.concatenate([blocks, oddness], axis=-1)
-
-    def project_samples(self, inputs: Inputs) -> Floats:
-        """(n, copies, blocks, dims)."""
+    def project_samples(self, inputs: Inputs) -> Inputs:
         if not len(inputs):
-            return np.empty((0, 1, 1, 1), np.float32)
-        return self.project(self.feature.all_samples(inputs), self.feature.appearance(inputs))
+            return NOTHING
+        return self.project(self.feature.all_samples(inputs), Looks.of(self.feature, inputs))
 
-    def project_probes(self, inputs: Inputs) -> Floats:
-        """(n, views, blocks, dims)."""
+    def project_probes(self, inputs: Inputs) -> Inputs:
         feature = self.feature
         batches = (inputs[part] for part in chunks(len(inputs), feature.described_at_once))
-        parts = [self.project(feature.probes(batch), feature.appearance(batch)) for batch in batches]
+        parts = [self.project(feature.probes(batch), Looks.of(feature, batch)) for batch in batches] or [NOTHING]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-    def similarities(self, table: TemplateTable, probes: Floats, offsets: Floats | None = None) -> Floats:
-        """Of projected probes (n, views, blocks, dims) to each subject, at their best view: (n, subjects).
+    def similarities(self, table: TemplateTable, probes: Floats) -> Floats:
+        """Of probes' blocks (n, views, blocks, dims) to each subject, at their best view: (n, subjects)."""
+        return self.with_covers(table, probes)[0]
 
-        Where they decide a match, give the subjects' `offsets`: what a pair shares by chance is then discounted.
+    def with_covers(self, table: TemplateTable, probes: Floats, oddness: Sequence[Floats] = ()) -> Floats:
+        """(2, n, subjects): the similarities, and how much of each comes from blocks that are odd in both pictures.
+
+        `oddness` is the probes' and the subjects'.
         """
-        n, views, blocks = probes.shape[:3]
-        similarities = np.empty((n, len(table.counts)), np.float32)
+        (n, views, blocks, dims), feature, classifier = probes.shape, self.feature, self.classifier
+        found = np.zeros((2, n, len(table.counts)), np.float32)
         for part in chunks(n, PRODUCTS_AT_ONCE // max(views * blocks * len(table.templates), 1)):
-            similarities[part] = self._similarities(table, probes[part], offsets)
-        return similarities
-
-    def _similarities(self, table: TemplateTable, probes: Floats, offsets: Floats | None) -> Floats:
-        (n, views, blocks), dims = probes.shape[:3], table.templates.shape[2]
-        feature, classifier, weights = self.feature, self.classifier, self.feature.weights
-        errors = classifier.errors(table, probes[..., :dims].reshape(-1, blocks, dims).swapaxes(0, 1))
-        errors = errors.reshape(blocks, n, views, len(table.counts))
-        if blocks == 1:
-            return classifier.similarities(np.maximum(errors[0].min(1), feature.least_error))
-        if feature.blocks_move_alone:
-            errors = errors.min(2, keepdims=True)
-        logs = np.log(np.maximum(errors, feature.least_error))
-        pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
-        similarities = classifier.similarities(np.exp(pooled))
-        if (
-            offsets is None
-            or weights is None
-            or probes.shape[3] == dims
-            or not similarities.size
-            or table.oddness is None
-        ):
-            return similarities
-        oddness = probes[:, 0, :, dims:], table.oddness
-        discounts = Discounts.of(logs[:, :, 0], weights, feature.impostor_logs, oddness, classifier.similarities)
-        return discounts.taken_off(similarities, offsets)
+            errors = classifier.errors(table, probes[part].reshape(-1, blocks, dims).swapaxes(0, 1))
+            errors = np.maximum(errors, feature.least_error).reshape(
+                blocks, len(probes[part]), views, len(table.counts)
+            )
+            if blocks == 1:
+                found[0, part] = classifier.similarities(errors[0].min(1))
+                continue
+            logs, weights = (
+                np.log(errors.min(2, keepdims=True) if feature.blocks_move_alone else errors),
+                feature.weights,
+            )
+            pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
+            found[0, part] = classifier.similarities(np.exp(pooled))
+            if oddness and self.usual and weights is not None:
+                by_block = logs[:, :, 0].transpose(1, 2, 0)
+                rest = without_covers(by_block, weights, feature.block_layers, oddness[0][part], oddness[1])
+                found[1, part] = np.maximum(found[0, part] - classifier.similarities(np.exp(rest)), 0)
+        return found
 
     def truncated(self, dims: int) -> Self:
         """The same with only the leading dimensions of its projection, as if it had been fitted so."""
         return replace(self, recipe=replace(self.recipe, dims=dims), space=self.space.truncated(dims))
+
+
+def plain_view(projected: Inputs) -> Inputs:
+    """Projected samples or probes with only their first copy or view, in which they can stand for each other."""
+    return records(blocks=projected["blocks"][:, :1], flaws=projected["flaws"], oddness=projected["oddness"])
+
+
+def shortened(projected: Inputs, dims: int) -> Inputs:
+    """Projected samples or probes, as a pipeline that is `truncated` to so many dimensions gives them."""
+    return records(blocks=unit(projected["blocks"][..., :dims]), flaws=projected["flaws"], oddness=projected["oddness"])
 
 
 @lru_cache(maxsize=16)

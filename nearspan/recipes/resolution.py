@@ -62,8 +62,7 @@ def resolve(choices: Choices, modality: Modality, shape: Shape, counts: Ints) ->
     recipe = _one_matcher(choices, representation, modality, shape, counts)
     if choices.leaves_stages_open and (second := modality.second_matcher(representation, int(counts.sum()))):
         other = replace(choices, size=None, equalize=None)
-        fused = _one_matcher(other, second.representation, modality, shape, counts)
-        return replace(recipe, fused_with=replace(fused, weight=second.weight))
+        return replace(recipe, fused_with=_one_matcher(other, second, modality, shape, counts))
     return recipe
 
 
@@ -90,7 +89,7 @@ def _one_matcher(choices: Choices, representation: str, modality: Modality, shap
         centre=_or(preset.centre, projection.needs_centring) and len(counts) >= fewest_to_centre,
         cross_validated=not modality.has_known_content and choices.leaves_stages_open,
         networks=networks.fingerprint if networks else None,
-        encoder_figures=_encoder_figures(networks) if networks and feature is Embedding else None,
+        encoder_figures=EncoderFigures(*networks.strangers) if networks and feature is Embedding else None,
     )
     recipe = with_span_limit(recipe, counts)
 
@@ -135,12 +134,6 @@ def check_rate(false_match_rate: float) -> None:
 
 def _or(choice: T | None, default: T) -> T:
     return default if choice is None else choice
-
-
-def _encoder_figures(networks: Networks) -> EncoderFigures | None:
-    if (figures := networks.matching_figures) is None:
-        return None
-    return EncoderFigures(figures.impostor_mean, figures.impostor_deviation, tuple(figures.cosines.items()))
 
 
 @lru_cache(maxsize=4)

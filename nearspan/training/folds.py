@@ -1,6 +1,5 @@
 """Fit on part of a gallery and probe with the rest: unseen subjects as impostors, unseen samples as genuine."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,20 +8,17 @@ import numpy as np
 
 from nearspan.core.arrays import Floats, Inputs, Ints, Mask, chunks, places
 from nearspan.core.recipe import Recipe
-from nearspan.features import Pixels
 from nearspan.index.matcher import Learned, Matcher
 from nearspan.recipes.pipeline import Pipeline
-from nearspan.scoring.normalisation import Similarities
+from nearspan.scoring.estimate import Evidence
+from nearspan.scoring.impostors import Similarities
 from nearspan.training.subset import TrainingSubset
 
 # Folds of a small gallery are cheap, and more of them leave each more like the whole.
 MANY_FOLDS, FEW_FOLDS = 5, 3
 SMALL_GALLERY = 400  # samples
 PROBES_AT_ONCE = 48
-LATE_OFFSET_PROBES = 64
-# Of the variance of impostors' similarities, the share between one person's samples: under this in a burst of Yale B or
-# ORL, and 0.3 to 0.75 in their different pictures.
-LEAST_VARIETY = 0.2
+NO_PROBES = np.empty(0, np.int64)
 
 
 class Fold(NamedTuple):
@@ -37,7 +33,7 @@ class Trial:
     probes: Ints  # places in the subset
     labels: Ints  # the subjects, one to a column of `similarities`
     similarities: Similarities
-    advantages: Floats  # for each stranger: how much nearer the other impostors, enrolled, are than the subjects
+    advantages: list[float]  # for each stranger: how much nearer the other impostors, enrolled, are than the subjects
 
     def of_own(self, values: Floats, labels: Ints) -> Floats:
         """Of values (probes, subjects), each genuine probe's for its own subject. `labels` are the subset's."""
@@ -53,8 +49,8 @@ def learn(recipe: Recipe, subset: TrainingSubset, among: Mask) -> Learned:
         teachers = among
     teachers = subset.balanced(teachers)
     if teachers.all():
-        return Learned.of(pipeline, subset.features, subset.appearances, subset.labels)
-    return Learned.of(pipeline, subset.features[teachers], subset.appearances[teachers], subset.labels[teachers])
+        return Learned.of(pipeline, subset.features, subset.looks.appearances, subset.labels)
+    return Learned.of(pipeline, subset.features[teachers], subset.looks.appearances[teachers], subset.labels[teachers])
 
 
 def impostor_folds(subset: TrainingSubset) -> list[Fold]:
@@ -86,26 +82,34 @@ def run_folds(
     if pipeline.projection.whitens and (recipe.dims or 0) >= subset.features.shape[-1]:
         # With every direction kept, rivals only put them in order, which changes no score.
         recipe = replace(recipe, neighbors=0)
-    feature, describes_again = pipeline.feature, pipeline.feature.has_views or pipeline.feature.probes_differ
+    feature, describes_again = pipeline.feature, pipeline.feature.has_views
     if pipeline.projection.projects and not describes_again:
         subset = subset.within_span()
-    matchers, advantages = [], []
+    # Without a space to learn, no fold knows its probes any better for having the whole gallery's offsets.
+    whole = None if pipeline.has_learning else learn(recipe, subset, np.ones(len(subset.labels), bool))
+    matchers, newcomers = [], []
     for done, fold in enumerate(folds):
-        learned, enrolled = learn(recipe, subset, fold.enrolled), np.flatnonzero(fold.enrolled)
-        samples = learned.pipeline.project(subset.features, subset.appearances)
+        learned, enrolled = whole or learn(recipe, subset, fold.enrolled), np.flatnonzero(fold.enrolled)
+        samples = learned.pipeline.project(subset.features, subset.looks)
         matchers.append(Matcher.of(learned, samples[enrolled], subset.labels[enrolled], enrolled))
-        advantages.append(_advantages(matchers[-1], samples, subset.labels))
+        newcomers.append(_newcomers(matchers[-1], samples, subset.labels))
         progress(0.6 * (done + 1) / len(folds))
     results: list[list[Similarities]] = [[] for _ in folds]
+    advantages: list[list[float]] = [[] for _ in folds]
     probed = np.flatnonzero(np.any([fold.probes for fold in folds], axis=0))
     # Views are too large to keep for all probes and too slow to make for each fold, so the folds share each batch.
     for part in chunks(len(probed), PROBES_AT_ONCE if describes_again else len(probed)):
         batch = probed[part]
         views = feature.all_probes(inputs[batch]) if describes_again else subset.features[batch, :1]
-        for fold, matcher, result in zip(folds, matchers, results, strict=True):
+        for fold, matcher, unseen, result, gained in zip(folds, matchers, newcomers, results, advantages, strict=True):
             if (chosen := fold.probes[batch]).any():
-                probes = matcher.pipeline.project(views[chosen], subset.appearances[batch[chosen]])
+                probes = matcher.pipeline.project(views[chosen], subset.looks.at(batch[chosen]))
                 result.append(matcher.compare(probes[:, None]))
+                if unseen:
+                    others = subset.labels[batch[chosen], None] != unseen.rows.labels
+                    gained += [
+                        *unseen.compare(probes[:, None]).cohort.mean(1, where=others) - result[-1].cohort.mean(1)
+                    ]
         progress(0.6 + 0.4 * part.stop / len(probed))
     similarities = [Similarities(*map(np.concatenate, zip(*result, strict=True))) for result in results]
     return [
@@ -114,30 +118,25 @@ def run_folds(
     ]
 
 
-def shows_one_moment(recipe: Recipe, subset: TrainingSubset, impostors: list[Trial]) -> bool:
-    """Whether a subject's samples are so alike that, as strangers, they tell little more than one of them would."""
-    # Projected pixels vary little within any subject, but they show near-copies plainly.
-    if np.median(subset.distinct_counts) == 1 or recipe.representation == Pixels.name:
-        return bool(subset.distinct.mean() <= 0.5)
-    within = total = 0.0
+def evidence(subset: TrainingSubset, impostors: list[Trial], genuine: list[Trial]) -> Evidence:
+    """The folds' trials, as the impostor model takes them."""
+    subjects, probes = np.unique(subset.labels), np.concatenate([NO_PROBES, *(trial.probes for trial in impostors)])
+    strangers, done = np.full((2, len(probes), len(subjects)), np.nan, np.float32), 0
     for trial in impostors:
-        scores = trial.similarities.coarse - trial.similarities.coarse.mean(1, keepdims=True)
-        labels = subset.labels[trial.probes]
-        for own in np.split(scores, np.flatnonzero(np.diff(labels)) + 1):
-            if len(own) > 1:
-                within, total = within + len(own) * float(own.var(0, ddof=1).sum()), total + float(np.square(own).sum())
-    return within < LEAST_VARIETY * total
+        found = trial.similarities.cohort, trial.similarities.cohort_shared
+        strangers[:, done : (done := done + len(trial.probes)), subjects.searchsorted(trial.labels)] = found
+    own = [trial.of_own(trial.similarities.best, subset.labels) for trial in genuine]
+    owners = subjects.searchsorted(subset.labels[probes])
+    return Evidence(strangers[0], strangers[1], owners, float(np.median(np.concatenate(own))) if own else None)
 
 
-def _advantages(seen: Matcher, samples: Floats, labels: Ints) -> Floats:
+def _newcomers(seen: Matcher, samples: Inputs, labels: Ints) -> Matcher | None:
+    """A fold's strangers, as if they were enrolled after its training. None where that would show nothing."""
     strangers = np.flatnonzero(~np.isin(labels, seen.rows.labels))
     can_differ = seen.pipeline.projection.projects and seen.pipeline.classifier.judges_subjects_alone
     if not can_differ or len(np.unique(labels[strangers])) < 2:
-        return np.empty(0)
-    unseen = Matcher.of(seen.learned, samples[strangers], labels[strangers], strangers)
-    chosen = strangers[:: math.ceil(len(strangers) / LATE_OFFSET_PROBES)]
-    probes, others = samples[chosen, None, :1], labels[chosen, None] != unseen.rows.labels
-    return unseen.compare(probes).coarse.mean(1, where=others) - seen.compare(probes).coarse.mean(1)
+        return None
+    return Matcher.of(seen.learned, samples[strangers], labels[strangers], strangers)
 
 
 def _fold_count(subset: TrainingSubset) -> int:

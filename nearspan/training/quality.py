@@ -51,12 +51,10 @@ class Quality:
     calibrated: bool = False  # whether the threshold was measured on this gallery, or is a cautious prior
 
 
-def assess(
-    index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[HeldOut], has_prior: bool, twins: int = 0
-) -> Quality:
+def assess(index: AnyIndex, subset: TrainingSubset, ids: Ints, genuine: list[HeldOut], twins: int = 0) -> Quality:
     """Report on the held-out samples' trials. `ids` are those of the subset's samples."""
     near_copies, calibrated = int((~subset.distinct).sum()), subset.subjects >= FEWEST_SUBJECTS_TO_LEARN
-    notes = _notes(index, subset, bool(genuine), calibrated, has_prior)
+    notes = _notes(index, subset, bool(genuine), calibrated)
     if twins:
         notes.append(
             f"{twins} {'pairs of subjects look' if twins > 1 else 'pair of subjects looks'} like one person under two "
@@ -109,16 +107,15 @@ def _advice(index: AnyIndex, subset: TrainingSubset, rejected: float) -> str:
     return f"The threshold turns away {rejected:.0%} of the subjects' own samples. To name more: {advice}."
 
 
-def _notes(index: AnyIndex, subset: TrainingSubset, has_genuine: bool, calibrated: bool, has_prior: bool) -> list[str]:
+def _notes(index: AnyIndex, subset: TrainingSubset, has_genuine: bool, calibrated: bool) -> list[str]:
     notes = []
     if subset.subjects < 2:
         notes.append("The gallery is too small to measure: one subject cannot be confused with another.")
     elif not has_genuine:
         notes.append("The gallery is too small to measure: no subject has two samples that are not near-copies.")
     if not calibrated:
-        source = "a prior" if has_prior else "the gallery's own spread"
         notes.append(
-            f"With fewer than {FEWEST_SUBJECTS_TO_LEARN} subjects the threshold comes from {source}, "
+            f"With fewer than {FEWEST_SUBJECTS_TO_LEARN} subjects the threshold comes mostly from a prior, "
             "and errs towards unknown."
         )
     if subset.subjects < index.subjects:

@@ -9,6 +9,7 @@ import numpy as np
 from nearspan.core.arrays import Floats, Inputs, Ints, Mask, chunks, equal_runs, places, starts_of, unit
 from nearspan.core.recipe import FEWEST_DIRECTIONS
 from nearspan.features import Feature
+from nearspan.recipes.pipeline import Looks
 
 MOST_SUBJECTS = 500
 MOST_SAMPLES = 2500
@@ -41,16 +42,16 @@ class TrainingSubset:
     """Samples in the order of their labels, with their features (n, copies, blocks, length)."""
 
     features: Floats
-    appearances: Floats
+    looks: Looks
     labels: Ints
     originals: Ints  # for each sample, the place of the first of its near-copies: its own, if it has none
 
     @classmethod
     def of(cls, feature: Feature, inputs: Inputs, labels: Ints) -> Self:
         """Describe samples, and find the near-copies among each subject's."""
-        features, appearances = feature.all_samples(inputs), feature.appearance(inputs)
+        features, looks = feature.all_samples(inputs), Looks.of(feature, inputs)
         if features.shape[-1] < FEWEST_VALUES:
-            return cls(features, appearances, labels, np.arange(len(labels)))
+            return cls(features, looks, labels, np.arange(len(labels)))
         x = unit(unit(features[:, 0]).reshape(len(features), -1))
         least = 1 - (NEAR_COPY_OF_PICTURE if feature.is_framed else NEAR_COPY_OF_VECTOR) * _rival_gap(x, labels)
         counts, originals = np.unique(labels, return_counts=True)[1], np.arange(len(labels))
@@ -60,11 +61,11 @@ class TrainingSubset:
             originals[rows] = np.take_along_axis(rows, alike.argmax(2), 1)
         while not np.array_equal(originals, originals[originals]):
             originals = originals[originals]
-        return cls(features, appearances, labels, originals)
+        return cls(features, looks, labels, originals)
 
     def described(self, feature: Feature, inputs: Inputs) -> Self:
         """The same samples in another representation."""
-        return replace(self, features=feature.all_samples(inputs), appearances=feature.appearance(inputs))
+        return replace(self, features=feature.all_samples(inputs), looks=Looks.of(feature, inputs))
 
     def within_span(self) -> Self:
         """Long single features in coordinates of their own span: as many values as samples, and the same angles."""
@@ -80,6 +81,12 @@ class TrainingSubset:
     @property
     def distinct(self) -> Mask:
         return self.originals == np.arange(len(self.labels))
+
+    @property
+    def constant_similarity(self) -> float:
+        """Of a sample to a constant. Strangers' raw values share at least as much."""
+        x = unit(self.features[:, 0])
+        return math.atanh(min(float(np.median(np.abs(x.sum(2)))) / math.sqrt(x.shape[2]), 0.9999))
 
     @property
     def has_bursts(self) -> bool:

@@ -14,20 +14,15 @@ from nearspan.index.matcher import Matcher
 from nearspan.index.offsets import LateOffset
 from nearspan.recipes.pipeline import Pipeline
 from nearspan.recipes.resolution import with_span_limit
-from nearspan.scoring.calibration import Calibration
-from nearspan.scoring.normalisation import Normalisation
-from nearspan.training.encoder_prior import encoder_calibration, measures_plain_embeddings
-from nearspan.training.folds import Trial, genuine_folds, impostor_folds, learn, run_folds, shows_one_moment
-from nearspan.training.priors import small_gallery_calibration
+from nearspan.scoring.estimate import Evidence, estimate
+from nearspan.training.folds import Trial, evidence, genuine_folds, impostor_folds, learn, run_folds
+from nearspan.training.priors import prior_for
 from nearspan.training.quality import HeldOut, Quality, assess
 from nearspan.training.selection import select
 from nearspan.training.subset import TrainingSubset, bounded_subset
-from nearspan.training.twins import without_twins
 
 Progress = Callable[[float], None]  # Hears shares from 0 to 1, and may raise to stop the work.
 
-# The advantage is measured on the plain view. On ORL and Yale B, the best of all views has this much more.
-ADVANTAGE_MARGIN = 1.4
 SELECTION_SHARE = 0.45
 
 
@@ -47,6 +42,8 @@ class Trained:
     learned_from: Ints  # the samples' ids. The index only holds the others.
     held_out: list[HeldOut]
     twins: int  # pairs of subjects that look like one person
+    evidence: Evidence
+    subset: TrainingSubset
 
 
 def train(
@@ -99,7 +96,7 @@ class Training:
         learned = replace(learned, offsets=replace(learned.offsets, late=late))
         if len(subset.labels) < len(self._labels):
             return enroll_all(learned, self._inputs, self._labels, self._ids, progress, self.overwrites_inputs)
-        samples = learned.pipeline.project(subset.features, subset.appearances)
+        samples = learned.pipeline.project(subset.features, subset.looks)
         return Matcher.of(learned, samples, subset.labels, self._chosen_ids)
 
     def calibrated(self, progress: Progress = unheard) -> Trained:
@@ -109,23 +106,15 @@ class Training:
         outside, inside = impostor_folds(subset), genuine_folds(subset)
         trials = run_folds(self.recipe, subset, self._chosen_inputs, outside + inside, stage(progress, 0, folds_share))
         impostors, genuine = trials[: len(outside)], trials[len(outside) :]
-        impostors, twins = without_twins(impostors, genuine, subset.labels)
-        matcher = self.matcher(_late_offset(impostors, self._chosen_ids), stage(progress, folds_share, 1))
-        if measures_plain_embeddings(matcher.pipeline):
-            normalisation, calibration = encoder_calibration(self.recipe.encoder_figures, impostors, subset.subjects)
-        elif subset.subjects >= FEWEST_SUBJECTS_TO_LEARN:
-            normalisation = Normalisation.measure([trial.similarities for trial in impostors])
-            scores = np.concatenate([normalisation.scores(trial.similarities).ravel() for trial in impostors])
-            calibration = Calibration.measure(scores, subset.subjects)
-            if self.recipe.size and shows_one_moment(self.recipe, subset, impostors):
-                calibration = calibration.of_bursts()
-        else:
-            normalisation, calibration = small_gallery_calibration(matcher.pipeline, subset, impostors, genuine)
-        index = Index(matcher, normalisation, calibration)
-        held_out = [HeldOut(trial.probes, trial.labels, normalisation.scores(trial.similarities)) for trial in genuine]
-        has_prior = matcher.pipeline.feature.prior is not None or measures_plain_embeddings(matcher.pipeline)
-        quality = assess(index, subset, self._chosen_ids, held_out, has_prior, twins)
-        return Trained(index, quality, self._chosen_ids, held_out, twins)
+        matcher = self.matcher(
+            _late_offset(impostors, self._chosen_ids, subset.subjects), stage(progress, folds_share, 1)
+        )
+        seen = evidence(subset, impostors, genuine)
+        model, twins = estimate(prior_for(matcher.pipeline, subset.constant_similarity, seen), seen)
+        index = Index(matcher, model)
+        held_out = [HeldOut(trial.probes, trial.labels, model.scores(trial.similarities)) for trial in genuine]
+        quality = assess(index, subset, self._chosen_ids, held_out, twins)
+        return Trained(index, quality, self._chosen_ids, held_out, twins, seen, subset)
 
 
 def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples: int) -> bool:
@@ -138,6 +127,7 @@ def outgrown(trained_subjects: int, trained_samples: int, subjects: int, samples
     return crossed or more_subjects or samples >= max(1.4 * trained_samples, trained_samples + 4)
 
 
-def _late_offset(impostors: list[Trial], seen: Ints) -> LateOffset | None:
-    advantages = [advantage for trial in impostors for advantage in trial.advantages]
-    return LateOffset(seen, ADVANTAGE_MARGIN * float(np.mean(advantages))) if sum(advantages) > 0 else None
+def _late_offset(impostors: list[Trial], seen: Ints, subjects: int) -> LateOffset | None:
+    """A projection fits each subject the less closely the more it has, and a fold has fewer than the gallery."""
+    advantages = [advantage * len(trial.labels) / subjects for trial in impostors for advantage in trial.advantages]
+    return LateOffset(seen, float(np.mean(advantages))) if sum(advantages) > 0 else None

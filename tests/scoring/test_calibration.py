@@ -1,10 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from nearspan.scoring.calibration import Calibration
-from nearspan.scoring.normalisation import Normalisation, Similarities
 from nearspan.training.trainer import train
 from tests.support.galleries import enroll, labels_of, named, pictures, rank1, recipe_for, stored, trained_on, vectors
 
@@ -66,31 +62,16 @@ def test_five_frames_name_more_members_and_no_more_strangers():
 def test_one_person_under_two_names_does_not_lock_everyone_out():
     labels = labels_of(range(20), 5)
     twins = np.where(labels == 1, 0, labels)
-    clean, spoiled = (trained_on(vectors(people, noise=0.3, length=256), labels).index for people in (labels, twins))
-    assert spoiled.threshold() < clean.threshold() + 1
+    index = trained_on(vectors(twins, noise=0.3, length=256), labels).index
+    assert named(index, vectors(np.arange(2, 20), 1, noise=1, length=256)) == 1
+    assert named(index, vectors(STRANGERS[:500], 2, length=256)) <= 0.02
 
 
-@given(st.floats(1e-300, 1), st.floats(1e-300, 1), st.integers(0, 10**7), st.integers(1, 256))
-def test_a_threshold_is_finite_and_rises_with_caution_subjects_and_frames(one, other, subjects, frames):
-    calibration, (strict, loose) = Calibration(), sorted([one, other])
-    threshold = calibration.threshold(loose, subjects, frames)
-    assert np.isfinite(threshold)
-    assert calibration.threshold(strict, subjects, frames) >= threshold
-    assert calibration.threshold(loose, subjects + 1, frames + 1) >= threshold
-
-
-@given(st.lists(st.floats(-10, 10, width=32), min_size=1, max_size=30))
-def test_scores_keep_the_order_of_similarities_and_all_pass_at_a_rate_of_one(values):
-    similarities, calibration = np.array([sorted(values)], np.float32), Calibration()
-    scores = Normalisation(5.0, 1e-3).scores(Similarities(similarities, similarities))[0]
-    assert (np.diff(scores) >= 0).all()
-    assert (scores >= calibration.threshold(1, len(values))).all()
-
-
-def test_subjects_enrolled_after_training_attract_no_more_strangers_than_the_rest():
+@pytest.mark.slow
+def test_subjects_enrolled_after_training_attract_as_many_strangers_as_the_rest():
     first, later = labels_of(range(10), 4), labels_of(range(10, 20), 4)
     recipe = recipe_for(first, "face_crop")
     index = train(recipe, pictures(first, recipe.size), first).index
     enroll(index, pictures(later, recipe.size, 1), later, 100)
     answers = stored(index).search(pictures(STRANGERS[:100], recipe.size, 2), 1).labels
-    assert np.mean(answers >= 10) < 0.7
+    assert 0.3 < np.mean(answers >= 10) < 0.7  # Half is fair.

@@ -128,10 +128,11 @@ def test_people_enrolled_under_two_names_do_not_lock_the_others_out(seed, sample
     assert "one person under two names" in trained.quality.note
 
 
-def test_faces_enrolled_under_two_names_leave_the_threshold_as_it_was(staff):
+def test_faces_enrolled_under_two_names_lock_nobody_out(staff):
     (pictures, names), (again, twins) = takes(STAFF, 3), takes(range(3), 3, first=3)
     doubled = fitted(pictures + again, names + [f"{name} again" for name in twins])
-    assert doubled.index.threshold() < staff.index.threshold() + 1
+    assert share_named(doubled, *takes(range(3, 14), 1, first=3)) > 0.9
+    assert "two names" in doubled.quality.note
     assert "two names" not in (staff.quality.note or "")
 
 

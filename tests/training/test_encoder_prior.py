@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nearspan.core.arrays import unit
+from nearspan.core.arrays import records, unit
 from nearspan.core.recipe import EncoderFigures, Recipe
 from nearspan.training.trainer import train
 from tests.support.galleries import labels_of, named, vectors
@@ -14,14 +14,14 @@ LENGTH = 64
 def embeddings(labels, impostor_mean, seed=0):
     """People who share so much of their direction."""
     own = unit(vectors(labels, seed, noise=0.5, length=LENGTH))
-    return (np.sqrt(1 - impostor_mean) * own + np.sqrt(impostor_mean / LENGTH)).astype(np.float32)
+    x = np.sqrt(1 - impostor_mean) * own + np.sqrt(impostor_mean / LENGTH)
+    return records(embedding=x.astype(np.float32), flaws=np.zeros((len(x), 2), np.float32))
 
 
 def measured(impostor_mean):
-    x = unit(embeddings(np.arange(5000, 5600), impostor_mean))
+    x = unit(embeddings(np.arange(5000, 5600), impostor_mean)["embedding"])
     cosines = (x @ x.T)[np.triu_indices(len(x), 1)]
-    tail = tuple((rate, float(np.quantile(cosines, 1 - rate))) for rate in (0.1, 0.01, 0.001, 0.0001))
-    return EncoderFigures(float(cosines.mean()), float(cosines.std()), tail)
+    return EncoderFigures(float(cosines.mean()), float(cosines.std()))
 
 
 def rates(figures, impostor_mean, subjects):
@@ -44,12 +44,29 @@ def test_a_measured_encoder_names_members_and_keeps_the_rate(impostor_mean, subj
     assert strangers <= 0.02
 
 
-@pytest.mark.parametrize("subjects", [1, 4, 40])
-@pytest.mark.parametrize("impostor_mean", [0.0, 0.34])
-def test_an_encoder_that_nobody_has_measured_keeps_the_rate(impostor_mean, subjects):
-    members, strangers = rates(None, impostor_mean, subjects)
+@pytest.mark.parametrize("subjects", [10, 40])
+@pytest.mark.parametrize(("shift", "stretch"), [(0.3, 1), (0, 2.5), (-0.15, 1), (0, 0.5)])
+def test_a_gallery_corrects_figures_that_are_wrong_either_way(shift, stretch, subjects):
+    right = measured(0.0)
+    members, strangers = rates(EncoderFigures(right.mean + shift, right.deviation * stretch), 0.0, subjects)
+    assert members >= 0.95
     assert strangers <= 0.02
-    assert members >= (0.9 if subjects > 1 else 0.5)
+
+
+@pytest.mark.parametrize("subjects", [1, 4, 40])
+def test_two_poor_pictures_are_not_alike_for_being_poor(subjects):
+    def spoiled(labels, seed=0):
+        poor = embeddings(labels, 0.5, seed)
+        poor["flaws"][:, 0] = np.sqrt(np.arctanh(0.5))
+        return poor
+
+    recipe = Recipe("face", "auto", "network", "none", "mean", None, False, encoder_figures=measured(0.0))
+    labels, strangers = np.arange(subjects), spoiled(np.arange(10_000, 10_400))
+    index = train(recipe, np.concatenate([spoiled(labels[:1]), embeddings(labels, 0.0)[1:]]), labels).index
+    assert named(index, strangers) <= 0.02
+    assert named(index, spoiled(labels_of([0], 40), seed=1)) >= 0.9
+    strangers["flaws"] = 0
+    assert named(index, strangers) > 0.1
 
 
 @pytest.mark.parametrize("subjects", [4, 40])

@@ -1,0 +1,83 @@
+"""Fits the numbers of the scoring on the public sets, and writes them into nearspan/core/fitted.py.
+
+It starts from the numbers that are there. Every third person of each set is held out, and --check reports on those.
+"""
+
+import argparse
+import pickle
+import re
+from pathlib import Path
+
+from benchmarks.fit import galleries, network
+from benchmarks.fit.search import Measured, search
+from benchmarks.fit.similarities import Bench
+from benchmarks.harness.data import Sets
+from benchmarks.harness.report import row, table
+from nearspan.core import fitted
+from nearspan.core.prior import Prior
+from nearspan.faces import FaceFinder, Networks
+
+PROBES = 100  # of members, and of strangers, for each gallery
+
+
+def measured(sets: Sets, networks: Networks, held_out: bool, cache: Path | None) -> list[Measured]:
+    rows, finder = [], FaceFinder(networks)
+    for make, bench in ((galleries.without_networks, Bench(FaceFinder())), (galleries.with_networks, Bench(finder))):
+        file = cache and cache / f"{make.__name__}-{'held-out' if held_out else 'fitted'}.pickle"
+        if file and file.exists():
+            rows += pickle.loads(file.read_bytes())
+            continue
+        made = []
+        for one in make(sets, finder, held_out):
+            matched = filter(None, (bench.matched(trial, one.choices, PROBES) for trial in one.trials))
+            title = one.title + (", with networks" if bench.finder.networks else "")
+            made.append(Measured(title, one.weight, one.claims_last, list(matched)))
+        if file:
+            file.write_bytes(pickle.dumps(made))
+        rows += made
+    return rows
+
+
+def write() -> None:
+    """Put the module's present values into its file."""
+
+    def line(found: re.Match[str]) -> str:
+        value = getattr(fitted, found[1])
+        if isinstance(value, Prior):
+            return (
+                f"{found[1]} = Prior({', '.join(f'{k}={v}' for k, v in value._asdict().items() if v or k == 'mean')})"
+            )
+        return f"{found[1]} = {float(f'{value:.3g}')}"
+
+    file = Path(fitted.__file__)
+    file.write_text(re.sub(r"(?m)^([A-Z_]+) = (?:Prior\(.*\)|\S+)", line, file.read_text("utf-8")), "utf-8")
+
+
+def report(title: str, rows: list[Measured]) -> None:
+    table(title, "At 1%, in percent.", "Galleries", "Members named", "Strangers named", "False claims", "At 10%")
+    for one in rows:
+        row(one.title, *(f"{100 * rate:.1f}" for rate in one.rates()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, metavar="DATA", help="the folder of the public sets")
+    parser.add_argument("--networks", type=Path, help="a folder of face networks, if not the usual one")
+    parser.add_argument("--cache", type=Path, help="a folder for the similarities. Empty it when a feature changes")
+    parser.add_argument("--check", action="store_true", help="fit nothing, and report on the people who are held out")
+    arguments = parser.parse_args()
+    if (networks := Networks.open(arguments.networks)) is None:
+        parser.error("There are no face networks. Give --networks, or run `nearspan networks fetch`.")
+    if arguments.check:
+        network.report(arguments.data, networks)
+        report("People who were held out", measured(Sets(arguments.data), networks, True, arguments.cache))
+        return
+    vars(fitted).update(network.fit(arguments.data, networks))
+    rows = measured(Sets(arguments.data), networks, False, arguments.cache)
+    search(rows)
+    write()
+    report("People who were fitted on", rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,143 @@
+"""The galleries that the numbers are fitted on. Every third person of each set is held out of them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from benchmarks.accuracy.spoiling import burst
+from benchmarks.accuracy.trials import Trial
+from benchmarks.fit import spoilers
+from benchmarks.harness.data import Sample, Sets, Split, by_subject, first, of, read, shuffled, split
+from benchmarks.harness.scenes import pasted_orl
+from nearspan.core.recipe import Choices
+from nearspan.faces import FaceFinder
+from nearspan.faces.registration import REGION_SIDE
+from nearspan.faces.spoilers import blocky, blur, night
+from nearspan.recipes.kinds import FacePhoto
+
+SMALL_SPLITS, LARGE_SPLITS = 8, 3
+AUTO, NETWORK = Choices(), Choices(representation="network")
+
+
+class Row(NamedTuple):
+    """Galleries of one sort. Together they must keep the rate."""
+
+    title: str
+    trials: list[Trial]
+    choices: Choices = AUTO
+    weight: float = 1.0  # of its members. Rows that only guard the rate have none.
+    claims_last: bool = False  # whether strangers claim to be the last subject, and not anybody
+
+
+def _people(whole: Split, held_out: bool) -> Split:
+    names = sorted(by_subject(whole.enrolled))
+    return whole.only({name for place, name in enumerate(names) if (place % 3 == 2) == held_out})
+
+
+def _rows(whole: Split, sizes: list[tuple[int, int]], choices: Choices = AUTO, weight: float = 1) -> Iterator[Row]:
+    """For each number of subjects, and of samples of each. At least three people are left to be strangers."""
+    for wanted, samples in sizes:
+        fewer, subjects = replace(whole, enrolled=first(whole.enrolled, samples)), len(by_subject(whole.enrolled)) - 3
+        trials = [
+            Trial.of(fewer, n, min(wanted, subjects)) for n in range(SMALL_SPLITS if wanted < 10 else LARGE_SPLITS)
+        ]
+        how = choices.representation or choices.method
+        yield Row(f"{whole.title}, {whole.kind}, {how}, {min(wanted, subjects)} × {samples}", trials, choices, weight)
+
+
+def _bursts(row: Row) -> Row:
+    trials = [replace(t, members=replace(t.members, enrolled=burst(t.members.enrolled, 5))) for t in row.trials]
+    return row._replace(title=f"{row.title} burst", trials=trials)
+
+
+def _spoiled(whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO) -> Iterator[Row]:
+    """One member has spoiled samples, in turn with good ones and without, and all strangers are spoiled likewise."""
+    chance, pool, side = np.random.default_rng(0), Trial.of(whole, 0), (REGION_SIDE, REGION_SIDE)
+
+    def changed(samples: list[Sample]) -> list[Sample]:
+        return [one.showing(spoil(one.picture().convert("RGB").resize(side), chance)) for one in samples]
+
+    strangers, staff = (
+        changed(first(pool.strangers, 3)),
+        replace(pool.members, enrolled=first(pool.members.enrolled, 3)),
+    )
+    for subjects, splits in ((4, SMALL_SPLITS), (12, LARGE_SPLITS)):
+        trials = []
+        for seed in range(splits):
+            members = Trial.of(staff, seed, subjects).members
+            wearer = members.enrolled[-1].subject
+            others = [one for one in members.enrolled if seed % 2 or one.subject != wearer]
+            probes = [one for one in members.probes if one.subject != wearer]
+            enrolled = others + changed(of(members.probes, [wearer])[:3])
+            trials.append(Trial(replace(members, enrolled=enrolled, probes=probes), strangers))
+        yield Row(f"{spoil.__name__}, {choices.representation or 'auto'}, {subjects}", trials, choices, 0.3, True)
+
+
+def _framed(photos: Split, finder: FaceFinder) -> Split:
+    """Each photo's level face with its surroundings, which is what the spoilers draw on."""
+    modality = FacePhoto(finder=finder)
+
+    def cut(samples: list[Sample]) -> list[Sample]:
+        return [one.showing(Image.fromarray(modality.probes(one.data, max_faces=1)[0].values)) for one in samples]
+
+    return replace(photos, enrolled=cut(first(photos.enrolled, 3)), probes=cut(first(photos.probes, 3)))
+
+
+def _studio(sets: Sets, held_out: bool) -> Split:
+    """One photo of each person, all under one lamp: the strangers who look most alike."""
+    return _people(Split("Studio", "face_crop", read(sets.folder / "sketches", "*/photo*"), []), held_out)
+
+
+def embeddings(held_out: bool) -> Iterator[Row]:
+    """Made-up ones, as callers bring them from their own networks. Some networks give all people a common direction."""
+    chance = np.random.default_rng(int(held_out))
+    for length, noise, common in ((512, 0.6, 0.0), (128, 0.5, 0.85), (128, 0.5, 0.9)):
+        own = chance.standard_normal((40, 1, length)) + noise * chance.standard_normal((40, 12, length))
+        people = own + np.sqrt((1 + noise**2) * common / (1 - common)) * chance.choice([-1, 1], length)
+        samples = [Sample(str(n), "", one.astype("f").tobytes()) for n, person in enumerate(people) for one in person]
+        yield from _rows(split(f"Embeddings at {common}", "vector", samples, 5), [(1, 1), (1, 5), (3, 1)])
+
+
+def without_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Iterator[Row]:
+    """`finder` only frames the faces that are to be spoiled."""
+    orl, yale, knuckles, news = (
+        _people(s, held_out) for s in (sets.orl(), sets.yale(), sets.knuckles(), sets.photos())
+    )
+    for whole in (orl, yale, knuckles):
+        many = 60 if whole is knuckles else 15
+        yield from _rows(whole, [(1, 1), (2, 1), (4, 1), (many, 1), (1, 5), (2, 5), (3, 5), (10, 5), (many, 5)])
+        yield from map(_bursts, _rows(whole, [(1, 1), (many, 1)]))
+        yield from _rows(whole, [(1, 5), (3, 5), (many, 5)], Choices("mnsmc"), 0.3)
+        yield from _rows(whole, [(1, 1), (3, 1), (1, 5), (many, 5)], Choices("nomr"), 0.3)
+    yield from _rows(news, [(1, 5), (4, 5), (25, 4)])
+    yield from _rows(_people(pasted_orl(sets), held_out), [(1, 5), (3, 5)])
+    yield from _rows(_people(sets.sketches(), held_out), [(30, 1)])
+    for kind in ("face", "face_crop"):
+        yield from _rows(replace(_studio(sets, held_out), kind=kind), [(1, 1), (2, 1), (4, 1)], weight=0)
+    for whole in (orl, knuckles):
+        yield from _rows(replace(whole, kind="image"), [(1, 1), (1, 5), (3, 5)], weight=0.3)
+    digits = sets.usps(5, int(held_out))
+    yield from _rows(replace(digits, probes=shuffled(digits.probes)[:600]), [(1, 5), (4, 5)], weight=0.3)
+    yield from embeddings(held_out)
+    framed = _framed(news, finder)
+    for spoil in (spoilers.mask, spoilers.sunglasses, blur):
+        yield from _spoiled(framed, spoil)
+
+
+def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Iterator[Row]:
+    news, orl, kiosk = (_people(s, held_out) for s in (sets.photos(), sets.orl(), pasted_orl(sets)))
+    for whole in (news, kiosk):
+        yield from _rows(whole, [(1, 1), (2, 1), (4, 1), (8, 1), (4, 3), (20, 1)], weight=2)
+    yield from _rows(news, [(25, 5)], NETWORK, 2)
+    yield from _rows(orl, [(4, 1), (15, 1)])
+    yield from _rows(replace(_studio(sets, held_out), kind="face"), [(1, 1), (2, 1), (4, 1), (8, 1)], weight=0)
+    yield from _rows(_people(sets.sketches(), held_out), [(30, 1)])
+    lit = sorted(read(sets.folder / "yaleb"), key=lambda one: "A+000E+00" not in one.name)
+    yale = _people(split("Yale B", "face_crop", lit, 1), held_out)
+    yield from _rows(replace(yale, probes=shuffled(yale.probes)[:500]), [(4, 1), (15, 1)])
+    framed = _framed(news, finder)
+    for spoil in (night, blocky, blur, spoilers.mask, spoilers.sunglasses):
+        yield from _spoiled(framed, spoil, NETWORK)

@@ -1,0 +1,24 @@
+"""What is known of a feature's impostors before any gallery has been seen."""
+
+from typing import NamedTuple
+
+
+class Prior(NamedTuple):
+    """All in similarities, which are atanh of the cosine between a probe and a subject.
+
+    A new feature needs only `mean` and `spread`: those of strangers against one sample, on the camera that makes people
+    most alike. `benchmarks.fit` finds them.
+    """
+
+    mean: float
+    spread: float
+    # Where cameras differ much, a subject's own samples tell which sort this is. The mean then lies `lead` under their
+    # similarity, but not under `mean` or more than `rise` above it. With no two samples of anyone, it is the highest.
+    rise: float = 0.0
+    lead: float = 0.0
+    # For each unit of flaws that two pictures share, the mean rises by `lift` and the spread by the share `widening`.
+    lift: float = 0.0
+    widening: float = 0.0
+    # A member's match is spread over the whole picture, so this share of their lead may lie in its flaws at no cost.
+    allowance: float = 0.0
+    tail: float = 0.0  # what it adds to the usual tail

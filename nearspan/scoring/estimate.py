@@ -1,0 +1,108 @@
+"""A gallery's impostor model: its feature's prior, moved towards what its own subjects score as strangers."""
+
+import math
+from dataclasses import replace
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from nearspan.core import fitted
+from nearspan.core.arrays import Floats, Ints, Mask
+from nearspan.core.prior import Prior
+from nearspan.scoring.impostors import ImpostorModel, Similarities, threshold
+
+DEVIATIONS_PER_MEDIAN = 1.4826  # of a normal distribution
+SURPRISE = 2.0  # deviations: a prior that is further than this from what is seen was less sure than it claimed
+FEWEST_BEYOND = 5  # pairs of subjects beyond a score, for the gallery to show how rare it is
+TAIL_FROM = 1.0  # the score at which the tail is first read
+TWIN_RATE = 0.01  # the share of galleries in which two strangers look like one person
+
+
+class Evidence(NamedTuple):
+    """What a gallery shows of itself, through matchers that have not seen the probes."""
+
+    similarities: (
+        Floats  # (probes, subjects): of samples to subjects other than their own, and NaN where they never met
+    )
+    shared: Floats  # the flaws that each of those pairs shares
+    owners: Ints  # the column of each of those samples' own subject
+    own: float | None  # the median similarity of a sample to the rest of its subject's
+
+    @property
+    def subjects(self) -> int:
+        return self.similarities.shape[1]
+
+
+class Belief(NamedTuple):
+    value: float
+    doubt: float  # its standard deviation
+
+    def moved(self, seen: float, error: float) -> "Belief":
+        """Bayes's rule for a normal prior and a measurement with this standard error."""
+        variance = max(self.doubt**2, ((seen - self.value) / SURPRISE) ** 2 - error**2)
+        trust = variance / (variance + error**2)
+        return Belief(self.value + trust * (seen - self.value), error * math.sqrt(trust))
+
+    @property
+    def cautious(self) -> float:
+        return self.value + fitted.CAUTION * self.doubt
+
+
+def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorModel, int]:
+    """The model, and how many pairs of subjects were left out as one person under two names."""
+    own = evidence.own if evidence else None
+    rise = prior.rise if own is None else min(max(own - prior.lead - prior.mean, 0), prior.rise)
+    mean = Belief(prior.mean + rise, fitted.MEAN_DOUBT * prior.spread)
+    spread, tail = (
+        Belief(math.log(prior.spread), fitted.SPREAD_DOUBT),
+        Belief(fitted.TAIL + prior.tail, fitted.TAIL_DOUBT),
+    )
+
+    def model() -> ImpostorModel:
+        flaws = prior.lift, prior.widening, prior.allowance
+        return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail.value, 0), mean.doubt, *flaws)
+
+    if evidence is None or evidence.subjects < 2:
+        return model(), 0
+    twins = _twins(model(), evidence)
+    similarities, shared = np.where(twins[evidence.owners], np.nan, evidence.similarities), evidence.shared
+    pairs = math.comb(evidence.subjects, 2)
+    rough = replace(model(), mean=float(np.nanmean(similarities)))
+    about = rough.excess(similarities, shared)
+    seen = rough.mean + float(np.nanmean(about))
+    if freedom := np.count_nonzero(~np.isnan(about)) - len(about):  # Each probe's own mean takes one degree of it.
+        variance = np.nansum(np.square(about - np.nanmean(about, 1, keepdims=True))) / freedom
+        spread = spread.moved(math.log(max(variance, 1e-6)) / 2, 1 / math.sqrt(2 * (pairs - 1)))
+    mean = mean.moved(seen, math.exp(spread.value) / math.sqrt(pairs))
+    if FEWEST_BEYOND / pairs < NormalDist().cdf(-TAIL_FROM):
+        middle = replace(model(), spread=math.exp(spread.value))
+        tail = tail.moved(*_tail(middle.deviates(Similarities(similarities, similarities, shared, shared)), pairs))
+    return model(), int(twins.sum()) // 2
+
+
+def _tail(deviates: Floats, pairs: int) -> tuple[float, float]:
+    """The tail that fits impostors' deviates best, as far out as so many pairs show it, and its standard error."""
+    scores = np.linspace(TAIL_FROM, threshold(FEWEST_BEYOND / pairs), 8)
+    reached = np.quantile(deviates[~np.isnan(deviates)], [NormalDist().cdf(score) for score in scores])
+    tail = (reached - scores) @ scores**2 / np.sum(scores**4)
+    return float(tail), 1 / math.sqrt(FEWEST_BEYOND) / scores[-1] ** 3
+
+
+def _twins(model: ImpostorModel, evidence: Evidence) -> Mask:
+    """(subjects, subjects): pairs who are too alike for strangers. They would raise the bar until nobody reached it."""
+    count = evidence.subjects
+    totals, counts = np.zeros((2, count, count))
+    excess = model.excess(evidence.similarities, evidence.shared)
+    np.add.at(totals, evidence.owners, np.nan_to_num(excess))
+    np.add.at(counts, evidence.owners, ~np.isnan(excess))
+    met = counts + counts.T > 0
+    means = (totals + totals.T) / np.maximum(counts + counts.T, 1)
+    usual, pairs = np.median(means[met]), int(met.sum()) // 2
+    seen = DEVIATIONS_PER_MEDIAN * np.median(np.abs(means[met] - usual))
+    spread = Belief(math.log(model.spread), fitted.SPREAD_DOUBT).moved(math.log(max(seen, 1e-3)), 2 / math.sqrt(pairs))
+    score = threshold(TWIN_RATE, pairs)
+    least = math.exp(spread.value) * (score + model.tail * score**2)
+    if evidence.own is not None:
+        least = max(least, fitted.TWIN_SHARE * (evidence.own - model.mean - usual))
+    return met & (means - usual > least) & (pairs > count)
