@@ -13,6 +13,7 @@ from nearspan.core.domain import Box, Kind, Limits
 from nearspan.core.recipe import Choices, Method, Preset
 from nearspan.errors import InvalidRequest, NoNetworks, SeveralFaces
 from nearspan.faces import Analysis, FaceFinder, Networks, Photo
+from nearspan.faces.subject_face import boxed_face
 from nearspan.features import Embedding, Feature, NearestOrthogonal, Pixels, Texture, Vectors
 from nearspan.features.crop_quality import check_size, face_warnings
 from nearspan.features.face_texture import CropTexture, FaceTexture, PhotoTexture
@@ -239,7 +240,7 @@ class FacePhoto(Faces):
         if box:  # One that points at a face need only have its centre in the picture.
             centred = 0 <= 2 * box.x + box.width <= 2 * width and 0 <= 2 * box.y + box.height <= 2 * height
             _check_box(box, size, centred and max(box.width, box.height) <= 2 * max(size))
-        found, doubt = photo.find_in(box)[:1] if box else photo.find(), None
+        found, doubt = [boxed_face(photo, box)] if box else photo.find(), None
         try:
             faces.choose_subject(found, *size)
         except SeveralFaces as several:

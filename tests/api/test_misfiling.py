@@ -1,12 +1,13 @@
 """Nobody becomes somebody else in silence."""
 
 import io
-import tarfile
+from functools import partial
 
 import pytest
 from PIL import Image
 
 from nearspan import datasets
+from tests.files.packing import tarred
 from tests.support.pictures import encoded, picture, zipped
 from tests.support.server import ok, problem
 
@@ -119,17 +120,8 @@ def test_the_face_that_matches_the_subject_is_enrolled_and_the_other_reported(se
     assert "unlike_subject" in wrong["warning_codes"]
 
 
-def tarred(files):
-    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as tar:
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize("pack", [zipped, partial(tarred, mode="w:gz")], ids=["zip", "tar.gz"])
 def test_a_larger_stranger_is_passed_over_wherever_the_subjects_other_photos_lie(seeing, photos, people, pack):
     gallery, (ann, bob, stranger) = seeing.api.gallery("face"), people[:3]
     files = {"party/ann/1.jpg": beside(photos(stranger, 1), photos(ann, 4))}
@@ -152,3 +144,22 @@ def test_without_networks_an_import_asks_and_does_not_take_the_larger_face(api, 
     asked = [each for each in result["failed"] if each["path"][-5:] == "4.jpg" and len(each["boxes"]) == 2]
     # In the fourth photo the cascades find only one face, so there is no choice to make.
     assert len(taken) + len(asked) == 3 and all(box[0] > 300 for box in taken)
+
+
+@pytest.mark.slow
+def test_a_face_that_classify_boxed_is_named_once_enrolled_or_is_refused_for_its_quality(seeing, photos, people):
+    gallery = seeing.api.gallery("face")
+    enroll(gallery, "first", photos(people[1], 1))
+
+    def second_face(photo):
+        return ok(gallery.api.post(f"{gallery.path}/classify", files={"files": photo}))["results"][1]
+
+    def enroll_second_face(name, photo):
+        fields = {"subject": name, "box": ",".join(map(str, second_face(photo)["box"]))}
+        return gallery.api.post(f"{gallery.path}/enroll", data=fields, files={"files": photo})
+
+    # A search of their boxes alone misses these half-hidden faces, or places them otherwise.
+    for person, take in [(144, 5), (156, 7), (14, 7), (96, 4)]:
+        ok(enroll_second_face(f"behind {person}", photos(person, take)), 201)
+        assert second_face(photos(person, take))["subject"] == f"behind {person}"
+    assert "pixels across" in problem(enroll_second_face("far", photos(66, 1)), 422, "poor_quality")
