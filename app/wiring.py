@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 
 from app.errors import CannotStart
@@ -50,92 +49,57 @@ from app.storage.startup import open_folder
 from app.storage.store import Store
 from nearspan.core.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder, Networks
-from nearspan.recipes.kinds import Modalities, all_modalities
+from nearspan.recipes.kinds import all_modalities
 from nearspan.schemas.jobs import JobType
 
 
-@dataclass(frozen=True)
 class Services:
-    settings: Settings
-    finder: FaceFinder
-    store: Store
-    queue: Queue
-    key_lookup: KeyLookup
-    indexes: Indexes
-    catalogue: Catalogue
-    listing: FlatLists
-    enrollment: Enrollment
-    importing: Importing
-    exporting: Exporting
-    training: Training
-    versions: Versions
-    readiness: Readiness
-    modalities: Modalities
-    recognition: Recognition
-    detection: Detection
-    comparing: Comparing
-    evaluations: Evaluations
-    erasure: Erasure
-    recording: Recorder
-    sightings: History
-    visitors: Visitors
-    retention: Retention
-    jobs: JobService
-    keys: Keys
-    audit: AuditTrail
-    handlers: Mapping[JobType, Handler]
+    def __init__(self, settings: Settings, finder: FaceFinder) -> None:
+        store, dispatcher, inbox = _backing(settings)
+        queue = Queue(dispatcher)
+        modalities = all_modalities(settings.limits, finder)
+        analyses = AnalysisCache(store)
+
+        self.settings = settings
+        self.finder = finder
+        self.store = store
+        self.queue = queue
+        self.modalities = modalities
+        self.key_lookup = KeyLookup(store.database)
+        self.keys = Keys(store)
+        self.audit = AuditTrail(store)
+        self.indexes = Indexes(store, modalities, settings.index_memory_mb * MIB)
+        self.training = Training(store, queue, modalities)
+        self.versions = Versions(store, self.training)
+        self.readiness = Readiness(store, self.indexes, self.training)
+        self.catalogue = Catalogue(store)
+        self.listing = FlatLists(store)
+        self.enrollment = Enrollment(store, self.indexes, self.training, modalities)
+        self.erasure = Erasure(store, queue, self.training)
+        self.importing = Importing(store, queue, self.indexes, self.training, modalities)
+        self.exporting = Exporting(store)
+        self.recognition = Recognition(store, self.indexes)
+        self.comparing = Comparing(modalities)
+        self.detection = Detection(finder, settings.limits)
+        self.evaluations = Evaluations(store, queue, modalities)
+        self.recording = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
+        self.sightings = History(store, self.recording)
+        self.visitors = Visitors(store, self.recording, self.enrollment, self.erasure, modalities)
+        self.retention = Retention(store, self.recording, self.erasure, modalities, finder, analyses)
+        self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})
+        self.handlers: Mapping[JobType, Handler] = {
+            "import": self.importing.run,
+            "train": self.training.run,
+            "evaluate": self.evaluations.run,
+            "erase": self.erasure.run,
+        }
 
 
 def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     """Build the services. Only the face networks' folder is read, and not even that where a `finder` is given."""
     os.umask(0o077)
-    finder = finder or _finder(settings)
-    store, dispatcher, inbox = _backing(settings)
-    queue = Queue(dispatcher)
-    modalities = all_modalities(settings.limits, finder)
-    indexes = Indexes(store, modalities, settings.index_memory_mb * MIB)
-    training = Training(store, queue, modalities)
-    importing = Importing(store, queue, indexes, training, modalities)
-    erasure = Erasure(store, queue, training)
-    evaluations = Evaluations(store, queue, modalities)
-    enrollment = Enrollment(store, indexes, training, modalities)
-    analyses = AnalysisCache(store)
-    recording = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
-    return Services(
-        settings=settings,
-        finder=finder,
-        store=store,
-        queue=queue,
-        key_lookup=KeyLookup(store.database),
-        indexes=indexes,
-        listing=FlatLists(store),
-        catalogue=Catalogue(store),
-        enrollment=enrollment,
-        importing=importing,
-        exporting=Exporting(store),
-        training=training,
-        versions=Versions(store, training),
-        readiness=Readiness(store, indexes, training),
-        modalities=modalities,
-        recognition=Recognition(store, indexes),
-        comparing=Comparing(modalities),
-        detection=Detection(finder, settings.limits),
-        evaluations=evaluations,
-        erasure=erasure,
-        recording=recording,
-        sightings=History(store, recording),
-        visitors=Visitors(store, recording, enrollment, erasure, modalities),
-        retention=Retention(store, recording, erasure, modalities, finder, analyses),
-        jobs=JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated}),
-        keys=Keys(store),
-        audit=AuditTrail(store),
-        handlers={"import": importing.run, "train": training.run, "evaluate": evaluations.run, "erase": erasure.run},
-    )
-
-
-def _finder(settings: Settings) -> FaceFinder:
     try:
-        return FaceFinder(Networks.open(settings.networks_dir))
+        return Services(settings, finder or FaceFinder(Networks.open(settings.networks_dir)))
     except BadNetworks as error:
         raise CannotStart(error.detail) from error
 

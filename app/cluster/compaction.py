@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 from app.errors import GalleryNotFound
 from app.storage import packs, tables
 from app.storage.blobs import BlobMissing
-from app.storage.packs import Pack
+from app.storage.records import Pack
 from app.storage.store import Store
 
 # Each enrolment makes a pack. A new replica reads those since the last training, and a training reads them all.

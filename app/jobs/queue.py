@@ -1,7 +1,7 @@
 """A job's life as a row: submitted, claimed, put back, cancelled."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 from sqlalchemy import Connection
@@ -10,7 +10,6 @@ from app.errors import Busy, JobInterrupted, NotCancellable, StorageUnavailable,
 from app.storage import jobs
 from app.storage.records import UNFINISHED, Job
 from nearspan.errors import NearspanError
-from nearspan.schemas.jobs import JobType
 
 MOST_WAITING = 256
 MOST_CRASHES = 3
@@ -26,40 +25,16 @@ class Dispatcher(Protocol):
 
 
 @dataclass(frozen=True)
-class Order:
-    """A job to be made."""
-
-    type: JobType
-    gallery_id: int
-    params: dict[str, Any]
-    files: dict[str, str] = field(default_factory=dict)
-    probe_gallery_id: int | None = None
-    automatic: bool = False  # The service asked for it, not a caller.
-    delay: float = 0.0
-
-
-@dataclass(frozen=True)
 class Queue:
     dispatcher: Dispatcher
 
-    def submit(self, connection: Connection, order: Order) -> Job:
-        if not order.automatic and jobs.count_waiting(connection) >= MOST_WAITING:
+    def submit(self, connection: Connection, job: Job, delay: float = 0.0) -> Job:
+        if not job.automatic and jobs.count_waiting(connection) >= MOST_WAITING:
             raise Busy(f"{MOST_WAITING} jobs are waiting already. Try again when some have ended.")
         now = time.time()
-        job = Job(
-            id=jobs.next_id(connection),
-            type=order.type,
-            status="queued",
-            gallery_id=order.gallery_id,
-            probe_gallery_id=order.probe_gallery_id,
-            # What changes a gallery runs in order. Evaluations change none, and take turns to leave a slot free.
-            lane="evaluate" if order.type == "evaluate" else str(order.gallery_id),
-            automatic=order.automatic,
-            params=order.params,
-            files=order.files,
-            not_before=now + order.delay,
-            created=now,
-        )
+        # What changes a gallery runs in order. Evaluations change none, and take turns to leave a slot free.
+        lane = "evaluate" if job.type == "evaluate" else str(job.gallery_id)
+        job = replace(job, id=jobs.next_id(connection), lane=lane, not_before=now + delay, created=now)
         jobs.add(connection, job)
         self.dispatcher.offer(connection, job)
         return job

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from app.storage import audit, galleries, jobs, subjects
-from app.storage.audit import AuditFilter, AuditRow
-from app.storage.records import UNFINISHED, Key
+from app.storage.audit import AuditFilter
+from app.storage.records import UNFINISHED, AuditRow, Key
 from app.storage.store import Store
 from nearspan.schemas.keys import AuditEntry
 

@@ -7,21 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, false, insert, or_, select
 
-from app.storage.records import Key, new_id
+from app.storage.records import AuditRow, Key, new_id
 from app.storage.tables import audit, galleries, subjects
-
-
-@dataclass(frozen=True)
-class AuditRow:
-    id: str
-    time: float
-    key_id: str
-    key_name: str
-    action: str
-    gallery_id: int | None
-    subject_id: int | None
-    details: dict[str, Any]
-    gallery_name: str | None
 
 
 @dataclass(frozen=True)

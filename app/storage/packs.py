@@ -18,7 +18,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, sel
 
 from app.storage import analyses, samples, tables
 from app.storage.blobs import BlobMissing, Blobs
-from app.storage.records import Sample, gallery_prefix
+from app.storage.records import Pack, Sample, gallery_prefix
 from app.storage.store import Store, new_key
 from app.storage.tables import packs
 from nearspan.faces import Analysis
@@ -26,12 +26,6 @@ from nearspan.faces import Analysis
 Values = NDArray[Any]
 VECTOR_TYPE = np.dtype("<f4")
 FETCHES_AT_ONCE = 16
-
-
-class Pack(NamedTuple):
-    name: str
-    first_sample: int
-    last_sample: int
 
 
 class Stored(NamedTuple):

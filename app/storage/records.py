@@ -1,11 +1,11 @@
-"""The catalogue's rows as typed records. Fields stand in their table's order."""
+"""The catalogue's rows as typed records. `tables` makes a column of each field."""
 
 import json
 import math
 import re
 import secrets
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from app.errors import SampleNotFound
@@ -55,7 +55,7 @@ def number_in(public_id: str, prefix: str = "[0-9a-f]{12}") -> int | None:
 @dataclass(frozen=True, slots=True)
 class Gallery:
     id: int
-    name: str | None
+    name: str | None  # None from its deletion until its erasure.
     kind: Kind
     revision: int = 0
     subjects: int = 0
@@ -68,10 +68,11 @@ class Gallery:
     last_subject: int = 0
     last_sample: int = 0
     last_model: int = 0
-    unenrolled: int = 0
+    unenrolled: int = 0  # Subjects who have no samples. `subjects` counts only those who have some.
     keep_sightings_days: float | None = None
     keep_unknown_faces: bool = False
-    last_sighting: int = 0
+    last_sighting: int = 0  # It numbers visitors and pictures too.
+    # These two outlive the active model. The first is plain text, because the key's lookup reads the driver's row.
     choices_json: str | None = None
     networks: str | None = None  # The fingerprint of those that its last active model was trained with.
 
@@ -124,11 +125,11 @@ class Sample(NamedTuple):
     upload_digest: bytes
     pack: str
     start: int
-    height: int
+    height: int  # 0 for a vector.
     width: int
     channels: int
-    created: float | None = None
-    analysis_size: int = 0
+    created: float | None = None  # None for a sample from catalogue 0001.
+    analysis_size: int = 0  # In bytes. It follows the pixels.
 
 
 @dataclass(frozen=True)
@@ -148,20 +149,20 @@ class Model:
     tainted: bool
     damaged: bool
     created: float
-    format: int
+    format: int  # Of its file.
 
 
 @dataclass(frozen=True)
 class Job:
-    id: str
     type: JobType
-    status: JobStatus
     gallery_id: int
-    probe_gallery_id: int | None
-    lane: str
-    automatic: bool
     params: dict[str, Any]
-    files: dict[str, str]
+    files: dict[str, str] = field(default_factory=dict)
+    probe_gallery_id: int | None = None
+    automatic: bool = False  # The service asked for it, not a caller.
+    id: str = ""  # The queue sets this field, and those below.
+    status: JobStatus = "queued"
+    lane: str = ""
     checkpoint: dict[str, Any] | None = None
     progress: float = 0.0
     result: dict[str, Any] | None = None
@@ -172,3 +173,22 @@ class Job:
     not_before: float = 0.0
     created: float = 0.0
     finished: float | None = None
+
+
+class Pack(NamedTuple):
+    name: str
+    first_sample: int
+    last_sample: int
+
+
+@dataclass(frozen=True)
+class AuditRow:
+    id: str
+    time: float
+    key_id: str
+    key_name: str
+    action: str
+    gallery_id: int | None
+    subject_id: int | None
+    details: dict[str, Any]
+    gallery_name: str | None  # It outlasts the gallery, which a subject's name never does.

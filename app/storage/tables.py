@@ -1,24 +1,13 @@
-"""The catalogue's tables. Change one only together with a migration."""
+"""The catalogue's tables. Change one, or the record that gives it its columns, only together with a migration."""
 
-from typing import Any
+from types import NoneType, UnionType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import orjson
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    Dialect,
-    Double,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    TypeDecorator,
-    false,
-    text,
-)
+from sqlalchemy import Column, Dialect, Index, MetaData, PrimaryKeyConstraint, Table, text
+from sqlalchemy.types import BigInteger, Boolean, Double, Integer, LargeBinary, Text, TypeDecorator
+
+from app.storage.records import AuditRow, Gallery, Job, Key, Model, Pack, Sample
 
 
 class Json(TypeDecorator[Any]):
@@ -37,33 +26,26 @@ class Json(TypeDecorator[Any]):
 # Lists page by name, so both databases must order names alike.
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 
+SQL_TYPES = {int: BigInteger, float: Double, bool: Boolean, bytes: LargeBinary, str: Text, Literal: Text}
+
+
+def columns_of(record: type, **types: Any) -> list[Column[Any]]:
+    """A column for each of a record's fields, in order. Its annotation gives its type, unless `types` does."""
+    columns: list[Column[Any]] = []
+    for name, hint in get_type_hints(record).items():
+        held, *others = get_args(hint) if isinstance(hint, UnionType) else [hint]
+        usual = SQL_TYPES.get(get_origin(held) or held, Json)
+        columns.append(Column(name, types.get(name, usual), nullable=NoneType in others))
+    return columns
+
+
 metadata = MetaData()
 
 galleries = Table(
     "galleries",
     metadata,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("name", Name),  # Null from its deletion until its erasure.
-    Column("kind", Text, nullable=False),
-    Column("revision", BigInteger, nullable=False),
-    Column("subjects", BigInteger, nullable=False),
-    Column("samples", BigInteger, nullable=False),
-    Column("height", Integer),
-    Column("width", Integer),
-    Column("model", Integer),
-    Column("pinned", Boolean, nullable=False),
-    Column("erasure_pending", Boolean, nullable=False),
-    Column("last_subject", BigInteger, nullable=False),
-    Column("last_sample", BigInteger, nullable=False),
-    Column("last_model", Integer, nullable=False),
-    # Subjects who have no samples. `subjects` counts only those who have some.
-    Column("unenrolled", BigInteger, nullable=False, server_default="0"),
-    Column("keep_sightings_days", Double),
-    Column("keep_unknown_faces", Boolean, nullable=False, server_default=false()),
-    Column("last_sighting", BigInteger, nullable=False, server_default="0"),  # It numbers visitors and pictures too.
-    # These two outlive the active model. The first is plain text, because the key's lookup reads the driver's row.
-    Column("choices_json", Text),
-    Column("networks", Text),
+    *columns_of(Gallery, name=Name, height=Integer, width=Integer, model=Integer, last_model=Integer),
+    PrimaryKeyConstraint("id"),
     Index("galleries_by_name", "name", unique=True),
 )
 
@@ -91,19 +73,10 @@ subjects = Table(
 samples = Table(
     "samples",
     metadata,
-    Column("gallery_id", BigInteger, primary_key=True),
-    Column("id", BigInteger, primary_key=True),
-    Column("subject_id", BigInteger, nullable=False),
-    Column("filename", Text),
-    Column("upload_digest", LargeBinary, nullable=False),
+    Column("gallery_id", BigInteger),
+    *columns_of(Sample, height=Integer, width=Integer, channels=Integer, analysis_size=Integer),
     Column("content_digest", LargeBinary, nullable=False),
-    Column("pack", Text, nullable=False),
-    Column("start", BigInteger, nullable=False),
-    Column("height", Integer, nullable=False),  # 0 for a vector.
-    Column("width", Integer, nullable=False),
-    Column("channels", Integer, nullable=False),
-    Column("created", Double),  # Null for a sample from catalogue 0001.
-    Column("analysis_size", Integer, nullable=False, server_default="0"),  # In bytes. It follows the pixels.
+    PrimaryKeyConstraint("gallery_id", "id"),
     Index("samples_by_subject", "gallery_id", "subject_id", "upload_digest"),
     Index("samples_by_content", "gallery_id", "content_digest"),
     sqlite_with_rowid=False,
@@ -112,11 +85,10 @@ samples = Table(
 packs = Table(
     "packs",
     metadata,
-    Column("gallery_id", BigInteger, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("first_sample", BigInteger, nullable=False),
-    Column("last_sample", BigInteger, nullable=False),
-    Column("tainted", Boolean, nullable=False),  # Here and below: it holds something of a deleted sample.
+    Column("gallery_id", BigInteger),
+    *columns_of(Pack),
+    Column("tainted", Boolean, nullable=False),  # Here, in a model and in a job: it holds some of a deleted sample.
+    PrimaryKeyConstraint("gallery_id", "name"),
     sqlite_with_rowid=False,
 )
 
@@ -131,46 +103,15 @@ ledger = Table(
 models = Table(
     "models",
     metadata,
-    Column("gallery_id", BigInteger, primary_key=True),
-    Column("version", Integer, primary_key=True),
-    Column("file", Text, nullable=False),
-    Column("choices", Json, nullable=False),
-    Column("recipe", Json, nullable=False),
-    Column("quality", Json, nullable=False),
-    Column("threshold", Double, nullable=False),
-    Column("subjects", BigInteger, nullable=False),
-    Column("samples", BigInteger, nullable=False),
-    Column("revision", BigInteger, nullable=False),
-    Column("last_sample", BigInteger, nullable=False),
-    Column("automatic", Boolean, nullable=False),
-    Column("tainted", Boolean, nullable=False),
-    Column("damaged", Boolean, nullable=False),
-    Column("created", Double, nullable=False),
-    Column("format", Integer, nullable=False, server_default="1"),  # Of its file.
+    *columns_of(Model, version=Integer, format=Integer),
+    PrimaryKeyConstraint("gallery_id", "version"),
 )
 
 jobs = Table(
     "jobs",
     metadata,
-    Column("id", Name, primary_key=True),
-    Column("type", Text, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("gallery_id", BigInteger, nullable=False),
-    Column("probe_gallery_id", BigInteger),
-    Column("lane", Text, nullable=False),
-    Column("automatic", Boolean, nullable=False),
-    Column("params", Json, nullable=False),
-    Column("files", Json, nullable=False),
-    Column("checkpoint", Json),
-    Column("progress", Double, nullable=False),
-    Column("result", Json),
-    Column("error", Json),
-    Column("attempt", Integer, nullable=False),
-    Column("crashes", Integer, nullable=False),
-    Column("tainted", Boolean, nullable=False),
-    Column("not_before", Double, nullable=False),
-    Column("created", Double, nullable=False),
-    Column("finished", Double),
+    *columns_of(Job, id=Name, attempt=Integer, crashes=Integer),
+    PrimaryKeyConstraint("id"),
     Index("jobs_by_status", "status"),
     Index("jobs_by_gallery", "gallery_id", "id"),
 )
@@ -178,27 +119,17 @@ jobs = Table(
 keys = Table(
     "keys",
     metadata,
-    Column("id", Name, primary_key=True),
-    Column("name", Text, nullable=False),
-    Column("role", Text, nullable=False),
-    Column("galleries", Json),
-    Column("created", Double, nullable=False),
+    *columns_of(Key, id=Name),
     Column("digest", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("id"),
     Index("keys_by_digest", "digest", unique=True),
 )
 
 audit = Table(
     "audit",
     metadata,
-    Column("id", Name, primary_key=True),
-    Column("time", Double, nullable=False),
-    Column("key_id", Text, nullable=False),
-    Column("key_name", Text, nullable=False),
-    Column("action", Text, nullable=False),
-    Column("gallery_id", BigInteger),
-    Column("subject_id", BigInteger),
-    Column("details", Json, nullable=False),
-    Column("gallery_name", Text),  # It outlasts the gallery, which a subject's name never does.
+    *columns_of(AuditRow, id=Name),
+    PrimaryKeyConstraint("id"),
     Index("audit_by_gallery", "gallery_name", "id"),
     Index("audit_by_action", "action", "id"),
 )

@@ -9,7 +9,7 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 from sqlalchemy import Connection
 
-from app.jobs.queue import Order, Queue
+from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.evaluation import report
 from app.services.evaluation.plan import CheckedPlan, Plan
@@ -44,7 +44,7 @@ class Evaluations:
         with self.store.reading(seen.id) as (connection, gallery):
             _checked(connection, plan, gallery, probe_id).recipes(self.modalities[gallery.kind], gallery.shape)
         with self.store.changing(gallery.id) as (connection, _):
-            job = self.queue.submit(connection, Order("evaluate", gallery.id, asdict(plan), probe_gallery_id=probe_id))
+            job = self.queue.submit(connection, Job("evaluate", gallery.id, asdict(plan), probe_gallery_id=probe_id))
             audit.record(connection, key, "evaluate", gallery.id, job=job.id)
         return job
 

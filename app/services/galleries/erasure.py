@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.jobs.queue import Order, Queue
+from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.trainer import Training
@@ -126,7 +126,7 @@ class Erasure:
                     connection, locked, not_before=min(time.time() + delay, job.created + LONGEST_DELAY_SECONDS)
                 )
                 return job.id
-        return self.queue.submit(connection, Order("erase", gallery.id, {}, automatic=True, delay=delay)).id
+        return self.queue.submit(connection, Job("erase", gallery.id, {}, automatic=True), delay).id
 
     def run(self, run: Run) -> None:
         """Each step can be repeated. A deletion that comes meanwhile queues another erasure, which ends the state."""

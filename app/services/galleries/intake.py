@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 from app.services.galleries.shapes import Shapes
 from app.storage import galleries, packs, samples, subjects
 from app.storage.analyses import packed
-from app.storage.packs import Pack, Values
-from app.storage.records import Gallery, Subject, next_number
+from app.storage.packs import Values
+from app.storage.records import Gallery, Pack, Subject, next_number
 from app.storage.store import Store, new_key
 from nearspan.core.domain import Box
 from nearspan.errors import InvalidRequest

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection
 
-from app.jobs.queue import Order, Queue
+from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.models.served_model import lacks_networks, needs_other_networks, networks_missing
 from app.services.models.stored_regions import Snapshot, keeping_analyses, snapshot
@@ -50,8 +50,7 @@ class Training:
         without_networks = activate and self.gives_up_networks(key, gallery)
         with self.store.changing(gallery.id) as (connection, _):
             params = {"choices": asdict(choices), "activate": activate, "without_networks": without_networks}
-            order = Order("train", gallery.id, params)
-            job = self.queue.submit(connection, order)
+            job = self.queue.submit(connection, Job("train", gallery.id, params))
             audit.record(connection, key, "train", gallery.id, job=job.id)
         return job
 
@@ -70,7 +69,7 @@ class Training:
             and not any(job.automatic and job.status == "queued" for job in unfinished_trainings(connection, gallery))
         ):
             settle = REST_SECONDS if recent_failure(connection, gallery) else SETTLE_SECONDS
-            self.queue.submit(connection, self._order(gallery, reason, settle if reason == "outgrown" else 0))
+            self._order(connection, gallery, reason, settle if reason == "outgrown" else 0)
 
     def train_soon(self, connection: Connection, gallery: Gallery) -> Job | None:
         """The job that will give a locked gallery a model that can be served, unless it has one."""
@@ -78,7 +77,7 @@ class Training:
         if reason in (None, "outgrown"):
             return None
         coming = (job for job in unfinished_trainings(connection, gallery) if job.automatic or job.params["activate"])
-        return next(coming, None) or self.queue.submit(connection, self._order(gallery, reason))
+        return next(coming, None) or self._order(connection, gallery, reason)
 
     def catch_up_all(self) -> None:
         """At start: queue a training for each gallery whose model an upgrade, or other networks, have outdated."""
@@ -128,9 +127,9 @@ class Training:
     def _lacks_networks(self, gallery: Gallery) -> bool:
         return lacks_networks(gallery, self.modalities[gallery.kind])
 
-    def _order(self, gallery: Gallery, reason: str, delay: float = 0) -> Order:
+    def _order(self, connection: Connection, gallery: Gallery, reason: str, delay: float = 0) -> Job:
         params = {"reason": reason, "revision": gallery.revision, "finder": self.modalities[gallery.kind].finder.name}
-        return Order("train", gallery.id, params, automatic=True, delay=delay)
+        return self.queue.submit(connection, Job("train", gallery.id, params, automatic=True), delay)
 
     def _check_same_networks(self, job: Job, gallery: Gallery) -> None:
         if self._lacks_networks(gallery):

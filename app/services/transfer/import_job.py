@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from app.jobs.queue import Order, Queue
+from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.galleries import review
 from app.services.galleries.amendments import Amendments
@@ -68,7 +68,7 @@ class Importing:
         names = {"filename": archive and archive.filename, "roster_filename": roster and roster.filename}
         with self.store.changing(gallery.id, {files[n]: uploads[n].copy_to for n in uploads}) as (connection, _):
             params = asdict(options) | names | {"order": "subject"}
-            job = self.queue.submit(connection, Order("import", gallery.id, params, files))
+            job = self.queue.submit(connection, Job("import", gallery.id, params, files))
             if not options.dry_run:
                 audit.record(connection, key, "import", gallery.id, job=job.id)
         return job
