@@ -17,6 +17,7 @@ from nearspan.errors import InvalidRequest, TooLarge
 # A body holds one of its key's places. It has this long, and a second more for each SLOWEST_BYTES that it brings.
 GRACE_SECONDS, SLOWEST_BYTES = 20, 2048
 SILENT_SECONDS = 60
+FRESH_SECONDS = 0.0005  # Less than a revocation takes, so a wait this short cannot have missed a whole one.
 LARGEST_SMALL_BODY = MIB  # One that holds no pictures or vectors.
 UTF8_MARK = b"\xef\xbb\xbf"  # Windows' editors and PowerShell start JSON files with it.
 
@@ -51,7 +52,7 @@ async def chunks(call: Call, limit: int) -> AsyncIterator[bytes]:
         received += len(chunk)
         if received > limit:
             raise too_large("The body", limit)
-        if not more:
+        if not more and time.monotonic() - started > FRESH_SECONDS:
             await call.confirm()
         if chunk:
             yield chunk

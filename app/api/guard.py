@@ -1,10 +1,9 @@
 """The key check, which comes before any route and any body, and what a request may do once it has passed."""
 
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
@@ -22,7 +21,6 @@ from app.wiring import Services
 from nearspan.errors import NearspanError
 
 T = TypeVar("T")
-FRESH_SECONDS = 0.0005  # Less than a revocation takes, so a check this young cannot have missed a whole one.
 OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/openapi\.json|/(console|docs)(/.*)?")  # These hold no data.
 _GALLERY_NAME = re.compile(GALLERY_NAME)
 _GALLERY_IN_PATH = re.compile(r"/v1/galleries/([^/]+)")
@@ -92,7 +90,6 @@ class Call:
     key: Key
     addressed: Gallery | None  # As it was when the request was whole, so with every change acknowledged before then.
     large: bool = False  # Whoever reads the body says whether it is a batch.
-    _checked: float = field(default_factory=time.monotonic, init=False)
 
     @property
     def services(self) -> Services:
@@ -105,11 +102,10 @@ class Call:
 
     async def confirm(self) -> None:
         """Check the key again after a wait, in which it may have been revoked."""
-        if time.monotonic() - self._checked > FRESH_SECONDS:
-            key, gallery = await check_key(self.request)
-            if gallery and gallery.id != self.gallery.id:  # Another of the same name is not the one that was meant.
-                raise galleries.missing(self.gallery.name or "")
-            self.key, self.addressed, self._checked = key, gallery, time.monotonic()
+        key, gallery = await check_key(self.request)
+        if gallery and gallery.id != self.gallery.id:  # Another of the same name is not the one that was meant.
+            raise galleries.missing(self.gallery.name or "")
+        self.key, self.addressed = key, gallery
 
     async def compute(self, work: Callable[..., T], *arguments: object, writes: bool = False) -> T:
         """Do work that keeps a core busy, within this key's share."""
