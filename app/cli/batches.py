@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from app.cli.output import progress
+from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
+from app.cli.output import progress, warn
 from nearspan.client.errors import ReportedError
 from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
@@ -48,3 +49,16 @@ def answered(
         assert refusal is not None
         raise refusal
     return replace(answer, results=results)
+
+
+def exit_code(results: Sequence[Any], is_known: Callable[[Any], object]) -> int:
+    return FAILURE if _bad_files(results) else SUCCESS if all(map(is_known, results)) else UNKNOWN
+
+
+def warn_of_bad_files(results: Sequence[Any]) -> None:
+    for problem in _bad_files(results):
+        warn(problem.detail)
+
+
+def _bad_files(results: Sequence[Any]) -> list[Problem]:
+    return [result.error for result in results if result.error and result.error.code not in NOBODY_CODES]

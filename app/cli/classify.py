@@ -1,33 +1,34 @@
-"""The `classify` and `verify` commands."""
+"""The `classify`, `verify` and `compare` commands."""
 
 import base64
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from app.cli import files, options
-from app.cli.batches import NOBODY_CODES, answered
-from app.cli.connection import connected
-from app.cli.exits import FAILURE, SUCCESS, UNKNOWN
-from app.cli.output import metadata_line, show, show_json, table, warn
+from app.cli.batches import answered, exit_code, warn_of_bad_files
+from app.cli.connection import Server
+from app.cli.exits import SUCCESS, UNKNOWN
+from app.cli.output import Shown, metadata_line, table, warn
 from nearspan import errors
 from nearspan.client.options import ClassifyOptions
-from nearspan.schemas.faces import Compared
+from nearspan.client.targets import writing
+from nearspan.schemas.faces import Compared, ComparedKind
 from nearspan.schemas.problems import Problem
 from nearspan.schemas.recognition import Classified, Result, Verified
 
-if TYPE_CHECKING:
-    from nearspan import Client
-
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
+Picture = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A picture.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Record a sighting at this camera or door.")]
 CANDIDATES_IN_TABLE = 3
 
 
 def classify(
+    client: Server,
     gallery: options.Gallery,
     paths: Probes,
     top_k: Annotated[int | None, typer.Option(min=1, help="Candidates a probe. [default: 3; JSON: 5]")] = None,
@@ -38,7 +39,6 @@ def classify(
     explain: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save what the server saw here.")] = None,
     source: Source = None,
     as_json: options.Json = False,
-    url: options.Url = None,
 ) -> None:
     """Name the subject of each probe.
 
@@ -47,44 +47,48 @@ def classify(
     top_k = top_k or (None if as_json else CANDIDATES_IN_TABLE)
     asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
     asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None, "source": source}
-    with connected(url) as client:
-        answer = _classified(client, gallery, list(_requests(paths, together=combine)), asked)
+    requests = list(_requests(paths, together=combine))
+    answer = answered("Classifying", requests, partial(client.classify, gallery, **asked), _refused)
     if explain:
         _save_explanations(answer.results, explain)
-    if as_json:
-        show_json(answer)
-    else:
-        show_results(answer)
-    raise typer.Exit(max(map(_exit_code, answer.results)))
+    Shown(answer, lambda: show_results(answer), exit_code(answer.results, lambda one: one.subject)).show(as_json)
 
 
 def verify(
+    client: Server,
     gallery: options.Gallery,
     subject: options.Subject,
     paths: Probes,
     false_match_rate: options.Rate = None,
     combine: Combine = False,
     source: Source = None,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+) -> Shown:
     """Check that a probe is the subject it claims to be.
 
     Exits with 0 for a match, and 1 for none.
     """
     ((_, probes),) = _requests(paths, together=True)
-    with connected(url) as client:
-        answer = client.verify(
-            gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source
-        )
-    conclude(answer, as_json)
+    answer = client.verify(gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source)
+    return _verdict(answer)
 
 
-def conclude(answer: Verified | Compared, as_json: bool) -> None:
-    """Show whether it is a match, and exit accordingly."""
-    verdict = "Match" if answer.match else "No match"
-    show(answer, as_json, f"{verdict}: score {answer.score:.2f}, threshold {answer.threshold:.2f}.")
-    raise typer.Exit(SUCCESS if answer.match else UNKNOWN)
+def compare(
+    client: Server,
+    first: Picture,
+    second: Picture,
+    kind: Annotated[ComparedKind, typer.Option(help="What the pictures are.")] = "face",
+    false_match_rate: options.Rate = None,
+) -> Shown:
+    """Check whether two pictures show one subject, with no gallery.
+
+    Exits with 0 for a match, and 1 for none.
+    """
+    return _verdict(client.compare(first, second, kind=kind, false_match_rate=false_match_rate))
+
+
+def _verdict(answer: Verified | Compared) -> Shown:
+    text = f"{'Match' if answer.match else 'No match'}: score {answer.score:.2f}, threshold {answer.threshold:.2f}."
+    return Shown(answer, text, SUCCESS if answer.match else UNKNOWN)
 
 
 def show_results(answer: Classified) -> None:
@@ -102,9 +106,7 @@ def show_results(answer: Classified) -> None:
         ("probe", *["box"] * boxes, "subject", "score>", "threshold>", "other candidates", *["metadata"] * described),
         rows,
     )
-    for result in answer.results:
-        if result.error and result.error.code not in NOBODY_CODES:
-            warn(result.error.detail)
+    warn_of_bad_files(answer.results)
 
 
 def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str], Any]]:
@@ -132,24 +134,11 @@ def _requests(paths: Sequence[Path], together: bool) -> Iterator[tuple[list[str]
         yield from requests
 
 
-def _classified(
-    client: "Client", gallery: str, requests: list[tuple[list[str], Any]], asked: ClassifyOptions
-) -> Classified:
-    def refused(index: int, name: str, problem: Problem) -> Result:
-        return Result(index, name, None, None, [], problem)
-
-    return answered("Classifying", requests, lambda probes: client.classify(gallery, probes, **asked), refused)
-
-
-def _exit_code(result: Result) -> int:
-    if result.error and result.error.code not in NOBODY_CODES:
-        return FAILURE
-    return UNKNOWN if result.subject is None else SUCCESS
+def _refused(index: int, name: str, error: Problem) -> Result:
+    return Result(index, name, None, None, [], error)
 
 
 def _save_explanations(results: Sequence[Result], folder: Path) -> None:
-    from nearspan.client.transport import writing
-
     folder.mkdir(parents=True, exist_ok=True)
     for number, result in enumerate(results, 1):
         for part in ("seen", "reconstruction"):

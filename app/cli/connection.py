@@ -5,13 +5,15 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from app.cli.exits import Failure
 from app.domain import ADMIN_KEY_FILE, DEFAULT_DATA_DIR
 
 if TYPE_CHECKING:
     from nearspan import Client, NearspanError
+
+Server: TypeAlias = "Client"  # A name for annotations, which does not load the client.
 
 SPELLINGS = {
     r"POST /v1/galleries/([\w-]+)/train": r"run `nearspan train \1`",

@@ -8,19 +8,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.cli import jobs, options
+from app.cli import jobs
 from app.cli.classify import show_results
-from app.cli.connection import connected
+from app.cli.connection import Server
 from app.cli.exits import Failure
 from app.cli.models import describe
 from app.cli.output import progress, say
-from app.cli.transfer import destination
+from app.cli.transfer import existing_gallery
 from nearspan.core.domain import Kind
+from nearspan.schemas.models import Model
 
 if TYPE_CHECKING:
     from PIL import Image
-
-    from nearspan import Client
 
 NAMES = ("Ada", "Bram", "Chidi", "Dalia", "Emre", "Freya", "Goro", "Hana", "Imre", "Jun", "Kofi", "Zoë")
 TAKES = 5
@@ -51,25 +50,25 @@ class Scene:
 
 
 def demo(
+    client: Server,
     save: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Also save the pictures here.")] = None,
     keep: Annotated[bool, typer.Option(help="Leave the two galleries on the server.")] = True,
-    url: options.Url = None,
 ) -> None:
     """Enrol, train and recognise, on synthetic pictures."""
     from nearspan import datasets
 
     scenes = Scene("faces", "face", datasets.photo, save), Scene("knuckles", "knuckle", datasets.knuckle, save)
-    with connected(url) as client:
+    for scene in scenes:
+        if not existing_gallery(client, scene.gallery, scene.kind, may_be_missing=True):
+            client.create_gallery(scene.gallery, scene.kind, exist_ok=True)
+    say("These pictures are synthetic. They show no real person, and say nothing about accuracy on real ones.")
+    as_drawn = [_play(client, scene) for scene in scenes]
+    say()
+    if keep:
+        say(f"Browse both galleries at {client.url}, with the key from `nearspan key show`.")
+    else:
         for scene in scenes:
-            destination(client, scene.gallery, scene.kind)
-        say("These pictures are synthetic. They show no real person, and say nothing about accuracy on real ones.")
-        as_drawn = [_play(client, scene) for scene in scenes]
-        say()
-        if keep:
-            say(f"Browse both galleries at {client.url}, with the key from `nearspan key show`.")
-        else:
-            for scene in scenes:
-                client.delete_gallery(scene.gallery)
+            client.delete_gallery(scene.gallery)
     if save:
         say(f"The pictures are in {save}.")
     if not all(as_drawn):
@@ -77,10 +76,8 @@ def demo(
     say("For your own, with a folder of photos for each person: nearspan enroll staff FOLDER --kind face")
 
 
-def _play(client: "Client", scene: Scene) -> bool:
+def _play(client: Server, scene: Scene) -> bool:
     """Whether every answer was right."""
-    from nearspan.schemas.models import Model
-
     say()
     say(f"== Synthetic {scene.what}, in the gallery {scene.gallery}")
     with progress("Enrolling", len(NAMES)) as report:

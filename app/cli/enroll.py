@@ -3,30 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Unpack, cast
+from typing import IO, Annotated, Unpack, cast
 
 import typer
 
 from app.cli import files, options
-from app.cli.connection import as_options, connected
+from app.cli.connection import Server, as_options
 from app.cli.exits import Failure
 from app.cli.files import Found
 from app.cli.import_report import conclude, report_stop, show_subjects
 from app.cli.output import progress
 from app.cli.transfer import existing_gallery, follow_import, layout_options
+from nearspan.client.options import ImportOptions
 from nearspan.core.domain import Kind, subject_name
 from nearspan.errors import NearspanError
-
-if TYPE_CHECKING:
-    from nearspan import Client
-    from nearspan.client.options import ImportOptions
-    from nearspan.schemas.galleries import Gallery
-    from nearspan.schemas.imports import Imported
+from nearspan.files.entries import telling_path
+from nearspan.schemas.galleries import Gallery
+from nearspan.schemas.imports import Imported, SkippedFile
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".mat", ".npz")
 
 
 def enroll(
+    client: Server,
+    context: typer.Context,
     gallery: options.Gallery,
     paths: Annotated[list[Path], typer.Argument(help="A folder of subjects' folders, or with --subject any files.")],
     subject: Annotated[str | None, typer.Option("--subject", "-s", help="Whose all these files are.")] = None,
@@ -39,7 +39,6 @@ def enroll(
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part of each picture to use.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the subjects, and send nothing.")] = False,
     as_json: options.Json = False,
-    url: options.Url = None,
 ) -> None:
     """Enrol files or a folder tree. Run it again to resume.
 
@@ -53,26 +52,25 @@ def enroll(
         raise Failure(f"{archive.path} is an archive. Use: nearspan import {gallery} {archive.path}")
     if subject is not None and roster:
         raise Failure("--subject and --roster both say whose the files are. Give one of them.")
-    layout = layout_options(subject_from, roster, subject_column, file_column, roster_encoding)
-    with connected(url) as client:
-        target = existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None)
-        try:
-            if dry_run:
-                if subject is not None:
-                    layout["subject_from"] = "top"
-                imported = client.preview_import(gallery if target else None, _paths(found, subject), **layout)
+    layout = layout_options(context)
+    target = existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None)
+    try:
+        if dry_run:
+            if subject is not None:
+                layout["subject_from"] = "top"
+            imported = client.preview_import(gallery if target else None, _paths(found, subject), **layout)
+        else:
+            samples = files.wanted(found, (target.kind if target else kind) == "vector")
+            target = target or client.create_gallery(gallery, cast("Kind", kind), exist_ok=True)
+            if subject is None:
+                imported = _import(client, gallery, found, samples, box=part, **layout)
             else:
-                samples = files.wanted(found, (target.kind if target else kind) == "vector")
-                target = target or client.create_gallery(gallery, cast("Kind", kind), exist_ok=True)
-                if subject is None:
-                    imported = _import(client, gallery, found, samples, box=part, **layout)
-                else:
-                    imported = _enroll(client, target, subject_name(subject), found, samples, part)
-        except NearspanError as error:
-            if error.code != "ambiguous_layout":
-                raise
-            advice = "" if roster else " If they are all one subject's, give --subject NAME."
-            raise Failure(as_options(error.detail) + advice) from None
+                imported = _enroll(client, target, subject_name(subject), found, samples, part)
+    except NearspanError as error:
+        if error.code != "ambiguous_layout":
+            raise
+        advice = "" if roster else " If they are all one subject's, give --subject NAME."
+        raise Failure(as_options(error.detail) + advice) from None
     if dry_run and as_json and not roster:
         return show_subjects(imported)
     return conclude(imported, as_json)
@@ -80,8 +78,6 @@ def enroll(
 
 def _paths(found: Sequence[Found], subject: str | None) -> list[str]:
     """For a preview."""
-    from nearspan.files.entries import telling_path
-
     if not found:
         raise Failure("There are no files there.")
     folder = None if subject is None else subject_name(subject)
@@ -89,8 +85,8 @@ def _paths(found: Sequence[Found], subject: str | None) -> list[str]:
 
 
 def _import(
-    client: "Client", gallery: str, found: Sequence[Found], samples: Sequence[Path], **how: Unpack["ImportOptions"]
-) -> "Imported":
+    client: Server, gallery: str, found: Sequence[Found], samples: Sequence[Path], **how: Unpack[ImportOptions]
+) -> Imported:
     """Send the files as one archive. Of those that are no samples, or cannot be read, only the names are sent."""
     from nearspan.files.packed_files import PackedFiles
 
@@ -108,16 +104,15 @@ def _import(
 
 
 def _enroll(
-    client: "Client",
-    gallery: "Gallery",
+    client: Server,
+    gallery: Gallery,
     subject: str,
     found: Sequence[Found],
     samples: Sequence[Path],
     box: list[int] | None,
-) -> "Imported":
+) -> Imported:
     """One subject's files need no import, and so do not wait for the gallery's other jobs."""
     from app.cli.tally import Tally
-    from nearspan.schemas.imports import SkippedFile
 
     tally, done = Tally(client, gallery.name, box), 0
     try:

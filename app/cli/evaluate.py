@@ -1,24 +1,22 @@
 """The `evaluate` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from app.cli import jobs, options
-from app.cli.connection import connected
+from app.cli.connection import Server
 from app.cli.exits import Failure
-from app.cli.output import counted, percent, progress, say, show_json, table, warn
+from app.cli.output import Shown, counted, percent, progress, say, table, warn
 from app.cli.recipes import parse_recipe
 from nearspan.schemas.evaluation import EvaluationResult
-
-if TYPE_CHECKING:
-    from nearspan import Client
 
 MOST_LEFT_OUT_SHOWN = 10
 
 
 def evaluate(
+    client: Server,
     gallery: options.Gallery,
     recipe: Annotated[
         list[str] | None, typer.Option("--recipe", "-r", help="A method, and any fields of `train`. Repeat to compare.")
@@ -34,7 +32,6 @@ def evaluate(
     plots: Annotated[bool, typer.Option(help="Save the plots, their points and scores.csv in --out.")] = True,
     comparisons: Annotated[bool, typer.Option("--comparisons", help="Save every genuine and impostor score.")] = False,
     as_json: options.Json = False,
-    url: options.Url = None,
 ) -> None:
     """Measure and compare recipes on a gallery.
 
@@ -52,20 +49,16 @@ def evaluate(
         salt_and_pepper=salt_and_pepper,
         learn_from=learn_from,
     )
-    with connected(url) as client:
-        measured = jobs.follow(client, client.start_evaluate(gallery, **request), "Evaluating", EvaluationResult)
-        if as_json:
-            show_json(measured)
-        else:
-            _show(measured, recipe or ["auto"])
-        paths = {}
-        if plots:
-            paths = {f"{name}.svg": path for name, path in measured.plots.items()} | {"scores.csv": measured.scores}
-            paths |= {f"{name}-curve.csv": path for name, path in measured.curves.items()}
-        if comparisons:  # Where there were too many to keep, the server says so.
-            paths["comparisons.csv"] = measured.scores.replace("scores.csv", "comparisons.csv")
-        if paths:
-            _save(client, paths, out or Path(f"{gallery}-evaluation"))
+    measured = jobs.follow(client, client.start_evaluate(gallery, **request), "Evaluating", EvaluationResult)
+    Shown(measured, lambda: _show(measured, recipe or ["auto"])).show(as_json)
+    paths = {}
+    if plots:
+        paths = {f"{name}.svg": path for name, path in measured.plots.items()} | {"scores.csv": measured.scores}
+        paths |= {f"{name}-curve.csv": path for name, path in measured.curves.items()}
+    if comparisons:  # Where there were too many to keep, the server says so.
+        paths["comparisons.csv"] = measured.scores.replace("scores.csv", "comparisons.csv")
+    if paths:
+        _save(client, paths, out or Path(f"{gallery}-evaluation"))
 
 
 def _given(**fields: Any) -> dict[str, Any]:
@@ -104,7 +97,7 @@ def _show(measured: EvaluationResult, names: list[str]) -> None:
         say(f"Left out, with too few samples: {counted(measured.left_out_count, 'subject')} ({shown}).")
 
 
-def _save(client: "Client", paths: dict[str, str], folder: Path) -> None:
+def _save(client: Server, paths: dict[str, str], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with progress("Saving", len(paths)) as report:
         for done, (name, path) in enumerate(paths.items(), 1):

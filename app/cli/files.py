@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from app.cli.exits import Failure
 from nearspan.core.domain import MIB, Limits
-
-if TYPE_CHECKING:
-    from nearspan.files.entries import Content
+from nearspan.files.entries import Content, clean_path, content_of
 
 # Small enough for a bar to move and for little to be lost to Ctrl-C, and large enough that requests cost little.
 BATCH_FILES, BATCH_BYTES, BATCH_VALUES = 32, 24 * MIB, 1_000_000
@@ -26,14 +24,12 @@ class Found:
 
     path: Path
     name: str
-    content: "Content"
+    content: Content
     named: bool  # on the command line, so that it is not passed over in silence
 
 
 def find(paths: Iterable[Path]) -> list[Found]:
     """The files given, and those in the folders given, in order of name."""
-    from nearspan.files.entries import content_of
-
     found = []
     for path in paths:
         if path.is_dir():
@@ -86,8 +82,6 @@ def why_unreadable(path: Path) -> str | None:
 
 def _name(path: str) -> str:
     """As the server reads it, even where the file system's name is not UTF-8."""
-    from nearspan.files.entries import clean_path
-
     return clean_path(os.fsencode(path).decode(errors="replace"))
 
 

@@ -1,21 +1,18 @@
 """The report on many files that `enroll` and `import` end with."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import typer
 
 from app.cli.connection import as_options
 from app.cli.exits import FAILURE
 from app.cli.output import counted, say, show_json, table, warn
-
-if TYPE_CHECKING:
-    from nearspan.schemas.imports import Imported, RosterReport
+from nearspan.schemas.imports import Imported, RosterReport
 
 MOST_SHOWN = 20
 
 
-def conclude(imported: "Imported", as_json: bool) -> None:
+def conclude(imported: Imported, as_json: bool) -> None:
     """Fail if any file did."""
     if as_json:
         _show_warnings(imported)
@@ -26,18 +23,18 @@ def conclude(imported: "Imported", as_json: bool) -> None:
         raise typer.Exit(FAILURE)
 
 
-def show_subjects(imported: "Imported") -> None:
+def show_subjects(imported: Imported) -> None:
     """As JSON."""
     _warn_if_cut(imported)
     show_json([{"name": each.name, "sample_count": each.sample_count} for each in imported.by_subject])
 
 
-def report_stop(so_far: "Imported") -> None:
+def report_stop(so_far: Imported) -> None:
     _show_warnings(so_far)  # A second run would not repeat them.
     warn(f"Stopped with {so_far.enrolled + so_far.duplicates:,} enrolled. Run the same command again to resume.")
 
 
-def _show_warnings(imported: "Imported") -> None:
+def _show_warnings(imported: Imported) -> None:
     from nearspan.core.names import similar_name_caution
 
     for warning in imported.warnings:
@@ -47,12 +44,12 @@ def _show_warnings(imported: "Imported") -> None:
             warn(f"{next(iter(subject.files), subject.name)}: warning: {similar_name_caution(subject.similar).detail}")
 
 
-def _warn_if_cut(imported: "Imported") -> None:
+def _warn_if_cut(imported: Imported) -> None:
     if imported.subjects > len(imported.by_subject):
         warn(f"These are the first {len(imported.by_subject):,} of {imported.subjects:,} subjects.")
 
 
-def _describe(imported: "Imported") -> None:
+def _describe(imported: Imported) -> None:
     if imported.dry_run:
         rows = [(each.name, each.sample_count) for each in imported.by_subject]
         table(("subject", "samples>"), rows, "There are no subjects.")
@@ -64,11 +61,8 @@ def _describe(imported: "Imported") -> None:
     without_row = imported.roster.without_row if imported.roster else []
     skipped = [file.path for file in imported.skipped_files if file.path not in without_row]
     if skipped:
-        warn(
-            _listed(
-                "Skipped", skipped, imported.skipped - (imported.roster.without_row_count if imported.roster else 0)
-            )
-        )
+        unlisted = imported.roster.without_row_count if imported.roster else 0
+        warn(_listed("Skipped", skipped, imported.skipped - unlisted))
     others = {"already enrolled": imported.duplicates, "skipped": imported.skipped, "failed": imported.failed_count}
     rest = "".join(f", {count:,} {what}" for what, count in others.items() if count)
     if imported.warning_count > len(imported.warnings):
@@ -79,7 +73,7 @@ def _describe(imported: "Imported") -> None:
         _describe_roster(imported.roster)
 
 
-def _describe_roster(roster: "RosterReport") -> None:
+def _describe_roster(roster: RosterReport) -> None:
     changes = f"{roster.created:,} new, {roster.updated:,} updated, {roster.unchanged:,} unchanged"
     say(f"The roster has {counted(roster.rows, 'row')}: {changes}.")
     for title, entries, count in (

@@ -1,23 +1,20 @@
 """Following a job, and the `job` commands."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from app.cli import options
-from app.cli.connection import connected
-from app.cli.output import local_time, newest, percent, progress, say, show, show_json, table, warn
+from app.cli.connection import Server
+from app.cli.output import Shown, listing, local_time, newest, percent, progress, say, warn
 from nearspan.schemas.fields import Record
 from nearspan.schemas.jobs import JobReport
-
-if TYPE_CHECKING:
-    from nearspan import Client
 
 JobId = Annotated[str, typer.Argument(help="The job's id.")]
 job = typer.Typer(name="job", help="List, follow and cancel jobs.")
 
 
-def follow(client: "Client", started: JobReport, label: str, shape: type[Record]) -> Record:
+def follow(client: Server, started: JobReport, label: str, shape: type[Record]) -> Record:
     """Wait for a job that this command started. Ctrl-C cancels it."""
     from nearspan.client.operations import outcome
 
@@ -28,29 +25,21 @@ def follow(client: "Client", started: JobReport, label: str, shape: type[Record]
         raise
 
 
-def leave(started: JobReport, as_json: bool) -> None:
-    show(started, as_json, started.id)
-
-
-def _watched(client: "Client", job_id: str, label: str) -> JobReport:
+def _watched(client: Server, job_id: str, label: str) -> JobReport:
     with progress(label) as report:
         return client.wait(job_id, on_progress=lambda now: report(now.progress))
 
 
 @job.command("list")
 def list_jobs(
+    client: Server,
     gallery: Annotated[str | None, typer.Argument(help="Only this gallery's.")] = None,
     limit: options.Limit = 20,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+) -> Shown:
     """List jobs, newest first."""
-    with connected(url) as client:
-        found = newest(client.jobs(gallery), limit)
-    if as_json:
-        return show_json(found)
+    found = newest(client.jobs(gallery), limit)
     rows = [(j.id, j.type, j.gallery, _purpose(j), j.status, percent(j.progress), local_time(j.created)) for j in found]
-    return table(("id", "type", "gallery", "for", "status", "done>", "created"), rows, "There are no jobs.")
+    return listing(found, ("id", "type", "gallery", "for", "status", "done>", "created"), rows, "There are no jobs.")
 
 
 def _purpose(found: JobReport) -> str:
@@ -64,27 +53,27 @@ def _purpose(found: JobReport) -> str:
 
 
 @job.command("show")
-def show_job(job_id: JobId, as_json: options.Json = False, url: options.Url = None) -> None:
+def show_job(client: Server, job_id: JobId) -> Shown:
     """Show a job's state. With --json, its result too."""
-    with connected(url) as client:
-        _show(client.job(job_id), as_json)
+    return _shown(client.job(job_id))
 
 
 @job.command()
-def wait(job_id: JobId, as_json: options.Json = False, url: options.Url = None) -> None:
+def wait(client: Server, job_id: JobId) -> Shown:
     """Wait until a job has ended."""
-    with connected(url) as client:
-        _show(_watched(client, job_id, "Waiting"), as_json)
+    return _shown(_watched(client, job_id, "Waiting"))
 
 
 @job.command()
-def cancel(job_id: JobId, as_json: options.Json = False, url: options.Url = None) -> None:
+def cancel(client: Server, job_id: JobId) -> Shown:
     """Cancel a job. An import keeps what it has enrolled."""
-    with connected(url) as client:
-        _show(client.cancel(job_id), as_json)
+    return _shown(client.cancel(job_id))
 
 
-def _show(found: JobReport, as_json: bool) -> None:
-    show(found, as_json, f"{found.type} job {found.id}: {found.status}, {percent(found.progress)} done.")
-    if found.error and not as_json:
-        say(found.error["detail"])
+def _shown(found: JobReport) -> Shown:
+    def describe() -> None:
+        say(f"{found.type} job {found.id}: {found.status}, {percent(found.progress)} done.")
+        if found.error:
+            say(found.error["detail"])
+
+    return Shown(found, describe)

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from app.cli import options
-from app.cli.connection import connected, local_key
+from app.cli.connection import Server, local_key
 from app.cli.exits import Failure
-from app.cli.output import local_time, newest, show, show_json, table, warn
+from app.cli.output import Shown, listing, local_time, newest, warn
+from nearspan.client.options import AuditFilters
 from nearspan.schemas.keys import AuditEntry, KeyUpdate, Role
 
 KeyId = Annotated[str, typer.Argument(help="The key's id, from `key list`.")]
@@ -16,7 +17,7 @@ key = typer.Typer(name="key", help="Show the admin key; make, edit and revoke ot
 
 
 @key.command("show")
-def show_key(as_json: options.Json = False) -> None:
+def show_key() -> Shown:
     """Print the admin key, on the server's machine."""
     secret, source = local_key()
     if not secret:
@@ -24,27 +25,26 @@ def show_key(as_json: options.Json = False) -> None:
             f"There is no admin key at {source}. Start the server once, or set NEARSPAN_DATA_DIR to its folder. "
             "A server that was given NEARSPAN_API_KEY keeps none."
         )
-    show({"key": secret}, as_json, secret)
+    return Shown({"key": secret}, secret)
 
 
 @key.command()
-def reset(as_json: options.Json = False) -> None:
+def reset() -> Shown:
     """Replace a lost or leaked admin key, on the server's machine."""
     from app.local import replace_admin_key
 
     secret = replace_admin_key()
     warn("The old admin key no longer works. Keys that were made with it still do: see `nearspan key list`.")
-    show({"key": secret}, as_json, secret)
+    return Shown({"key": secret}, secret)
 
 
 @key.command()
 def create(
+    client: Server,
     name: Annotated[str, typer.Argument(help="What the key is for.")],
     role: Annotated[Role, typer.Option(help="What it may do.")] = "recognize",
     gallery: Annotated[list[str] | None, typer.Option(help="Limit it to this gallery. Repeat for more.")] = None,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+) -> Shown:
     """Make a key, and print it.
 
     \b
@@ -52,32 +52,29 @@ def create(
     enroll     may also read, enrol, import, train and evaluate
     admin      may also rename, erase, export, and make galleries and keys
     """
-    with connected(url) as client:
-        made = client.create_key(name, role, gallery)
+    made = client.create_key(name, role, gallery)
     warn(f"Made the {role} key {made.id}, for {_reach(made.galleries)}. It is shown only this once.")
-    show(made, as_json, made.key)
+    return Shown(made, made.key)
 
 
 @key.command("list")
-def list_keys(as_json: options.Json = False, url: options.Url = None) -> None:
+def list_keys(client: Server) -> Shown:
     """List the keys that were made with `key create`."""
-    with connected(url) as client:
-        found = list(client.keys())
-    if as_json:
-        return show_json(found)
+    found = list(client.keys())
     rows = [(k.id, k.name, k.role, _reach(k.galleries), local_time(k.created)) for k in found]
-    return table(("id", "name", "role", "galleries", "created"), rows, "There is no key but the first admin key.")
+    return listing(
+        found, ("id", "name", "role", "galleries", "created"), rows, "There is no key but the first admin key."
+    )
 
 
 @key.command()
 def edit(
+    client: Server,
     key_id: KeyId,
     gallery: Annotated[list[str] | None, typer.Option(help="Limit it to this gallery. Repeat for more.")] = None,
     all_galleries: Annotated[bool, typer.Option("--all-galleries", help="Let it use every gallery.")] = False,
     name: Annotated[str | None, typer.Option(help="What the key is for.")] = None,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+) -> Shown:
     """Replace a key's galleries or its name. Its secret stays the same."""
     if gallery and all_galleries:
         raise typer.BadParameter("Give --gallery or --all-galleries, not both.")
@@ -86,24 +83,20 @@ def edit(
         changes["galleries"] = gallery or None
     if not changes:
         raise typer.BadParameter("Give --gallery, --all-galleries or --name.")
-    with connected(url) as client:
-        changed = client.update_key(key_id, **changes)
-    show(changed, as_json, f"The key {changed.id} is now for {_reach(changed.galleries)}.")
+    changed = client.update_key(key_id, **changes)
+    return Shown(changed, f"The key {changed.id} is now for {_reach(changed.galleries)}.")
 
 
 @key.command()
-def revoke(
-    key_id: KeyId,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+def revoke(client: Server, key_id: KeyId) -> Shown:
     """Stop a key from working, at once."""
-    with connected(url) as client:
-        client.revoke_key(key_id)
-    show({"revoked": key_id}, as_json, f"Revoked {key_id}.")
+    client.revoke_key(key_id)
+    return Shown({"revoked": key_id}, f"Revoked {key_id}.")
 
 
 def audit(
+    client: Server,
+    context: typer.Context,
     gallery: Annotated[str | None, typer.Option(help="Only this gallery's, erased or not.")] = None,
     subject: Annotated[str | None, typer.Option(help="Only this subject's, by their present name.")] = None,
     action: Annotated[str | None, typer.Option(help="Only this action, such as delete_subject.")] = None,
@@ -112,22 +105,14 @@ def audit(
     since: Annotated[str | None, typer.Option(help="From this date or time on, in UTC unless it says.")] = None,
     until: Annotated[str | None, typer.Option(help="Before this date or time.")] = None,
     limit: options.Limit = 50,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+) -> Shown:
     """Show which key changed what, newest first."""
-    with connected(url) as client:
-        entries = client.audit(
-            gallery=gallery, subject=subject, action=action, key=key, reference=reference, since=since, until=until
-        )
-        found = newest(entries, limit)
-    if as_json:
-        return show_json(found)
+    found = newest(client.audit(**options.given(context, AuditFilters)), limit)
     rows = [
         (local_time(e.time), _key_label(e.key_name, e.key_id), e.action, e.gallery, _subject(e), _remark(e))
         for e in found
     ]
-    return table(("time", "key", "action", "gallery", "subject", "details"), rows, "There is no such entry.")
+    return listing(found, ("time", "key", "action", "gallery", "subject", "details"), rows, "There is no such entry.")
 
 
 def _key_label(name: str, key_id: str) -> str:

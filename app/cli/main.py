@@ -1,14 +1,20 @@
 """The `nearspan` command."""
 
 import gc
+import inspect
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import wraps
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from app.cli import options
+from app.cli.connection import connected
 from app.cli.exits import Commands
+from app.cli.output import Shown
 
 HELP = """Recognise faces and finger knuckles.
 
@@ -26,7 +32,7 @@ COMMANDS = {
     "train": "models.train",
     "classify": "classify.classify",
     "verify": "classify.verify",
-    "compare": "compare.compare",
+    "compare": "classify.compare",
     "detect": "detect.detect",
     "embed": "detect.embed",
     "watch": "watch.watch",
@@ -51,6 +57,8 @@ COMMANDS = {
     "key": "keys.key",
     "networks": "networks.networks",
 }
+JSON = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=options.Json)
+URL = inspect.Parameter("url", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=options.Url)
 
 
 def _print_version(asked: bool) -> None:
@@ -65,6 +73,25 @@ def _root(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     pass
+
+
+def _with_shared_options(command: Callable[..., Any]) -> Callable[..., None]:
+    """Add --json to a command that returns `Shown`, and --url to one that takes `client: Server`."""
+    signature = inspect.signature(command)
+    shows, connects = signature.return_annotation is Shown, "client" in signature.parameters
+
+    @wraps(command, assigned=("__name__", "__doc__"))
+    def run(**given: Any) -> None:
+        as_json = shows and given.pop("as_json")
+        with ExitStack() as stack:
+            if connects:
+                given["client"] = stack.enter_context(connected(given.pop("url")))
+            if shown := command(**given):
+                shown.show(as_json)
+
+    own = [parameter for name, parameter in signature.parameters.items() if name != "client"]
+    run.__signature__ = inspect.Signature(own + [JSON] * shows + [URL] * connects)  # type: ignore[attr-defined]
+    return run
 
 
 def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
@@ -84,15 +111,16 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         module, _, attribute = COMMANDS[name].partition(".")
         command = getattr(import_module(f"app.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
+            for member in command.registered_commands:
+                member.callback = member.callback and _with_shared_options(member.callback)
             cli.add_typer(command, no_args_is_help=True)
         else:
-            cli.command(name)(command)
+            cli.command(name)(_with_shared_options(command))
     return cli
 
 
 def main() -> None:
     """Most of a command's time goes on loading, so it loads only what it runs."""
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # httpx's own command line, which loads Rich.
     try:
         build([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS)(prog_name="nearspan")
     finally:

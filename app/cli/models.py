@@ -1,13 +1,13 @@
 """The `train` and `model` commands."""
 
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
 from app.cli import jobs, options
-from app.cli.connection import connected
+from app.cli.connection import Server
 from app.cli.exits import confirm
-from app.cli.output import counted, local_time, percent, say, show, show_json, table
+from app.cli.output import Shown, counted, listing, local_time, percent, say
 from app.cli.recipes import parse_size, stages
 from nearspan.client.options import RecipeOptions
 from nearspan.schemas.models import Model
@@ -18,6 +18,8 @@ model = typer.Typer(name="model", help="List a gallery's models, and go back to 
 
 
 def train(
+    client: Server,
+    context: typer.Context,
     gallery: options.Gallery,
     method: Annotated[str, typer.Option(help="auto, mnsmc or nomr: a preset of the options below.")] = "auto",
     representation: Annotated[str | None, typer.Option(help="pixels, nom, texture or network.")] = None,
@@ -33,32 +35,18 @@ def train(
     false_match_rate: options.Rate = None,
     activate: Annotated[bool, typer.Option(help="Serve the model once it is trained.")] = True,
     wait: options.Wait = True,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+) -> Shown:
     """Train a model. The defaults suit most galleries."""
 
-    fields = {
-        "method": method,
-        "representation": representation,
-        "projection": projection,
-        "classifier": classifier,
-        "size": size and parse_size(size),
-        "equalize": equalize,
-        "pca_dims": pca_dims,
-        "dims": dims,
-        "neighbors": neighbors,
-        "ridge": ridge,
-        "rank": rank,
-        "false_match_rate": false_match_rate,
-    }
-    recipe = cast(RecipeOptions, {name: value for name, value in fields.items() if value is not None})
-    with connected(url) as client:
-        job = client.start_train(gallery, activate=activate, **recipe)
-        if not wait:
-            return jobs.leave(job, as_json)
-        trained = jobs.follow(client, job, "Training", Model)
-    return show_json(trained) if as_json else describe(trained)
+    recipe = options.given(context, RecipeOptions)
+    if size:
+        recipe["size"] = parse_size(size)
+    job = client.start_train(gallery, activate=activate, **recipe)
+    return _shown(jobs.follow(client, job, "Training", Model)) if wait else Shown(job, job.id)
+
+
+def _shown(found: Model) -> Shown:
+    return Shown(found, lambda: describe(found))
 
 
 def describe(trained: Model) -> None:
@@ -85,52 +73,35 @@ def describe(trained: Model) -> None:
 
 
 @model.command("list")
-def list_models(gallery: options.Gallery, as_json: options.Json = False, url: options.Url = None) -> None:
+def list_models(client: Server, gallery: options.Gallery) -> Shown:
     """List a gallery's models."""
-    with connected(url) as client:
-        found = list(client.models(gallery))
-    if as_json:
-        return show_json(found)
+    found = list(client.models(gallery))
     rows = [
         (m.version, stages(m.recipe), m.subjects, m.samples, percent(m.quality.rank1), local_time(m.created), _state(m))
         for m in found
     ]
     headings = ("version>", "recipe", "subjects>", "samples>", "rank-1>", "trained", "state")
-    return table(headings, rows, f"There are no models. Make one with `nearspan train {gallery}`.")
+    return listing(found, headings, rows, f"There are no models. Make one with `nearspan train {gallery}`.")
 
 
 @model.command("show")
-def show_model(
-    gallery: options.Gallery, version: Version, as_json: options.Json = False, url: options.Url = None
-) -> None:
+def show_model(client: Server, gallery: options.Gallery, version: Version) -> Shown:
     """Show a model and its quality report."""
-    with connected(url) as client:
-        found = client.model(gallery, version)
-    return show_json(found) if as_json else describe(found)
+    return _shown(client.model(gallery, version))
 
 
 @model.command()
-def activate(
-    gallery: options.Gallery, version: Version, as_json: options.Json = False, url: options.Url = None
-) -> None:
+def activate(client: Server, gallery: options.Gallery, version: Version) -> Shown:
     """Serve this model."""
-    with connected(url) as client:
-        show(client.activate_model(gallery, version), as_json, f"Model {version} is active.")
+    return Shown(client.activate_model(gallery, version), f"Model {version} is active.")
 
 
 @model.command()
-def delete(
-    gallery: options.Gallery,
-    version: Version,
-    yes: options.Yes = False,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+def delete(client: Server, gallery: options.Gallery, version: Version, yes: options.Yes = False) -> Shown:
     """Delete a model. Deleting the active one leaves the gallery untrained."""
-    with connected(url) as client:
-        confirm(f"Delete {'the active ' * client.model(gallery, version).active}model {version}?", yes)
-        client.delete_model(gallery, version)
-    show({"deleted": version}, as_json, f"Deleted model {version}.")
+    confirm(f"Delete {'the active ' * client.model(gallery, version).active}model {version}?", yes)
+    client.delete_model(gallery, version)
+    return Shown({"deleted": version}, f"Deleted model {version}.")
 
 
 def _state(found: Model) -> str:

@@ -11,10 +11,11 @@ import typer
 from app.cli import files, options
 from app.cli.connection import connected
 from app.cli.exits import FAILURE, Failure
-from app.cli.output import counted, percent, progress, say, show_json, table, warn
+from app.cli.output import Shown, counted, percent, progress, say, table, warn
 from nearspan.core.domain import Limits
 from nearspan.errors import NearspanError
 from nearspan.networks.published import SETS
+from nearspan.schemas.networks import NetworksInUse
 
 if TYPE_CHECKING:
     from nearspan.faces import Networks
@@ -54,8 +55,7 @@ def fetch(
 @networks.command()
 def calibrate(
     photos: Annotated[Path, typer.Argument(help="A folder that holds one folder of photos for each person.")],
-    as_json: options.Json = False,
-) -> None:
+) -> Shown:
     """Measure the folder's encoder on photos of known people, and write its figures beside it.
 
     It also finds how the encoder's input is scaled. An encoder that does not tell the people apart is refused.
@@ -74,10 +74,14 @@ def calibrate(
         with progress("Encoding", len(faces)) as report:
             figures, accepted = calibration.calibrate(opened.encoder, faces, people, report)
         figures.write(drafts / FIGURES)
-    _show(in_use(Networks.open()), as_json)
-    if not as_json:
+    measured = in_use(Networks.open())
+
+    def describe() -> None:
+        _describe(measured)
         say(f"At a false match rate of 1%, it accepts {percent(accepted)} of pairs of one person.")
         say(f"Wrote {opened.folder / FIGURES}. A running server uses it from its next start.")
+
+    return Shown(measured, describe)
 
 
 @networks.command()
@@ -89,14 +93,15 @@ def show(
     """Say which networks are in use, and what was measured of the encoder."""
     if server or url:
         with connected(url) as client:
-            _show(client.networks(), as_json)
-        return
-    from nearspan.faces.networks.face_networks import Networks, in_use
-    from nearspan.networks.folder import networks_folder
+            found = client.networks()
+    else:
+        from nearspan.faces.networks.face_networks import Networks, in_use
+        from nearspan.networks.folder import networks_folder
 
-    if not as_json:
-        say(f"Folder: {networks_folder()}")
-    _show(in_use(Networks.open()), as_json)
+        if not as_json:
+            say(f"Folder: {networks_folder()}")
+        found = in_use(Networks.open())
+    Shown(found, lambda: _describe(found)).show(as_json)
 
 
 def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:
@@ -126,12 +131,8 @@ def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:
         warn(f"Left out {counted(skipped, 'photo')}: unreadable, or with no one face that is clearly the subject.")
 
 
-def _show(in_use: Any, as_json: bool) -> None:
-    """`in_use` is the library's record or the client's, which have the same fields."""
-    if as_json:
-        show_json(in_use)
-        return
-    if in_use.encoder is None:
+def _describe(in_use: NetworksInUse) -> None:
+    if in_use.detector is None or in_use.encoder is None:
         say("There are no networks, so the cascades and texture are in use. To add them: nearspan networks fetch")
         return
     roles = {"detector": in_use.detector, "encoder": in_use.encoder}

@@ -11,9 +11,10 @@ from typing import Annotated, Self
 import typer
 
 from app.cli import options
-from app.cli.connection import connected
+from app.cli.connection import Server
 from app.cli.exits import Failure
 from app.cli.output import printable, warn
+from nearspan.client.targets import writing
 from nearspan.errors import NearspanError
 
 SECRET_VARIABLE = "NEARSPAN_WEBHOOK_SECRET"
@@ -21,6 +22,7 @@ EVERYTHING = "0"
 
 
 def notify(
+    client: Server,
     gallery: options.Gallery,
     webhook: Annotated[str, typer.Option(metavar="URL", help="Where to post each sighting.")],
     secret: Annotated[
@@ -31,7 +33,6 @@ def notify(
         typer.Option(metavar="FILE", help="Where to note how far it has got. [default: the user's state folder]"),
     ] = None,
     from_start: Annotated[bool, typer.Option("--from-start", help="Post every sighting that is kept, again.")] = False,
-    url: options.Url = None,
 ) -> None:
     """Post each new sighting to a webhook, signed as Standard Webhooks.
 
@@ -40,7 +41,7 @@ def notify(
     from nearspan.client.webhooks import Sender, new_secret
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with connected(url) as client, ExitStack() as stack, suppress(KeyboardInterrupt):
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
         progress = Progress.open(state or _usual_state(client.url, gallery, webhook))
         if not secret:
             progress.secret = progress.secret or new_secret()
@@ -83,8 +84,6 @@ class Progress:
             raise Failure(f"{path} is not a state file of `nearspan notify`. Name another with --state.") from None
 
     def save(self, after: str | None) -> None:
-        from nearspan.client.transport import writing
-
         self.after = after
         with writing(self.path) as file:
             file.write(json.dumps({"after": after, "secret": self.secret}).encode())

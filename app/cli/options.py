@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,3 +22,9 @@ Roster = Annotated[Path | None, typer.Option(help="A CSV or xlsx file with a row
 SubjectColumn = Annotated[str | None, typer.Option(help="The roster's column of subjects. The others become metadata.")]
 FileColumn = Annotated[str | None, typer.Option(help="The roster's column of pictures, if their names do not say.")]
 RosterEncoding = Annotated[str | None, typer.Option(help="A CSV roster's encoding if not UTF-8: windows-1252, say.")]
+
+
+def given(context: typer.Context, keywords: type) -> dict[str, Any]:
+    """The command's options that were given, of those that a `TypedDict` of the client's keywords has."""
+    wanted = keywords.__annotations__
+    return {name: value for name, value in context.params.items() if name in wanted and value is not None}

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -32,11 +33,27 @@ def show_json(value: Any) -> None:
     print(json.dumps(value, default=vars, indent=2 if sys.stdout.isatty() else None))
 
 
-def show(value: Any, as_json: bool, sentence: str) -> None:
-    if as_json:
-        show_json(value)
-    else:
-        say(sentence)
+@dataclass(frozen=True)
+class Shown:
+    """What a command ends with: `value` with --json, and otherwise `text`, a sentence or a function that prints."""
+
+    value: Any
+    text: str | Callable[[], None]
+    exit_code: int = 0
+
+    def show(self, as_json: bool) -> None:
+        if as_json:
+            show_json(self.value)
+        elif isinstance(self.text, str):
+            say(self.text)
+        else:
+            self.text()
+        if self.exit_code:
+            raise typer.Exit(self.exit_code)
+
+
+def listing(value: Any, headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> Shown:
+    return Shown(value, lambda: table(headings, rows, empty))
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:

@@ -10,10 +10,11 @@ from typing import Annotated
 import typer
 
 from app.cli import catalogue, options
-from app.cli.connection import connected
+from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
-from app.cli.output import counted, local_time, newest, printable, say, show, show_json, table, warn
+from app.cli.output import Shown, counted, listing, local_time, newest, printable, say, show_json, table, warn
 from app.cli.streams import STANDARD
+from nearspan.client.targets import writing
 from nearspan.schemas.sightings import Sighting
 
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this date, or this time in RFC 3339.")]
@@ -24,6 +25,7 @@ visitor = typer.Typer(name="visitor", help="List, name and dismiss unknown faces
 
 
 def sightings(
+    client: Server,
     gallery: options.Gallery,
     subject: Annotated[str | None, typer.Option(help="Only this subject's.")] = None,
     visitor: Annotated[str | None, typer.Option(metavar="ID", help="Only this visitor's.")] = None,
@@ -34,52 +36,42 @@ def sightings(
     limit: options.Limit = 100,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Print new ones as they come, a line each.")] = False,
     as_json: options.Json = False,
-    url: options.Url = None,
 ) -> None:
     """List who was seen, where and when."""
     if follow and (since or until):
         raise Failure("--follow starts from now. Leave out --since and --until.")
-    with connected(url) as client:
-        if follow:
-            with suppress(KeyboardInterrupt):
-                for one in client.follow_sightings(gallery):
-                    if (
-                        subject in (None, one.subject)
-                        and visitor in (None, one.visitor)
-                        and source in (None, one.source)
-                    ):
-                        _print_now(one, as_json)
-            return
-        zone = _zone(timezone) if since or until else None
-        every = client.sightings(
-            gallery, subject=subject, visitor=visitor, source=source, since=since, until=until, timezone=zone
-        )
-        found = newest(every, limit)
-        hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
-    if as_json:
-        show_json(found)
-    else:
-        headings = ("first seen", "last seen", "source", "subject", "score>")
-        table(headings, map(_cells, found), f"There are no such sightings.{hint}")
+    if follow:
+        with suppress(KeyboardInterrupt):
+            for one in client.follow_sightings(gallery):
+                if subject in (None, one.subject) and visitor in (None, one.visitor) and source in (None, one.source):
+                    _print_now(one, as_json)
+        return
+    zone = _zone(timezone) if since or until else None
+    every = client.sightings(
+        gallery, subject=subject, visitor=visitor, source=source, since=since, until=until, timezone=zone
+    )
+    found = newest(every, limit)
+    hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
+    headings = ("first seen", "last seen", "source", "subject", "score>")
+    listing(found, headings, map(_cells, found), f"There are no such sightings.{hint}").show(as_json)
 
 
 def attendance(
+    client: Server,
     gallery: options.Gallery,
     since: Since = None,
     until: Until = None,
     timezone: Zone = None,
     csv: Annotated[str | None, typer.Option(metavar="FILE", help="Save it for a spreadsheet; - prints it.")] = None,
     as_json: options.Json = False,
-    url: options.Url = None,
 ) -> None:
     """Show each subject's first and last sighting of each day."""
     zone = _zone(timezone)
-    with connected(url) as client:
-        if csv:
-            target = typer.get_binary_stream("stdout") if csv == STANDARD else csv
-            client.save_attendance(gallery, target, since=since, until=until, timezone=zone)
-            return None if csv == STANDARD else say(f"Wrote {csv}, in the time zone {zone}.")
-        found = list(client.attendance(gallery, since=since, until=until, timezone=zone))
+    if csv:
+        target = typer.get_binary_stream("stdout") if csv == STANDARD else csv
+        client.save_attendance(gallery, target, since=since, until=until, timezone=zone)
+        return None if csv == STANDARD else say(f"Wrote {csv}, in the time zone {zone}.")
+    found = list(client.attendance(gallery, since=since, until=until, timezone=zone))
     if as_json:
         return show_json(found)
     rows = [(row.date, row.subject, _clock(row.first_seen), _clock(row.last_seen), row.sightings) for row in found]
@@ -87,66 +79,46 @@ def attendance(
 
 
 @visitor.command("list")
-def list_visitors(gallery: options.Gallery, as_json: options.Json = False, url: options.Url = None) -> None:
+def list_visitors(client: Server, gallery: options.Gallery) -> Shown:
     """List the unknown faces, grouped by person."""
-    with connected(url) as client:
-        found = list(client.visitors(gallery))
-        hint = "" if found or client.gallery(gallery).keep_unknown_faces else _how_to_keep(gallery, " --unknown-faces")
-    if as_json:
-        return show_json(found)
+    found = list(client.visitors(gallery))
+    hint = "" if found or client.gallery(gallery).keep_unknown_faces else _how_to_keep(gallery, " --unknown-faces")
     rows = [(v.id, v.sighting_count, len(v.pictures), _local(v.first_seen), _local(v.last_seen)) for v in found]
-    return table(("id", "sightings>", "pictures>", "first seen", "last seen"), rows, f"There are no visitors.{hint}")
+    headings = ("id", "sightings>", "pictures>", "first seen", "last seen")
+    return listing(found, headings, rows, f"There are no visitors.{hint}")
 
 
 @visitor.command("save")
 def save_visitor(
+    client: Server,
     gallery: options.Gallery,
     visitor_id: VisitorId,
     folder: Annotated[Path, typer.Argument(help="Where to put the PNG files.")],
-    url: options.Url = None,
 ) -> None:
     """Save a visitor's pictures."""
-    from nearspan.client.transport import writing
-
-    with connected(url) as client:
-        pictures = client.visitor(gallery, visitor_id).pictures
-        folder.mkdir(parents=True, exist_ok=True)
-        for number, picture in enumerate(pictures, 1):
-            with writing(folder / f"{visitor_id}-{number}.png") as file:
-                file.write(client.visitor_picture(gallery, visitor_id, picture))
+    pictures = client.visitor(gallery, visitor_id).pictures
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, picture in enumerate(pictures, 1):
+        with writing(folder / f"{visitor_id}-{number}.png") as file:
+            file.write(client.visitor_picture(gallery, visitor_id, picture))
     say(f"Wrote {counted(len(pictures), 'picture')} to {folder}.")
 
 
 @visitor.command("enroll")
-def enroll_visitor(
-    gallery: options.Gallery,
-    visitor_id: VisitorId,
-    subject: options.Subject,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+def enroll_visitor(client: Server, gallery: options.Gallery, visitor_id: VisitorId, subject: options.Subject) -> Shown:
     """Enrol a visitor under a name, new or known."""
-    with connected(url) as client:
-        enrolled = client.enroll_visitor(gallery, visitor_id, subject)
+    enrolled = client.enroll_visitor(gallery, visitor_id, subject)
     for warning in dict.fromkeys(warning for sample in enrolled.samples for warning in sample.warnings):
         warn(warning)
-    show(enrolled, as_json, f"Enrolled {counted(len(enrolled.samples), 'sample')} of {enrolled.subject}.")
+    return Shown(enrolled, f"Enrolled {counted(len(enrolled.samples), 'sample')} of {enrolled.subject}.")
 
 
 @visitor.command("delete")
-def delete_visitor(
-    gallery: options.Gallery,
-    visitor_id: VisitorId,
-    yes: options.Yes = False,
-    as_json: options.Json = False,
-    url: options.Url = None,
-) -> None:
+def delete_visitor(client: Server, gallery: options.Gallery, visitor_id: VisitorId, yes: options.Yes = False) -> Shown:
     """Erase a visitor's pictures and sightings."""
-    with connected(url) as client:
-        count = client.visitor(gallery, visitor_id).sighting_count
-        confirm(f"Erase this visitor and their {counted(count, 'sighting')} for good?", yes)
-        reference = client.delete_visitor(gallery, visitor_id)
-    catalogue.show_erasure(f"the visitor {visitor_id}", reference, as_json)
+    count = client.visitor(gallery, visitor_id).sighting_count
+    confirm(f"Erase this visitor and their {counted(count, 'sighting')} for good?", yes)
+    return catalogue.erased(f"the visitor {visitor_id}", client.delete_visitor(gallery, visitor_id))
 
 
 def _zone(given: str | None) -> str:

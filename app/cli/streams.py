@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from app.cli.exits import Failure
 from app.cli.output import Report, progress
+from nearspan.client.targets import writing
 
 STANDARD = "-"
 
@@ -16,8 +17,6 @@ STANDARD = "-"
 @contextmanager
 def output_to(file: str, label: str) -> Iterator[IO[bytes]]:
     """Standard output, or a private file that appears only once it is whole."""
-    from nearspan.client.transport import writing
-
     if file == STANDARD and sys.stdout.isatty():
         raise Failure("This is binary, and standard output is a terminal. Name a file, or pipe it.")
     with (

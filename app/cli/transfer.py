@@ -2,30 +2,31 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, cast
 
 import typer
 
 from app.cli import jobs, options
-from app.cli.connection import connected
+from app.cli.connection import Server
 from app.cli.exits import Failure
 from app.cli.import_report import conclude, report_stop
-from app.cli.output import say
+from app.cli.output import Shown, say
 from app.cli.streams import STANDARD, input_from, output_to
-from nearspan.core.domain import Kind, Limits, SubjectFrom
+from nearspan.client.options import LayoutOptions
+from nearspan.core.domain import Kind, Limits
 from nearspan.errors import NearspanError
-
-if TYPE_CHECKING:
-    from nearspan import Client
-    from nearspan.client.options import LayoutOptions
-    from nearspan.schemas.galleries import Gallery
-    from nearspan.schemas.imports import Imported
-    from nearspan.schemas.jobs import JobReport
+from nearspan.files.entries import telling_path
+from nearspan.schemas.fields import parse
+from nearspan.schemas.galleries import Gallery
+from nearspan.schemas.imports import Imported
+from nearspan.schemas.jobs import JobReport
 
 ROSTER_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 def import_archive(
+    client: Server,
+    context: typer.Context,
     gallery: options.Gallery,
     archive: Annotated[
         Path | None, typer.Argument(help="A zip or tar of subjects' folders, an export, or a .mat or .npz set.")
@@ -42,7 +43,6 @@ def import_archive(
     dry_run: options.DryRun = False,
     wait: options.Wait = True,
     as_json: options.Json = False,
-    url: options.Url = None,
 ) -> None:
     """Enrol an archive or an export, or bring metadata up to date from a roster.
 
@@ -56,50 +56,35 @@ def import_archive(
 
         if archive or roster or subject_from or not wait or kind not in (None, "face"):
             raise Failure("--from-compreface fills a face gallery, and takes only --dry-run, --json and --url.")
-        with connected(url) as client:
-            return conclude(compreface.copy(client, gallery, from_compreface, dry_run), as_json)
+        return conclude(compreface.copy(client, gallery, from_compreface, dry_run), as_json)
     if archive is None and roster is None:
         raise Failure("There is nothing to import. Give an archive, a --roster, or both.")
     if archive and archive.is_dir():
         raise Failure(f"{archive} is a folder. Use: nearspan enroll {gallery} {archive}")
     if archive and archive.suffix.lower() in ROSTER_SUFFIXES:
         raise Failure(f"{archive} is a table. Use: nearspan import {gallery} --roster {archive} --subject-column NAME")
-    layout = layout_options(subject_from, roster, subject_column, file_column, roster_encoding)
-    with connected(url) as client:
-        if archive:
-            archive.stat()  # Before a gallery is made for it.
-        if not existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None):
-            if dry_run or kind is None:
-                return conclude(client.preview_import(None, _listed(archive, kind), **layout), as_json)
-            client.create_gallery(gallery, kind, exist_ok=True)
-        with input_from(archive, "Uploading") if archive else nullcontext() as file:
-            job = client.start_import(gallery, file, dry_run=dry_run, **layout)
-        if not wait:
-            return jobs.leave(job, as_json)
-        return conclude(follow_import(client, job), as_json)
+    layout = layout_options(context)
+    if archive:
+        archive.stat()  # Before a gallery is made for it.
+    if not existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None):
+        if dry_run or kind is None:
+            return conclude(client.preview_import(None, _listed(archive, kind), **layout), as_json)
+        client.create_gallery(gallery, kind, exist_ok=True)
+    with input_from(archive, "Uploading") if archive else nullcontext() as file:
+        job = client.start_import(gallery, file, dry_run=dry_run, **layout)
+    if not wait:
+        return Shown(job, job.id).show(as_json)
+    return conclude(follow_import(client, job), as_json)
 
 
-def layout_options(
-    subject_from: SubjectFrom | None,
-    roster: Path | None,
-    subject_column: str | None,
-    file_column: str | None,
-    roster_encoding: str | None,
-) -> "LayoutOptions":
-    if not roster and (subject_column or file_column or roster_encoding):
+def layout_options(context: typer.Context) -> LayoutOptions:
+    layout = cast(LayoutOptions, options.given(context, LayoutOptions))
+    if "roster" not in layout and any(value for name, value in layout.items() if name != "subject_from"):
         raise Failure("--subject-column, --file-column and --roster-encoding need a --roster.")
-    return {
-        "subject_from": subject_from,
-        "roster": roster,
-        "subject_column": subject_column,
-        "file_column": file_column,
-        "roster_encoding": roster_encoding,
-    }
+    return layout
 
 
-def follow_import(client: "Client", job: "JobReport") -> "Imported":
-    from nearspan.schemas.fields import parse
-    from nearspan.schemas.imports import Imported
+def follow_import(client: Server, job: JobReport) -> Imported:
 
     try:
         return jobs.follow(client, job, "Importing", Imported)
@@ -112,7 +97,6 @@ def follow_import(client: "Client", job: "JobReport") -> "Imported":
 def _listed(archive: Path | None, kind: Kind | None) -> list[str]:
     """An archive's paths, for a preview."""
     from nearspan.files.archives import open_archive
-    from nearspan.files.entries import telling_path
 
     if archive is None:
         return []
@@ -123,22 +107,22 @@ def _listed(archive: Path | None, kind: Kind | None) -> list[str]:
 
 
 def export(
+    client: Server,
     gallery: options.Gallery,
     file: Annotated[str | None, typer.Argument(help="The zip to write, or - for standard output.")] = None,
-    url: options.Url = None,
 ) -> None:
     """Save a gallery's samples as a zip, by default GALLERY.zip."""
     if file is None:
         file = f"{gallery}.zip"
         if Path(file).exists():
             raise Failure(f"{file} exists. To replace it, name it: nearspan export {gallery} {file}")
-    with connected(url) as client, output_to(file, "Exporting") as stream:
+    with output_to(file, "Exporting") as stream:
         client.export(gallery, stream)
     if file != STANDARD:
         say(f"Wrote {file}.")
 
 
-def existing_gallery(client: "Client", name: str, kind: Kind | None, may_be_missing: bool) -> "Gallery | None":
+def existing_gallery(client: Server, name: str, kind: Kind | None, may_be_missing: bool) -> Gallery | None:
     try:
         found = client.gallery(name)
     except NearspanError as error:
@@ -148,9 +132,3 @@ def existing_gallery(client: "Client", name: str, kind: Kind | None, may_be_miss
     if kind not in (None, found.kind):
         raise Failure(f"{name} is a {found.kind} gallery, not a {kind} one. Choose another name.")
     return found
-
-
-def destination(client: "Client", gallery: str, kind: Kind) -> "Gallery":
-    """The gallery to enrol in, which is made if it is missing."""
-    found = existing_gallery(client, gallery, kind, may_be_missing=True)
-    return found or client.create_gallery(gallery, kind, exist_ok=True)

@@ -23,7 +23,8 @@ from nearspan.client.options import (
     SightingOptions,
 )
 from nearspan.client.sightings import SightingOperations
-from nearspan.client.transport import Target, Transport, path_of, server_url
+from nearspan.client.targets import Target
+from nearspan.client.transport import Transport, path_of, server_url
 from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
 from nearspan.schemas.evaluation import EvaluationResult
@@ -87,9 +88,9 @@ class Client(SightingOperations):
         """Return the erasure's reference, which `audit` finds."""
         return self._transport.erase(in_gallery(name))
 
-    def export(self, gallery: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
+    def export(self, gallery: str, target: Target) -> None:
         """Write a zip that `import_archive` turns into an equal gallery."""
-        self._transport.download(in_gallery(gallery, "export"), target, on_bytes)
+        self._transport.download(in_gallery(gallery, "export"), target)
 
     # Subjects and samples
 

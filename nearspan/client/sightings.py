@@ -10,7 +10,8 @@ import httpx
 from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.errors import ReportedError, Unreachable
 from nearspan.client.options import PeriodOptions, SightingFilters
-from nearspan.client.transport import TRANSIENT_STATUSES, Target
+from nearspan.client.targets import Target
+from nearspan.client.transport import TRANSIENT_STATUSES
 from nearspan.errors import NearspanError
 from nearspan.schemas.fields import parse
 from nearspan.schemas.galleries import Enrolled, Gallery, Keeping

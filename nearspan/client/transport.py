@@ -5,19 +5,18 @@ import os
 import random
 import re
 import ssl
-import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
-from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 import httpx
 from socksio import SOCKSError
 
 from nearspan.client.errors import ReportedError, Unreachable
+from nearspan.client.targets import Target, writing
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 CONNECT_SECONDS = 5.0
@@ -26,8 +25,6 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.1, 30.0
 NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, SOCKSError)
 NO_ANSWER = (httpx.RequestError, SOCKSError)  # httpx passes on what a broken SOCKS proxy raises.
 TRANSIENT_STATUSES = (408, 502, 503, 504)
-
-Target: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 
 def server_url(url: str | None) -> str:
@@ -66,31 +63,6 @@ def path_of(*parts: object) -> str:
         if part in ("", ".", "..") or "/" in part:
             raise ValueError(f"{part!r} cannot be a name or an id.")
     return "/v1/" + "/".join(quote(str(part), safe="") for part in parts)
-
-
-@contextmanager
-def writing(target: Target) -> Iterator[IO[bytes]]:
-    """A stream as it is. A file is private to its owner, and appears only once it is whole."""
-    if not isinstance(target, str | os.PathLike):
-        yield target
-        return
-    path = Path(target)
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        with path.open("wb") as device:
-            yield device
-        return
-    try:
-        handle, draft = tempfile.mkstemp(".part", ".nearspan-", path.resolve().parent)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    try:
-        with os.fdopen(handle, "wb") as file:
-            yield file
-            file.flush()
-            os.fsync(handle)
-        Path(draft).replace(path.resolve())
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 class Transport:
@@ -134,36 +106,34 @@ class Transport:
         """Delete something, and return the erasure's reference."""
         return str(self._send(self._http.build_request("DELETE", path), False).headers.get("Erasure-Reference", ""))
 
-    def download(self, path: str, target: Target, on_bytes: Callable[[int], None] | None = None) -> None:
+    def download(self, path: str, target: Target) -> None:
         if not path.startswith("/") or path.startswith("//"):
             raise ValueError(f"{path!r} is no path on the server.")
-        request = self._http.build_request("GET", path)
-        with writing(target) as file, closing(self._send(request, repeatable=True, stream=True)) as response:
-            try:
-                for chunk in response.iter_bytes():
-                    file.write(chunk)
-                    if on_bytes:
-                        on_bytes(response.num_bytes_downloaded)
-            except httpx.RequestError as error:
-                raise self._unreachable(error) from error
+        with writing(target) as file, self._stream(path) as response:
+            for chunk in response.iter_bytes():
+                file.write(chunk)
 
     def events(self, path: str, after: str | None) -> Iterator[tuple[str, str]]:
         """The id and the data, which may be empty, of each of this server's events that comes whole."""
         headers = {} if after is None else {"Last-Event-ID": after}
         timeout = httpx.Timeout(SILENT_STREAM_SECONDS, connect=CONNECT_SECONDS)
-        request = self._http.build_request("GET", path, headers=headers, timeout=timeout)
         fields: dict[str, str] = {}
-        with closing(self._send(request, repeatable=True, stream=True)) as response:
+        with self._stream(path, headers=headers, timeout=timeout) as response:
             if not response.headers.get("Content-Type", "").startswith("text/event-stream"):
                 raise self._unexpected(response)
+            for line in response.iter_lines():
+                name, _, value = line.partition(": ")
+                fields[name] = value
+                if not line:
+                    if "id" in fields:
+                        yield fields["id"], fields.get("data", "")
+                    fields = {}
+
+    @contextmanager
+    def _stream(self, path: str, **request: Any) -> Iterator[httpx.Response]:
+        with closing(self._send(self._http.build_request("GET", path, **request), True, stream=True)) as response:
             try:
-                for line in response.iter_lines():
-                    name, _, value = line.partition(": ")
-                    fields[name] = value
-                    if not line:
-                        if "id" in fields:
-                            yield fields["id"], fields.get("data", "")
-                        fields = {}
+                yield response
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
 

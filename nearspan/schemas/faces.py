@@ -1,8 +1,11 @@
 """The answers that need no gallery: `detect`, `embed` and `compare`."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from nearspan.schemas.problems import Problem
+
+ComparedKind = Literal["face", "face_crop", "knuckle"]
 
 
 @dataclass(frozen=True)
