@@ -20,6 +20,7 @@ from app.storage.database import Database
 from app.storage.folder import Folder
 from app.storage.records import DAY_SECONDS
 from app.storage.sqlite import Sqlite
+from benchmarks.fit import spoilers
 from benchmarks.harness import synthetic
 from benchmarks.harness.connection import Body, as_json
 from benchmarks.harness.data import Sample, Split, by_subject, of
@@ -33,6 +34,7 @@ ROUNDS, ROUND_SECONDS = 7, 0.6
 ADDED = at_most(10)
 MANY, DAYS, STAFF, SOURCES = 1_000_000, 90, 1000, 10
 MEMBERS, STRANGERS, PHOTOS_EACH, DRAWS = 10, 20, 4, 10
+HEAD = 45, 45, 205, 205  # The part of a news photo that is framed as the spoilers expect.
 
 
 def _keep(gallery: Gallery, days: int = 30, faces: bool = False) -> Gallery:
@@ -150,15 +152,22 @@ def visitors(run: Run) -> None:
     people = by_subject([*photos.enrolled, *photos.probes])
     members, others = list(people)[:MEMBERS], list(people)[MEMBERS:]
     table(
-        "Visitors", f"{STRANGERS} random strangers a draw, in random order.", "Draw", "Groups", "Groups that mix people"
+        "Visitors",
+        f"{STRANGERS} random strangers a draw, in random order. Each row sums {DRAWS} draws.",
+        *("Faces", "People", "Groups", "Groups that mix people"),
     )
     with serving(networks=usual_networks()) as server:
         gallery = server.trained(Split("", "face", of(photos.enrolled, members), []))
-        for seed in run.repeats(DRAWS):
-            draw = random.Random(seed)
-            shown = [one for who in draw.sample(others, STRANGERS) for one in draw.sample(people[who], PHOTOS_EACH)]
-            groups = _groups(_keep(_keep(gallery, 0), faces=True), draw.sample(shown, len(shown)))
-            row(seed, len(groups), sum(len(group) > 1 for group in groups))
+        for spoil in (None, spoilers.night, spoilers.mask, spoilers.blur):
+            groups, seeds = [], list(run.repeats(DRAWS))
+            for seed in seeds:
+                draw, chance = random.Random(seed), np.random.default_rng(seed)
+                shown = [one for who in draw.sample(others, STRANGERS) for one in draw.sample(people[who], PHOTOS_EACH)]
+                if spoil:
+                    shown = [one.showing(spoil(one.picture().convert("RGB").crop(HEAD), chance)) for one in shown]
+                groups += _groups(_keep(_keep(gallery, 0), faces=True), draw.sample(shown, len(shown)))
+            mixed = sum(len(group) > 1 for group in groups)
+            row(spoil.__name__ if spoil else "As they are", STRANGERS * len(seeds), len(groups), mixed)
 
 
 def cluster(run: Run) -> None:

@@ -10,9 +10,9 @@ from nearspan.comparison.pairwise import Comparator
 from nearspan.core.arrays import Floats
 from nearspan.core.domain import Box, Caution
 from nearspan.errors import SeveralFaces
-from nearspan.faces.networks.figures import SFACE_FIGURES
 from nearspan.recipes.kinds import Candidates, Modality
 from nearspan.samples.regions import Region
+from nearspan.scoring.impostors import threshold
 
 # Two samples agree if they are more alike than all but this share of impostor pairs.
 EMBEDDING_RATE, TEXTURE_RATE = 0.01, 0.05
@@ -79,8 +79,8 @@ def _margins(modality: Modality, regions: Sequence[Region]) -> Floats:
     embeddings = [region.analysis.embedding for region in regions if region.analysis]
     if networks is None or len(embeddings) < len(regions):
         return Comparator(modality).margins(regions, regions, TEXTURE_RATE)
-    cosines = (networks.matching_figures or SFACE_FIGURES).cosines
-    least = cosines[min(cosines, key=lambda rate: abs(rate - EMBEDDING_RATE))]
+    mean, deviation = networks.strangers
+    least = mean + deviation * threshold(EMBEDDING_RATE)
     return np.array(embeddings) @ np.array(embeddings).T - least
 
 

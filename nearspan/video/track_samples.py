@@ -11,6 +11,7 @@ from PIL import Image
 from nearspan.core.arrays import Floats
 from nearspan.faces.face import Face
 from nearspan.faces.finder import FaceFinder
+from nearspan.faces.photos import Analysis
 from nearspan.faces.quality import sharpness
 from nearspan.faces.registration import FACE_SIDE, cut, inner_box, register, registered_landmarks
 
@@ -57,8 +58,8 @@ class Shot:
         return float(cv2.matchTemplate(self.thumbnail, inner, cv2.TM_CCOEFF_NORMED).max())
 
     @cached_property
-    def embedding(self) -> Floats:
-        return self.finder.embed(self._region, registered_landmarks(self.face))
+    def analysis(self) -> Analysis:
+        return self.finder.described(self._region, registered_landmarks(self.face))
 
     @cached_property
     def quality(self) -> float:

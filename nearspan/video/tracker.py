@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nearspan.comparison.groups import pair_margin
 from nearspan.faces.face import Face
 from nearspan.faces.finder import FaceFinder
 from nearspan.faces.opencv import require_opencv
@@ -26,7 +27,6 @@ IMPROVED, GOOD = 1.1, 0.3  # of a shot's quality
 REACH = 1.5  # in faces' sizes, from where a face is expected
 # Correlations of thumbnails. Different people in LFW and ORL reach 0.64 at most, and about 1% reach the second.
 UNCHANGED, ALIKE = 0.68, 0.55
-UNMEASURED_COSINE = 0.5
 
 
 @dataclass(frozen=True)
@@ -162,10 +162,10 @@ class Tracker:
         self._tracks += [Track(s) for s in shots if s.face.confidence >= NEW_FACE and s.face.size >= smallest]
 
     def _one_person(self, track: Track, shot: Shot) -> float:
-        figures = self._finder.networks and self._finder.networks.figures
-        least = figures.equal_error_cosine if figures else UNMEASURED_COSINE
-        margin = float(shot.embedding @ track.best[0].embedding) - least
-        return margin if margin >= 0 else float(shot.embedding @ track.last.embedding) - least
+        networks = self._finder.networks
+        assert networks
+        margin = pair_margin(shot.analysis, track.best[0].analysis, networks)
+        return margin if margin >= 0 else pair_margin(shot.analysis, track.last.analysis, networks)
 
 
 def _unchanged(track: Track, shot: Shot) -> float:

@@ -3,7 +3,6 @@
 import multiprocessing
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import onnx
@@ -13,9 +12,8 @@ import pytest
 from nearspan.errors import NoNetworks
 from nearspan.faces import NOMINAL_LANDMARKS, BadNetworks, FaceFinder, Networks
 from nearspan.faces.face import NOMINAL_POINTS
-from nearspan.faces.networks.figures import SFACE_FIGURES
 from nearspan.networks import graphs
-from tests.support.networks import derived_networks, tiny_detector, tiny_encoder, tiny_networks
+from tests.support.networks import derived_networks, tiny_detector, tiny_encoder, tiny_networks, with_figures
 
 REGIONS = np.random.default_rng(0).integers(0, 256, (8, 160, 160, 3), np.uint8)
 
@@ -27,12 +25,6 @@ def folder(tmp_path):
 
 def embedding(networks, region=REGIONS[0]):
     return networks.encoder.embed(region, NOMINAL_LANDMARKS)
-
-
-def with_figures(folder, **changes):
-    figures = replace(SFACE_FIGURES, encoder_sha256=Networks.open(folder).encoder.file.sha256, **changes)
-    figures.write(folder / "encoder.json")
-    return figures
 
 
 def test_a_missing_or_empty_folder_has_no_networks_and_the_cascades_serve(tmp_path):

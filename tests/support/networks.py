@@ -1,12 +1,15 @@
 """Tiny networks that tests build, in the shapes of the real ones. They exercise the plumbing and recognise nobody."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from nearspan.faces import Networks
 from nearspan.faces.face import NOMINAL_POINTS
+from nearspan.faces.networks.figures import SFACE_FIGURES
 
 
 def tensor(name, *shape):
@@ -81,6 +84,12 @@ def tiny_networks(folder, seed=0):
     (folder / "detector.onnx").write_bytes(tiny_detector())
     (folder / "encoder.onnx").write_bytes(tiny_encoder(seed))
     return folder
+
+
+def with_figures(folder, **changes):
+    figures = replace(SFACE_FIGURES, encoder_sha256=Networks.open(folder).encoder.file.sha256, **changes)
+    figures.write(folder / "encoder.json")
+    return figures
 
 
 def derived_networks(source, folder, levels=(1, 0), bgr=False, length=None, shared=0.0):

@@ -9,17 +9,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from app.services.sightings.merge import GAP_SECONDS
-from app.services.sightings.visitor_groups import figures_of
 from app.storage.inbox import InboxEntry
 from app.storage.sightings import LONGEST_SECONDS
-from nearspan.faces import FaceFinder
-from nearspan.faces.clusters import Embeddings, linking_cosine
+from nearspan.comparison.groups import Groups
+from nearspan.faces import Analysis, FaceFinder
 
 MOST_REMEMBERED = 32  # At one source.
 
 
 class _Stranger(NamedTuple):
-    embedding: Embeddings
+    face: Analysis
     entry: InboxEntry
 
 
@@ -30,20 +29,24 @@ class RecentStrangers:
     finder: FaceFinder
     _recent: dict[tuple[int, str], list[_Stranger]] = field(default_factory=dict)
 
-    def follow(self, entries: Sequence[InboxEntry], embeddings: Sequence[Embeddings | None]) -> list[InboxEntry]:
+    def follow(self, entries: Sequence[InboxEntry], faces: Sequence[Analysis | None]) -> list[InboxEntry]:
         """One request's entries. That of a stranger who lingers is their earlier one, made longer."""
+        if self.finder.networks is None:
+            return list(entries)
         place, now = (entries[0].gallery_id, entries[0].source), entries[0].last_seen
-        earlier = [one for one in self._recent.get(place, ()) if _goes_on(one.entry, now)]
-        least = linking_cosine(figures_of(self.finder), len(earlier))
+        earlier = dict(enumerate(one for one in self._recent.get(place, ()) if _goes_on(one.entry, now)))
+        groups = Groups(self.finder.networks, fewest=1)  # A mistake here costs only one sighting.
+        for number, one in earlier.items():
+            groups.set(number, [one.face])
         followed, present = [], []
-        for entry, embedding in zip(entries, embeddings, strict=True):
-            if embedding is not None:
-                cosines = [float(one.embedding @ embedding) for one in earlier]
-                if cosines and max(cosines) >= least:
-                    entry = earlier.pop(cosines.index(max(cosines))).entry._replace(last_seen=now)
-                present.append(_Stranger(embedding, entry))
+        for entry, face in zip(entries, faces, strict=True):
+            if face is not None:
+                if (same := groups.nearest(face)) is not None:
+                    entry = earlier.pop(same).entry._replace(last_seen=now)
+                    groups.set(same, [])
+                present.append(_Stranger(face, entry))
             followed.append(entry)
-        self._recent[place] = [*earlier, *present][-MOST_REMEMBERED:]
+        self._recent[place] = [*earlier.values(), *present][-MOST_REMEMBERED:]
         return followed
 
     def forget_departed(self) -> None:

@@ -24,8 +24,8 @@ from app.storage.records import Gallery
 from app.storage.sightings import SightingRow
 from app.storage.store import Store
 from app.storage.visitors import pack_face
+from nearspan.core.arrays import Floats
 from nearspan.errors import InvalidRequest
-from nearspan.faces.clusters import Embeddings
 from nearspan.samples.regions import Region
 
 LONGEST_SOURCE = 200
@@ -74,7 +74,7 @@ class Recorder:
                 one._replace(face=pack_face(face) if face else None) for one, face in zip(entries, faces, strict=True)
             ]
         elif any(faces) and occasion.is_live:
-            entries = self.recent_strangers.follow(entries, [_embedding(face) for face in faces])
+            entries = self.recent_strangers.follow(entries, [face.analysis if face else None for face in faces])
         await self.inbox.add(entries)
         if not self._added.is_set():
             self._added.set()
@@ -157,7 +157,7 @@ def _with_present_subjects(connection: Connection, gallery_id: int, entries: lis
     ]
 
 
-def _embedding(frame: Region | None) -> Embeddings | None:
+def _embedding(frame: Region | None) -> Floats | None:
     return frame.analysis.embedding if frame and frame.analysis else None
 
 

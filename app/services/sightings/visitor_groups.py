@@ -9,27 +9,19 @@ from operator import methodcaller
 import numpy as np
 from sqlalchemy import Connection
 
-from app.storage import samples, sightings, subjects, visitors
+from app.storage import sightings, visitors
 from app.storage.analysis_cache import AnalysisCache
 from app.storage.inbox import InboxEntry
 from app.storage.records import Gallery
 from app.storage.store import Store, new_key
 from app.storage.visitors import Picture
-from nearspan.faces import Analysis, FaceFinder, Figures
-from nearspan.faces.clusters import Embeddings, Groups, least_impostor_mean, linking_cosine
-from nearspan.faces.networks.figures import SFACE_FIGURES
+from nearspan.comparison.groups import Groups
+from nearspan.faces import Analysis, FaceFinder, Networks
 
 MOST_VISITORS = 1000  # In a gallery. Beyond it, whoever has the oldest last picture is forgotten.
 MOST_PICTURES = 5  # Of a visitor.
 REFRESH_SECONDS = 3600  # A visitor who has all their pictures gets a new one, for the oldest, this often at most.
-# The next frame of a video is not worth keeping. It is within this share of the distance at which faces are linked.
-REPEAT_SHARE = 0.1
-COHORT_SUBJECTS = 64
-
-
-def figures_of(finder: FaceFinder) -> Figures:
-    """An encoder that nobody has measured starts from the default one's figures."""
-    return (finder.networks and finder.networks.matching_figures) or SFACE_FIGURES
+REPEAT_COSINE = 0.95  # A face this like a kept one, as the next frame of a video is, is not worth keeping.
 
 
 def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Picture], gone: Sequence[Picture]) -> None:
@@ -51,25 +43,15 @@ class VisitorGroups:
         """The visitor of each entry that has a face from the networks in use. The gallery is locked."""
         if self.finder.networks is None:
             return [None] * len(entries)
-        figures = figures_of(self.finder)
-        crowd = _Crowd(self.store, self.analyses, connection, gallery.id, self.finder.name, numbers)
-        impostor_mean = least_impostor_mean(figures, self._cohort(connection, gallery))
+        crowd = _Crowd(self.store, self.analyses, connection, gallery.id, self.finder.networks, numbers)
         placed: list[int | None] = []
         for entry in entries:
             analysis = visitors.unpack_face(entry.face).analysis if entry.face else None
             if entry.face and analysis and analysis.finder == self.finder.name and analysis.embedding is not None:
-                least = linking_cosine(figures, len(crowd.groups), impostor_mean)
-                placed.append(crowd.admit(entry.face, analysis, min(entry.last_seen, time.time()), least))
+                placed.append(crowd.admit(entry.face, analysis, min(entry.last_seen, time.time())))
             else:
                 placed.append(None)
         return [crowd.present_id(visitor_id) for visitor_id in placed]
-
-    def _cohort(self, connection: Connection, gallery: Gallery) -> Embeddings:
-        """One face each of some of the gallery's subjects, who show how alike different people look here."""
-        some = [subject.id for subject in subjects.page(connection, gallery.id, "", "", COHORT_SUBJECTS)]
-        firsts = samples.first_of_each(connection, gallery.id, some)
-        found = self.analyses.of_samples(samples.by_ids(connection, gallery.id, list(firsts.values())))
-        return np.array([analysis.embedding for analysis in found if analysis.finder == self.finder.name], np.float32)
 
 
 class _Crowd:
@@ -81,28 +63,26 @@ class _Crowd:
         cache: AnalysisCache,
         connection: Connection,
         gallery_id: int,
-        finder: str,
+        networks: Networks,
         numbers: Iterator[int],
     ) -> None:
         self._store, self._connection, self._gallery_id = store, connection, gallery_id
-        self._cache, self._finder, self._numbers = cache, finder, numbers
+        self._cache, self._finder, self._numbers = cache, networks.fingerprint, numbers
         self._pictures: dict[int, list[Picture]] = defaultdict(list)
         self._joined: dict[int, int] = {}
-        self.groups = Groups()
+        self.groups = Groups(networks)
         for picture in visitors.pictures(connection, gallery_id):
             self._pictures[picture.visitor_id].append(picture)
         self._analyses = cache.of_pictures(picture.file for own in self._pictures.values() for picture in own)
         for visitor_id in self._pictures:
-            self.groups.set(visitor_id, self._embeddings_of(visitor_id))
+            self.groups.set(visitor_id, self._faces_of(visitor_id))
 
-    def admit(self, face: bytes, analysis: Analysis, taken: float, least: float) -> int:
-        embedding = analysis.embedding
-        assert embedding is not None
-        visitor_id = self.groups.nearest(embedding, least)
+    def admit(self, face: bytes, analysis: Analysis, taken: float) -> int:
+        visitor_id = self.groups.nearest(analysis)
         if visitor_id is None:
             self._make_room()
             visitor_id = next(self._numbers)
-        elif not self._is_wanted(visitor_id, embedding, taken, least):
+        elif not self._is_wanted(visitor_id, analysis, taken):
             return visitor_id
         file = new_key(self._gallery_id, "face")
         picture = Picture(next(self._numbers), visitor_id, file, taken)
@@ -111,7 +91,7 @@ class _Crowd:
         self._store.put(self._connection, file, methodcaller("write", face))
         visitors.add(self._connection, self._gallery_id, picture)
         self._keep(visitor_id, [*self._pictures[visitor_id], picture])
-        while (twin := self.groups.twin(visitor_id, least)) is not None:
+        while (twin := self.groups.twin(visitor_id)) is not None:
             visitor_id = self._join(min(visitor_id, twin), max(visitor_id, twin))
         return visitor_id
 
@@ -121,12 +101,12 @@ class _Crowd:
             visitor_id = self._joined[visitor_id]
         return visitor_id if visitor_id in self._pictures else None
 
-    def _is_wanted(self, visitor_id: int, embedding: Embeddings, taken: float, least: float) -> bool:
+    def _is_wanted(self, visitor_id: int, face: Analysis, taken: float) -> bool:
         own = self._pictures[visitor_id]
         if taken - max(picture.taken for picture in own) >= REFRESH_SECONDS:
             return True
-        nearest = max(values @ embedding for values in self._embeddings_of(visitor_id))
-        return len(own) < MOST_PICTURES and 1 - float(nearest) > REPEAT_SHARE * (1 - least)
+        cosines = np.array([kept.embedding for kept in self._faces_of(visitor_id)]) @ np.array(face.embedding)
+        return len(own) < MOST_PICTURES and bool(cosines.max() < REPEAT_COSINE)
 
     def _join(self, older: int, newer: int) -> int:
         visitors.hand_over(self._connection, self._gallery_id, newer, older)
@@ -140,7 +120,7 @@ class _Crowd:
     def _keep(self, visitor_id: int, pictures: list[Picture]) -> None:
         visitors.remove(self._connection, self._gallery_id, pictures[:-MOST_PICTURES])
         self._pictures[visitor_id] = pictures[-MOST_PICTURES:]
-        self.groups.set(visitor_id, self._embeddings_of(visitor_id))
+        self.groups.set(visitor_id, self._faces_of(visitor_id))
 
     def _make_room(self) -> None:
         if len(self._pictures) >= MOST_VISITORS:
@@ -148,6 +128,6 @@ class _Crowd:
             forget_pictures(self._connection, self._gallery_id, [], self._pictures.pop(oldest))
             self.groups.set(oldest, [])
 
-    def _embeddings_of(self, visitor_id: int) -> list[Embeddings]:
+    def _faces_of(self, visitor_id: int) -> list[Analysis]:
         found = (self._analyses.get(picture.file) for picture in self._pictures[visitor_id])
-        return [one.embedding for one in found if one and one.finder == self._finder and one.embedding is not None]
+        return [one for one in found if one and one.finder == self._finder and one.embedding is not None]

@@ -36,12 +36,6 @@ class Figures:
     def measured(self) -> bool:
         return self.people > 0
 
-    @property
-    def equal_error_cosine(self) -> float:
-        """The cosine that is as many deviations above the impostors' mean as it is below the genuine mean."""
-        share = self.impostor_deviation / (self.impostor_deviation + self.genuine_deviation)
-        return self.impostor_mean + share * (self.genuine_mean - self.impostor_mean)
-
     @classmethod
     def read(cls, path: Path) -> Self | None:
         """The figures in a file, or None where there is no file."""

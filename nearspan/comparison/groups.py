@@ -1,0 +1,86 @@
+"""Grouping faces by person as they come, with no names to go by."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from nearspan.core import fitted
+from nearspan.core.arrays import Floats
+from nearspan.core.recipe import EncoderFigures
+from nearspan.faces import Analysis, Networks
+from nearspan.faces.flaws import flaws_of
+from nearspan.scoring.estimate import estimate
+from nearspan.scoring.impostors import ImpostorModel, Similarities, threshold
+
+# The chance that a newcomer is put in any other person's group, however many groups there are.
+MIXING_RATE = 0.01
+# A mixed group stays mixed, so the first few newcomers must not each use up that whole chance.
+FEWEST_GROUPS = 50
+HIGHEST_COSINE = 0.9999
+
+
+class MeanFace(NamedTuple):
+    """Average linkage: the mean of the dot products between two sets is the dot product of their means."""
+
+    embedding: Floats
+    flaws: Floats
+
+    @classmethod
+    def of(cls, faces: Sequence[Analysis], networks: Networks) -> Self:
+        embeddings = np.array([face.embedding for face in faces])
+        flaws = [face.flaws or flaws_of(values, networks) for face, values in zip(faces, embeddings, strict=True)]
+        return cls(embeddings.sum(0) / len(faces), np.array(flaws).sum(0) / len(faces))
+
+
+class Groups:
+    """Sets of faces that each show one person. The bar is set as for at least `fewest` groups."""
+
+    def __init__(self, networks: Networks, fewest: int = FEWEST_GROUPS) -> None:
+        self._networks, self._fewest = networks, fewest
+        self._means: dict[int, MeanFace] = {}
+
+    def set(self, group: int, faces: Sequence[Analysis]) -> None:
+        """Give a group its members. With none, it is gone."""
+        if faces:
+            self._means[group] = MeanFace.of(faces, self._networks)
+        else:
+            self._means.pop(group, None)
+
+    def nearest(self, face: Analysis) -> int | None:
+        """The group that shows the same person, if any does."""
+        return self._match(MeanFace.of([face], self._networks), list(self._means))
+
+    def twin(self, group: int) -> int | None:
+        """Another group that has turned out to be the same person."""
+        others = [other for other in self._means if other != group]
+        return self._match(self._means[group], others) if group in self._means else None
+
+    def _match(self, face: MeanFace, groups: list[int]) -> int | None:
+        if not groups:
+            return None
+        found = _scores(face, [self._means[group] for group in groups], self._networks)
+        bar = threshold(MIXING_RATE, max(len(groups), self._fewest))
+        return groups[int(found.argmax())] if found.max() >= bar else None
+
+
+def pair_margin(one: Analysis, other: Analysis, networks: Networks) -> float:
+    """From zero up, two faces that stand alone show one person."""
+    first, second = (MeanFace.of([face], networks) for face in (one, other))
+    return _scores(first, [second], networks).item() - threshold(MIXING_RATE)
+
+
+def _scores(face: MeanFace, others: Sequence[MeanFace], networks: Networks) -> Floats:
+    """As for a probe in a gallery: the others also show how alike this camera makes different people."""
+    embeddings, flaws = map(np.array, zip(*others, strict=True))
+    similarities = np.arctanh((embeddings @ face.embedding).clip(-HIGHEST_COSINE, HIGHEST_COSINE))[np.newaxis]
+    shared = (flaws @ face.flaws)[np.newaxis]
+    return _impostors(networks).scores(Similarities(similarities, similarities, shared, shared))[0]
+
+
+@lru_cache(maxsize=4)
+def _impostors(networks: Networks) -> ImpostorModel:
+    figures, prior = EncoderFigures(*networks.strangers), fitted.ENCODER
+    scaled = prior._replace(mean=figures.usual + prior.mean * figures.spread, spread=prior.spread * figures.spread)
+    return estimate(scaled)[0]
