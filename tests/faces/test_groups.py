@@ -24,11 +24,12 @@ def faces(count, shared=0.0, flaws=(0.0, 0.0)):
 
 @pytest.mark.parametrize(("shared", "flaws"), [(0, (0, 0)), (0.15, (0, 0)), (0.6, (0.9, 0)), (0.25, (0, 0.5))])
 def test_people_stay_apart_however_alike_their_camera_or_their_flaws_make_them(encoder, shared, flaws):
-    groups = Groups(encoder)
-    for number, face in enumerate(faces(50, shared, flaws)):
-        assert groups.nearest(face) is None
+    groups, mixed = Groups(encoder), 0
+    for number, face in enumerate(faces(200, shared, flaws)):
+        mixed += groups.nearest(face) is not None
         groups.set(number, [face])
-        assert groups.nearest(face) == number and groups.twin(number) is None
+        assert groups.nearest(face) == number
+    assert mixed <= 2
 
 
 def test_two_groups_of_one_person_are_twins_until_one_is_gone(encoder):

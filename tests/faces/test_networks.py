@@ -158,4 +158,4 @@ def test_an_encoders_input_is_found_when_the_folder_is_opened(networks, tmp_path
 def test_the_bank_shows_a_direction_that_all_embeddings_share(networks, tmp_path):
     mean, deviation = Networks.open(networks).strangers
     shifted = Networks.open(derived_networks(networks, tmp_path / "derived", shared=0.4))
-    assert shifted.strangers == pytest.approx((0.4 + 0.6 * mean, 0.6 * deviation), abs=0.02)
+    assert shifted.strangers == pytest.approx((0.4 + 0.6 * mean, 0.6**0.5 * deviation), abs=0.02)

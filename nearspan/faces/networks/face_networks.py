@@ -91,12 +91,13 @@ class Networks:
         """The mean and the deviation of the cosines between good photos of different people.
 
         Without figures, the bank shows the mean: a direction that all embeddings share draws its faces together too.
-        The deviation is what people's likeness gives, with what chance gives vectors of this length.
+        The deviation is what people's likeness gives, with what chance gives vectors of this length. A shared
+        direction narrows it by `room`, but also lengthens the similarities' tail, so only half of that is believed.
         """
         if figures := self.matching_figures:
             return figures.impostor_mean, figures.impostor_deviation
         room = min((1 - self.bank_cosine) / (1 - fitted.BANK_COSINE), 1)
-        return 1 - room, math.hypot(fitted.LOOK_ALIKE_DEVIATION, self.bank.shape[1] ** -0.5) * room
+        return 1 - room, math.hypot(fitted.LOOK_ALIKE_DEVIATION, self.bank.shape[1] ** -0.5) * math.sqrt(room)
 
     def _embedded(self, regions: list[NDArray[np.uint8]]) -> NDArray[np.float32]:
         return np.array([self.for_matching(self.encoder.embed(region, NOMINAL_LANDMARKS)) for region in regions])
