@@ -15,9 +15,10 @@ from nearspan.scoring.estimate import estimate
 from nearspan.scoring.impostors import ImpostorModel, Similarities, threshold
 
 # The chance that a newcomer is put in any other person's group, however many groups there are.
-MIXING_RATE = 0.01
+MIXING_RATE = 0.003
 # A mixed group stays mixed, so the first few newcomers must not each use up that whole chance.
 FEWEST_GROUPS = 50
+PAIR_RATE = 0.01
 HIGHEST_COSINE = 0.9999
 
 
@@ -68,7 +69,7 @@ class Groups:
 def pair_margin(one: Analysis, other: Analysis, networks: Networks) -> float:
     """From zero up, two faces that stand alone show one person."""
     first, second = (MeanFace.of([face], networks) for face in (one, other))
-    return _scores(first, [second], networks).item() - threshold(MIXING_RATE)
+    return _scores(first, [second], networks).item() - threshold(PAIR_RATE)
 
 
 def _scores(face: MeanFace, others: Sequence[MeanFace], networks: Networks) -> Floats:
@@ -81,6 +82,4 @@ def _scores(face: MeanFace, others: Sequence[MeanFace], networks: Networks) -> F
 
 @lru_cache(maxsize=4)
 def _impostors(networks: Networks) -> ImpostorModel:
-    figures, prior = EncoderFigures(*networks.strangers), fitted.ENCODER
-    scaled = prior._replace(mean=figures.usual + prior.mean * figures.spread, spread=prior.spread * figures.spread)
-    return estimate(scaled)[0]
+    return estimate(EncoderFigures(*networks.strangers).counted(fitted.ENCODER))[0]

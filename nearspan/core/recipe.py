@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from nearspan.core.domain import Kind
+from nearspan.core.prior import Prior
 
 # The stages that come with nearspan. A program can add its own: see `stages`.
 Method = Literal["auto", "mnsmc", "nomr"]
@@ -84,6 +85,10 @@ class EncoderFigures:
     def spread(self) -> float:
         """The deviation of the similarities."""
         return self.deviation / (1 - self.mean**2)
+
+    def counted(self, prior: Prior) -> Prior:
+        """In similarities, a prior whose mean and spread are given in this encoder's deviations."""
+        return prior._replace(mean=self.usual + prior.mean * self.spread, spread=prior.spread * self.spread)
 
 
 @dataclass(frozen=True)

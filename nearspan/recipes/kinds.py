@@ -245,7 +245,7 @@ class FacePhoto(Faces):
             faces.choose_subject(found, *size)
         except SeveralFaces as several:
             doubt = several
-        return Candidates([face_region(photo, face, warn=True) for face in found[:MOST_CANDIDATES]], doubt)
+        return Candidates([self._sample(photo, face) for face in found[:MOST_CANDIDATES]], doubt)
 
     def probes(self, source: PictureSource, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
         photo = self.finder.open(source, self.limits)
@@ -259,6 +259,11 @@ class FacePhoto(Faces):
             return Analysis(self.finder.name, faces.NOMINAL_LANDMARKS)
         return self.finder.analyse(region.values)
 
+    def _sample(self, photo: Photo, face: faces.Face) -> Region:
+        region = face_region(photo, face)
+        is_poor = self.finder.is_poor(region.analysis.embedding if region.analysis else None)
+        return replace(region, warnings=faces.quality_warnings(region.values, face, is_poor))
+
     def _open(self, source: PictureSource) -> Photo:
         photo = self.finder.open(source, self.limits)
         image = photo.picture.image
@@ -268,11 +273,10 @@ class FacePhoto(Faces):
         return photo
 
 
-def face_region(photo: Photo, face: faces.Face, warn: bool = False) -> Region:
-    """The region of one of a photo's faces. `warn` adds what would make it a poor sample."""
+def face_region(photo: Photo, face: faces.Face) -> Region:
+    """The region of one of a photo's faces."""
     pixels, analysis = photo.cut(face)
-    warnings = faces.quality_warnings(pixels, face) if warn else ()
-    return Region(pixels, face.box(*photo.picture.size), warnings, faces.judgeable(face), analysis, has_margin=True)
+    return Region(pixels, face.box(*photo.picture.size), (), faces.judgeable(face), analysis, has_margin=True)
 
 
 MODALITIES: Mapping[Kind, type[Modality]] = {

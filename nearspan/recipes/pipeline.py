@@ -71,7 +71,7 @@ class Pipeline:
             return prior
         if figures is None or self.has_learning:
             return fitted.UNKNOWN._replace(lift=prior.lift, widening=prior.widening)
-        return prior._replace(mean=figures.usual + prior.mean * figures.spread, spread=prior.spread * figures.spread)
+        return figures.counted(prior)
 
     @property
     def has_learning(self) -> bool:

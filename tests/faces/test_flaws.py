@@ -82,9 +82,7 @@ def test_visitors_do_not_mix_poor_faces(finder, cuts, spoil):
     ],
     ids=["unmeasured and alike", "unmeasured and short", "figures too narrow", "figures too wide"],
 )
-def test_other_encoders_keep_the_rate(
-    networks, cuts, tmp_path, derived, figures, subjects, least_named
-):
+def test_other_encoders_keep_the_rate(networks, cuts, tmp_path, derived, figures, subjects, least_named):
     folder = derived_networks(networks, tmp_path, **derived)
     if figures:
         with_figures(folder, **figures)
