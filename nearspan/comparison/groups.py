@@ -77,7 +77,11 @@ def _scores(face: MeanFace, others: Sequence[MeanFace], networks: Networks) -> F
     embeddings, flaws = map(np.array, zip(*others, strict=True))
     similarities = np.arctanh((embeddings @ face.embedding).clip(-HIGHEST_COSINE, HIGHEST_COSINE))[np.newaxis]
     shared = (flaws @ face.flaws)[np.newaxis]
-    return _impostors(networks).scores(Similarities(similarities, similarities, shared, shared))[0]
+    impostors = _impostors(networks)
+    # One person may have several groups so far. As a cohort, those would keep each other apart for ever.
+    is_own = impostors.pair_scores(similarities, shared) >= threshold(PAIR_RATE)
+    cohort = np.where(is_own & (similarities < similarities.max()), np.nan, similarities)
+    return impostors.scores(Similarities(cohort, similarities, shared, shared))[0]
 
 
 @lru_cache(maxsize=4)

@@ -97,5 +97,4 @@ def test_other_encoders_keep_the_rate(networks, cuts, tmp_path, derived, figures
         names = np.array(recognizer.predict(regions), object)
         members += list((names == people.astype(str))[known & ~is_sample])
         strangers += [name is not None for name in names[~known]]
-    print(np.mean(members), np.mean(strangers))
     assert np.mean(members) >= least_named and np.mean(strangers) <= 0.02
