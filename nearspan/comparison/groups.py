@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nearspan.core import fitted
-from nearspan.core.arrays import Floats
+from nearspan.core.arrays import Floats, unit
 from nearspan.core.recipe import EncoderFigures
 from nearspan.faces import Analysis, Networks
 from nearspan.faces.flaws import flaws_of
@@ -15,15 +15,15 @@ from nearspan.scoring.estimate import estimate
 from nearspan.scoring.impostors import ImpostorModel, Similarities, threshold
 
 # The chance that a newcomer is put in any other person's group, however many groups there are.
-MIXING_RATE = 0.003
+MIXING_RATE = 0.001
 # A mixed group stays mixed, so the first few newcomers must not each use up that whole chance.
-FEWEST_GROUPS = 50
+FEWEST_GROUPS = 15
 PAIR_RATE = 0.01
 HIGHEST_COSINE = 0.9999
 
 
 class MeanFace(NamedTuple):
-    """Average linkage: the mean of the dot products between two sets is the dot product of their means."""
+    """What stands for a set of faces: their mean embedding, at length one, and their mean flaws."""
 
     embedding: Floats
     flaws: Floats
@@ -32,7 +32,7 @@ class MeanFace(NamedTuple):
     def of(cls, faces: Sequence[Analysis], networks: Networks) -> Self:
         embeddings = np.array([face.embedding for face in faces])
         flaws = [face.flaws or flaws_of(values, networks) for face, values in zip(faces, embeddings, strict=True)]
-        return cls(embeddings.sum(0) / len(faces), np.array(flaws).sum(0) / len(faces))
+        return cls(unit(embeddings.sum(0)), np.array(flaws).sum(0) / len(faces))
 
 
 class Groups:
