@@ -20,7 +20,7 @@ from app.storage.database import Database
 from app.storage.folder import Folder
 from app.storage.records import DAY_SECONDS
 from app.storage.sqlite import Sqlite
-from benchmarks.fit import spoilers
+from benchmarks.fit.spoilers import mask
 from benchmarks.harness import synthetic
 from benchmarks.harness.connection import Body, as_json
 from benchmarks.harness.data import Sample, Split, by_subject, of
@@ -29,6 +29,7 @@ from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import GOAL_COLUMNS, at_most, duration, row, table
 from benchmarks.harness.server import Server, serving, usual_networks
 from benchmarks.harness.timing import each, interleaved, median, seconds
+from nearspan.faces.spoilers import blur, night
 
 ROUNDS, ROUND_SECONDS = 7, 0.6
 ADDED = at_most(10)
@@ -158,7 +159,7 @@ def visitors(run: Run) -> None:
     )
     with serving(networks=usual_networks()) as server:
         gallery = server.trained(Split("", "face", of(photos.enrolled, members), []))
-        for spoil in (None, spoilers.night, spoilers.mask, spoilers.blur):
+        for spoil in (None, night, mask, blur):
             groups, seeds = [], list(run.repeats(DRAWS))
             for seed in seeds:
                 draw, chance = random.Random(seed), np.random.default_rng(seed)
