@@ -1,8 +1,6 @@
 """The ASGI application: `uvicorn app.main:app`."""
 
 import gc
-import multiprocessing
-import os
 import signal
 import sys
 import threading
@@ -16,6 +14,7 @@ from app.api.application import build_application
 from app.api.context import Context
 from app.api.upgrades import decline_upgrades
 from app.jobs.local import LocalDispatcher
+from app.jobs.run import signal_when_orphaned
 from app.logs import configure_logs
 from app.settings import Settings
 from app.wiring import Services, assemble, prepare_storage
@@ -42,7 +41,8 @@ def _running(services: Services) -> Iterator[Services]:
         print(f"The admin key is {made}", flush=True)
     # Requests run side by side, so one BLAS thread each fills the cores.
     threadpool_limits(1)
-    _leave_with_parent()
+    # One of several workers would otherwise serve on, and hold the port, after its supervisor is killed.
+    signal_when_orphaned(signal.SIGTERM)
     with ExitStack() as stack:
         stack.callback(services.store.database.close)
         if isinstance(dispatcher := services.queue.dispatcher, LocalDispatcher):
@@ -57,17 +57,6 @@ def _running(services: Services) -> Iterator[Services]:
             threading.Thread(target=chore, args=(stopping,), name=chore.__name__, daemon=True).start()
         stack.callback(stopping.set)
         yield services
-
-
-def _leave_with_parent() -> None:
-    """One of several workers would otherwise serve on, and hold the port, after its supervisor is killed."""
-    if parent := multiprocessing.parent_process():
-
-        def watch() -> None:
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
-        threading.Thread(target=watch, name="parent-watch", daemon=True).start()
 
 
 decline_upgrades()

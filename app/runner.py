@@ -2,7 +2,7 @@
 
 import os
 
-from app.jobs.launch import SETTINGS_VARIABLE
+from app.jobs.local import SETTINGS_VARIABLE
 from app.logs import configure_logs
 from app.settings import Settings
 from app.wiring import new_runner

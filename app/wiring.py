@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from functools import partial
 
 from app.errors import CannotStart
-from app.jobs.attempt import give_way, work
 from app.jobs.local import LocalDispatcher
 from app.jobs.queue import Dispatcher, Queue
-from app.jobs.run import Handler, Run
+from app.jobs.run import Handler, Run, give_way, work
 from app.jobs.runner import CAN_FORK, Runner
 from app.logs import configure_logs
 from app.services.audit_trail import AuditTrail
@@ -43,9 +42,8 @@ from app.storage.inbox import Inbox, Journal
 from app.storage.keys import KeyLookup
 from app.storage.ledger import FolderDrafts
 from app.storage.records import Job
-from app.storage.schema import migrate
+from app.storage.schema import migrate, open_folder
 from app.storage.sqlite import Sqlite
-from app.storage.startup import open_folder
 from app.storage.store import Store
 from nearspan.core.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder, Networks

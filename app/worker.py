@@ -13,8 +13,7 @@ from multiprocessing.connection import Connection
 from app.cluster.address import connection_info
 from app.cluster.worker import Worker
 from app.errors import CannotStart
-from app.jobs.launch import blas_threads
-from app.jobs.local import STOP_SECONDS
+from app.jobs.local import STOP_SECONDS, blas_threads
 from app.jobs.runner import CAN_FORK, STDIN
 from app.logs import configure_logs
 from app.settings import Settings

@@ -22,16 +22,8 @@ def merge_small_packs(store: Store) -> None:
         crowded = connection.scalars(select(owner).where(_SMALL).group_by(owner).having(func.count() >= CROWD)).all()
     for gallery_id in crowded:
         with suppress(GalleryNotFound, BlobMissing):
-            while _merge_first_run(store, gallery_id):
-                pass
+            packs.rewrite_all(store, gallery_id, _first_run)
         store.sweep(gallery_id)
-
-
-def _merge_first_run(store: Store, gallery_id: int) -> bool:
-    with store.changing(gallery_id) as (connection, _):
-        if run := _first_run(connection, gallery_id):
-            packs.rewrite(store, connection, gallery_id, run)
-        return bool(run)
 
 
 def _first_run(connection: Connection, gallery_id: int) -> list[Pack]:

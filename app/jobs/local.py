@@ -2,19 +2,25 @@
 
 import os
 import subprocess
+import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy import Connection
 
-from app.jobs.launch import launch_runner
 from app.settings import Settings
 from app.storage.folder import Folder
 from app.storage.records import Job
+from nearspan.core.cpu import usable_cores
 from nearspan.errors import NearspanError
 
 RETRY_SECONDS = 0.2
 STOP_SECONDS = 10
+SETTINGS_VARIABLE = "NEARSPAN_RUNNER_SETTINGS"
+THREAD_VARIABLES = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+# -P keeps the working folder off the path, since users have an `app` of their own.
+START = f"import sys; sys.path.append({str(Path(__file__).parents[2])!r}); from app.runner import main; main()"
 
 
 class LocalDispatcher:
@@ -58,3 +64,19 @@ class LocalDispatcher:
                 runner.wait(STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 runner.kill()
+
+
+def blas_threads() -> dict[str, str]:
+    """The variables that leave one core to the requests. BLAS threads that share a core spin against each other."""
+    return dict.fromkeys(THREAD_VARIABLES, str(max(1, usable_cores() - 1)))
+
+
+def launch_runner(settings: Settings) -> subprocess.Popen[bytes]:
+    """It lives only while its standard input stays open. SIGTERM makes it hand its jobs back and leave."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", START],
+        stdin=subprocess.PIPE,
+        env={**blas_threads(), **os.environ, SETTINGS_VARIABLE: settings.model_dump_json()},
+        bufsize=0,
+        start_new_session=True,  # Ctrl-C reaches the server alone, which then stops it in good order.
+    )

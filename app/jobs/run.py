@@ -1,17 +1,29 @@
-"""One attempt at a job, as its handler sees it."""
+"""One attempt at a job, in the child that the runner has started for it."""
 
+import logging
+import multiprocessing
+import os
+import signal
+import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
-from app.jobs.queue import still_running
+from app.errors import OutOfMemory, StorageFull, StorageUnavailable
+from app.jobs.queue import Queue, still_running
 from app.storage import jobs
 from app.storage.records import Job
 from app.storage.store import Store
+from nearspan.errors import NearspanError
 
 PROGRESS_SECONDS = 0.25
+NICENESS = 15
+
+log = logging.getLogger("nearspan.jobs")
 
 
 class Superseded(Exception):
@@ -53,3 +65,48 @@ class Run:
 
 
 Handler = Callable[[Run], None]
+
+
+def work(handler: Handler, run: Run, queue: Queue) -> None:
+    """Return once the job's row says how the attempt ended."""
+    try:
+        handler(run)
+        return
+    except Superseded:
+        return
+    except NearspanError as error:
+        failure = error
+    except MemoryError:
+        failure = out_of_memory()
+    except Exception:
+        log.exception("job failed", extra={"job": run.job.id})
+        failure = NearspanError(f"The job failed unexpectedly. The server's log has more, under {run.job.id}.")
+    while True:
+        with suppress(StorageFull, StorageUnavailable), run.store.database.write() as connection:
+            queue.fail(connection, run.job, failure)
+            return
+        time.sleep(1)
+
+
+def out_of_memory() -> OutOfMemory:
+    return OutOfMemory("The job needed more memory than it may have. Raise NEARSPAN_JOB_MEMORY_MB, or ask for less.")
+
+
+def give_way() -> None:
+    """Make this child the last to get a core, the first that the kernel kills, and no survivor of its runner."""
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal_when_orphaned(signal.SIGKILL)
+    os.nice(NICENESS)
+    with suppress(OSError):  # Linux only.
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def signal_when_orphaned(number: signal.Signals) -> None:
+    """Send this process a signal once its parent has gone, if `multiprocessing` started it."""
+    if parent := multiprocessing.parent_process():
+
+        def watch() -> None:
+            parent.join()
+            os.kill(os.getpid(), number)
+
+        threading.Thread(target=watch, name="parent-watch", daemon=True).start()

@@ -17,8 +17,8 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from app.errors import StorageFull, StorageUnavailable
-from app.jobs.attempt import out_of_memory
 from app.jobs.queue import Queue
+from app.jobs.run import out_of_memory
 from app.storage import jobs
 from app.storage.records import Job
 from app.storage.store import Store

@@ -70,8 +70,9 @@ def running(connection: Connection) -> list[Job]:
     return _where(connection, jobs.c.status == "running")
 
 
-def unfinished(connection: Connection, gallery_id: int) -> list[Job]:
-    return _where(connection, jobs.c.status.in_(UNFINISHED), _reading(gallery_id))
+def unfinished(connection: Connection, gallery_id: int, kind: JobType | None = None) -> list[Job]:
+    found = _where(connection, jobs.c.status.in_(UNFINISHED), _reading(gallery_id))
+    return [job for job in found if kind in (None, job.type)]
 
 
 def latest(connection: Connection, gallery_id: int, kind: JobType) -> Job | None:

@@ -5,7 +5,7 @@ vectors little-endian float32; a sample's row holds its shape. A face's analysis
 the one erases the other.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -107,8 +107,8 @@ def listed(connection: Connection, gallery_id: int, *conditions: ColumnElement[b
     return list(map(Pack._make, connection.execute(query.order_by(packs.c.first_sample))))
 
 
-def tainted(connection: Connection, gallery_id: int) -> list[Pack]:
-    return listed(connection, gallery_id, packs.c.tainted)
+def first_tainted(connection: Connection, gallery_id: int) -> list[Pack]:
+    return listed(connection, gallery_id, packs.c.tainted)[:1]
 
 
 def replace_analyses(store: Store, gallery_id: int, fresh: Mapping[int, Analysis]) -> None:
@@ -162,3 +162,14 @@ def _what_is_left(blobs: Blobs, pack: str) -> bytes:
     with suppress(BlobMissing):
         return blobs.read(pack)
     return b""
+
+
+def rewrite_all(
+    store: Store, gallery_id: int, next_run: Callable[[Connection, int], Sequence[Pack]], urgent: bool = False
+) -> None:
+    """Rewrite until `next_run` finds no packs. Each run is a transaction, so that other writers get their turns."""
+    while True:
+        with store.changing(gallery_id, urgent=urgent) as (connection, _):
+            if not (run := next_run(connection, gallery_id)):
+                return
+            rewrite(store, connection, gallery_id, run)

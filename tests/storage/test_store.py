@@ -108,7 +108,7 @@ def test_a_reader_follows_samples_into_a_rewritten_pack(store, gallery):
     with store.changing(gallery.id) as (connection, _):
         samples.remove(connection, gallery.id, [rows[0].id])
         packs.taint(connection, gallery.id, rows[:1])
-        packs.rewrite(store, connection, gallery.id, packs.tainted(connection, gallery.id))
+        packs.rewrite(store, connection, gallery.id, packs.first_tainted(connection, gallery.id))
     store.sweep(gallery.id)
     assert [values.tolist() for _, values, _ in packs.read(store, gallery.id, rows)] == [
         r.tolist() for r in regions[1:]

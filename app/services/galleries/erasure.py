@@ -119,7 +119,7 @@ class Erasure:
         return self._queue(connection, gallery, delay)
 
     def _queue(self, connection: Connection, gallery: Gallery, delay: float) -> str:
-        for job in _erasures(connection, gallery.id):
+        for job in jobs.unfinished(connection, gallery.id, "erase"):
             # Locked, so that it cannot start before this deletion is committed.
             if (locked := jobs.find(connection, job.id, lock=True)) and locked.status == "queued":
                 jobs.change(
@@ -149,7 +149,7 @@ class Erasure:
         with self.store.database.write() as connection:
             gallery = galleries.by_id(connection, gallery_id, lock=True)
             run.finish(connection, {})
-            if gallery and not _erasures(connection, gallery_id):
+            if gallery and not jobs.unfinished(connection, gallery_id, "erase"):
                 if gallery.name is None:
                     galleries.forget(connection, gallery_id)
                 else:
@@ -168,21 +168,9 @@ class Erasure:
         with self.store.changing(gallery_id, urgent=True) as (connection, gallery):
             models.remove_tainted(connection, gallery)
             active = models.active(connection, gallery)
-        while self._rewrite_a_pack(gallery_id):
-            pass
+        packs.rewrite_all(self.store, gallery_id, packs.first_tainted, urgent=True)
         if active and active.tainted and not trim(run, active, self.training.modalities):
             self.training.replace_tainted(run, gallery)
-
-    def _rewrite_a_pack(self, gallery_id: int) -> bool:
-        """One in a transaction, so that other writers get their turns. False once none is tainted."""
-        with self.store.changing(gallery_id, urgent=True) as (connection, _):
-            if first := packs.tainted(connection, gallery_id)[:1]:
-                packs.rewrite(self.store, connection, gallery_id, first)
-            return bool(first)
-
-
-def _erasures(connection: Connection, gallery_id: int) -> list[Job]:
-    return [job for job in jobs.unfinished(connection, gallery_id) if job.type == "erase"]
 
 
 def _blank(connection: Connection, job: Job) -> None:

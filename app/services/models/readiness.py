@@ -12,7 +12,7 @@ from app.services.models.served_model import (
     networks_missing,
     untrained,
 )
-from app.services.models.trainer import Training, recent_failure, unfinished_trainings
+from app.services.models.trainer import Training, recent_failure
 from app.storage import galleries, jobs, models
 from app.storage.records import Gallery, Job
 from app.storage.store import Store
@@ -70,4 +70,4 @@ class Readiness:
         finder = self.training.modalities["face"].finder
         with self.store.database.read() as connection:
             found = galleries.with_other_networks(connection, finder.name)
-            return {one.id: bool(finder.networks and unfinished_trainings(connection, one)) for one in found}
+            return {one.id: bool(finder.networks and jobs.unfinished(connection, one.id, "train")) for one in found}

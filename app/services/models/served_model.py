@@ -32,14 +32,7 @@ class ModelDamaged(NotTrained):
 
 
 class OtherNetworks(NoNetworks, NotTrained):
-    @classmethod
-    def of(cls, model: Model, modality: Modality) -> "OtherNetworks":
-        finder = modality.finder
-        here = f"others ({finder.name})" if finder.networks else "none"
-        return cls(
-            f"Model {model.version} was trained with the face networks {model.recipe['networks']}, and this server has "
-            f"{here}, so it cannot be served. Put those networks in NEARSPAN_NETWORKS_DIR, or train again."
-        )
+    """A model, or its gallery, needs face networks that this process does not have."""
 
 
 def needs_other_networks(model: Model, modality: Modality) -> bool:
@@ -67,7 +60,11 @@ def untrained(gallery: Gallery) -> NotTrained:
 
 def read_recognizer(store: Store, model: Model, modality: Modality) -> Recognizer:
     if needs_other_networks(model, modality):
-        raise OtherNetworks.of(model, modality)
+        here = f"others ({modality.finder.name})" if modality.finder.networks else "none"
+        raise OtherNetworks(
+            f"Model {model.version} was trained with the face networks {model.recipe['networks']}, and this server has "
+            f"{here}, so it cannot be served. Put those networks in NEARSPAN_NETWORKS_DIR, or train again."
+        )
     try:
         with store.blobs.on_disk(model.file) as file:
             return Recognizer.load(file, modality)

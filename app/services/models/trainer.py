@@ -63,11 +63,10 @@ class Training:
     def retrain_if_due(self, connection: Connection, gallery: Gallery) -> None:
         """Call it in the transaction that has made the gallery grow, or has given it another model."""
         model = models.active(connection, gallery)
-        if (
-            model
-            and (reason := self._reason(gallery, model))
-            and not any(job.automatic and job.status == "queued" for job in unfinished_trainings(connection, gallery))
-        ):
+        if not (model and (reason := self._reason(gallery, model))):
+            return
+        trainings = jobs.unfinished(connection, gallery.id, "train")
+        if not any(job.automatic and job.status == "queued" for job in trainings):
             settle = REST_SECONDS if recent_failure(connection, gallery) else SETTLE_SECONDS
             self._order(connection, gallery, reason, settle if reason == "outgrown" else 0)
 
@@ -76,7 +75,8 @@ class Training:
         reason = self._reason(gallery, models.active(connection, gallery))
         if reason in (None, "outgrown"):
             return None
-        coming = (job for job in unfinished_trainings(connection, gallery) if job.automatic or job.params["activate"])
+        trainings = jobs.unfinished(connection, gallery.id, "train")
+        coming = (job for job in trainings if job.automatic or job.params["activate"])
         return next(coming, None) or self._order(connection, gallery, reason)
 
     def catch_up_all(self) -> None:
@@ -218,10 +218,6 @@ def recent_failure(connection: Connection, gallery: Gallery) -> Job | None:
     job = jobs.latest(connection, gallery.id, "train")
     has_failed = job and job.automatic and job.status == "failed"
     return job if job and has_failed and abs(time.time() - (job.finished or 0)) < REST_SECONDS else None
-
-
-def unfinished_trainings(connection: Connection, gallery: Gallery) -> list[Job]:
-    return [job for job in jobs.unfinished(connection, gallery.id) if job.type == "train"]
 
 
 def _model_of(recognizer: Recognizer, gallery: Gallery, choices: Choices, automatic: bool) -> Model:

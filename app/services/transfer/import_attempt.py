@@ -3,22 +3,22 @@
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Connection
 
 from app.jobs.run import Run
 from app.services.galleries import review
-from app.services.galleries.amendments import Amendments
+from app.services.galleries.amendments import Amendment, amendments_in, present_name
 from app.services.galleries.intake import Admitted, Arrival, Intake
 from app.services.galleries.metadata import MetadataChange
 from app.services.models.indexes import Indexes
 from app.services.models.trainer import Training
 from app.services.transfer.contents import Contents
-from app.services.transfer.report import Known, Report
+from app.services.transfer.report import Report
 from app.services.transfer.unpacker import Unpacked
 from app.storage import galleries
-from app.storage.records import Gallery
+from app.storage.records import Gallery, Subject
 from nearspan.core.domain import MIB, Caution
 from nearspan.core.names import similar_name_caution
 from nearspan.errors import NearspanError
@@ -31,31 +31,21 @@ MOST_MATCHED, LARGEST_MATCHED_GALLERY = 10_000, 100_000
 DELETED = "It was deleted from the gallery after the archive was uploaded."
 
 
-@dataclass
-class Batch:
-    files: list[Unpacked] = field(default_factory=list)
-    samples: int = 0
-    size: int = 0
-    started: float = field(default_factory=time.monotonic)
-
-    @property
-    def full(self) -> bool:
-        large = self.size >= BATCH_BYTES or self.samples >= BATCH_SAMPLES
-        return large or time.monotonic() - self.started >= BATCH_SECONDS
-
-
-def batches(files: Iterable[Unpacked]) -> Iterator[Batch]:
-    batch = Batch()
-    for file in files:
-        batch.files.append(file)
-        if file.arrivals:
-            batch.samples += len(file.arrivals)
-            batch.size += len(file.arrivals) * file.arrivals[0].values.nbytes
-        if batch.full:
-            yield batch
-            batch = Batch()
-    if batch.files:
+def batches(files: Iterable[Unpacked]) -> Iterator[list[Unpacked]]:
+    remaining = iter(files)
+    while batch := list(_until_full(remaining)):
         yield batch
+
+
+def _until_full(files: Iterator[Unpacked]) -> Iterator[Unpacked]:
+    samples, size, deadline = 0, 0, time.monotonic() + BATCH_SECONDS
+    for file in files:
+        yield file
+        if file.arrivals:
+            samples += len(file.arrivals)
+            size += len(file.arrivals) * file.arrivals[0].values.nbytes
+        if size >= BATCH_BYTES or samples >= BATCH_SAMPLES or time.monotonic() >= deadline:
+            return
 
 
 class Loading:
@@ -66,7 +56,7 @@ class Loading:
         run: Run,
         gallery: Gallery,
         contents: Contents,
-        known: Mapping[str, Known],
+        known: Mapping[str, Subject],
         indexes: Indexes,
         training: Training,
     ) -> None:
@@ -102,8 +92,8 @@ class Loading:
         store = self._run.store
         return store.reading(self._gallery.id) if self._dry_run else store.changing(self._gallery.id)
 
-    def _amendments(self, connection: Connection) -> Amendments:
-        return Amendments.of({} if self._dry_run else self._run.fence(connection).params)
+    def _amendments(self, connection: Connection) -> list[Amendment]:
+        return amendments_in({} if self._dry_run else self._run.fence(connection).params)
 
     def _save(self, connection: Connection) -> None:
         self._run.save(connection, {"result": self.report.as_json(), "done": self.done}, self._progress)
@@ -120,21 +110,21 @@ class Loading:
                 galleries.adopt_choices(connection, gallery, self._contents.choices)
         if plan.metadata:
             with self._transaction() as (connection, gallery):
-                present = self._amendments(connection).present_name
+                present = partial(present_name, self._amendments(connection))
                 given = {now: fields for name, fields in plan.metadata.items() if (now := present(name))}
                 change = MetadataChange.of(connection, gallery, given, keep_other_fields=True)
                 if not self._dry_run:
                     change.commit(connection, gallery)
                     self._save(connection)
 
-    def _load(self, batch: Batch) -> None:
-        self.done += len(batch.files)
-        for file in batch.files:
+    def _load(self, batch: list[Unpacked]) -> None:
+        self.done += len(batch)
+        for file in batch:
             if file.error:
                 owner = file.item.owner
                 self.report.fail(file.item.entry.path, file.error, owner if isinstance(owner, str) else None)
-        files = [file for file in batch.files for _ in file.arrivals]
-        arrivals = [arrival for file in batch.files for arrival in file.arrivals]
+        files = [file for file in batch for _ in file.arrivals]
+        arrivals = [arrival for file in batch for arrival in file.arrivals]
         lookalikes = self._lookalikes(files, arrivals)
         with self._transaction() as (connection, gallery):
             kept, arrivals = self._amended(files, arrivals, self._amendments(connection))
@@ -162,14 +152,14 @@ class Loading:
         return review.lookalikes(self._indexes, gallery, regions, [arrival.subject for _, arrival in some])
 
     def _amended(
-        self, files: list[Unpacked], arrivals: list[Arrival], amendments: Amendments
+        self, files: list[Unpacked], arrivals: list[Arrival], amendments: list[Amendment]
     ) -> tuple[Iterable[int], list[Arrival]]:
         """The places of the arrivals that have not been deleted meanwhile, and those under their present names."""
-        if not amendments.made:
+        if not amendments:
             return range(len(arrivals)), arrivals
         kept = {}
         for place, arrival in enumerate(arrivals):
-            if name := amendments.present_name(arrival.subject, arrival.upload_digest):
+            if name := present_name(amendments, arrival.subject, arrival.upload_digest):
                 kept[place] = arrival._replace(subject=name)
             else:
                 self.report.skip(files[place].item.entry.path, DELETED)

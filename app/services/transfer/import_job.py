@@ -11,7 +11,7 @@ from typing import Any
 from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.galleries import review
-from app.services.galleries.amendments import Amendments
+from app.services.galleries.amendments import amendments_in
 from app.services.galleries.metadata import checked
 from app.services.galleries.review import Held
 from app.services.galleries.uploads import Upload
@@ -20,10 +20,10 @@ from app.services.models.trainer import Training
 from app.services.transfer import guesses
 from app.services.transfer.contents import Contents, Item, survey
 from app.services.transfer.import_attempt import Loading
-from app.services.transfer.report import Known, Report
+from app.services.transfer.report import Report
 from app.services.transfer.unpacker import Unpacker
 from app.storage import audit, subjects
-from app.storage.records import Gallery, Job, Key
+from app.storage.records import Gallery, Job, Key, Subject
 from app.storage.store import Store, new_key
 from nearspan.comparison.consistency import can_tell_apart
 from nearspan.core.domain import Box, Kind, SubjectFrom
@@ -107,7 +107,7 @@ class Importing:
         roster = _roster(self.store.blobs.read(files["roster"]), params) if "roster" in files else None
         known = self._known(gallery) if roster else {}
         # A roster's 42 must still mean the 0042 who has been deleted or renamed since it was uploaded.
-        existing = {*known, *(amendment.subject for amendment in Amendments.of(params).made)}
+        existing = {*known, *(amendment.subject for amendment in amendments_in(params))}
         with ExitStack() as stack:
             stack.callback(gc.set_threshold, *gc.get_threshold())
             gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
@@ -128,10 +128,9 @@ class Importing:
             rest = contents.items[loading.done :]
             loading.load(Unpacker(archive, modality, held, compare, box).unpack(rest) if archive else ())
 
-    def _known(self, gallery: Gallery) -> dict[str, Known]:
+    def _known(self, gallery: Gallery) -> dict[str, Subject]:
         with self.store.database.read() as connection:
-            everyone = subjects.everyone(connection, gallery.id)
-        return {subject.name: Known(subject.samples, subject.metadata or {}) for subject in everyone}
+            return {subject.name: subject for subject in subjects.everyone(connection, gallery.id)}
 
 
 def _is_compared(modality: Modality, contents: Contents) -> bool:

@@ -2,21 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
+from app.storage.records import Subject
 from nearspan.core.domain import Box, Caution
 from nearspan.core.names import updated_fields
 from nearspan.errors import NearspanError
 from nearspan.files.layouts import Plan
 
 MOST_LISTED = 1000
-
-
-class Known(NamedTuple):
-    """A subject who was in the gallery before."""
-
-    samples: int
-    metadata: Mapping[str, Any]
 
 
 @dataclass
@@ -42,7 +36,7 @@ class Report:
         self.pictured: set[str] = set()
 
     @classmethod
-    def of(cls, plan: Plan, known: Mapping[str, Known], dry_run: bool) -> Self:
+    def of(cls, plan: Plan, known: Mapping[str, Subject], dry_run: bool) -> Self:
         """All that is plain before any file is read. Only a roster needs to have the gallery's subjects `known`."""
         report = cls(dry_run=dry_run)
         for note in plan.skipped:
@@ -56,7 +50,7 @@ class Report:
         return report
 
     @classmethod
-    def foreseen(cls, plan: Plan, known: Mapping[str, Known]) -> Self:
+    def foreseen(cls, plan: Plan, known: Mapping[str, Subject]) -> Self:
         """What the files' names alone lead one to expect."""
         report = cls.of(plan, known, dry_run=True)
         for _, subject in plan.items:
@@ -96,7 +90,7 @@ class Report:
         more = {"boxes": list(map(list, boxes))} if boxes else {}
         _add(self.warnings, path=path, subject=subject, **caution._asdict(), sample_id=sample_id, **more)
 
-    def conclude(self, plan: Plan, known: Mapping[str, Known]) -> None:
+    def conclude(self, plan: Plan, known: Mapping[str, Subject]) -> None:
         """Count the subjects who got metadata alone, and list the roster's rows that have no sample even now."""
         for subject in plan.metadata:
             self.count(subject)
@@ -115,9 +109,9 @@ def _counted(name: str, entries: Collection[str]) -> dict[str, Any]:
 
 
 def _roster_report(
-    roster: Mapping[str, Mapping[str, str]], without_row: Sequence[str], known: Mapping[str, Known]
+    roster: Mapping[str, Mapping[str, str]], without_row: Sequence[str], known: Mapping[str, Subject]
 ) -> dict[str, Any]:
-    before = {name: known[name].metadata for name in roster if name in known}
+    before = {name: known[name].metadata or {} for name in roster if name in known}
     updated = sum(updated_fields(metadata, roster[name]) != metadata for name, metadata in before.items())
     return {
         "rows": len(roster),
