@@ -60,7 +60,7 @@ def lookalikes(
     """By their places, the regions that the active model takes for another subject than their owner."""
     if gallery.model is None or not regions:
         return {}
-    with suppress(NotTrained), indexes.of(gallery) as serving:
+    with suppress(NotTrained), (serving := indexes.of(gallery)).lock:
         fitting = [len(region.shape) > 1 or region.shape == gallery.shape for region in regions]
         places = [place for place, fits in enumerate(fitting) if fits]
         return {

@@ -37,7 +37,7 @@ class Indexes:
             return sum(serving.nbytes for serving in self._held.values())
 
     def of(self, gallery: Gallery) -> Serving:
-        """The gallery's index, at its given revision or a later one. Search it inside `with`."""
+        """The gallery's index, at its given revision or a later one. Hold its `lock` to search it."""
         if gallery.model is None:
             raise untrained(gallery)
         return self.current(gallery) or self._refresh(gallery)

@@ -97,7 +97,7 @@ class Changes(NamedTuple):
 
 @dataclass
 class Serving:
-    """Inside `with`, nothing changes it."""
+    """Inside `with serving.lock`, nothing changes it."""
 
     gallery: Gallery  # As it was when the recognizer last caught up.
     model: Model
@@ -105,13 +105,6 @@ class Serving:
     metadata: dict[int, str] = field(default_factory=dict)
     lock: SharedLock = field(default_factory=SharedLock)
     _metadata_bytes: int = 0
-
-    def __enter__(self) -> Self:
-        self.lock.__enter__()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.lock.__exit__()
 
     @property
     def nbytes(self) -> int:

@@ -40,7 +40,7 @@ class Recognition:
             raise InvalidRequest(f"explain takes at most {MOST_EXPLAINED} probes. Send fewer at a time.")
         shown = [*usable, *probes][:1] if question.combine else probes
         check_candidates(len(shown) * min(question.top_k, gallery.subjects))
-        with serving:
+        with serving.lock:
             found = _identify(serving.recognizer, regions, question)
             check_metadata(sum(len(_metadata(answer, serving) or "") for answer in found.answers))
             answers = iter(found.answers)
@@ -70,7 +70,7 @@ class Recognition:
         usable, regions = _usable(probes)
         if not usable:
             raise next(probe.error for probe in probes if probe.error)
-        with serving:
+        with serving.lock:
             decision = serving.recognizer.verify_frames(regions, subject, question.false_match_rate)
             seen.append(Seen(serving.recognizer.names.label_of(subject) if decision.match else None, decision.score))
         watch.lap("match")
