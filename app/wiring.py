@@ -23,7 +23,6 @@ from app.services.models.indexes import Indexes
 from app.services.models.readiness import Readiness
 from app.services.models.trainer import Training
 from app.services.models.versions import Versions, present_trained
-from app.services.recognition.comparison import Comparing
 from app.services.recognition.detection import Detection
 from app.services.recognition.recognition import Recognition
 from app.services.sightings.history import History
@@ -77,8 +76,7 @@ class Services:
         self.importing = Importing(store, queue, self.indexes, self.training, modalities)
         self.exporting = Exporting(store)
         self.recognition = Recognition(store, self.indexes)
-        self.comparing = Comparing(modalities)
-        self.detection = Detection(finder, settings.limits)
+        self.detection = Detection(finder, modalities, settings.limits)
         self.evaluations = Evaluations(store, queue, modalities)
         self.recording = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
         self.sightings = History(store, self.recording)

@@ -13,9 +13,9 @@ from pydantic import BaseModel
 from app.api.bodies import as_json_request, refuse_body
 from app.api.guard import Call, dialect_of
 from app.api.problems import validating
-from app.domain import Role
 from app.errors import Forbidden
 from nearspan.errors import InvalidRequest
+from nearspan.schemas.keys import Role
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from app.api.dependencies import needs
 from app.api.problems import MEDIA_TYPE
-from app.domain import Role
 from app.errors import Busy, Forbidden, StorageFull, StorageUnavailable, TooSlow, Unauthorized, problem_of, status_of
 from nearspan.errors import BlankImage, InvalidRequest, NearspanError, TooLarge, UnreadableImage, UnsupportedFormat
+from nearspan.schemas.keys import Role
 
 ROLE_FIELD = "x-role"
 USUAL_ERRORS = (Unauthorized, Forbidden, InvalidRequest, Busy, StorageUnavailable)

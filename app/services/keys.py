@@ -8,7 +8,6 @@ from typing import Unpack
 
 from sqlalchemy import Connection
 
-from app.domain import Role
 from app.errors import CannotStart, Forbidden, KeyNotFound
 from app.settings import SHORTEST_KEY
 from app.storage import audit, keys
@@ -16,7 +15,7 @@ from app.storage.folder import Folder, disk_errors, sync
 from app.storage.keys import FIRST_ADMIN
 from app.storage.records import Key, new_id
 from app.storage.store import Store
-from nearspan.schemas.keys import KeyUpdate
+from nearspan.schemas.keys import KeyUpdate, Role
 
 FROM_ENVIRONMENT, FROM_FOLDER = "NEARSPAN_API_KEY", "admin.key"
 

@@ -14,7 +14,7 @@ from app.services.galleries.uploads import Upload
 from app.services.recognition.limits import check_faces
 from nearspan.core.domain import Box
 from nearspan.errors import NoFaceFound, SeveralFaces
-from nearspan.faces import Face, FaceFinder, Photo
+from nearspan.faces import Face, Photo
 from nearspan.faces.subject_face import CLEAR_LEAD
 from nearspan.recipes.kinds import face_region
 from nearspan.samples.regions import Region
@@ -32,7 +32,7 @@ class FaceOptions(DetectorOptions):
         return plugin in (name.strip().lower() for name in self.face_plugins.split(","))
 
 
-class Bounds(TypedDict):
+class Corners(TypedDict):
     probability: float
     x_max: int
     y_max: int
@@ -48,7 +48,7 @@ class Prediction(TypedDict):
 class Described(TypedDict):
     """What was not asked for is left out, and not null."""
 
-    box: Bounds
+    box: Corners
     landmarks: NotRequired[list[list[int]]]
     embedding: NotRequired[list[float]]
     execution_time: NotRequired[dict[str, float]]
@@ -58,14 +58,14 @@ class Described(TypedDict):
 
 
 @dataclass(frozen=True)
-class Seen:
+class PictureFaces:
     """A picture's faces, the most prominent first."""
 
     faces: list[Described]
     regions: list[Region]  # Empty where nothing needs them.
 
 
-def look(call: Call, upload: Upload, options: FaceOptions, *, to_match: bool, alone: bool = False) -> Seen:
+def look(call: Call, upload: Upload, options: FaceOptions, to_match: bool, alone: bool = False) -> PictureFaces:
     """`alone` asks for the picture's one face."""
     started = time.perf_counter()
     photo = _open(call, upload)
@@ -85,16 +85,12 @@ def look(call: Call, upload: Upload, options: FaceOptions, *, to_match: bool, al
     for described, region in zip(faces, regions, strict=False):
         if options.wants("calculator") and region.analysis and region.analysis.embedding is not None:
             described["embedding"] = region.analysis.embedding.tolist()
-    return Seen(faces, regions)
+    return PictureFaces(faces, regions)
 
 
 def require_one_face(call: Call, upload: Upload, options: DetectorOptions, subject_is_known: bool) -> None:
     """CompreFace's callers cannot be warned of a bystander, so one is refused unless other samples tell them apart."""
     _only(_likely(_open(call, upload), options), CLEAR_LEAD if subject_is_known else SAFE_LEAD)
-
-
-def plugins_versions(finder: FaceFinder) -> dict[str, str]:
-    return dict.fromkeys(("detector", "calculator"), f"nearspan.{finder.name}")
 
 
 def _open(call: Call, upload: Upload) -> Photo:
@@ -116,9 +112,8 @@ def _only(found: list[Face], lead: float = SAFE_LEAD) -> Face:
 
 def _described(face: Face, box: Box, options: FaceOptions, seconds: dict[str, float]) -> Described:
     probability = scales.probability(face.confidence) if options.detect_faces else 1.0
-    described = Described(
-        box=Bounds(probability=probability, x_max=box.x + box.width, y_max=box.y + box.height, x_min=box.x, y_min=box.y)
-    )
+    right, bottom = box.x + box.width, box.y + box.height
+    described = Described(box=Corners(probability=probability, x_max=right, y_max=bottom, x_min=box.x, y_min=box.y))
     if options.wants("landmarks"):
         described["landmarks"] = face.landmarks.round().astype(int).tolist()
     if options.status:

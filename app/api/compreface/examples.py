@@ -2,14 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Body, Query, Response
 
 from app.api.compreface import pictures, scales
 from app.api.compreface.detection import require_one_face
 from app.api.compreface.dialect import MissingParameter, compreface_router
-from app.api.compreface.subjects import Deleted
 from app.api.dependencies import Admitted, needs
 from app.api.guard import Call
 from app.errors import SampleNotFound
@@ -30,15 +29,6 @@ class ExampleOptions(pictures.DetectorOptions):
 class Example:
     image_id: str
     subject: str
-
-
-@dataclass(frozen=True)
-class Examples:
-    faces: list[Example]
-    page_number: int
-    page_size: int
-    total_pages: int
-    total_elements: int
 
 
 @router.post("/recognition/faces", status_code=201, dependencies=[needs("enroll")])
@@ -62,11 +52,12 @@ def list_examples(
     page: Annotated[int, Query(ge=0, lt=2**31)] = 0,
     size: Annotated[int, Query(ge=1)] = 20,
     subject: str = "",
-) -> Examples:
+) -> dict[str, Any]:
     size, name = min(size, LONGEST_PAGE), subject_name(subject) if subject else None
     found, total = call.services.listing.samples(call.gallery, name, page * size, size)
     faces = [Example(scales.image_id(sample.id), sample.subject) for sample in found]
-    return Examples(faces, page, size, -(-total // size), total)
+    pages = -(-total // size)
+    return {"faces": faces, "page_number": page, "page_size": size, "total_pages": pages, "total_elements": total}
 
 
 @router.get("/recognition/faces/{image_id}/img", dependencies=[needs("enroll")])
@@ -99,10 +90,10 @@ def delete_examples(call: Admitted, image_ids: Annotated[list[str], Body(max_len
 
 
 @router.delete("/recognition/faces", dependencies=[needs("admin")])
-def delete_subjects_examples(call: Admitted, subject: str | None = None) -> Deleted:
+def delete_subjects_examples(call: Admitted, subject: str | None = None) -> dict[str, int]:
     """One subject's examples or, with no `subject`, everybody's."""
     deleted = 0
     for name in call.services.listing.names(call.gallery) if subject is None else [subject_name(subject)]:
         with suppress(SubjectNotFound):
             deleted += call.services.erasure.delete_samples_of(call.key, call.gallery, name)
-    return Deleted(deleted)
+    return {"deleted": deleted}

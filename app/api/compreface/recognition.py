@@ -2,14 +2,12 @@
 
 import math
 from contextlib import suppress
-from functools import partial
-from typing import Annotated, Generic, NotRequired, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Query
-from typing_extensions import TypedDict
 
 from app.api.compreface import pictures, scales
-from app.api.compreface.detection import Described, FaceOptions, Prediction, Seen, look, plugins_versions
+from app.api.compreface.detection import FaceOptions, PictureFaces, Prediction, look
 from app.api.compreface.dialect import WrongPredictionCount, compreface_router
 from app.api.dependencies import Admitted, needs
 from app.api.guard import Call
@@ -22,7 +20,6 @@ from nearspan.errors import NotTrained
 from nearspan.recognizer import UNJUDGEABLE
 from nearspan.schemas.recognition import Result
 
-T = TypeVar("T")
 router = compreface_router()
 EVERY_SUBJECT = -1
 # For a face that is too small or too poor to judge. CompreFace has no such faces, so its callers read `subjects[0]`.
@@ -33,19 +30,8 @@ class RecognizeOptions(FaceOptions):
     prediction_count: int = 1
 
 
-class Answer(TypedDict, Generic[T]):
-    result: list[T]
-    plugins_versions: NotRequired[dict[str, str]]
-
-
-class Comparison(TypedDict):
-    source_image_face: Described
-    face_matches: list[Described]
-    plugins_versions: NotRequired[dict[str, str]]
-
-
 @router.post("/recognition/recognize", dependencies=[needs("recognize")])
-async def recognize(call: Admitted, query: Annotated[RecognizeOptions, Query()]) -> Answer[Described]:
+async def recognize(call: Admitted, query: Annotated[RecognizeOptions, Query()]) -> dict[str, Any]:
     async with pictures.read(call, query, "file") as ([upload], options):
         question = Question(top_k=_top_k(call, options.prediction_count))
         seen = await _look(call, upload, options, to_match=True)
@@ -55,7 +41,7 @@ async def recognize(call: Admitted, query: Annotated[RecognizeOptions, Query()])
         classified = await classify_probes(call, seen.regions, question)
         for face, result in zip(seen.faces, classified.results, strict=True):
             face["subjects"] = _predictions(result, classified.threshold) or [NOBODY]
-    return _answer(call, seen.faces, options)
+    return {"result": seen.faces, **_versions(call, options)}
 
 
 def _top_k(call: Call, prediction_count: int) -> int:
@@ -76,7 +62,7 @@ def _predictions(result: Result, threshold: float) -> list[Prediction]:
 
 
 @router.post("/recognition/faces/{image_id}/verify", dependencies=[needs("recognize")])
-async def verify_example(call: Admitted, image_id: str, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
+async def verify_example(call: Admitted, image_id: str, query: Annotated[FaceOptions, Query()]) -> dict[str, Any]:
     """Each face is checked against the example's subject, with all of their samples.
 
     A key that may not list the examples is told the subject only for a face that is theirs.
@@ -92,23 +78,24 @@ async def verify_example(call: Admitted, image_id: str, query: Annotated[FaceOpt
             face["similarity"] = scales.similarity(verified.score - verified.threshold)
             if verified.match:
                 face["subject"] = example.subject
-    return _answer(call, seen.faces, options)
+    return {"result": seen.faces, **_versions(call, options)}
 
 
 @router.post("/detection/detect", dependencies=[needs("recognize")])
-async def detect(call: Admitted, query: Annotated[FaceOptions, Query()]) -> Answer[Described]:
+async def detect(call: Admitted, query: Annotated[FaceOptions, Query()]) -> dict[str, Any]:
     async with pictures.read(call, query, "file") as ([upload], options):
-        return _answer(call, (await _look(call, upload, options, to_match=False)).faces, options)
+        seen = await _look(call, upload, options, to_match=False)
+    return {"result": seen.faces, **_versions(call, options)}
 
 
 @router.post("/verification/verify", dependencies=[needs("recognize")])
-async def verify_pictures(call: Admitted, query: Annotated[FaceOptions, Query()]) -> Answer[Comparison]:
+async def verify_pictures(call: Admitted, query: Annotated[FaceOptions, Query()]) -> dict[str, Any]:
     """The source's one face against each of the target's."""
     async with pictures.read(call, query, "source_image", "target_image") as ([source, target], options):
-        return Answer(result=[await call.compute(_compare, call, source, target, options)])
+        return {"result": [await call.compute(_compare, call, source, target, options)]}
 
 
-def _compare(call: Call, source: Upload, target: Upload, options: FaceOptions) -> Comparison:
+def _compare(call: Call, source: Upload, target: Upload, options: FaceOptions) -> dict[str, Any]:
     reference = look(call, source, options, to_match=True, alone=True)
     reference.regions[0].check_judgeable(())
     seen, comparator = look(call, target, options, to_match=True), Comparator(call.services.modalities["face"])
@@ -117,10 +104,7 @@ def _compare(call: Call, source: Upload, target: Upload, options: FaceOptions) -
         with suppress(*UNJUDGEABLE):
             decision = comparator.compare(reference.regions[0], region)
             face["similarity"] = scales.similarity(decision.score - decision.threshold)
-    comparison = Comparison(source_image_face=reference.faces[0], face_matches=seen.faces)
-    if options.status:
-        comparison["plugins_versions"] = plugins_versions(call.services.finder)
-    return comparison
+    return {"source_image_face": reference.faces[0], "face_matches": seen.faces, **_versions(call, options)}
 
 
 @router.post("/{service}/embeddings/{rest:path}", dependencies=[needs("recognize")])
@@ -128,12 +112,10 @@ async def by_embeddings(call: Admitted) -> None:
     raise NotFound("CompreFace's own embeddings cannot be matched here. Send the picture.")
 
 
-async def _look(call: Call, upload: Upload, options: FaceOptions, to_match: bool) -> Seen:
-    return await call.compute(partial(look, call, upload, options, to_match=to_match))
+async def _look(call: Call, upload: Upload, options: FaceOptions, to_match: bool) -> PictureFaces:
+    return await call.compute(look, call, upload, options, to_match)
 
 
-def _answer(call: Call, faces: list[Described], options: FaceOptions) -> Answer[Described]:
-    answer = Answer(result=faces)
-    if options.status:
-        answer["plugins_versions"] = plugins_versions(call.services.finder)
-    return answer
+def _versions(call: Call, options: FaceOptions) -> dict[str, Any]:
+    versions = dict.fromkeys(("detector", "calculator"), f"nearspan.{call.services.finder.name}")
+    return {"plugins_versions": versions} if options.status else {}

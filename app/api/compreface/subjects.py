@@ -1,7 +1,6 @@
 """CompreFace's routes for subjects."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, model_validator
@@ -25,36 +24,21 @@ class Named(BaseModel):
         return {"subject": given} if isinstance(given, str) else given
 
 
-@dataclass(frozen=True)
-class Names:
-    subjects: list[str]
-
-
-@dataclass(frozen=True)
-class Updated:
-    updated: bool
-
-
-@dataclass(frozen=True)
-class Deleted:
-    deleted: int
-
-
 @router.post("", status_code=201, dependencies=[needs("enroll")])
 def add_subject(call: Admitted, body: Named) -> Named:
     return Named(subject=call.services.listing.add_subject(call.key, call.gallery, body.subject))
 
 
 @router.get("", dependencies=[needs("enroll")])
-def list_subjects(call: Admitted) -> Names:
-    return Names(call.services.listing.names(call.gallery))
+def list_subjects(call: Admitted) -> dict[str, list[str]]:
+    return {"subjects": call.services.listing.names(call.gallery)}
 
 
 @router.put("/{subject}", dependencies=[needs("admin")])
-def rename_subject(call: Admitted, name: SubjectName, body: Named) -> Updated:
+def rename_subject(call: Admitted, name: SubjectName, body: Named) -> dict[str, bool]:
     """Where the new name is taken, the two are merged."""
     call.services.catalogue.rename(call.key, call.gallery, name, body.subject, merge=True)
-    return Updated(subject_name(body.subject) != name)
+    return {"updated": subject_name(body.subject) != name}
 
 
 @router.delete("/{subject}", dependencies=[needs("admin")])
@@ -64,10 +48,10 @@ def delete_subject(call: Admitted, name: SubjectName) -> Named:
 
 
 @router.delete("", dependencies=[needs("admin")])
-def delete_subjects(call: Admitted) -> Deleted:
+def delete_subjects(call: Admitted) -> dict[str, int]:
     deleted = 0
     for name in call.services.listing.names(call.gallery):
         with suppress(SubjectNotFound):  # Another request was quicker.
             call.services.erasure.delete_subject(call.key, call.gallery, name)
             deleted += 1
-    return Deleted(deleted)
+    return {"deleted": deleted}

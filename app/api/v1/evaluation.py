@@ -15,7 +15,7 @@ from app.api.v1.recipes import Number, RecipeChoices
 from app.domain import GALLERY_NAME
 from app.errors import JobNotFound, NotFound
 from app.services.evaluation import downloads, plots, report
-from app.services.evaluation.plan import Plan
+from app.services.evaluation.plan import EvaluationPlan
 from app.storage.records import Job
 from nearspan.core.recipe import MOST_DIMS
 from nearspan.errors import NotEnoughSamples
@@ -86,8 +86,8 @@ class EvaluateRequest(BaseModel):
         None, pattern=GALLERY_NAME, description="A gallery to learn the projection on. This one is then only enrolled."
     )
 
-    def plan(self, teacher_id: int | None) -> Plan:
-        return Plan(
+    def plan(self, teacher_id: int | None) -> EvaluationPlan:
+        return EvaluationPlan(
             recipes=[recipe.choices() for recipe in self.recipes],
             names=[recipe.name for recipe in self.recipes],
             teacher_id=teacher_id,

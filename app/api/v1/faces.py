@@ -1,6 +1,6 @@
 """Routes that find, encode and compare with no gallery."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Query
 from pydantic import BaseModel, Field
@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
-from app.services.recognition.comparison import ComparedKind
-from app.services.recognition.detection import FaceBounds
-from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks
+from app.services.recognition.questions import FaceQuery
+from nearspan.errors import FaceTooSmall, NearspanError, NoFaceFound, NoNetworks
+from nearspan.faces.networks.face_networks import in_use
 from nearspan.networks.published import SFACE, YUNET
-from nearspan.schemas.faces import Compared, Detected, Embedded
+from nearspan.schemas.faces import Compared, ComparedKind, Detected, Embedded
 from nearspan.schemas.networks import NetworksInUse
 
 router = guarded_router("Recognising", "/v1")
@@ -27,18 +27,13 @@ FACE = {
     "error": None,
 }
 EMBEDDED = {"fingerprint": "5d41402abc4b", "results": [{**FACE, "vector": [0.12, -0.04, 0.03]}]}
+COMPARED = {"match": True, "score": 9.3, "threshold": 4.9, "boxes": [FACE["box"]] * 2}
 IN_USE = {
     "detector": {"name": YUNET.name, "licence": YUNET.licence, "sha256": YUNET.sha256, "size": 232589},
     "encoder": {"name": SFACE.name, "licence": SFACE.licence, "sha256": SFACE.sha256, "size": 38_700_000}
     | {"scaling": "0..255", "figures": None},
     "fingerprint": EMBEDDED["fingerprint"],
 }
-
-
-class FaceQuery(BaseModel):
-    min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
-    max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
-    min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
 
 
 class CompareQuery(BaseModel):
@@ -48,16 +43,11 @@ class CompareQuery(BaseModel):
     )
 
 
-@router.post(
-    "/detect",
-    **operation(
-        "recognize",
-        "Find the faces in photos",
-        {200: json_answer(Detected, {"results": [FACE]})},
-        PICTURE_ERRORS,
-        PHOTOS,
-    ),
-)
+def _on_photos(summary: str, model: type, example: object, *raised: type[NearspanError]) -> dict[str, Any]:
+    return operation("recognize", summary, {200: json_answer(model, example)}, [*PICTURE_ERRORS, *raised], PHOTOS)
+
+
+@router.post("/detect", **_on_photos("Find the faces in photos", Detected, {"results": [FACE]}))
 async def detect(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Detected:
     """One result for each face, the most prominent first. Nothing is stored.
 
@@ -67,34 +57,19 @@ async def detect(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Dete
     `no_face_found`. With one upload, a bad file is an error response; with several, it is that result's `error`.
     """
     async with probes.read(call) as sent:
-        return await call.compute(call.services.detection.detect, sent.uploads, FaceBounds(**vars(options)))
+        return await call.compute(call.services.detection.detect, sent.uploads, options)
 
 
-@router.post(
-    "/embed",
-    **operation(
-        "recognize",
-        "Find and encode the faces in photos",
-        {200: json_answer(Embedded, EMBEDDED)},
-        [NoNetworks, *PICTURE_ERRORS],
-        PHOTOS,
-    ),
-)
+@router.post("/embed", **_on_photos("Find and encode the faces in photos", Embedded, EMBEDDED, NoNetworks))
 async def embed(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Embedded:
     """As `detect`, and each face has a `vector` of length one. Compare only vectors with the same `fingerprint`."""
     async with probes.read(call) as sent:
-        return await call.compute(call.services.detection.embed, sent.uploads, FaceBounds(**vars(options)))
+        return await call.compute(call.services.detection.embed, sent.uploads, options)
 
 
 @router.post(
     "/compare",
-    **operation(
-        "recognize",
-        "Check whether two pictures show one subject",
-        {200: json_answer(Compared, {"match": True, "score": 9.3, "threshold": 4.9, "boxes": [FACE["box"]] * 2})},
-        [*PICTURE_ERRORS, NoFaceFound, FaceTooSmall],
-        PHOTOS,
-    ),
+    **_on_photos("Check whether two pictures show one subject", Compared, COMPARED, NoFaceFound, FaceTooSmall),
 )
 async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> Compared:
     """Send two `files` or `images`. In a photo it uses the most prominent face. Nothing is stored.
@@ -102,7 +77,7 @@ async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> 
     Without networks it keeps the rate, and so matches few ordinary photos of one person.
     """
     async with probes.read(call) as sent:
-        return await call.compute(call.services.comparing.compare, options.kind, sent.uploads, options.false_match_rate)
+        return await call.compute(call.services.detection.compare, options.kind, sent.uploads, options.false_match_rate)
 
 
 @router.get(
@@ -111,4 +86,4 @@ async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> 
 )
 async def networks(call: Admitted) -> NetworksInUse:
     """`detector` and `encoder` are null where the server has no networks, and uses the cascades and texture."""
-    return call.services.detection.networks()
+    return in_use(call.services.finder.networks)

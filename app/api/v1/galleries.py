@@ -32,6 +32,7 @@ EXAMPLE = {
     "keep_unknown_faces": False,
     "false_match_rate": 0.01,
 }
+ONE = {200: json_answer(Gallery, EXAMPLE)}
 
 
 class NewGallery(BaseModel):
@@ -92,9 +93,7 @@ def list_galleries(call: Admitted, paging: Paged) -> Page[Gallery]:
     return paging.answer([_shown(row) for row in found], lambda gallery: gallery.name)
 
 
-@router.get(
-    "/{gallery}", **operation("enroll", "Read a gallery", {200: json_answer(Gallery, EXAMPLE)}, [GalleryNotFound])
-)
+@router.get("/{gallery}", **operation("enroll", "Read a gallery", ONE, [GalleryNotFound]))
 async def read_gallery(call: InGallery) -> Gallery:
     """`model` is the active version. `erasure_pending` is true until all that was deleted has left the storage.
 
@@ -105,13 +104,7 @@ async def read_gallery(call: InGallery) -> Gallery:
 
 
 @router.patch(
-    "/{gallery}",
-    **operation(
-        "admin",
-        "Turn sightings on or off",
-        {200: json_answer(Gallery, EXAMPLE)},
-        [GalleryNotFound, NoNetworks, *WRITING],
-    ),
+    "/{gallery}", **operation("admin", "Turn sightings on or off", ONE, [GalleryNotFound, NoNetworks, *WRITING])
 )
 def update_gallery(call: InGallery, body: GalleryChanges) -> Gallery:
     """Once they are on, a `classify` or `verify` with `?source=` is recorded.

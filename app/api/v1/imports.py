@@ -17,16 +17,16 @@ from app.api.v1.enrollment import parse_box
 from app.api.v1.jobs import JOB_ERRORS, Wait, answer_job, job_answers
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
-from app.services.transfer.import_job import ImportOptions
+from app.services.transfer.import_job import ImportOrder
 from app.services.transfer.report import Report
 from app.storage.folder import disk_errors
 from nearspan.core.domain import MIB, SubjectFrom
-from nearspan.errors import AmbiguousLayout, InvalidRequest, TooLarge, UnsupportedFormat
+from nearspan.errors import AmbiguousLayout, InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.sheets import LARGEST_SHEET_FILE
 
 router = guarded_router("Enrolling", "/v1")
 LARGEST_PREVIEW, MOST_PREVIEWED = 8 * MIB, 100_000
-OPTIONS = TypeAdapter(ImportOptions)
+OPTIONS = TypeAdapter(ImportOrder)
 FAILURE = {"path": "ann/3.jpg", "subject": "ann", "code": "unreadable_image", "detail": "The picture is truncated."}
 WARNING = {
     "path": "bob/1.jpg",
@@ -65,7 +65,7 @@ PREVIEW_BODY = {
 }
 
 
-def _options(given: dict[str, Any], has_roster: bool) -> ImportOptions:
+def _options(given: dict[str, Any], has_roster: bool) -> ImportOrder:
     given = given | {"box": parse_box(given.get("box") or None)}
     with validating():
         options = OPTIONS.validate_python({name: value for name, value in given.items() if value})
@@ -120,16 +120,12 @@ async def import_archive(
     return await answer_job(call, job, wait)
 
 
-@router.post(
-    "/galleries/{gallery}/import/preview",
-    **operation(
-        "enroll",
-        "See who would get which files",
-        {200: json_answer(Report, PREVIEWED)},
-        [GalleryNotFound, TooLarge, UnsupportedFormat, AmbiguousLayout],
-        PREVIEW_BODY,
-    ),
-)
+def _a_preview(summary: str, *raised: type[NearspanError]) -> dict[str, Any]:
+    errors = [*raised, TooLarge, UnsupportedFormat, AmbiguousLayout]
+    return operation("enroll", summary, {200: json_answer(Report, PREVIEWED)}, errors, PREVIEW_BODY)
+
+
+@router.post("/galleries/{gallery}/import/preview", **_a_preview("See who would get which files", GalleryNotFound))
 async def preview_import(call: InGallery) -> Response:
     """What `import` would make of files with these `paths` and of a `roster` in base64. No picture is sent.
 
@@ -139,16 +135,7 @@ async def preview_import(call: InGallery) -> Response:
     return await _preview(call)
 
 
-@router.post(
-    "/import/preview",
-    **operation(
-        "enroll",
-        "See who would get which files in a new gallery",
-        {200: json_answer(Report, PREVIEWED)},
-        [TooLarge, UnsupportedFormat, AmbiguousLayout],
-        PREVIEW_BODY,
-    ),
-)
+@router.post("/import/preview", **_a_preview("See who would get which files in a new gallery"))
 async def preview_first_import(call: Admitted) -> Response:
     """The same as a gallery's `import/preview`, before the gallery has been made."""
     return await _preview(call)

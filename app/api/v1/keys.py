@@ -10,15 +10,15 @@ from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.galleries import GalleryName
 from app.api.v1.pages import Page, Paged, page_answer
-from app.domain import Role
 from app.errors import KeyNotFound
 from app.storage.records import Key
-from nearspan.schemas.keys import NewKey
+from nearspan.schemas.keys import NewKey, Role
 
 router = guarded_router("Keys", "/v1")
 KEY_ID = "0660f2a31c9e40c41d9b02aa"
 ASKED: dict[str, Any] = {"name": "front door", "role": "recognize", "galleries": ["staff"]}
 EXAMPLE = {"id": KEY_ID, **ASKED, "created": 1798894800.0}
+ONE = {200: json_answer(Key, EXAMPLE)}
 KeyId = Annotated[str, Path(description="The key's id.", examples=[KEY_ID])]
 KeyName = Annotated[
     str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]+$", description="What it is for.")
@@ -62,15 +62,13 @@ def list_keys(call: Admitted, paging: Paged) -> Page[Key]:
     return paging.answer(call.services.keys.page(call.key, paging.after, paging.fetch), lambda key: key.id)
 
 
-@router.get("/whoami", **operation("enroll", "Read this key", {200: json_answer(Key, EXAMPLE)}))
+@router.get("/whoami", **operation("enroll", "Read this key", ONE))
 async def read_own_key(call: Admitted) -> Key:
     """Its role and its galleries. A `recognize` key finds them in the 403 that it gets."""
     return call.key
 
 
-@router.patch(
-    "/keys/{key_id}", **operation("admin", "Change a key", {200: json_answer(Key, EXAMPLE)}, [KeyNotFound, *WRITING])
-)
+@router.patch("/keys/{key_id}", **operation("admin", "Change a key", ONE, [KeyNotFound, *WRITING]))
 def update_key(call: Admitted, key_id: KeyId, body: KeyChanges) -> Key:
     """Its name or its galleries, at once and with the same secret. A field that is left out stays as it is."""
     return call.services.keys.update(call.key, key_id, **body.model_dump(exclude_unset=True))

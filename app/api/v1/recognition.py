@@ -16,9 +16,8 @@ from app.api.v1.sightings import SourceQuery
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
 from app.services.recognition.probes import Sources
-from app.services.recognition.questions import Question, Seen
-from app.services.recognition.recognition import Recognition
-from app.services.recognition.stopwatch import Stopwatch
+from app.services.recognition.questions import Question
+from app.services.recognition.recognition import Inquiry
 from app.services.sightings.recorder import Occasion
 from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound
 from nearspan.schemas.recognition import Classified, Verified
@@ -79,7 +78,7 @@ async def classify(call: InGallery) -> Response:
 async def classify_probes(
     call: Call, sent: Sources, question: Question, occasion: Occasion | None = None
 ) -> Classified:
-    classified, recorded = await _ask(call, Recognition.classify, sent, question, occasion)
+    classified, recorded = await _ask(call, call.services.recognition.classify, sent, question, occasion)
     if recorded:
         classified = replace(classified, results=[replace(r, recorded=bool(r.candidates)) for r in classified.results])
     call.context.metrics.count_probes(
@@ -114,17 +113,17 @@ async def verify(call: InGallery, subject: probes.InQuery = None) -> Verified:
 async def verify_probes(
     call: Call, sent: Sources, question: Question, subject: str, occasion: Occasion | None = None
 ) -> Verified:
-    verified, recorded = await _ask(call, partial(Recognition.verify, name=subject), sent, question, occasion)
+    verify = partial(call.services.recognition.verify, name=subject)
+    verified, recorded = await _ask(call, verify, sent, question, occasion)
     return replace(verified, recorded=True) if recorded else verified
 
 
 async def _ask(
-    call: Call, work: Callable[..., T], sent: Sources, question: Question, occasion: Occasion | None
+    call: Call, work: Callable[[Inquiry], T], sent: Sources, question: Question, occasion: Occasion | None
 ) -> tuple[T, bool]:
     """The answer, and whether it was recorded."""
-    seen: list[Seen] = []
-    gallery, watch = await call.services.readiness.ready(call.gallery), Stopwatch()
-    asked = (call.key, gallery, sent, question, watch, seen)
-    result = await call.compute(work, call.services.recognition, *asked)
-    call.context.metrics.time_stages(watch.laps)
-    return result, occasion is not None and await call.services.recording.record(gallery, occasion, seen)
+    gallery = await call.services.readiness.ready(call.gallery)
+    inquiry = Inquiry(call.key, gallery, sent, question)
+    result = await call.compute(work, inquiry)
+    call.context.metrics.time_stages(inquiry.laps)
+    return result, occasion is not None and await call.services.recording.record(gallery, occasion, inquiry.seen)

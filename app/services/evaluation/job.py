@@ -7,15 +7,14 @@ from functools import partial
 from typing import IO, Any, BinaryIO
 
 import numpy as np
-from sqlalchemy import Connection
 
 from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.evaluation import report
-from app.services.evaluation.plan import CheckedPlan, Plan
+from app.services.evaluation.plan import CheckedPlan, EvaluationPlan
 from app.services.evaluation.report import COMPARISONS_FILE, SCORE, SCORES_FILE, SUBJECT_ID
 from app.services.evaluation.samples import EvaluationSamples
-from app.storage import audit, galleries
+from app.storage import audit
 from app.storage.folder import disk_errors
 from app.storage.records import Gallery, Job, Key
 from app.storage.store import Store, new_key
@@ -37,12 +36,12 @@ class Evaluations:
     queue: Queue
     modalities: Modalities
 
-    def submit(self, key: Key, seen: Gallery, probes: Gallery | None, plan: Plan) -> Job:
+    def submit(self, key: Key, seen: Gallery, probes: Gallery | None, plan: EvaluationPlan) -> Job:
         """What cannot work is refused before any job starts."""
         self.store.blobs.check()
         probe_id = probes.id if probes else None
         with self.store.reading(seen.id) as (connection, gallery):
-            _checked(connection, plan, gallery, probe_id).recipes(self.modalities[gallery.kind], gallery.shape)
+            CheckedPlan.of(connection, plan, gallery, probe_id).recipes(self.modalities[gallery.kind], gallery.shape)
         with self.store.changing(gallery.id) as (connection, _):
             job = self.queue.submit(connection, Job("evaluate", gallery.id, asdict(plan), probe_gallery_id=probe_id))
             audit.record(connection, key, "evaluate", gallery.id, job=job.id)
@@ -50,7 +49,8 @@ class Evaluations:
 
     def run(self, run: Run) -> None:
         with self.store.reading(run.job.gallery_id) as (connection, gallery):
-            checked = _checked(connection, Plan.from_stored(run.job.params), gallery, run.job.probe_gallery_id)
+            plan = EvaluationPlan.from_stored(run.job.params)
+            checked = CheckedPlan.of(connection, plan, gallery, run.job.probe_gallery_id)
             chosen = EvaluationSamples.of(connection, checked)
         keeps_all = checked.trials * len(checked.known.subjects) <= MOST_COMPARISONS
         scratch = self.store.folder.scratch if self.store.folder else None
@@ -86,13 +86,6 @@ class Evaluations:
             results.append(asdict(_by_subject_id(evaluation, chosen.subject_ids)))
             _fill(scores[place], place, trials, chosen)
         return results, scores
-
-
-def _checked(connection: Connection, plan: Plan, gallery: Gallery, probe_id: int | None) -> CheckedPlan:
-    probes, teachers = (
-        None if one is None else galleries.live(galleries.by_id(connection, one)) for one in (probe_id, plan.teacher_id)
-    )
-    return CheckedPlan.of(connection, plan, gallery, probes, teachers)
 
 
 def _preparation(recipe: Recipe) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sqlalchemy import Connection
 
-from app.storage import subjects
+from app.storage import galleries, subjects
 from app.storage.records import Gallery, Subject
 from nearspan.core.arrays import Ints
 from nearspan.core.recipe import Choices, Recipe
@@ -20,7 +20,7 @@ MOST_TRIALS = 10_000_000  # The rows of scores.csv, which the job holds in memor
 
 
 @dataclass(frozen=True)
-class Plan:
+class EvaluationPlan:
     """With a gallery of probes there is one split, and `train_per_subject` and `repeats` do not apply."""
 
     recipes: list[Choices]
@@ -60,7 +60,7 @@ class Side:
 class CheckedPlan:
     """A plan that has been checked against its galleries. It needs the subjects' counts only, so it is quick."""
 
-    plan: Plan
+    plan: EvaluationPlan
     known: Side
     probing: Side | None
     teaching: Side | None
@@ -68,9 +68,11 @@ class CheckedPlan:
     left_out: list[Subject]
 
     @classmethod
-    def of(
-        cls, connection: Connection, plan: Plan, gallery: Gallery, probes: Gallery | None, teachers: Gallery | None
-    ) -> Self:
+    def of(cls, connection: Connection, plan: EvaluationPlan, gallery: Gallery, probe_id: int | None) -> Self:
+        probes, teachers = (
+            None if one is None else galleries.live(galleries.by_id(connection, one))
+            for one in (probe_id, plan.teacher_id)
+        )
         if plan.salt_and_pepper and gallery.kind == "vector":
             raise InvalidRequest("salt_and_pepper needs pictures, and this is a vector gallery. Leave it out.")
         known = Side.of(connection, gallery)

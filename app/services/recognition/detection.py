@@ -1,7 +1,7 @@
-"""Finding and encoding faces with no gallery. Nothing is stored."""
+"""Finding, encoding and comparing faces with no gallery. Nothing is stored."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -9,24 +9,14 @@ import numpy as np
 from app.errors import status_of
 from app.services.galleries.uploads import Upload, label
 from app.services.recognition.limits import MOST_DETECTED, check_faces, faces_wanted
-from app.services.recognition.questions import result_error
+from app.services.recognition.questions import FaceQuery, result_error
+from nearspan.comparison.pairwise import Comparator
 from nearspan.core.domain import Limits
-from nearspan.errors import NearspanError, NoFaceFound
+from nearspan.errors import InvalidRequest, NearspanError, NoFaceFound
 from nearspan.faces import FaceFinder, no_face_found
 from nearspan.faces.detection import detect
-from nearspan.faces.networks.face_networks import in_use
-from nearspan.schemas.faces import Detected, DetectedFace, Embedded, EmbeddedFace
-from nearspan.schemas.networks import NetworksInUse
-
-
-@dataclass(frozen=True, slots=True)
-class FaceBounds:
-    """Which of a photo's faces are wanted."""
-
-    min_face: int | None = None
-    max_faces: int | None = None
-    min_confidence: float | None = None
-
+from nearspan.recipes.kinds import Modalities
+from nearspan.schemas.faces import Compared, ComparedKind, Detected, DetectedFace, Embedded, EmbeddedFace
 
 Shape = TypeVar("Shape", bound=DetectedFace)
 
@@ -34,26 +24,32 @@ Shape = TypeVar("Shape", bound=DetectedFace)
 @dataclass(frozen=True)
 class Detection:
     finder: FaceFinder
+    modalities: Modalities
     limits: Limits
 
-    def networks(self) -> NetworksInUse:
-        return in_use(self.finder.networks)
-
-    def detect(self, uploads: Sequence[Upload], bounds: FaceBounds) -> Detected:
+    def detect(self, uploads: Sequence[Upload], bounds: FaceQuery) -> Detected:
         """Each face of each upload, the most prominent first. An upload with none has one result, with an error."""
         return Detected(self._results(DetectedFace, uploads, bounds))
 
-    def embed(self, uploads: Sequence[Upload], bounds: FaceBounds) -> Embedded:
+    def embed(self, uploads: Sequence[Upload], bounds: FaceQuery) -> Embedded:
         """The same, each with its embedding."""
         networks = self.finder.require_networks("An embedding")
         return Embedded(networks.fingerprint, self._results(EmbeddedFace, uploads, bounds))
 
-    def _results(self, shape: type[Shape], uploads: Sequence[Upload], bounds: FaceBounds) -> list[Shape]:
+    def compare(self, kind: ComparedKind, uploads: Sequence[Upload], false_match_rate: float) -> Compared:
+        if len(uploads) != 2:
+            raise InvalidRequest(f"compare takes two pictures, and this request has {len(uploads)}.")
+        first, second = (upload.read() for upload in uploads)
+        labels = [label(upload.filename, index) for index, upload in enumerate(uploads)]
+        found = Comparator(self.modalities[kind]).compare(first, second, false_match_rate, labels)
+        return Compared(found.match, found.score, found.threshold, [list(box) if box else None for box in found.boxes])
+
+    def _results(self, shape: type[Shape], uploads: Sequence[Upload], bounds: FaceQuery) -> list[Shape]:
         results: list[Shape] = []
         for index, upload in enumerate(uploads):
             max_faces = faces_wanted(bounds.max_faces, MOST_DETECTED - len(results))
             try:
-                results += self._faces(shape, index, upload, replace(bounds, max_faces=max_faces))
+                results += self._faces(shape, index, upload, bounds.model_copy(update={"max_faces": max_faces}))
             except NearspanError as error:
                 about = error.about(label(upload.filename, index))
                 if status_of(error) >= 500 or (len(uploads) == 1 and not isinstance(error, NoFaceFound)):
@@ -62,9 +58,9 @@ class Detection:
             check_faces(len(results), MOST_DETECTED)
         return results
 
-    def _faces(self, shape: type[Shape], index: int, upload: Upload, bounds: FaceBounds) -> list[Shape]:
+    def _faces(self, shape: type[Shape], index: int, upload: Upload, bounds: FaceQuery) -> list[Shape]:
         embed, results = shape is EmbeddedFace, []
-        for face in detect(upload.read(), **asdict(bounds), embed=embed, networks=self.finder, limits=self.limits):
+        for face in detect(upload.read(), **vars(bounds), embed=embed, networks=self.finder, limits=self.limits):
             result = shape(
                 index,
                 upload.filename,

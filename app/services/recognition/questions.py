@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from pydantic import BaseModel, Field
+
 from app.errors import Forbidden, problem_of
 from app.storage.records import Key
 from nearspan.errors import NearspanError
@@ -31,6 +33,14 @@ class Question:
             raise Forbidden(f"A recognize key gets at most {KIOSK_CANDIDATES} candidates, and no explanation.")
         if (self.false_match_rate or 0) > loosest_rate:
             raise Forbidden(f"A recognize key may not ask for a false_match_rate above the model's, {loosest_rate}.")
+
+
+class FaceQuery(BaseModel):
+    """Which of a photo's faces are wanted."""
+
+    min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
+    max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
+    min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
 
 
 class Seen(NamedTuple):

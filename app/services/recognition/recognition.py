@@ -1,7 +1,8 @@
 """Naming probes and checking claims."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import orjson
@@ -12,7 +13,6 @@ from app.services.recognition.explanation import MOST_EXPLAINED, explain
 from app.services.recognition.limits import FACES_AT_A_TIME, check_candidates, check_metadata
 from app.services.recognition.probes import Probe, Sources, probes_of
 from app.services.recognition.questions import Question, Seen, result_error
-from app.services.recognition.stopwatch import Stopwatch
 from app.storage.records import Gallery, Key
 from app.storage.store import Store
 from nearspan.core.answers import Answer, Identification
@@ -23,6 +23,23 @@ from nearspan.samples.regions import Region
 from nearspan.schemas.recognition import Candidate, Classified, Result, Verified
 
 
+@dataclass(slots=True)
+class Inquiry:
+    """One request to classify or verify, and what the work on it leaves for the sightings and the metrics."""
+
+    key: Key
+    gallery: Gallery
+    sent: Sources
+    question: Question
+    seen: list[Seen] = field(default_factory=list)  # Each answer that has candidates.
+    laps: dict[str, float] = field(default_factory=dict)  # Seconds in each stage.
+    _last: float = field(default_factory=time.perf_counter)
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self.laps[stage], self._last = now - self._last, now
+
+
 @dataclass(frozen=True)
 class Recognition:
     """Pass each gallery through `Readiness.ready` first."""
@@ -30,62 +47,50 @@ class Recognition:
     store: Store
     indexes: Indexes
 
-    def classify(
-        self, key: Key, gallery: Gallery, sent: Sources, question: Question, watch: Stopwatch, seen: list[Seen]
-    ) -> Classified:
-        """Each answer that has candidates is also added to `seen`."""
-        serving, probes = self._prepare(key, gallery, sent, question, watch)
+    def classify(self, inquiry: Inquiry) -> Classified:
+        question = inquiry.question
+        serving, probes = self._prepare(inquiry, question)
         usable, regions = _usable(probes)
         if question.explain and len(usable) > MOST_EXPLAINED:
             raise InvalidRequest(f"explain takes at most {MOST_EXPLAINED} probes. Send fewer at a time.")
         shown = [*usable, *probes][:1] if question.combine else probes
-        check_candidates(len(shown) * min(question.top_k, gallery.subjects))
+        check_candidates(len(shown) * min(question.top_k, inquiry.gallery.subjects))
         with serving.lock:
             found = _identify(serving.recognizer, regions, question)
             check_metadata(sum(len(_metadata(answer, serving) or "") for answer in found.answers))
             answers = iter(found.answers)
             results = [probe.unanswered() if probe.error else _result(probe, next(answers), serving) for probe in shown]
             frames = [regions] if question.combine else [[region] for region in regions]
-            seen += [_seen(answer, own) for answer, own in zip(found.answers, frames, strict=False) if answer.matches]
+            inquiry.seen += [_seen(one, own) for one, own in zip(found.answers, frames, strict=False) if one.matches]
             if question.explain:
                 reasons = iter(explain(self.store, serving, regions, question.combine))
                 results = [replace(one, explanation=next(reasons, None)) if one.candidates else one for one in results]
-        watch.lap("match")
+        inquiry.lap("match")
         return Classified(serving.model.version, found.threshold, results)
 
-    def verify(
-        self,
-        key: Key,
-        gallery: Gallery,
-        sent: Sources,
-        question: Question,
-        watch: Stopwatch,
-        seen: list[Seen],
-        name: str,
-    ) -> Verified:
-        subject = subject_name(name)
-        if len(sent) > 1 and not question.combine:
+    def verify(self, inquiry: Inquiry, name: str) -> Verified:
+        subject, question = subject_name(name), inquiry.question
+        if len(inquiry.sent) > 1 and not question.combine:
             raise InvalidRequest("verify takes one probe. Add ?combine=true if these are frames of one subject.")
-        serving, probes = self._prepare(key, gallery, sent, replace(question, max_faces=1), watch)
+        serving, probes = self._prepare(inquiry, replace(question, max_faces=1))
         usable, regions = _usable(probes)
         if not usable:
             raise next(probe.error for probe in probes if probe.error)
         with serving.lock:
             decision = serving.recognizer.verify_frames(regions, subject, question.false_match_rate)
-            seen.append(Seen(serving.recognizer.names.label_of(subject) if decision.match else None, decision.score))
-        watch.lap("match")
+            label = serving.recognizer.names.label_of(subject) if decision.match else None
+            inquiry.seen.append(Seen(label, decision.score))
+        inquiry.lap("match")
         return Verified(decision.match, decision.score, decision.threshold, serving.model.version, usable[0].box)
 
-    def _prepare(
-        self, key: Key, gallery: Gallery, sent: Sources, question: Question, watch: Stopwatch
-    ) -> tuple[Serving, list[Probe]]:
+    def _prepare(self, inquiry: Inquiry, question: Question) -> tuple[Serving, list[Probe]]:
         """Decode what was sent, once it is clear that the question may be asked and can be answered."""
-        watch.lap("queue")
-        serving = self.indexes.of(gallery)
-        question.check_allowed(key, serving.recognizer.recipe.false_match_rate)
-        watch.lap("index")
-        probes = probes_of(sent, serving.recognizer.modality, gallery.shape, question)
-        watch.lap("decode")
+        inquiry.lap("queue")
+        serving = self.indexes.of(inquiry.gallery)
+        question.check_allowed(inquiry.key, serving.recognizer.recipe.false_match_rate)
+        inquiry.lap("index")
+        probes = probes_of(inquiry.sent, serving.recognizer.modality, inquiry.gallery.shape, question)
+        inquiry.lap("decode")
         return serving, probes
 
 

@@ -43,7 +43,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
-class ImportOptions:
+class ImportOrder:
     subject_from: SubjectFrom | None = None
     subject_column: str | None = None
     file_column: str | None = None
@@ -61,7 +61,7 @@ class Importing:
     modalities: Modalities
 
     def submit(
-        self, key: Key, gallery: Gallery, archive: Upload | None, roster: Upload | None, options: ImportOptions
+        self, key: Key, gallery: Gallery, archive: Upload | None, roster: Upload | None, options: ImportOrder
     ) -> Job:
         uploads = {name: upload for name, upload in (("archive", archive), ("roster", roster)) if upload}
         files = {name: new_key(gallery.id, "upload") for name in uploads}
@@ -74,7 +74,7 @@ class Importing:
         return job
 
     def preview(
-        self, gallery: Gallery | None, paths: Sequence[str], roster_file: bytes | None, options: ImportOptions
+        self, gallery: Gallery | None, paths: Sequence[str], roster_file: bytes | None, options: ImportOrder
     ) -> dict[str, Any]:
         """Who would get which files, going by their names alone, in a gallery or in one that is yet to be made."""
         roster = None if roster_file is None else _roster(roster_file, asdict(options))
