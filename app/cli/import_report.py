@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import typer
-
 from app.cli.connection import as_options
-from app.cli.exits import FAILURE
-from app.cli.output import counted, say, show_json, table, warn
+from app.cli.exits import FAILURE, SUCCESS
+from app.cli.output import Shown, counted, say, show_json, table, warn
 from nearspan.schemas.imports import Imported, RosterReport
 
 MOST_SHOWN = 20
@@ -16,11 +14,7 @@ def conclude(imported: Imported, as_json: bool) -> None:
     """Fail if any file did."""
     if as_json:
         _show_warnings(imported)
-        show_json(imported)
-    else:
-        _describe(imported)
-    if imported.failed_count:
-        raise typer.Exit(FAILURE)
+    Shown(imported, lambda: _describe(imported), FAILURE if imported.failed_count else SUCCESS).show(as_json)
 
 
 def show_subjects(imported: Imported) -> None:

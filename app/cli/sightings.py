@@ -12,8 +12,9 @@ import typer
 from app.cli import catalogue, options
 from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
-from app.cli.output import Shown, counted, listing, local_time, newest, printable, say, show_json, table, warn
+from app.cli.output import Shown, counted, listing, local_time, newest, printable, say, warn
 from app.cli.streams import STANDARD
+from nearspan.client.options import SightingFilters
 from nearspan.client.targets import writing
 from nearspan.schemas.sightings import Sighting
 
@@ -26,6 +27,7 @@ visitor = typer.Typer(name="visitor", help="List, name and dismiss unknown faces
 
 def sightings(
     client: Server,
+    context: typer.Context,
     gallery: options.Gallery,
     subject: Annotated[str | None, typer.Option(help="Only this subject's.")] = None,
     visitor: Annotated[str | None, typer.Option(metavar="ID", help="Only this visitor's.")] = None,
@@ -46,11 +48,9 @@ def sightings(
                 if subject in (None, one.subject) and visitor in (None, one.visitor) and source in (None, one.source):
                     _print_now(one, as_json)
         return
-    zone = _zone(timezone) if since or until else None
-    every = client.sightings(
-        gallery, subject=subject, visitor=visitor, source=source, since=since, until=until, timezone=zone
-    )
-    found = newest(every, limit)
+    filters = options.given(context, SightingFilters)
+    filters["timezone"] = _zone(timezone) if since or until else None
+    found = newest(client.sightings(gallery, **filters), limit)
     hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
     headings = ("first seen", "last seen", "source", "subject", "score>")
     listing(found, headings, map(_cells, found), f"There are no such sightings.{hint}").show(as_json)
@@ -72,10 +72,9 @@ def attendance(
         client.save_attendance(gallery, target, since=since, until=until, timezone=zone)
         return None if csv == STANDARD else say(f"Wrote {csv}, in the time zone {zone}.")
     found = list(client.attendance(gallery, since=since, until=until, timezone=zone))
-    if as_json:
-        return show_json(found)
     rows = [(row.date, row.subject, _clock(row.first_seen), _clock(row.last_seen), row.sightings) for row in found]
-    return table((f"date ({zone})", "subject", "first seen", "last seen", "sightings>"), rows, "Nobody was seen.")
+    headings = (f"date ({zone})", "subject", "first seen", "last seen", "sightings>")
+    return listing(found, headings, rows, "Nobody was seen.").show(as_json)
 
 
 @visitor.command("list")
