@@ -8,7 +8,7 @@ import numpy as np
 
 from nearspan.core import fitted
 from nearspan.core.arrays import Floats, unit
-from nearspan.core.recipe import EncoderFigures
+from nearspan.core.recipe import ImpostorCosines
 from nearspan.faces import Analysis, Networks
 from nearspan.faces.flaws import flaws_of
 from nearspan.scoring.estimate import estimate
@@ -86,4 +86,4 @@ def _scores(face: MeanFace, others: Sequence[MeanFace], networks: Networks) -> F
 
 @lru_cache(maxsize=4)
 def _impostors(networks: Networks) -> ImpostorModel:
-    return estimate(EncoderFigures(*networks.strangers).counted(fitted.ENCODER))[0]
+    return estimate(ImpostorCosines(*networks.strangers).counted(fitted.ENCODER))[0]

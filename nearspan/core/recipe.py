@@ -70,7 +70,7 @@ class Preset:
 
 
 @dataclass(frozen=True)
-class EncoderFigures:
+class ImpostorCosines:
     """The cosines of impostors under one encoder, as its folder gives them."""
 
     mean: float
@@ -114,7 +114,7 @@ class Recipe:
     directions: int = FEWEST_DIRECTIONS  # the most that one subject's span may have
     cross_validated: bool = False  # whether training chooses the three stages
     networks: str | None = None  # the fingerprint of those that align or encode its faces
-    encoder_figures: EncoderFigures | None = None
+    encoder_figures: ImpostorCosines | None = None
     fused_with: "Recipe | None" = None  # a second matcher, which is asked where this one is not sure
     weight: float = 1.0  # of its evidence, as a second matcher
 
@@ -122,7 +122,7 @@ class Recipe:
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
         fields = _with_size_as_tuple(stored)
         if figures := fields.get("encoder_figures"):
-            fields["encoder_figures"] = EncoderFigures(figures["mean"], figures["deviation"])
+            fields["encoder_figures"] = ImpostorCosines(figures["mean"], figures["deviation"])
         if second := fields.get("fused_with"):
             fields["fused_with"] = cls.from_json(second)
         return cls(**fields)

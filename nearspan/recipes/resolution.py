@@ -16,7 +16,7 @@ from nearspan.core.recipe import (
     FEWEST_SUBJECTS_TO_LEARN,
     MOST_DIMS,
     Choices,
-    EncoderFigures,
+    ImpostorCosines,
     Method,
     Preset,
     Recipe,
@@ -89,7 +89,7 @@ def _one_matcher(choices: Choices, representation: str, modality: Modality, shap
         centre=_or(preset.centre, projection.needs_centring) and len(counts) >= fewest_to_centre,
         cross_validated=not modality.has_known_content and choices.leaves_stages_open,
         networks=networks.fingerprint if networks else None,
-        encoder_figures=EncoderFigures(*networks.strangers) if networks and feature is Embedding else None,
+        encoder_figures=ImpostorCosines(*networks.strangers) if networks and feature is Embedding else None,
     )
     recipe = with_span_limit(recipe, counts)
 

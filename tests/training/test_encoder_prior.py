@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nearspan.core.arrays import records, unit
-from nearspan.core.recipe import EncoderFigures, Recipe
+from nearspan.core.recipe import ImpostorCosines, Recipe
 from nearspan.training.trainer import train
 from tests.support.galleries import labels_of, named, vectors
 
@@ -21,7 +21,7 @@ def embeddings(labels, impostor_mean, seed=0):
 def measured(impostor_mean):
     x = unit(embeddings(np.arange(5000, 5600), impostor_mean)["embedding"])
     cosines = (x @ x.T)[np.triu_indices(len(x), 1)]
-    return EncoderFigures(float(cosines.mean()), float(cosines.std()))
+    return ImpostorCosines(float(cosines.mean()), float(cosines.std()))
 
 
 def rates(figures, impostor_mean, subjects):
@@ -48,7 +48,7 @@ def test_a_measured_encoder_names_members_and_keeps_the_rate(impostor_mean, subj
 @pytest.mark.parametrize(("shift", "stretch"), [(0.3, 1), (0, 2.5), (-0.15, 1), (0, 0.5)])
 def test_a_gallery_corrects_figures_that_are_wrong_either_way(shift, stretch, subjects):
     right = measured(0.0)
-    members, strangers = rates(EncoderFigures(right.mean + shift, right.deviation * stretch), 0.0, subjects)
+    members, strangers = rates(ImpostorCosines(right.mean + shift, right.deviation * stretch), 0.0, subjects)
     assert members >= 0.95
     assert strangers <= 0.02
 
