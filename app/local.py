@@ -53,7 +53,7 @@ def move_to_cluster(say: Callable[[str], object]) -> None:
         if not stopped:
             raise CannotStart(f"A server is using {folder.root}. Stop it, so that nothing it takes is left behind.")
         prepare_storage(single.store)
-        single.recording.merge_waiting()
+        single.recorder.merge_waiting()
         prepare_storage(cluster.store)
         cluster.keys.settle_admin(settings.api_key)
         copy_folder(single.store, folder, cluster.store, say)

@@ -21,7 +21,7 @@ from app.services.job_service import JobService
 from app.services.keys import Keys
 from app.services.models.indexes import Indexes
 from app.services.models.readiness import Readiness
-from app.services.models.trainer import Training
+from app.services.models.trainer import Trainer
 from app.services.models.versions import Versions, present_trained
 from app.services.recognition.detection import Detection
 from app.services.recognition.recognition import Recognition
@@ -66,11 +66,11 @@ class Services:
         self.keys = Keys(store)
         self.audit = AuditTrail(store)
         self.indexes = Indexes(store, modalities, settings.index_memory_mb * MIB)
-        self.training = Training(store, queue, modalities)
+        self.training = Trainer(store, queue, modalities)
         self.versions = Versions(store, self.training)
         self.readiness = Readiness(store, self.indexes, self.training)
         self.catalogue = Catalogue(store)
-        self.listing = FlatLists(store)
+        self.flat_lists = FlatLists(store)
         self.enrollment = Enrollment(store, self.indexes, self.training, modalities)
         self.erasure = Erasure(store, queue, self.training)
         self.importing = Importing(store, queue, self.indexes, self.training, modalities)
@@ -78,10 +78,10 @@ class Services:
         self.recognition = Recognition(store, self.indexes)
         self.detection = Detection(finder, modalities, settings.limits)
         self.evaluations = Evaluations(store, queue, modalities)
-        self.recording = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
-        self.sightings = History(store, self.recording)
-        self.visitors = Visitors(store, self.recording, self.enrollment, self.erasure, modalities)
-        self.retention = Retention(store, self.recording, self.erasure, modalities, finder, analyses)
+        self.recorder = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
+        self.sightings = History(store, self.recorder)
+        self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities)
+        self.retention = Retention(store, self.recorder, self.erasure, modalities, finder, analyses)
         self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})
         self.handlers: Mapping[JobType, Handler] = {
             "import": self.importing.run,

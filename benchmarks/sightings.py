@@ -18,7 +18,7 @@ import numpy as np
 from app.storage import galleries, sightings
 from app.storage.database import Database
 from app.storage.folder import Folder
-from app.storage.records import DAY_SECONDS
+from app.storage.records import DAY_SECONDS, SightingRow
 from app.storage.sqlite import Sqlite
 from benchmarks.fit.spoilers import mask
 from benchmarks.harness import synthetic
@@ -85,7 +85,7 @@ def _fill(database: Database, name: str, count: int, subjects: int) -> None:
     who, where = draw.integers(-subjects // 9, subjects, count).tolist(), draw.integers(0, SOURCES, count).tolist()
     first = int(now * 1e6) - count
     rows = [
-        sightings.SightingRow(first + place, own + 1 if own >= 0 else None, None, f"door {door}", start, start + 2, 5.0)
+        SightingRow(first + place, own + 1 if own >= 0 else None, None, f"door {door}", start, start + 2, 5.0)
         for place, (start, own, door) in enumerate(zip(times, who, where, strict=True))
     ]
     with closing(database), database.write() as connection:

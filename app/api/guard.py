@@ -16,7 +16,7 @@ from app.errors import Unauthorized, problem_of
 from app.services.galleries.catalogue import check_reach
 from app.storage import galleries
 from app.storage.keys import KeyLookup
-from app.storage.records import Gallery, Key
+from app.storage.records import GalleryRow, Key
 from app.wiring import Services
 from nearspan.errors import NearspanError
 
@@ -31,7 +31,7 @@ class Dialect:
 
     prefix = "/"
 
-    async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, Gallery | None]:
+    async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, GalleryRow | None]:
         """The request's key, the name of the gallery that it is about, and that gallery if it exists."""
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
@@ -63,14 +63,14 @@ def route_path(request: Request) -> str:
     return request.scope["path"].removeprefix(request.scope.get("root_path", "").rstrip("/")) or "/"
 
 
-async def find_key(lookup: KeyLookup, secret: str, gallery: str) -> tuple[Key, Gallery | None]:
+async def find_key(lookup: KeyLookup, secret: str, gallery: str) -> tuple[Key, GalleryRow | None]:
     key, found = await lookup.find(secret, gallery if _GALLERY_NAME.fullmatch(gallery) else "")
     if key is None:
         raise Unauthorized("The key is wrong, or has been revoked. Ask an admin for another.")
     return key, found
 
 
-async def check_key(request: Request) -> tuple[Key, Gallery | None]:
+async def check_key(request: Request) -> tuple[Key, GalleryRow | None]:
     """The request's key, and the gallery that it is about. The key must reach that gallery, and it must exist."""
     key, name, gallery = await dialect_of(request).identify(request, request.app.state.context.services.key_lookup)
     request.state.key_id = key.id
@@ -88,7 +88,7 @@ class Call:
     request: Request
     context: Context
     key: Key
-    addressed: Gallery | None  # As it was when the request was whole, so with every change acknowledged before then.
+    addressed: GalleryRow | None  # As it was when the request was whole, so with every change acknowledged before then.
     large: bool = False  # Whoever reads the body says whether it is a batch.
 
     @property
@@ -96,7 +96,7 @@ class Call:
         return self.context.services
 
     @property
-    def gallery(self) -> Gallery:
+    def gallery(self) -> GalleryRow:
         assert self.addressed, "This route is not under /v1/galleries/{gallery}."
         return self.addressed
 

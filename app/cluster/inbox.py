@@ -10,7 +10,8 @@ from sqlalchemy.dialects.postgresql import JSON
 
 from app.errors import StorageUnavailable
 from app.storage import ledger
-from app.storage.inbox import BATCH, InboxEntry
+from app.storage.inbox import BATCH
+from app.storage.records import InboxEntry
 from app.storage.store import Store, new_key
 from app.storage.tables import inbox
 

@@ -9,26 +9,15 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import BinaryIO, Protocol
 
 import orjson
 
 from app.errors import StorageFull
 from app.storage.folder import DISK_FULL, Folder, disk_errors
+from app.storage.records import InboxEntry
 
 BATCH = 1000
-
-
-class InboxEntry(NamedTuple):
-    """One answer to a probe from a named source."""
-
-    gallery_id: int
-    subject_id: int | None
-    source: str
-    first_seen: float
-    last_seen: float
-    score: float | None
-    face: bytes | None = None  # An unknown face that is to be kept, as `visitors.pack_face` gives it.
 
 
 class Inbox(Protocol):

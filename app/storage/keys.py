@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from app.storage.database import Database
-from app.storage.records import Gallery, Key
+from app.storage.records import GalleryRow, Key
 from app.storage.tables import galleries, keys
 
 FIRST_ADMIN = "admin"  # The id of the key that comes from the environment or the data folder.
@@ -26,13 +26,13 @@ class KeyLookup:
         query = select(*COLUMNS, galleries).select_from(both).where(keys.c.digest == bindparam("digest"))
         self._lookup = database.prepare(query)
 
-    async def find(self, secret: str, gallery: str) -> tuple[Key | None, Gallery | None]:
+    async def find(self, secret: str, gallery: str) -> tuple[Key | None, GalleryRow | None]:
         row = await self._lookup(digest=_digest(secret), gallery=gallery)
         if row is None:
             return None, None
         key_id, name, role, reach, created, *state = row
         key = Key(key_id, name, role, reach and orjson.loads(reach), created)
-        return key, None if state[0] is None else Gallery(*state)
+        return key, None if state[0] is None else GalleryRow(*state)
 
 
 def add(connection: Connection, key: Key, secret: str) -> None:

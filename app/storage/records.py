@@ -53,7 +53,7 @@ def number_in(public_id: str, prefix: str = "[0-9a-f]{12}") -> int | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Gallery:
+class GalleryRow:
     id: int
     name: str | None  # None from its deletion until its erasure.
     kind: Kind
@@ -133,7 +133,7 @@ class Sample(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelRow:
     gallery_id: int
     version: int
     file: str
@@ -192,3 +192,32 @@ class AuditRow:
     subject_id: int | None
     details: dict[str, Any]
     gallery_name: str | None  # It outlasts the gallery, which a subject's name never does.
+
+
+class SightingRow(NamedTuple):
+    id: int
+    subject_id: int | None
+    visitor_id: int | None
+    source: str
+    first_seen: float
+    last_seen: float
+    score: float | None
+
+
+class PictureRow(NamedTuple):
+    id: int
+    visitor_id: int
+    file: str
+    taken: float
+
+
+class InboxEntry(NamedTuple):
+    """One answer to a probe from a named source."""
+
+    gallery_id: int
+    subject_id: int | None
+    source: str
+    first_seen: float
+    last_seen: float
+    score: float | None
+    face: bytes | None = None  # An unknown face that is to be kept, as `visitors.pack_face` gives it.

@@ -8,22 +8,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, select, tuple_, update
 
 from app.storage.database import execute_for, insert_rows
-from app.storage.records import DAY_SECONDS
+from app.storage.records import DAY_SECONDS, SightingRow
 from app.storage.tables import sightings
 
 # A longer stay becomes several sightings. The bound lets an index of first times find all that reach into a period.
 LONGEST_SECONDS = DAY_SECONDS
 c = sightings.c
-
-
-class SightingRow(NamedTuple):
-    id: int
-    subject_id: int | None
-    visitor_id: int | None
-    source: str
-    first_seen: float
-    last_seen: float
-    score: float | None
 
 
 class Presence(NamedTuple):

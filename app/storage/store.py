@@ -14,7 +14,7 @@ from app.storage.blobs import Blobs, Writer
 from app.storage.database import Database
 from app.storage.folder import Folder
 from app.storage.ledger import Drafts, named_blobs, new_key
-from app.storage.records import Gallery, gallery_prefix, time_of
+from app.storage.records import GalleryRow, gallery_prefix, time_of
 from nearspan.errors import NearspanError
 
 __all__ = ["Store", "new_key"]
@@ -38,7 +38,7 @@ class Store:
     folder: Folder | None  # The data folder, which a cluster does not have.
 
     @contextmanager
-    def reading(self, gallery_id: int) -> Iterator[tuple[Connection, Gallery]]:
+    def reading(self, gallery_id: int) -> Iterator[tuple[Connection, GalleryRow]]:
         """A snapshot, and the gallery as it is in it."""
         with self.database.read() as connection:
             yield connection, galleries.live(galleries.by_id(connection, gallery_id))
@@ -46,7 +46,7 @@ class Store:
     @contextmanager
     def changing(
         self, gallery_id: int, blobs: Mapping[str, Writer] | None = None, *, urgent: bool = False
-    ) -> Iterator[tuple[Connection, Gallery]]:
+    ) -> Iterator[tuple[Connection, GalleryRow]]:
         """Store `blobs`, then open a transaction with the gallery locked, in which to write the rows that name them.
 
         That keeps large files out of the lock. A small one may be `put` inside the transaction instead.

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Connection, Select, Text, bindparam, select, tupl
 
 from app.storage import sightings
 from app.storage.database import execute_for, insert_rows
-from app.storage.records import Gallery, Metadata, Subject
+from app.storage.records import GalleryRow, Metadata, Subject
 from app.storage.tables import subjects
 from nearspan.core.domain import LONGEST_SUBJECT_NAME
 from nearspan.core.names import fold, searchable, skeleton
@@ -113,7 +113,7 @@ def sample_counts(connection: Connection, gallery_id: int) -> Sequence[int]:
     return connection.scalars(query).all()
 
 
-def add(connection: Connection, gallery: Gallery, new: Sequence[Subject]) -> None:
+def add(connection: Connection, gallery: GalleryRow, new: Sequence[Subject]) -> None:
     shared = gallery.id, gallery.revision
     rows = [
         (*shared, own, name, count, orjson.dumps(metadata).decode() if metadata else None, *name_keys(name, metadata))
@@ -122,11 +122,11 @@ def add(connection: Connection, gallery: Gallery, new: Sequence[Subject]) -> Non
     insert_rows(connection, subjects, ("gallery_id", "revision", *Subject._fields, *NameKeys._fields), rows)
 
 
-def set_counts(connection: Connection, gallery: Gallery, counts: Mapping[int, int]) -> None:
+def set_counts(connection: Connection, gallery: GalleryRow, counts: Mapping[int, int]) -> None:
     _set(connection, gallery, [{"subject": subject, "samples": count} for subject, count in counts.items()])
 
 
-def describe(connection: Connection, gallery: Gallery, changed: Sequence[Subject]) -> None:
+def describe(connection: Connection, gallery: GalleryRow, changed: Sequence[Subject]) -> None:
     """Store these subjects' names and metadata."""
     rows = [
         {"subject": own, "name": name, "metadata": metadata or None, **name_keys(name, metadata)._asdict()}
@@ -135,14 +135,14 @@ def describe(connection: Connection, gallery: Gallery, changed: Sequence[Subject
     _set(connection, gallery, rows)
 
 
-def remove(connection: Connection, gallery: Gallery, subject_id: int) -> None:
+def remove(connection: Connection, gallery: GalleryRow, subject_id: int) -> None:
     """Their sightings go with them."""
     sightings.erase(connection, gallery.id, "subject_id", subject_id)
     blank = dict.fromkeys(("name", "metadata", *NameKeys._fields))
     _set(connection, gallery, [{"subject": subject_id, "samples": 0, **blank}])
 
 
-def _set(connection: Connection, gallery: Gallery, rows: list[dict[str, Any]]) -> None:
+def _set(connection: Connection, gallery: GalleryRow, rows: list[dict[str, Any]]) -> None:
     if rows:
         which = (subjects.c.gallery_id == gallery.id) & (subjects.c.id == bindparam("subject"))
         connection.execute(update(subjects).where(which).values(revision=gallery.revision), rows)

@@ -7,7 +7,18 @@ import orjson
 from sqlalchemy import Column, Dialect, Index, MetaData, PrimaryKeyConstraint, Table, text
 from sqlalchemy.types import BigInteger, Boolean, Double, Integer, LargeBinary, Text, TypeDecorator
 
-from app.storage.records import AuditRow, Gallery, Job, Key, Model, Pack, Sample
+from app.storage.records import (
+    AuditRow,
+    GalleryRow,
+    InboxEntry,
+    Job,
+    Key,
+    ModelRow,
+    Pack,
+    PictureRow,
+    Sample,
+    SightingRow,
+)
 
 
 class Json(TypeDecorator[Any]):
@@ -44,7 +55,7 @@ metadata = MetaData()
 galleries = Table(
     "galleries",
     metadata,
-    *columns_of(Gallery, name=Name, height=Integer, width=Integer, model=Integer, last_model=Integer),
+    *columns_of(GalleryRow, name=Name, height=Integer, width=Integer, model=Integer, last_model=Integer),
     PrimaryKeyConstraint("id"),
     Index("galleries_by_name", "name", unique=True),
 )
@@ -103,7 +114,7 @@ ledger = Table(
 models = Table(
     "models",
     metadata,
-    *columns_of(Model, version=Integer, format=Integer),
+    *columns_of(ModelRow, version=Integer, format=Integer),
     PrimaryKeyConstraint("gallery_id", "version"),
 )
 
@@ -137,14 +148,9 @@ audit = Table(
 sightings = Table(
     "sightings",
     metadata,
-    Column("gallery_id", BigInteger, primary_key=True),
-    Column("id", BigInteger, primary_key=True),
-    Column("subject_id", BigInteger),
-    Column("visitor_id", BigInteger),
-    Column("source", Name, nullable=False),
-    Column("first_seen", Double, nullable=False),
-    Column("last_seen", Double, nullable=False),
-    Column("score", Double),
+    Column("gallery_id", BigInteger),
+    *columns_of(SightingRow, source=Name),
+    PrimaryKeyConstraint("gallery_id", "id"),
     Index("sightings_by_time", "gallery_id", "first_seen", "id", "last_seen"),
     Index("sightings_by_source", "gallery_id", "source", "first_seen", "id"),
     *(
@@ -161,11 +167,9 @@ sightings = Table(
 visitor_pictures = Table(
     "visitor_pictures",
     metadata,
-    Column("gallery_id", BigInteger, primary_key=True),
-    Column("id", BigInteger, primary_key=True),
-    Column("visitor_id", BigInteger, nullable=False),
-    Column("file", Text, nullable=False),
-    Column("taken", Double, nullable=False),
+    Column("gallery_id", BigInteger),
+    *columns_of(PictureRow),
+    PrimaryKeyConstraint("gallery_id", "id"),
     Index("pictures_by_visitor", "gallery_id", "visitor_id"),
 )
 
@@ -181,13 +185,7 @@ inbox = Table(
     "inbox",
     metadata,
     Column("id", BigInteger, primary_key=True),
-    Column("gallery_id", BigInteger, nullable=False),
-    Column("subject_id", BigInteger),
-    Column("source", Text, nullable=False),
-    Column("first_seen", Double, nullable=False),
-    Column("last_seen", Double, nullable=False),
-    Column("score", Double),
-    Column("face", Text),
+    *columns_of(InboxEntry, face=Text),  # The key of the face's blob.
 )
 
 # What goes with its gallery: the rows that name its files, and the others.

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, delete, insert, select, update
@@ -10,17 +9,11 @@ from sqlalchemy import Connection, delete, insert, select, update
 from app.storage import analyses
 from app.storage.blobs import BlobMissing, Blobs
 from app.storage.database import execute_for
+from app.storage.records import PictureRow
 from app.storage.tables import visitor_pictures
 from nearspan.samples.regions import Region
 
 c = visitor_pictures.c
-
-
-class Picture(NamedTuple):
-    id: int
-    visitor_id: int
-    file: str
-    taken: float
 
 
 def pack_face(region: Region) -> bytes:
@@ -44,12 +37,12 @@ def read_face(blobs: Blobs, file: str) -> Region:
         raise BlobMissing.of(file) from None
 
 
-def pictures(connection: Connection, gallery_id: int, visitor_ids: Sequence[int] | None = None) -> list[Picture]:
+def pictures(connection: Connection, gallery_id: int, visitor_ids: Sequence[int] | None = None) -> list[PictureRow]:
     """In the order in which they were kept."""
-    query = select(*(c[name] for name in Picture._fields)).where(c.gallery_id == gallery_id).order_by(c.id)
+    query = select(*(c[name] for name in PictureRow._fields)).where(c.gallery_id == gallery_id).order_by(c.id)
     if visitor_ids is not None:
         query = query.where(c.visitor_id.in_(visitor_ids))
-    return list(map(Picture._make, connection.execute(query)))
+    return list(map(PictureRow._make, connection.execute(query)))
 
 
 def page(connection: Connection, gallery_id: int, since: float, before: int | None, limit: int) -> list[int]:
@@ -64,7 +57,7 @@ def any_before(connection: Connection, gallery_id: int, cutoff: float) -> bool:
     return connection.scalar(select(c.id).where(c.gallery_id == gallery_id, c.taken < cutoff).limit(1)) is not None
 
 
-def add(connection: Connection, gallery_id: int, picture: Picture) -> None:
+def add(connection: Connection, gallery_id: int, picture: PictureRow) -> None:
     connection.execute(insert(visitor_pictures), {"gallery_id": gallery_id, **picture._asdict()})
 
 
@@ -73,6 +66,6 @@ def hand_over(connection: Connection, gallery_id: int, old: int, new: int) -> No
     connection.execute(theirs.values(visitor_id=new))
 
 
-def remove(connection: Connection, gallery_id: int, gone: Sequence[Picture]) -> None:
+def remove(connection: Connection, gallery_id: int, gone: Sequence[PictureRow]) -> None:
     """Their files are left for the sweep."""
     execute_for(connection, delete(visitor_pictures).where(c.gallery_id == gallery_id), c.id, [one.id for one in gone])

@@ -10,7 +10,8 @@ import pytest
 from PIL import Image
 
 from app.storage.folder import Folder
-from app.storage.inbox import InboxEntry, Journal
+from app.storage.inbox import Journal
+from app.storage.records import InboxEntry
 from tests.support.networks import tiny_networks
 from tests.support.pictures import encoded, npy, picture, zipped
 from tests.support.server import ok, problem

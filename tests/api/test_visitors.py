@@ -14,7 +14,7 @@ from PIL import Image
 from app.services.sightings import visitor_groups
 from app.settings import Settings
 from app.storage import galleries
-from app.storage.inbox import InboxEntry
+from app.storage.records import InboxEntry
 from app.storage.visitors import pack_face
 from app.wiring import assemble
 from tests.support.server import ok, problem, wait_until
@@ -152,7 +152,7 @@ def test_the_oldest_visitor_makes_room(server, store_of, gallery, people, monkey
     with services.store.database.read() as connection:
         row = galleries.by_name(connection, gallery.name)
     [face] = services.modalities["face"].probes(people[42][0].read_bytes(), None, 1)
-    services.recording._merge([InboxEntry(row.id, None, "42", time.time(), time.time(), 0.0, pack_face(face))])
+    services.recorder._merge([InboxEntry(row.id, None, "42", time.time(), time.time(), 0.0, pack_face(face))])
     services.store.sweep(row.id)
     services.store.database.close()
     assert [(one["source"], bool(one["visitor"])) for one in listed(gallery)] == [

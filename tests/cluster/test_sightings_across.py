@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from app.storage.folder import Folder
-from app.storage.inbox import InboxEntry, Journal
+from app.storage.inbox import Journal
+from app.storage.records import InboxEntry
 from tests.support.folders import query
 from tests.support.server import Server
 from tests.support.sightings import listed, recording, see, stream

@@ -8,7 +8,8 @@ import pytest
 
 from app.errors import StorageFull
 from app.storage.folder import Folder
-from app.storage.inbox import InboxEntry, Journal
+from app.storage.inbox import Journal
+from app.storage.records import InboxEntry
 from tests.support.folders import holding, query
 from tests.support.server import Server, ok, wait_until
 from tests.support.sightings import keep, listed, recording, see

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from app.services.sightings.merge import GAP_SECONDS, merged
 from app.services.sightings.times import in_utc, in_zone, parse_time, start_of
-from app.storage.sightings import LONGEST_SECONDS, SightingRow
+from app.storage.records import SightingRow
+from app.storage.sightings import LONGEST_SECONDS
 from nearspan.errors import InvalidRequest
 
 

@@ -14,7 +14,7 @@ from app.api.dependencies import GuardedRoute
 from app.api.guard import Dialect, find_key, route_path
 from app.errors import Forbidden, Unauthorized
 from app.storage.keys import KeyLookup
-from app.storage.records import Gallery, Key
+from app.storage.records import GalleryRow, Key
 from nearspan.errors import InvalidRequest
 
 PREFIX = "/api/v1"
@@ -70,7 +70,7 @@ class CompreFace(Dialect):
 
     prefix = f"{PREFIX}/"
 
-    async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, Gallery | None]:
+    async def identify(self, request: Request, lookup: KeyLookup) -> tuple[Key, str | None, GalleryRow | None]:
         in_path = _KEY_IN_PATH.match(route_path(request))
         secret = in_path[1] if in_path else request.headers.get("x-api-key", "").strip()
         if not secret:

@@ -40,7 +40,7 @@ async def add_example(call: Admitted, query: Annotated[ExampleOptions, Query()])
 
 
 def _enroll(call: Call, name: str, upload: Upload, options: ExampleOptions) -> Example:
-    _, held = call.services.listing.samples(call.gallery, name, 0, 0)
+    _, held = call.services.flat_lists.samples(call.gallery, name, 0, 0)
     require_one_face(call, upload, options, subject_is_known=held > 0)
     enrolled = call.services.enrollment.pictures(call.key, call.gallery, name, [upload], None)
     return Example(scales.image_id(enrolled.samples[0].id), enrolled.subject)
@@ -54,7 +54,7 @@ def list_examples(
     subject: str = "",
 ) -> dict[str, Any]:
     size, name = min(size, LONGEST_PAGE), subject_name(subject) if subject else None
-    found, total = call.services.listing.samples(call.gallery, name, page * size, size)
+    found, total = call.services.flat_lists.samples(call.gallery, name, page * size, size)
     faces = [Example(scales.image_id(sample.id), sample.subject) for sample in found]
     pages = -(-total // size)
     return {"faces": faces, "page_number": page, "page_size": size, "total_pages": pages, "total_elements": total}
@@ -74,7 +74,7 @@ def download_example(call: Admitted, image_id: str) -> Response:
 @router.delete("/recognition/faces/{image_id}", dependencies=[needs("admin")])
 def delete_example(call: Admitted, image_id: str) -> Example:
     """As in CompreFace, a subject stays when their last example goes."""
-    sample = call.services.listing.sample(call.gallery, scales.sample_number(call.gallery, image_id))
+    sample = call.services.flat_lists.sample(call.gallery, scales.sample_number(call.gallery, image_id))
     call.services.erasure.delete_sample(call.key, call.gallery, sample.id, keep_subject=True)
     return Example(scales.image_id(sample.id), sample.subject)
 
@@ -93,7 +93,7 @@ def delete_examples(call: Admitted, image_ids: Annotated[list[str], Body(max_len
 def delete_subjects_examples(call: Admitted, subject: str | None = None) -> dict[str, int]:
     """One subject's examples or, with no `subject`, everybody's."""
     deleted = 0
-    for name in call.services.listing.names(call.gallery) if subject is None else [subject_name(subject)]:
+    for name in call.services.flat_lists.names(call.gallery) if subject is None else [subject_name(subject)]:
         with suppress(SubjectNotFound):
             deleted += call.services.erasure.delete_samples_of(call.key, call.gallery, name)
     return {"deleted": deleted}

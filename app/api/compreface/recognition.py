@@ -69,7 +69,7 @@ async def verify_example(call: Admitted, image_id: str, query: Annotated[FaceOpt
     """
     async with pictures.read(call, query, "file") as ([upload], options):
         number = scales.sample_number(call.gallery, image_id)
-        example = await call.blocking(call.services.listing.sample, call.gallery, number)
+        example = await call.blocking(call.services.flat_lists.sample, call.gallery, number)
         seen = await _look(call, upload, options, to_match=True)
     for face, region in zip(seen.faces, seen.regions, strict=True):
         face.update({"subject": example.subject if call.key.holds("enroll") else NOBODY["subject"], "similarity": 0.0})

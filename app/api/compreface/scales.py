@@ -4,7 +4,7 @@ import math
 from uuid import UUID
 
 from app.errors import SampleNotFound
-from app.storage.records import Gallery
+from app.storage.records import GalleryRow
 
 # Callers accept a similarity from anywhere between these two, and each such limit must mean the model's threshold.
 HIGHEST_UNKNOWN, LOWEST_NAMED = 0.39, 0.9
@@ -30,7 +30,7 @@ def image_id(sample_id: str) -> str:
     return str(UUID(int=int(prefix.ljust(32, "0"), 16) | int(number), version=4))
 
 
-def sample_number(gallery: Gallery, given: str) -> int:
+def sample_number(gallery: GalleryRow, given: str) -> int:
     """The number of the sample that has this `image_id`."""
     try:
         uuid = UUID(given)

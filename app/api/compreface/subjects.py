@@ -26,12 +26,12 @@ class Named(BaseModel):
 
 @router.post("", status_code=201, dependencies=[needs("enroll")])
 def add_subject(call: Admitted, body: Named) -> Named:
-    return Named(subject=call.services.listing.add_subject(call.key, call.gallery, body.subject))
+    return Named(subject=call.services.flat_lists.add_subject(call.key, call.gallery, body.subject))
 
 
 @router.get("", dependencies=[needs("enroll")])
 def list_subjects(call: Admitted) -> dict[str, list[str]]:
-    return {"subjects": call.services.listing.names(call.gallery)}
+    return {"subjects": call.services.flat_lists.names(call.gallery)}
 
 
 @router.put("/{subject}", dependencies=[needs("admin")])
@@ -50,7 +50,7 @@ def delete_subject(call: Admitted, name: SubjectName) -> Named:
 @router.delete("", dependencies=[needs("admin")])
 def delete_subjects(call: Admitted) -> dict[str, int]:
     deleted = 0
-    for name in call.services.listing.names(call.gallery):
+    for name in call.services.flat_lists.names(call.gallery):
         with suppress(SubjectNotFound):  # Another request was quicker.
             call.services.erasure.delete_subject(call.key, call.gallery, name)
             deleted += 1

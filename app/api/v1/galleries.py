@@ -12,7 +12,7 @@ from app.api.v1.audit import ERASING, erasing
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.errors import GalleryExists, GalleryNotFound
-from app.storage import records
+from app.storage.records import GalleryRow
 from nearspan.core.domain import Kind
 from nearspan.errors import NoNetworks
 from nearspan.schemas.galleries import Gallery
@@ -53,7 +53,7 @@ class GalleryChanges(BaseModel):
     keep_unknown_faces: bool = Field(False, description="Keep unknown faces for as long, grouped as visitors.")
 
 
-def _shown(row: records.Gallery) -> Gallery:
+def _shown(row: GalleryRow) -> Gallery:
     days = row.keep_sightings_days
     return Gallery(
         name=row.name or "",

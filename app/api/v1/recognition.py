@@ -126,4 +126,4 @@ async def _ask(
     inquiry = Inquiry(call.key, gallery, sent, question)
     result = await call.compute(work, inquiry)
     call.context.metrics.time_stages(inquiry.laps)
-    return result, occasion is not None and await call.services.recording.record(gallery, occasion, inquiry.seen)
+    return result, occasion is not None and await call.services.recorder.record(gallery, occasion, inquiry.seen)

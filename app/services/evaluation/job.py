@@ -16,7 +16,7 @@ from app.services.evaluation.report import COMPARISONS_FILE, SCORE, SCORES_FILE,
 from app.services.evaluation.samples import EvaluationSamples
 from app.storage import audit
 from app.storage.folder import disk_errors
-from app.storage.records import Gallery, Job, Key
+from app.storage.records import GalleryRow, Job, Key
 from app.storage.store import Store, new_key
 from nearspan.core.arrays import Floats, Inputs, Ints
 from nearspan.core.domain import MIB, Confusion
@@ -36,7 +36,7 @@ class Evaluations:
     queue: Queue
     modalities: Modalities
 
-    def submit(self, key: Key, seen: Gallery, probes: Gallery | None, plan: EvaluationPlan) -> Job:
+    def submit(self, key: Key, seen: GalleryRow, probes: GalleryRow | None, plan: EvaluationPlan) -> Job:
         """What cannot work is refused before any job starts."""
         self.store.blobs.check()
         probe_id = probes.id if probes else None

@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from app.storage import galleries, subjects
-from app.storage.records import Gallery, Subject
+from app.storage.records import GalleryRow, Subject
 from nearspan.core.arrays import Ints
 from nearspan.core.recipe import Choices, Recipe
 from nearspan.errors import InvalidRequest, NearspanError, NotEnoughSamples
@@ -43,11 +43,11 @@ class EvaluationPlan:
 class Side:
     """A gallery, and those of its subjects that take part, by name."""
 
-    gallery: Gallery
+    gallery: GalleryRow
     subjects: Mapping[str, Subject]
 
     @classmethod
-    def of(cls, connection: Connection, gallery: Gallery) -> Self:
+    def of(cls, connection: Connection, gallery: GalleryRow) -> Self:
         everyone = [subject for subject in subjects.everyone(connection, gallery.id) if subject.samples]
         return cls(gallery, {subject.name: subject for subject in everyone})
 
@@ -68,7 +68,7 @@ class CheckedPlan:
     left_out: list[Subject]
 
     @classmethod
-    def of(cls, connection: Connection, plan: EvaluationPlan, gallery: Gallery, probe_id: int | None) -> Self:
+    def of(cls, connection: Connection, plan: EvaluationPlan, gallery: GalleryRow, probe_id: int | None) -> Self:
         probes, teachers = (
             None if one is None else galleries.live(galleries.by_id(connection, one))
             for one in (probe_id, plan.teacher_id)
@@ -159,7 +159,7 @@ def _fit_to_probe(known: Side, probing: Side) -> Side:
     return probing
 
 
-def _fit_to_teach(known: Side, teaching: Side, probes: Gallery) -> Side:
+def _fit_to_teach(known: Side, teaching: Side, probes: GalleryRow) -> Side:
     if teaching.gallery.id == probes.id:
         raise InvalidRequest("learn_from: The probes come from that gallery, and must not be learned. Name another.")
     _check_alike(known.gallery, teaching.gallery, "learn_from")
@@ -168,7 +168,7 @@ def _fit_to_teach(known: Side, teaching: Side, probes: Gallery) -> Side:
     return teaching
 
 
-def _check_alike(ours: Gallery, theirs: Gallery, field: str) -> None:
+def _check_alike(ours: GalleryRow, theirs: GalleryRow, field: str) -> None:
     if theirs.kind != ours.kind:
         raise InvalidRequest(f"{field}: It is a {theirs.kind} gallery. Name one of the kind {ours.kind}.")
     try:

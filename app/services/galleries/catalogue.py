@@ -8,7 +8,7 @@ from app.errors import Forbidden, SampleNotFound, SubjectExists
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.galleries.metadata import MetadataChange, checked
 from app.storage import audit, galleries, packs, samples, sightings, subjects
-from app.storage.records import Gallery, Key, Metadata, Subject
+from app.storage.records import GalleryRow, Key, Metadata, Subject
 from app.storage.store import Store
 from nearspan.core.domain import Kind, subject_name
 from nearspan.files.png import encode_png
@@ -24,7 +24,7 @@ def check_reach(key: Key, gallery: str) -> None:
 class Catalogue:
     store: Store
 
-    def create(self, key: Key, name: str, kind: Kind) -> Gallery:
+    def create(self, key: Key, name: str, kind: Kind) -> GalleryRow:
         check_reach(key, name)
         self.store.require_room()
         with self.store.database.write() as connection:
@@ -32,16 +32,16 @@ class Catalogue:
             audit.record(connection, key, "create_gallery", gallery.id, kind=kind)
         return gallery
 
-    def gallery(self, key: Key, name: str) -> Gallery:
+    def gallery(self, key: Key, name: str) -> GalleryRow:
         check_reach(key, name)
         with self.store.database.read() as connection:
             return galleries.by_name(connection, name)
 
-    def galleries(self, key: Key, after: str, limit: int) -> list[Gallery]:
+    def galleries(self, key: Key, after: str, limit: int) -> list[GalleryRow]:
         with self.store.database.read() as connection:
             return galleries.page(connection, key.galleries, after, limit)
 
-    def subjects(self, gallery: Gallery, search: str, like: str, after: str, limit: int) -> list[SubjectEntry]:
+    def subjects(self, gallery: GalleryRow, search: str, like: str, after: str, limit: int) -> list[SubjectEntry]:
         with self.store.database.read() as connection:
             found = subjects.page(connection, gallery.id, search, after, limit, like)
             first = samples.first_of_each(connection, gallery.id, [subject.id for subject in found])
@@ -50,11 +50,11 @@ class Catalogue:
             for own, name, count, metadata in found
         ]
 
-    def subject(self, gallery: Gallery, name: str) -> SubjectDetail:
+    def subject(self, gallery: GalleryRow, name: str) -> SubjectDetail:
         with self.store.database.read() as connection:
             return _detail(connection, gallery, name)
 
-    def set_metadata(self, key: Key, seen: Gallery, name: str, metadata: Metadata) -> SubjectDetail:
+    def set_metadata(self, key: Key, seen: GalleryRow, name: str, metadata: Metadata) -> SubjectDetail:
         """Replace a subject's metadata. One who does not exist is made, with no samples."""
         name, metadata = subject_name(name), checked(metadata)
         with self.store.changing(seen.id) as (connection, before):
@@ -65,7 +65,7 @@ class Catalogue:
                 audit.record(connection, key, "set_metadata", gallery.id, subject.id)
             return _detail(connection, gallery, name)
 
-    def rename(self, key: Key, seen: Gallery, name: str, new_name: str, merge: bool) -> SubjectDetail:
+    def rename(self, key: Key, seen: GalleryRow, name: str, new_name: str, merge: bool) -> SubjectDetail:
         """Give a subject another name. If that is taken and `merge` allows it, their samples go to its owner."""
         new_name = subject_name(new_name)
         with self.store.changing(seen.id) as (connection, gallery):
@@ -82,7 +82,7 @@ class Catalogue:
             tell_imports(connection, gallery.id, Amendment(name, new_name))
             return _detail(connection, gallery, new_name)
 
-    def image(self, gallery: Gallery, sample_id: str) -> bytes:
+    def image(self, gallery: GalleryRow, sample_id: str) -> bytes:
         """A sample's region, as PNG."""
         with self.store.database.read() as connection:
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
@@ -91,14 +91,14 @@ class Catalogue:
         raise SampleNotFound("That sample has no picture. Vectors come out with the gallery's export.")
 
 
-def _detail(connection: Connection, gallery: Gallery, name: str) -> SubjectDetail:
+def _detail(connection: Connection, gallery: GalleryRow, name: str) -> SubjectDetail:
     subject = subjects.by_name(connection, gallery.id, name)
     found = samples.of_subjects(connection, gallery.id, [subject.id])
     entries = [SampleEntry(gallery.sample_id(sample.id), sample.filename, sample.created) for sample in found]
     return SubjectDetail(name, subject.metadata or {}, entries)
 
 
-def _merge(connection: Connection, gallery: Gallery, source: Subject, target: Subject) -> None:
+def _merge(connection: Connection, gallery: GalleryRow, source: Subject, target: Subject) -> None:
     """A sample that both have is kept once. Where their metadata disagree, the target's stays."""
     metadata = checked((source.metadata or {}) | (target.metadata or {}))
     copies = samples.copies(connection, gallery.id, [source.id, target.id])

@@ -12,9 +12,9 @@ from app.services.galleries.intake import Admitted, Arrival, Intake, digest
 from app.services.galleries.review import Held
 from app.services.galleries.uploads import Upload, label
 from app.services.models.indexes import Indexes
-from app.services.models.trainer import Training
+from app.services.models.trainer import Trainer
 from app.storage import audit
-from app.storage.records import Gallery, Key
+from app.storage.records import GalleryRow, Key
 from app.storage.store import Store
 from nearspan.comparison.consistency import Choice, choose
 from nearspan.core.domain import Box, subject_name
@@ -25,17 +25,19 @@ from nearspan.samples.regions import Region, as_vector
 from nearspan.schemas.galleries import Enrolled, EnrolledSample
 
 # More work for an enrolment's own transaction. It gets the locked gallery and the subject's id; raising undoes it all.
-Along = Callable[[Connection, Gallery, int], None]
+Along = Callable[[Connection, GalleryRow, int], None]
 
 
 @dataclass(frozen=True)
 class Enrollment:
     store: Store
     indexes: Indexes
-    training: Training
+    training: Trainer
     modalities: Modalities
 
-    def pictures(self, key: Key, gallery: Gallery, name: str, uploads: Sequence[Upload], box: Box | None) -> Enrolled:
+    def pictures(
+        self, key: Key, gallery: GalleryRow, name: str, uploads: Sequence[Upload], box: Box | None
+    ) -> Enrolled:
         subject, modality = subject_name(name), self.modalities[gallery.kind]
         held = cache(partial(Held.of, self.store, gallery, modality, subject))
         found, digests = [], []
@@ -55,7 +57,7 @@ class Enrollment:
             arrivals.append(Arrival.of(subject, uploads[index].filename, choice.region, digests[index]))
         return self._enroll(key, gallery, arrivals, choices)
 
-    def vectors(self, key: Key, gallery: Gallery, name: str, vectors: Sequence[ArrayLike]) -> Enrolled:
+    def vectors(self, key: Key, gallery: GalleryRow, name: str, vectors: Sequence[ArrayLike]) -> Enrolled:
         regions = []
         for index, values in enumerate(vectors):
             try:
@@ -65,7 +67,7 @@ class Enrollment:
         return self.regions(key, gallery, name, regions)
 
     def regions(
-        self, key: Key, gallery: Gallery, name: str, regions: Sequence[Region], along: Along | None = None
+        self, key: Key, gallery: GalleryRow, name: str, regions: Sequence[Region], along: Along | None = None
     ) -> Enrolled:
         """Enrol what has been cut out already. The same region again is a duplicate."""
         subject, choices = subject_name(name), [Choice(region, [], []) for region in regions]
@@ -75,7 +77,7 @@ class Enrollment:
     def _enroll(
         self,
         key: Key,
-        seen: Gallery,
+        seen: GalleryRow,
         arrivals: Sequence[Arrival],
         choices: Sequence[Choice],
         along: Along | None = None,

@@ -14,10 +14,10 @@ from sqlalchemy import Connection
 from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
-from app.services.models.trainer import Training
+from app.services.models.trainer import Trainer
 from app.services.models.trim import trim
 from app.storage import audit, galleries, jobs, keys, models, packs, samples, sightings, subjects, tables
-from app.storage.records import Gallery, Job, Key, Sample, Subject
+from app.storage.records import GalleryRow, Job, Key, Sample, Subject
 from app.storage.store import ROWS_IN_RESERVE, Store
 
 QUIET_SECONDS = 1.5  # A burst of deletions has ended when none comes for this long.
@@ -31,9 +31,9 @@ class Erasure:
 
     store: Store
     queue: Queue
-    training: Training
+    training: Trainer
 
-    def delete_sample(self, key: Key, seen: Gallery, sample_id: str, keep_subject: bool = False) -> str:
+    def delete_sample(self, key: Key, seen: GalleryRow, sample_id: str, keep_subject: bool = False) -> str:
         """A subject goes with their last sample only if nothing else of theirs could go with them."""
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
@@ -46,7 +46,7 @@ class Erasure:
             details = {"sample": sample_id, "erase_job": job_id}
             return audit.record(connection, key, "delete_sample", gallery.id, subject.id, **details)
 
-    def delete_samples_of(self, key: Key, seen: Gallery, name: str) -> int:
+    def delete_samples_of(self, key: Key, seen: GalleryRow, name: str) -> int:
         """Delete all of a subject's samples, and keep the subject. Return how many there were."""
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
@@ -56,7 +56,7 @@ class Erasure:
                 audit.record(connection, key, "delete_sample", gallery.id, subject.id, **details)
         return len(own)
 
-    def delete_subject(self, key: Key, seen: Gallery, name: str) -> str:
+    def delete_subject(self, key: Key, seen: GalleryRow, name: str) -> str:
         while self.store.is_full() and self._remove_some_sightings(seen, name):
             pass
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
@@ -67,7 +67,7 @@ class Erasure:
             details = {"samples": subject.samples, "erase_job": job_id}
             return audit.record(connection, key, "delete_subject", gallery.id, subject.id, **details)
 
-    def _remove_some_sightings(self, gallery: Gallery, name: str) -> bool:
+    def _remove_some_sightings(self, gallery: GalleryRow, name: str) -> bool:
         """A full disk cannot delete a long history in one transaction. False once none is left."""
         with self.store.changing(gallery.id, urgent=True) as (connection, _):
             subject = subjects.by_name(connection, gallery.id, name)
@@ -75,7 +75,7 @@ class Erasure:
             sightings.remove(connection, gallery.id, some)
             return bool(some)
 
-    def delete_gallery(self, key: Key, seen: Gallery) -> str:
+    def delete_gallery(self, key: Key, seen: GalleryRow) -> str:
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             keys.withdraw_gallery(connection, gallery.name or "")
             details = {"samples": gallery.samples, "erase_job": self._schedule(connection, gallery, delay=0)}
@@ -86,12 +86,12 @@ class Erasure:
                     self.queue.cancel(connection, locked)
             return reference
 
-    def clear_traces(self, connection: Connection, gallery: Gallery) -> str:
+    def clear_traces(self, connection: Connection, gallery: GalleryRow) -> str:
         """For rows that no model or job has seen, and that the caller has deleted. Return the erasing job's id."""
         return self._queue(connection, galleries.change(connection, gallery, erasure_pending=True), QUIET_SECONDS)
 
     def _remove(
-        self, connection: Connection, gallery: Gallery, subject: Subject, gone: Sequence[Sample], stays: bool
+        self, connection: Connection, gallery: GalleryRow, subject: Subject, gone: Sequence[Sample], stays: bool
     ) -> str:
         """Delete samples of one subject and, unless the subject `stays`, their row too."""
         left = subject.samples - len(gone)
@@ -113,12 +113,12 @@ class Erasure:
             models.taint(connection, gallery.id, min(sample.id for sample in gone))
         return self._schedule(connection, gallery, QUIET_SECONDS)
 
-    def _schedule(self, connection: Connection, gallery: Gallery, delay: float) -> str:
+    def _schedule(self, connection: Connection, gallery: GalleryRow, delay: float) -> str:
         """Return the id of the job that will remove the traces of what has just been deleted."""
         jobs.taint(connection, gallery.id)
         return self._queue(connection, gallery, delay)
 
-    def _queue(self, connection: Connection, gallery: Gallery, delay: float) -> str:
+    def _queue(self, connection: Connection, gallery: GalleryRow, delay: float) -> str:
         for job in jobs.unfinished(connection, gallery.id, "erase"):
             # Locked, so that it cannot start before this deletion is committed.
             if (locked := jobs.find(connection, job.id, lock=True)) and locked.status == "queued":

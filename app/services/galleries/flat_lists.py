@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from app.errors import SubjectExists
 from app.services.galleries.metadata import MetadataChange
 from app.storage import audit, samples, subjects
-from app.storage.records import Gallery, Key, Sample
+from app.storage.records import GalleryRow, Key, Sample
 from app.storage.store import Store
 from nearspan.core.domain import subject_name
 
@@ -23,12 +23,12 @@ class OwnedSample:
 class FlatLists:
     store: Store
 
-    def names(self, gallery: Gallery) -> list[str]:
+    def names(self, gallery: GalleryRow) -> list[str]:
         """Every subject's, in the order in which they were made."""
         with self.store.database.read() as connection:
             return [name for _, name in sorted(subjects.names(connection, gallery.id).items()) if name]
 
-    def add_subject(self, key: Key, seen: Gallery, name: str) -> str:
+    def add_subject(self, key: Key, seen: GalleryRow, name: str) -> str:
         """Make a subject with no samples. One who exists keeps their metadata."""
         name = subject_name(name)
         with self.store.changing(seen.id) as (connection, gallery):
@@ -38,7 +38,7 @@ class FlatLists:
             audit.record(connection, key, "set_metadata", gallery.id, change.commit(connection, gallery).last_subject)
         return name
 
-    def samples(self, seen: Gallery, name: str | None, skip: int, limit: int) -> tuple[list[OwnedSample], int]:
+    def samples(self, seen: GalleryRow, name: str | None, skip: int, limit: int) -> tuple[list[OwnedSample], int]:
         """Some of one subject's samples, or of everybody's, in the order of enrolment, and how many there are."""
         with self.store.reading(seen.id) as (connection, gallery):
             if name is None:
@@ -49,11 +49,11 @@ class FlatLists:
                 found, total = own[skip : skip + limit], len(own)
             return _owned(connection, gallery, found), total
 
-    def sample(self, seen: Gallery, number: int) -> OwnedSample:
+    def sample(self, seen: GalleryRow, number: int) -> OwnedSample:
         with self.store.reading(seen.id) as (connection, gallery):
             return _owned(connection, gallery, [samples.by_id(connection, gallery.id, number)])[0]
 
 
-def _owned(connection: Connection, gallery: Gallery, found: Sequence[Sample]) -> list[OwnedSample]:
+def _owned(connection: Connection, gallery: GalleryRow, found: Sequence[Sample]) -> list[OwnedSample]:
     owners = subjects.by_ids(connection, gallery.id, list({sample.subject_id for sample in found}))
     return [OwnedSample(gallery.sample_id(sample.id), owners[sample.subject_id].name) for sample in found]

@@ -12,7 +12,7 @@ from app.services.galleries.shapes import Shapes
 from app.storage import galleries, packs, samples, subjects
 from app.storage.analyses import packed
 from app.storage.packs import Values
-from app.storage.records import Gallery, Pack, Subject, next_number
+from app.storage.records import GalleryRow, Pack, Subject, next_number
 from app.storage.store import Store, new_key
 from nearspan.core.domain import Box
 from nearspan.errors import InvalidRequest
@@ -61,7 +61,7 @@ class Intake:
     """Sorts arrivals into new samples, duplicates and misfits. Nothing is stored until `commit`."""
 
     def __init__(
-        self, connection: Connection, gallery: Gallery, arrivals: Sequence[Arrival], shape: tuple[int, ...] = ()
+        self, connection: Connection, gallery: GalleryRow, arrivals: Sequence[Arrival], shape: tuple[int, ...] = ()
     ) -> None:
         self._connection, self._gallery = connection, gallery
         self._known = subjects.by_names(connection, gallery.id, list({arrival.subject for arrival in arrivals}))
@@ -87,7 +87,7 @@ class Intake:
             self._new.append((admitted, arrival))
         return admitted
 
-    def commit(self, store: Store) -> Gallery:
+    def commit(self, store: Store) -> GalleryRow:
         """Write the new samples, in the transaction that locked the gallery. Return the gallery as it then is."""
         connection, before = self._connection, self._gallery
         if not self._new:

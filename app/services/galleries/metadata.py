@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import Connection
 
 from app.storage import galleries, subjects
-from app.storage.records import Gallery, Metadata, Subject
+from app.storage.records import GalleryRow, Metadata, Subject
 from nearspan.core.names import updated_fields
 from nearspan.errors import InvalidRequest, TooLarge
 
@@ -50,7 +50,7 @@ class MetadataChange:
 
     @classmethod
     def of(
-        cls, connection: Connection, gallery: Gallery, given: Mapping[str, Metadata], *, keep_other_fields: bool
+        cls, connection: Connection, gallery: GalleryRow, given: Mapping[str, Metadata], *, keep_other_fields: bool
     ) -> "MetadataChange":
         known, updated = subjects.by_names(connection, gallery.id, list(given)), []
         for name, subject in known.items():
@@ -60,7 +60,7 @@ class MetadataChange:
                 updated.append(subject._replace(metadata=after))
         return cls({name: metadata for name, metadata in given.items() if name not in known}, updated)
 
-    def commit(self, connection: Connection, before: Gallery) -> Gallery:
+    def commit(self, connection: Connection, before: GalleryRow) -> GalleryRow:
         """Call it in the transaction that locked the gallery. Return the gallery as it then is."""
         if not self.created and not self.updated:
             return before

@@ -11,7 +11,7 @@ from app.services.galleries.intake import Admitted, Arrival, Intake
 from app.services.models.indexes import Indexes
 from app.services.models.stored_regions import stored_regions
 from app.storage import samples, subjects
-from app.storage.records import Gallery, Sample
+from app.storage.records import GalleryRow, Sample
 from app.storage.store import Store
 from nearspan.core.domain import Caution
 from nearspan.core.names import near_identical
@@ -28,12 +28,12 @@ class Held:
     """The samples that a subject has already."""
 
     store: Store
-    gallery: Gallery
+    gallery: GalleryRow
     modality: Modality
     by_upload: dict[bytes, Sample]
 
     @classmethod
-    def of(cls, store: Store, gallery: Gallery, modality: Modality, name: str) -> "Held":
+    def of(cls, store: Store, gallery: GalleryRow, modality: Modality, name: str) -> "Held":
         with store.database.read() as connection:
             known = [subject.id for subject in subjects.by_names(connection, gallery.id, [name]).values()]
             found = samples.of_subjects(connection, gallery.id, known)
@@ -55,7 +55,7 @@ class Held:
 
 
 def lookalikes(
-    indexes: Indexes, gallery: Gallery, regions: Sequence[Region], owners: Sequence[str]
+    indexes: Indexes, gallery: GalleryRow, regions: Sequence[Region], owners: Sequence[str]
 ) -> dict[int, Caution]:
     """By their places, the regions that the active model takes for another subject than their owner."""
     if gallery.model is None or not regions:
@@ -72,7 +72,7 @@ def lookalikes(
 
 
 def twins(
-    connection: Connection, gallery: Gallery, arrivals: Sequence[Arrival], unstored: dict[bytes, str]
+    connection: Connection, gallery: GalleryRow, arrivals: Sequence[Arrival], unstored: dict[bytes, str]
 ) -> dict[int, list[Caution]]:
     """By their places, the arrivals that another subject has exactly, in the gallery or among the `unstored` ones.
 
@@ -92,7 +92,7 @@ def twins(
 
 
 def add_odd_shape(
-    cautions: dict[int, list[Caution]], gallery: Gallery, intake: Intake, arrivals: Sequence[Arrival]
+    cautions: dict[int, list[Caution]], gallery: GalleryRow, intake: Intake, arrivals: Sequence[Arrival]
 ) -> None:
     """Warn of the first picture of a gallery, if its kind seldom has that shape."""
     first = next((place for place, outcome in enumerate(intake.outcomes) if isinstance(outcome, Admitted)), None)
@@ -100,7 +100,7 @@ def add_odd_shape(
         cautions.setdefault(first, []).append(caution)
 
 
-def similar_names(connection: Connection, gallery: Gallery, names: Collection[str]) -> dict[str, list[str]]:
+def similar_names(connection: Connection, gallery: GalleryRow, names: Collection[str]) -> dict[str, list[str]]:
     """For those of these names that are new and have any, the nearly identical ones, here or in the gallery."""
     stored = subjects.alike(connection, gallery.id, names) if gallery.last_subject else {}
     given = near_identical(names)

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 from typing import IO
 
-from app.storage.records import Gallery
+from app.storage.records import GalleryRow
 from nearspan.core.domain import MIB
 from nearspan.errors import InvalidRequest
 
@@ -41,7 +41,7 @@ def label(filename: str | None, index: int) -> str:
     return filename or f"Sample {index + 1} of the request"
 
 
-def check_kind(gallery: Gallery, *, vectors: bool) -> None:
+def check_kind(gallery: GalleryRow, *, vectors: bool) -> None:
     if vectors and gallery.kind != "vector":
         raise InvalidRequest(f"This is a {gallery.kind} gallery. Send pictures as multipart `files`, not vectors.")
     if not vectors and gallery.kind == "vector":

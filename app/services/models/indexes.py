@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from app.errors import GalleryNotFound
 from app.services.models.served_model import Changes, ModelDamaged, Serving, read_recognizer, untrained
 from app.storage import galleries, models
-from app.storage.records import Gallery, Model
+from app.storage.records import GalleryRow, ModelRow
 from app.storage.store import Store
 from nearspan.core.memory import return_freed_memory
 from nearspan.errors import NearspanError, NotTrained
@@ -36,13 +36,13 @@ class Indexes:
         with self._guard:
             return sum(serving.nbytes for serving in self._held.values())
 
-    def of(self, gallery: Gallery) -> Serving:
+    def of(self, gallery: GalleryRow) -> Serving:
         """The gallery's index, at its given revision or a later one. Hold its `lock` to search it."""
         if gallery.model is None:
             raise untrained(gallery)
         return self.current(gallery) or self._refresh(gallery)
 
-    def current(self, gallery: Gallery) -> Serving | None:
+    def current(self, gallery: GalleryRow) -> Serving | None:
         """The gallery's index, if it is held and has nothing to catch up on."""
         with self._guard:
             serving = self._held.get(gallery.id)
@@ -51,11 +51,11 @@ class Indexes:
             self._held.move_to_end(gallery.id)
             return serving
 
-    def holds_model_of(self, gallery: Gallery) -> bool:
+    def holds_model_of(self, gallery: GalleryRow) -> bool:
         serving = self._held.get(gallery.id)
         return serving is not None and serving.model.version == gallery.model
 
-    def catch_up(self, gallery: Gallery) -> None:
+    def catch_up(self, gallery: GalleryRow) -> None:
         """Apply a change now, if the index is held, so that the next probe need not. That probe reports any error."""
         serving = self._held.get(gallery.id)
         if serving and serving.gallery.revision < gallery.revision:
@@ -94,7 +94,7 @@ class Indexes:
                 else:
                     self._drop(gallery_id)
 
-    def _refresh(self, wanted: Gallery) -> Serving:
+    def _refresh(self, wanted: GalleryRow) -> Serving:
         with self._guard:
             builder = self._builders.setdefault(wanted.id, threading.Lock())
         with builder:
@@ -134,7 +134,7 @@ class Indexes:
         serving.recognizer.index.warm()
         return serving
 
-    def _mark(self, model: Model, damage: ModelDamaged | None) -> bool:
+    def _mark(self, model: ModelRow, damage: ModelDamaged | None) -> bool:
         """Record whether a model is damaged. False if it has just been replaced, which is why its file has gone."""
         with self._store.changing(model.gallery_id) as (connection, gallery):
             active = models.active(connection, gallery)

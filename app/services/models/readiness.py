@@ -12,9 +12,9 @@ from app.services.models.served_model import (
     networks_missing,
     untrained,
 )
-from app.services.models.trainer import Training, recent_failure
+from app.services.models.trainer import Trainer, recent_failure
 from app.storage import galleries, jobs, models
-from app.storage.records import Gallery, Job
+from app.storage.records import GalleryRow, Job
 from app.storage.store import Store
 from nearspan.client.errors import ReportedError
 from nearspan.files.model_files import FORMAT
@@ -27,9 +27,9 @@ FIRST_POLL_SECONDS, LAST_POLL_SECONDS = 0.01, 0.1
 class Readiness:
     store: Store
     indexes: Indexes
-    training: Training
+    training: Trainer
 
-    async def ready(self, gallery: Gallery) -> Gallery:
+    async def ready(self, gallery: GalleryRow) -> GalleryRow:
         """The gallery, once it has a model that can be served. Waiting for a training holds no thread."""
         if self.indexes.holds_model_of(gallery):
             return gallery
@@ -43,7 +43,7 @@ class Readiness:
             await asyncio.sleep(pause)
             pause = min(1.5 * pause, LAST_POLL_SECONDS)
 
-    def _look(self, gallery_id: int, awaited: Job | None) -> tuple[Gallery, Job | None]:
+    def _look(self, gallery_id: int, awaited: Job | None) -> tuple[GalleryRow, Job | None]:
         """The gallery as it is now, and the job to wait for if it is not ready."""
         with self.store.reading(gallery_id) as (connection, gallery):
             model = models.active(connection, gallery)

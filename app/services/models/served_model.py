@@ -12,7 +12,7 @@ from app.services.models.shared_lock import SharedLock
 from app.services.models.stored_regions import stored_regions
 from app.storage import samples, subjects
 from app.storage.blobs import BlobMissing
-from app.storage.records import Gallery, Model, Sample
+from app.storage.records import GalleryRow, ModelRow, Sample
 from app.storage.store import Store
 from nearspan.core.arrays import chunks
 from nearspan.errors import NoNetworks, NotTrained
@@ -24,7 +24,7 @@ SAMPLES_AT_A_TIME = 4096
 
 class ModelDamaged(NotTrained):
     @classmethod
-    def of(cls, model: Model) -> "ModelDamaged":
+    def of(cls, model: ModelRow) -> "ModelDamaged":
         return cls(
             f"The file of model {model.version} is damaged or missing. "
             "The samples are unharmed: train the gallery again, or activate another model."
@@ -35,16 +35,16 @@ class OtherNetworks(NoNetworks, NotTrained):
     """A model, or its gallery, needs face networks that this process does not have."""
 
 
-def needs_other_networks(model: Model, modality: Modality) -> bool:
+def needs_other_networks(model: ModelRow, modality: Modality) -> bool:
     return model.recipe.get("networks") not in (None, modality.finder.name)
 
 
-def lacks_networks(gallery: Gallery, modality: Modality) -> bool:
+def lacks_networks(gallery: GalleryRow, modality: Modality) -> bool:
     """Whether the gallery was last trained with networks, and this process has none."""
     return gallery.networks is not None and modality.finder.networks is None
 
 
-def networks_missing(gallery: Gallery) -> OtherNetworks:
+def networks_missing(gallery: GalleryRow) -> OtherNetworks:
     return OtherNetworks(
         f"The gallery was trained with the face networks {gallery.networks}, and none were found. Put them back in the "
         "NEARSPAN_NETWORKS_DIR of every server and worker, and restart. "
@@ -52,13 +52,13 @@ def networks_missing(gallery: Gallery) -> OtherNetworks:
     )
 
 
-def untrained(gallery: Gallery) -> NotTrained:
+def untrained(gallery: GalleryRow) -> NotTrained:
     if not gallery.samples:
         return NotTrained("The gallery has no samples yet, so there is nobody to recognise. Enrol somebody first.")
     return NotTrained("The gallery's model has just been removed. Ask again, and another is trained.")
 
 
-def read_recognizer(store: Store, model: Model, modality: Modality) -> Recognizer:
+def read_recognizer(store: Store, model: ModelRow, modality: Modality) -> Recognizer:
     if needs_other_networks(model, modality):
         here = f"others ({modality.finder.name})" if modality.finder.networks else "none"
         raise OtherNetworks(
@@ -99,8 +99,8 @@ class Changes(NamedTuple):
 class Serving:
     """Inside `with serving.lock`, nothing changes it."""
 
-    gallery: Gallery  # As it was when the recognizer last caught up.
-    model: Model
+    gallery: GalleryRow  # As it was when the recognizer last caught up.
+    model: ModelRow
     recognizer: Recognizer
     metadata: dict[int, str] = field(default_factory=dict)
     lock: SharedLock = field(default_factory=SharedLock)
@@ -110,7 +110,7 @@ class Serving:
     def nbytes(self) -> int:
         return self.recognizer.nbytes + self._metadata_bytes
 
-    def advance(self, store: Store, gallery: Gallery, changes: Changes) -> None:
+    def advance(self, store: Store, gallery: GalleryRow, changes: Changes) -> None:
         """Describe the new samples aside, and hold the lock only to put them in."""
         recognizer = self.recognizer
         if recognizer.is_overgrown_by(gallery.samples):  # No retraining runs during an import, or for a pinned model.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.storage import packs, samples, subjects
-from app.storage.records import Gallery, Sample
+from app.storage.records import GalleryRow, Sample
 from app.storage.store import Store
 from nearspan.core.arrays import Ints
 from nearspan.faces import Analysis
@@ -24,7 +24,7 @@ ANALYSES_AT_A_TIME = 500  # A few seconds of work, which is all that a crash can
 class Snapshot:
     """A gallery at one revision, with the number of each subject's samples and their typical shape."""
 
-    gallery: Gallery
+    gallery: GalleryRow
     counts: Ints
     shape: Shape
 

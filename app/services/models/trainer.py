@@ -14,7 +14,7 @@ from app.jobs.run import Run
 from app.services.models.served_model import lacks_networks, needs_other_networks, networks_missing
 from app.services.models.stored_regions import Snapshot, keeping_analyses, snapshot
 from app.storage import audit, galleries, jobs, models, samples, subjects
-from app.storage.records import Gallery, Job, Key, Model
+from app.storage.records import GalleryRow, Job, Key, ModelRow
 from app.storage.store import Store, new_key
 from nearspan.core.recipe import Choices
 from nearspan.errors import InvalidRequest, NoNetworks, NotEnoughSamples
@@ -26,22 +26,22 @@ from nearspan.training.trainer import outgrown
 
 SETTLE_SECONDS = 1.0  # Enrolments come in bursts, and one retraining serves a whole burst.
 REST_SECONDS = 30.0  # After a training that the service asked for has failed. It may have taken all the memory.
-Trained = tuple[Connection, Gallery, Model]
+Trained = tuple[Connection, GalleryRow, ModelRow]
 
 
-def outcome(model: Model, gallery: Gallery) -> dict[str, Any]:
+def outcome(model: ModelRow, gallery: GalleryRow) -> dict[str, Any]:
     """What callers see of a model, with subjects and samples still by number."""
     shown = ("version", "recipe", "threshold", "subjects", "samples", "quality", "automatic", "damaged", "created")
     return {**{name: getattr(model, name) for name in shown}, "active": model.version == gallery.model}
 
 
 @dataclass(frozen=True)
-class Training:
+class Trainer:
     store: Store
     queue: Queue
     modalities: Modalities
 
-    def submit(self, key: Key, seen: Gallery, choices: Choices, activate: bool) -> Job:
+    def submit(self, key: Key, seen: GalleryRow, choices: Choices, activate: bool) -> Job:
         self.store.blobs.check()
         with self.store.reading(seen.id) as (connection, gallery):
             counts = np.array(subjects.sample_counts(connection, gallery.id), np.int64)
@@ -54,13 +54,13 @@ class Training:
             audit.record(connection, key, "train", gallery.id, job=job.id)
         return job
 
-    def gives_up_networks(self, key: Key, gallery: Gallery) -> bool:
+    def gives_up_networks(self, key: Key, gallery: GalleryRow) -> bool:
         """Whether serving a model from here would cost the gallery its networks, which only an admin may decide."""
         if (lacking := self._lacks_networks(gallery)) and not key.holds("admin"):
             raise networks_missing(gallery)
         return lacking
 
-    def retrain_if_due(self, connection: Connection, gallery: Gallery) -> None:
+    def retrain_if_due(self, connection: Connection, gallery: GalleryRow) -> None:
         """Call it in the transaction that has made the gallery grow, or has given it another model."""
         model = models.active(connection, gallery)
         if not (model and (reason := self._reason(gallery, model))):
@@ -70,7 +70,7 @@ class Training:
             settle = REST_SECONDS if recent_failure(connection, gallery) else SETTLE_SECONDS
             self._order(connection, gallery, reason, settle if reason == "outgrown" else 0)
 
-    def train_soon(self, connection: Connection, gallery: Gallery) -> Job | None:
+    def train_soon(self, connection: Connection, gallery: GalleryRow) -> Job | None:
         """The job that will give a locked gallery a model that can be served, unless it has one."""
         reason = self._reason(gallery, models.active(connection, gallery))
         if reason in (None, "outgrown"):
@@ -102,7 +102,7 @@ class Training:
                 gallery = galleries.activate(connection, gallery, model)
             self._finish(run, connection, gallery, model)
 
-    def replace_tainted(self, run: Run, seen: Gallery) -> None:
+    def replace_tainted(self, run: Run, seen: GalleryRow) -> None:
         """For an erasure. It cannot wait for missing networks, so the gallery then has no model until they are back."""
         if not self._lacks_networks(seen):
             with self._succeeding(run, seen) as (connection, gallery, _):
@@ -115,7 +115,7 @@ class Training:
             models.remove_tainted(connection, gallery)
 
     @contextmanager
-    def _succeeding(self, run: Run, seen: Gallery) -> Iterator[Trained]:
+    def _succeeding(self, run: Run, seen: GalleryRow) -> Iterator[Trained]:
         """Train by the gallery's choices, and serve the result unless somebody has chosen otherwise meanwhile."""
         with self._trained(run, seen.choices, automatic=True) as (connection, gallery, model):
             if (gallery.model, gallery.choices) == (seen.model, seen.choices):
@@ -124,14 +124,14 @@ class Training:
             models.prune(connection, gallery)
             yield connection, gallery, model
 
-    def _lacks_networks(self, gallery: Gallery) -> bool:
+    def _lacks_networks(self, gallery: GalleryRow) -> bool:
         return lacks_networks(gallery, self.modalities[gallery.kind])
 
-    def _order(self, connection: Connection, gallery: Gallery, reason: str, delay: float = 0) -> Job:
+    def _order(self, connection: Connection, gallery: GalleryRow, reason: str, delay: float = 0) -> Job:
         params = {"reason": reason, "revision": gallery.revision, "finder": self.modalities[gallery.kind].finder.name}
         return self.queue.submit(connection, Job("train", gallery.id, params, automatic=True), delay)
 
-    def _check_same_networks(self, job: Job, gallery: Gallery) -> None:
+    def _check_same_networks(self, job: Job, gallery: GalleryRow) -> None:
         if self._lacks_networks(gallery):
             raise networks_missing(gallery)
         own = self.modalities[gallery.kind].finder.name
@@ -141,7 +141,7 @@ class Training:
                 "Give every replica and worker the same NEARSPAN_NETWORKS_DIR."
             )
 
-    def _reason(self, gallery: Gallery, model: Model | None) -> str | None:
+    def _reason(self, gallery: GalleryRow, model: ModelRow | None) -> str | None:
         """Why the service should train by itself, if it should."""
         if self._lacks_networks(gallery):  # A model without them would name far fewer people, and nobody would know.
             return None
@@ -172,7 +172,7 @@ class Training:
         if old and old.version == model.version:
             self.store.sweep(gallery.id)
 
-    def _finish(self, run: Run, connection: Connection, gallery: Gallery, model: Model) -> None:
+    def _finish(self, run: Run, connection: Connection, gallery: GalleryRow, model: ModelRow) -> None:
         run.finish(connection, outcome(model, gallery))
         self.retrain_if_due(connection, gallery)
 
@@ -191,7 +191,7 @@ class Training:
 
     @contextmanager
     def _trained(
-        self, run: Run, choices: Choices, *, automatic: bool = False, replacing: Model | None = None
+        self, run: Run, choices: Choices, *, automatic: bool = False, replacing: ModelRow | None = None
     ) -> Iterator[Trained]:
         """Train on the gallery as it is now, and open the transaction that records the model."""
         seen = snapshot(self.store, run.job.gallery_id)
@@ -213,17 +213,17 @@ class Training:
             yield connection, galleries.change(connection, now, last_model=max(model.version, now.last_model)), model
 
 
-def recent_failure(connection: Connection, gallery: Gallery) -> Job | None:
+def recent_failure(connection: Connection, gallery: GalleryRow) -> Job | None:
     """The gallery's last training, if the service asked for it and it has just failed."""
     job = jobs.latest(connection, gallery.id, "train")
     has_failed = job and job.automatic and job.status == "failed"
     return job if job and has_failed and abs(time.time() - (job.finished or 0)) < REST_SECONDS else None
 
 
-def _model_of(recognizer: Recognizer, gallery: Gallery, choices: Choices, automatic: bool) -> Model:
+def _model_of(recognizer: Recognizer, gallery: GalleryRow, choices: Choices, automatic: bool) -> ModelRow:
     """The row of a model that was trained on the gallery as it is given, yet without a version."""
     assert recognizer.quality
-    return Model(
+    return ModelRow(
         gallery_id=gallery.id,
         version=0,
         file=new_key(gallery.id, "npz"),

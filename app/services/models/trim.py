@@ -11,14 +11,14 @@ import numpy as np
 from app.jobs.run import Run
 from app.services.models.served_model import Changes, ModelDamaged, OtherNetworks, read_recognizer
 from app.storage import models, samples
-from app.storage.records import Model
+from app.storage.records import ModelRow
 from app.storage.store import new_key
 from nearspan.files.model_files import FORMAT
 from nearspan.index.large import FEWEST_SHORTLISTED
 from nearspan.recipes.kinds import Modalities
 
 
-def trim(run: Run, model: Model, modalities: Modalities) -> bool:
+def trim(run: Run, model: ModelRow, modalities: Modalities) -> bool:
     """Cut the deleted samples out of a tainted model. False if it needs a successor instead."""
     if model.samples < FEWEST_SHORTLISTED or model.format != FORMAT:  # A smaller one is soon trained afresh.
         return False

@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import Connection
 
 from app.services.models.served_model import read_recognizer
-from app.services.models.trainer import Training, outcome
-from app.storage import audit, galleries, models, records, subjects
-from app.storage.records import Gallery, Job, Key
+from app.services.models.trainer import Trainer, outcome
+from app.storage import audit, galleries, models, subjects
+from app.storage.records import GalleryRow, Job, Key, ModelRow
 from app.storage.store import Store
 from nearspan.files.model_files import FORMAT
 from nearspan.schemas.fields import parse
@@ -17,7 +17,7 @@ from nearspan.schemas.models import Model
 SUBJECT_FIELDS = ("subject", "confused_with", "looks_like")
 
 
-def with_names(connection: Connection, gallery: Gallery, shown: dict[str, Any]) -> dict[str, Any]:
+def with_names(connection: Connection, gallery: GalleryRow, shown: dict[str, Any]) -> dict[str, Any]:
     """Put names and sample ids into a model's `quality`, which stores numbers so that renaming and erasing reach it."""
     quality = shown.get("quality", {})
     lists = {name: quality.get(name, []) for name in ("confusions", "suspects")}
@@ -33,24 +33,24 @@ def with_names(connection: Connection, gallery: Gallery, shown: dict[str, Any]) 
     return {**shown, "quality": {**quality, **lists}}
 
 
-def _show(connection: Connection, gallery: Gallery, model: records.Model) -> Model:
+def _show(connection: Connection, gallery: GalleryRow, model: ModelRow) -> Model:
     return parse(Model, with_names(connection, gallery, outcome(model, gallery)))
 
 
 @dataclass(frozen=True)
 class Versions:
     store: Store
-    training: Training
+    training: Trainer
 
-    def page(self, seen: Gallery, after: int, limit: int) -> list[Model]:
+    def page(self, seen: GalleryRow, after: int, limit: int) -> list[Model]:
         with self.store.reading(seen.id) as (connection, gallery):
             return [_show(connection, gallery, model) for model in models.page(connection, gallery, after, limit)]
 
-    def get(self, seen: Gallery, version: int) -> Model:
+    def get(self, seen: GalleryRow, version: int) -> Model:
         with self.store.reading(seen.id) as (connection, gallery):
             return _show(connection, gallery, models.get(connection, gallery, version))
 
-    def activate(self, key: Key, seen: Gallery, version: int) -> Model:
+    def activate(self, key: Key, seen: GalleryRow, version: int) -> Model:
         with self.store.reading(seen.id) as (connection, gallery):
             model = models.get(connection, gallery, version)
         self.training.gives_up_networks(key, gallery)
@@ -65,7 +65,7 @@ class Versions:
             audit.record(connection, key, "activate_model", gallery.id, version=version)
             return _show(connection, gallery, replace(model, damaged=False))
 
-    def delete(self, key: Key, seen: Gallery, version: int) -> None:
+    def delete(self, key: Key, seen: GalleryRow, version: int) -> None:
         """Deleting the active model leaves the gallery untrained, and with the choices that it will train by."""
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             models.remove(connection, models.get(connection, gallery, version))

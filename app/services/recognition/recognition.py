@@ -13,7 +13,7 @@ from app.services.recognition.explanation import MOST_EXPLAINED, explain
 from app.services.recognition.limits import FACES_AT_A_TIME, check_candidates, check_metadata
 from app.services.recognition.probes import Probe, Sources, probes_of
 from app.services.recognition.questions import Question, Seen, result_error
-from app.storage.records import Gallery, Key
+from app.storage.records import GalleryRow, Key
 from app.storage.store import Store
 from nearspan.core.answers import Answer, Identification
 from nearspan.core.domain import subject_name
@@ -28,7 +28,7 @@ class Inquiry:
     """One request to classify or verify, and what the work on it leaves for the sightings and the metrics."""
 
     key: Key
-    gallery: Gallery
+    gallery: GalleryRow
     sent: Sources
     question: Question
     seen: list[Seen] = field(default_factory=list)  # Each answer that has candidates.

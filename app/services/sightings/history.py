@@ -12,7 +12,7 @@ from app.services.sightings.recorder import Recorder
 from app.services.sightings.times import in_utc, in_zone, start_of
 from app.services.spreadsheets import csv_lines, inert
 from app.storage import sightings, subjects
-from app.storage.records import Gallery
+from app.storage.records import GalleryRow, SightingRow
 from app.storage.sightings import Filter
 from app.storage.store import Store
 from nearspan.schemas.sightings import Attendance, Sighting
@@ -26,7 +26,7 @@ class Period:
     since: float | None = None
     until: float | None = None
 
-    def start(self, gallery: Gallery) -> float:
+    def start(self, gallery: GalleryRow) -> float:
         """What has expired is out of sight, whether or not it has been removed yet."""
         return max(self.since or 0, gallery.sightings_cutoff)
 
@@ -39,7 +39,7 @@ class History:
 
     def page(
         self,
-        gallery: Gallery,
+        gallery: GalleryRow,
         period: Period,
         wanted: tuple[str | None, str | None, str | None],
         before: tuple[float, int] | None,
@@ -56,17 +56,17 @@ class History:
                 chosen = replace(chosen, subject_id=subject.id if subject else 0)
             return _presented(connection, gallery, sightings.page(connection, gallery.id, chosen, before, limit))
 
-    def latest(self, gallery: Gallery) -> int:
+    def latest(self, gallery: GalleryRow) -> int:
         """The number after which every answer from now on will come."""
         self.recorder.settle()
         with self.store.reading(gallery.id) as (_, now):
             return now.last_sighting
 
-    def resume_after(self, gallery: Gallery, received: int) -> int:
+    def resume_after(self, gallery: GalleryRow, received: int) -> int:
         """A reader who is ahead of the catalogue has outlived a restore, which came before this process started."""
         return received if received <= gallery.last_sighting else min(gallery.last_sighting, self._started)
 
-    def following(self, gallery: Gallery, after: int, limit: int) -> tuple[list[Sighting], int]:
+    def following(self, gallery: GalleryRow, after: int, limit: int) -> tuple[list[Sighting], int]:
         """The next sightings in the order of their recording, and the number to go on from."""
         with self.store.reading(gallery.id) as (connection, now):
             rows = sightings.following(connection, gallery.id, after, limit)
@@ -74,7 +74,7 @@ class History:
             return _presented(connection, gallery, current), rows[-1].id if len(rows) == limit else now.last_sighting
 
     def attendance(
-        self, gallery: Gallery, period: Period, after: tuple[date, str] | None, limit: int
+        self, gallery: GalleryRow, period: Period, after: tuple[date, str] | None, limit: int
     ) -> list[Attendance]:
         """By day and then by name."""
         if after:
@@ -84,7 +84,7 @@ class History:
             rows = _attendance(connection, gallery, period)
             return list(islice((row for row in rows if (row.date, row.subject) > passed), limit))
 
-    def attendance_csv(self, gallery: Gallery, period: Period) -> bytes:
+    def attendance_csv(self, gallery: GalleryRow, period: Period) -> bytes:
         """With a byte order mark, without which Excel takes UTF-8 for its own code page."""
         with self.recorder.reading() as connection:
             rows = _attendance(connection, gallery, period)
@@ -92,7 +92,7 @@ class History:
             return (csv_lines([list(Attendance.__dataclass_fields__)]) + csv_lines(cells)).encode("utf-8-sig")
 
 
-def _presented(connection: Connection, gallery: Gallery, rows: Sequence[sightings.SightingRow]) -> list[Sighting]:
+def _presented(connection: Connection, gallery: GalleryRow, rows: Sequence[SightingRow]) -> list[Sighting]:
     known = subjects.by_ids(connection, gallery.id, list({row.subject_id for row in rows if row.subject_id}))
     return [
         Sighting(
@@ -108,7 +108,7 @@ def _presented(connection: Connection, gallery: Gallery, rows: Sequence[sighting
     ]
 
 
-def _attendance(connection: Connection, gallery: Gallery, period: Period) -> Iterator[Attendance]:
+def _attendance(connection: Connection, gallery: GalleryRow, period: Period) -> Iterator[Attendance]:
     """A sighting that runs over midnight, or over an end of the period, counts up to there and from there on."""
     zone, until, start = period.zone, period.until or float("inf"), period.start(gallery)
     names: dict[int, str] = {}

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection
 
 from app.storage import sightings
-from app.storage.records import next_number
-from app.storage.sightings import LONGEST_SECONDS, SightingRow
+from app.storage.records import SightingRow, next_number
+from app.storage.sightings import LONGEST_SECONDS
 
 GAP_SECONDS = 60.0  # Answers for one person at one source that are closer than this are one sighting.
 UNNUMBERED = 0

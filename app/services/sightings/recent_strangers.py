@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from app.services.sightings.merge import GAP_SECONDS
-from app.storage.inbox import InboxEntry
+from app.storage.records import InboxEntry
 from app.storage.sightings import LONGEST_SECONDS
 from nearspan.comparison.groups import Groups
 from nearspan.faces import Analysis, FaceFinder

@@ -19,9 +19,8 @@ from app.services.sightings.merge import UNNUMBERED, Numbers, merge_in
 from app.services.sightings.recent_strangers import RecentStrangers
 from app.services.sightings.visitor_groups import VisitorGroups
 from app.storage import audit, galleries, subjects
-from app.storage.inbox import Inbox, InboxEntry
-from app.storage.records import Gallery
-from app.storage.sightings import SightingRow
+from app.storage.inbox import Inbox
+from app.storage.records import GalleryRow, InboxEntry, SightingRow
 from app.storage.store import Store
 from app.storage.visitors import pack_face
 from nearspan.core.arrays import Floats
@@ -61,7 +60,7 @@ class Recorder:
     _added: threading.Event = field(default_factory=threading.Event)
     _settling: threading.Lock = field(default_factory=threading.Lock)
 
-    async def record(self, gallery: Gallery, occasion: Occasion, answers: Sequence[Seen]) -> bool:
+    async def record(self, gallery: GalleryRow, occasion: Occasion, answers: Sequence[Seen]) -> bool:
         """False where the gallery keeps no sightings, or none as old as these."""
         if not answers or occasion.last_seen < gallery.sightings_cutoff:
             return False

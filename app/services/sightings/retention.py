@@ -12,7 +12,7 @@ from app.services.sightings.recorder import Recorder
 from app.services.sightings.visitor_groups import forget_pictures
 from app.storage import audit, clock, galleries, sightings, visitors
 from app.storage.analysis_cache import AnalysisCache
-from app.storage.records import Gallery, Key
+from app.storage.records import GalleryRow, Key
 from app.storage.store import ROWS_IN_RESERVE, Store
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.faces import FaceFinder
@@ -33,7 +33,7 @@ class Retention:
     finder: FaceFinder
     analyses: AnalysisCache
 
-    def configure(self, key: Key, seen: Gallery, **wanted: Unpack[Keeping]) -> Gallery:
+    def configure(self, key: Key, seen: GalleryRow, **wanted: Unpack[Keeping]) -> GalleryRow:
         """What is no longer to be kept is erased before this returns."""
         if wanted.get("keep_unknown_faces"):
             if not self.modalities[seen.kind].finds_faces:
@@ -98,5 +98,5 @@ class Retention:
             removed = True
 
 
-def _pictures_cutoff(gallery: Gallery, now: float) -> float:
+def _pictures_cutoff(gallery: GalleryRow, now: float) -> float:
     return gallery.cutoff_at(now) if gallery.keep_unknown_faces else math.inf

@@ -11,10 +11,8 @@ from sqlalchemy import Connection
 
 from app.storage import sightings, visitors
 from app.storage.analysis_cache import AnalysisCache
-from app.storage.inbox import InboxEntry
-from app.storage.records import Gallery
+from app.storage.records import GalleryRow, InboxEntry, PictureRow
 from app.storage.store import Store, new_key
-from app.storage.visitors import Picture
 from nearspan.comparison.groups import Groups
 from nearspan.faces import Analysis, FaceFinder, Networks
 
@@ -24,7 +22,9 @@ REFRESH_SECONDS = 3600  # A visitor who has all their pictures gets a new one, f
 REPEAT_COSINE = 0.95  # A face this like a kept one, as the next frame of a video is, is not worth keeping.
 
 
-def forget_pictures(connection: Connection, gallery_id: int, kept: Sequence[Picture], gone: Sequence[Picture]) -> None:
+def forget_pictures(
+    connection: Connection, gallery_id: int, kept: Sequence[PictureRow], gone: Sequence[PictureRow]
+) -> None:
     """A visitor goes with their last picture, and their sightings become plain unknown ones."""
     visitors.remove(connection, gallery_id, gone)
     for visitor_id in {picture.visitor_id for picture in gone} - {picture.visitor_id for picture in kept}:
@@ -38,7 +38,7 @@ class VisitorGroups:
     analyses: AnalysisCache
 
     def place(
-        self, connection: Connection, gallery: Gallery, entries: Sequence[InboxEntry], numbers: Iterator[int]
+        self, connection: Connection, gallery: GalleryRow, entries: Sequence[InboxEntry], numbers: Iterator[int]
     ) -> list[int | None]:
         """The visitor of each entry that has a face from the networks in use. The gallery is locked."""
         if self.finder.networks is None:
@@ -68,7 +68,7 @@ class _Crowd:
     ) -> None:
         self._store, self._connection, self._gallery_id = store, connection, gallery_id
         self._cache, self._finder, self._numbers = cache, networks.fingerprint, numbers
-        self._pictures: dict[int, list[Picture]] = defaultdict(list)
+        self._pictures: dict[int, list[PictureRow]] = defaultdict(list)
         self._joined: dict[int, int] = {}
         self.groups = Groups(networks)
         for picture in visitors.pictures(connection, gallery_id):
@@ -85,7 +85,7 @@ class _Crowd:
         elif not self._is_wanted(visitor_id, analysis, taken):
             return visitor_id
         file = new_key(self._gallery_id, "face")
-        picture = Picture(next(self._numbers), visitor_id, file, taken)
+        picture = PictureRow(next(self._numbers), visitor_id, file, taken)
         self._analyses[file] = analysis
         self._cache.add_picture(file, analysis)
         self._store.put(self._connection, file, methodcaller("write", face))
@@ -117,7 +117,7 @@ class _Crowd:
         self._joined[newer] = older
         return older
 
-    def _keep(self, visitor_id: int, pictures: list[Picture]) -> None:
+    def _keep(self, visitor_id: int, pictures: list[PictureRow]) -> None:
         visitors.remove(self._connection, self._gallery_id, pictures[:-MOST_PICTURES])
         self._pictures[visitor_id] = pictures[-MOST_PICTURES:]
         self.groups.set(visitor_id, self._faces_of(visitor_id))

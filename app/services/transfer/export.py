@@ -21,7 +21,7 @@ from app.services.transfer.manifest import (
     Manifest,
 )
 from app.storage import audit, damage, packs, samples, subjects
-from app.storage.records import Gallery, Key, Sample, Subject
+from app.storage.records import GalleryRow, Key, Sample, Subject
 from app.storage.store import Store
 from nearspan.core.domain import MIB
 from nearspan.faces import Analysis
@@ -50,7 +50,7 @@ class _Outlet(io.RawIOBase):
 class Exporting:
     store: Store
 
-    def export(self, key: Key, seen: Gallery) -> Iterator[bytes]:
+    def export(self, key: Key, seen: GalleryRow) -> Iterator[bytes]:
         """Whatever can fail at the start does so before the first byte is sent."""
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             audit.record(connection, key, "export", gallery.id, samples=gallery.samples)
@@ -61,7 +61,7 @@ class Exporting:
         chunks = self._zipped(gallery, everyone, _told_apart(rows))
         return chain([next(chunks)], chunks)
 
-    def _zipped(self, gallery: Gallery, everyone: list[Subject], rows: list[Sample]) -> Iterator[bytes]:
+    def _zipped(self, gallery: GalleryRow, everyone: list[Subject], rows: list[Sample]) -> Iterator[bytes]:
         names = {subject.id: subject.name for subject in everyone}
         outlet, files = _Outlet(), []
         with zipfile.ZipFile(outlet, "w") as archive:
@@ -81,7 +81,7 @@ class Exporting:
         yield outlet.drain()
 
     def _files(
-        self, gallery: Gallery, rows: list[Sample]
+        self, gallery: GalleryRow, rows: list[Sample]
     ) -> Iterator[tuple[str, bytes, list[Sample], Analysis | None]]:
         stored = packs.read(self.store, gallery.id, rows)
         if gallery.kind != "vector":

@@ -13,12 +13,12 @@ from app.services.galleries.amendments import Amendment, amendments_in, present_
 from app.services.galleries.intake import Admitted, Arrival, Intake
 from app.services.galleries.metadata import MetadataChange
 from app.services.models.indexes import Indexes
-from app.services.models.trainer import Training
+from app.services.models.trainer import Trainer
 from app.services.transfer.contents import Contents
 from app.services.transfer.report import Report
 from app.services.transfer.unpacker import Unpacked
 from app.storage import galleries
-from app.storage.records import Gallery, Subject
+from app.storage.records import GalleryRow, Subject
 from nearspan.core.domain import MIB, Caution
 from nearspan.core.names import similar_name_caution
 from nearspan.errors import NearspanError
@@ -54,11 +54,11 @@ class Loading:
     def __init__(
         self,
         run: Run,
-        gallery: Gallery,
+        gallery: GalleryRow,
         contents: Contents,
         known: Mapping[str, Subject],
         indexes: Indexes,
-        training: Training,
+        training: Trainer,
     ) -> None:
         self._run, self._gallery, self._contents, self._known = run, gallery, contents, known
         self._indexes, self._training = indexes, training
@@ -88,7 +88,7 @@ class Loading:
     def _progress(self) -> float:
         return self.done / max(len(self._contents.items), 1)
 
-    def _transaction(self) -> AbstractContextManager[tuple[Connection, Gallery]]:
+    def _transaction(self) -> AbstractContextManager[tuple[Connection, GalleryRow]]:
         store = self._run.store
         return store.reading(self._gallery.id) if self._dry_run else store.changing(self._gallery.id)
 
@@ -167,7 +167,7 @@ class Loading:
 
     def _count(
         self,
-        gallery: Gallery,
+        gallery: GalleryRow,
         files: list[Unpacked],
         arrivals: list[Arrival],
         intake: Intake,
@@ -195,7 +195,7 @@ class Loading:
         return repeated
 
     def _warn(
-        self, gallery: Gallery, file: Unpacked, arrival: Arrival, admitted: Admitted, more: list[Caution]
+        self, gallery: GalleryRow, file: Unpacked, arrival: Arrival, admitted: Admitted, more: list[Caution]
     ) -> None:
         sample_id = None if self._dry_run else gallery.sample_id(admitted.sample_id)
         own, boxes = (file.choice.cautions, file.choice.boxes) if file.choice else ([], [])

@@ -16,14 +16,14 @@ from app.services.galleries.metadata import checked
 from app.services.galleries.review import Held
 from app.services.galleries.uploads import Upload
 from app.services.models.indexes import Indexes
-from app.services.models.trainer import Training
+from app.services.models.trainer import Trainer
 from app.services.transfer import guesses
 from app.services.transfer.contents import Contents, Item, survey
 from app.services.transfer.import_attempt import Loading
 from app.services.transfer.report import Report
 from app.services.transfer.unpacker import Unpacker
 from app.storage import audit, subjects
-from app.storage.records import Gallery, Job, Key, Subject
+from app.storage.records import GalleryRow, Job, Key, Subject
 from app.storage.store import Store, new_key
 from nearspan.comparison.consistency import can_tell_apart
 from nearspan.core.domain import Box, Kind, SubjectFrom
@@ -57,11 +57,11 @@ class Importing:
     store: Store
     queue: Queue
     indexes: Indexes
-    training: Training
+    training: Trainer
     modalities: Modalities
 
     def submit(
-        self, key: Key, gallery: Gallery, archive: Upload | None, roster: Upload | None, options: ImportOrder
+        self, key: Key, gallery: GalleryRow, archive: Upload | None, roster: Upload | None, options: ImportOrder
     ) -> Job:
         uploads = {name: upload for name, upload in (("archive", archive), ("roster", roster)) if upload}
         files = {name: new_key(gallery.id, "upload") for name in uploads}
@@ -74,7 +74,7 @@ class Importing:
         return job
 
     def preview(
-        self, gallery: Gallery | None, paths: Sequence[str], roster_file: bytes | None, options: ImportOrder
+        self, gallery: GalleryRow | None, paths: Sequence[str], roster_file: bytes | None, options: ImportOrder
     ) -> dict[str, Any]:
         """Who would get which files, going by their names alone, in a gallery or in one that is yet to be made."""
         roster = None if roster_file is None else _roster(roster_file, asdict(options))
@@ -128,7 +128,7 @@ class Importing:
             rest = contents.items[loading.done :]
             loading.load(Unpacker(archive, modality, held, compare, box).unpack(rest) if archive else ())
 
-    def _known(self, gallery: Gallery) -> dict[str, Subject]:
+    def _known(self, gallery: GalleryRow) -> dict[str, Subject]:
         with self.store.database.read() as connection:
             return {subject.name: subject for subject in subjects.everyone(connection, gallery.id)}
 

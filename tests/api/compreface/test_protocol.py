@@ -10,7 +10,7 @@ from PIL import Image
 
 from app.api.compreface import scales
 from app.errors import SampleNotFound
-from app.storage.records import Gallery
+from app.storage.records import GalleryRow
 from tests.support.pictures import encoded
 from tests.support.server import ok
 
@@ -125,8 +125,8 @@ def test_similarity_rises_with_the_score_and_jumps_at_the_threshold(one, other):
 
 @given(st.integers(0, 2**48 - 2), st.integers(0, 10**18 - 1))
 def test_an_image_id_is_a_uuid_that_names_one_sample_of_one_gallery(gallery_id, number):
-    gallery = Gallery(gallery_id, "g", "face")
+    gallery = GalleryRow(gallery_id, "g", "face")
     image_id = scales.image_id(gallery.sample_id(number))
     assert UUID(image_id).version == 4 and scales.sample_number(gallery, image_id.upper()) == number
     with pytest.raises(SampleNotFound):
-        scales.sample_number(Gallery(gallery_id + 1, "h", "face"), image_id)
+        scales.sample_number(GalleryRow(gallery_id + 1, "h", "face"), image_id)
