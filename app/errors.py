@@ -24,6 +24,7 @@ LIBRARY_STATUSES = {
     "face_too_small": 422,
     "poor_quality": 422,
     "mixed_frames": 422,
+    "not_live": 422,
     "cannot_fetch": 502,
 }
 

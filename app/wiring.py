@@ -45,7 +45,7 @@ from app.storage.schema import migrate, open_folder
 from app.storage.sqlite import Sqlite
 from app.storage.store import Store
 from nearspan.core.domain import MIB
-from nearspan.faces import BadNetworks, FaceFinder, Networks
+from nearspan.faces import BadNetworks, FaceFinder
 from nearspan.recipes.kinds import all_modalities
 from nearspan.schemas.jobs import JobType
 
@@ -95,7 +95,7 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     """Build the services. Only the face networks' folder is read, and not even that where a `finder` is given."""
     os.umask(0o077)
     try:
-        return Services(settings, finder or FaceFinder(Networks.open(settings.networks_dir)))
+        return Services(settings, finder or FaceFinder.of_folder(settings.networks_dir))
     except BadNetworks as error:
         raise CannotStart(error.detail) from error
 

@@ -68,7 +68,7 @@ def _overhead(run: Run, server: Server, title: str) -> None:
         count = max(round(run.scale * ROUND_SECONDS / _mean_time(gallery, bodies[:10])), 2)
         bodies = (bodies * count)[:count]
         plain = partial(_mean_time, gallery, bodies)
-        without, recorded = interleaved(run.repeats(ROUNDS), plain, partial(plain, source="door"))
+        without, recorded = interleaved(run.repeats(ROUNDS), plain, partial(plain, source="door", liveness="off"))
         row(split.title, duration(without), duration(recorded), *ADDED.cells(100 * (recorded / without - 1), "%"))
 
 
@@ -136,7 +136,7 @@ def million(run: Run) -> None:
 def _groups(gallery: Gallery, shown: Sequence[Sample]) -> list[set[str]]:
     """The people in each visitor. Each photo is its own source, which says who is in it."""
     for number, photo in enumerate(shown):
-        gallery.post("classify", gallery.body([photo]), source=f"{photo.subject} {number}", max_faces=1)
+        gallery.post("classify", gallery.body([photo]), source=f"{photo.subject} {number}", liveness="off", max_faces=1)
     groups = defaultdict(set)
     for one in gallery.http.get(f"{gallery.path}/sightings", limit=len(shown))["items"]:
         if one["visitor"]:

@@ -79,5 +79,9 @@ class MixedFrames(NearspanError):
     code, title = "mixed_frames", "The frames show different subjects"
 
 
+class NotLive(NearspanError):
+    code, title = "not_live", "The face is not known to be live"
+
+
 class NoNetworks(NearspanError):
     code, title = "no_networks", "The face networks are needed"

@@ -11,7 +11,7 @@ import numpy as np
 
 from nearspan.core.answers import Answer, Decision, Identification, Match
 from nearspan.core.arrays import Ints
-from nearspan.core.domain import Kind
+from nearspan.core.domain import Kind, Liveness
 from nearspan.core.labels import Name, Names
 from nearspan.core.recipe import Choices, Method, Recipe
 from nearspan.errors import (
@@ -26,6 +26,7 @@ from nearspan.errors import (
     WrongShape,
 )
 from nearspan.faces.finder import USUAL_FOLDER, finder_in
+from nearspan.faces.liveness.verdicts import Verdict, pooled
 from nearspan.files.model_files import FORMAT, FORMAT_ARRAY, json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
 from nearspan.index.format_2 import upgraded
@@ -108,9 +109,12 @@ class Recognizer:
         self._kept = None
         return self
 
-    def predict(self, probes: Iterable[Source], false_match_rate: float | None = None) -> list[Name | None]:
+    def predict(
+        self, probes: Iterable[Source], false_match_rate: float | None = None, *, liveness: Liveness = "off"
+    ) -> list[Name | None]:
         """For each probe a name, or None for unknown. In a photo it is the most prominent face's."""
-        return [answer.subject for answer in self.identify(probes, 1, false_match_rate, max_faces=1).answers]
+        found = self.identify(probes, 1, false_match_rate, max_faces=1, liveness=liveness)
+        return [answer.subject for answer in found.answers]
 
     def identify(
         self,
@@ -119,40 +123,53 @@ class Recognizer:
         false_match_rate: float | None = None,
         combine: bool = False,
         max_faces: int | None = None,
+        *,
+        liveness: Liveness = "off",
     ) -> Identification:
         """The best subjects for each probe, and in a photo for each face, the most prominent first.
 
-        With `combine` the probes are frames of one subject, and get one answer.
+        With `combine` the probes are frames of one subject, and get one answer. A face that `liveness` refuses has no
+        subject and no matches: see docs/liveness.md.
         """
         if top_k < 1 or (max_faces is not None and max_faces < 1):
             raise InvalidRequest(f"top_k and max_faces must be at least 1, not {top_k} and {max_faces}.")
-        found = self._probes(probes, 1 if combine else max_faces)
+        found = self._probes(probes, 1 if combine else max_faces, liveness)
         usable = [(answer, region) for answer, region in found if region]
         regions = [region for _, region in usable]
+        verdicts = [region.liveness for region in regions]
+        if combine and regions:
+            verdicts, regions = [pooled(verdicts)], _believed(regions, liveness)
         threshold = self._threshold(false_match_rate, max(len(regions), 1) if combine else 1)
-        judged = iter(self._answers(regions, top_k, threshold, combine))
+        judged = map(_screened, self._answers(regions, top_k, threshold, combine), verdicts, repeat(liveness))
         answers = [
             next(judged)._replace(probe=answer.probe, box=answer.box) if region else answer
             for answer, region in ([*usable, *found][:1] if combine else found)
         ]
         return Identification(threshold, answers)
 
-    def verify(self, probe: Source, name: Name, false_match_rate: float | None = None) -> Decision:
+    def verify(
+        self, probe: Source, name: Name, false_match_rate: float | None = None, *, liveness: Liveness = "off"
+    ) -> Decision:
         """Whether a probe shows this subject, at a threshold that is calibrated for one-to-one claims."""
-        return self.verify_frames([probe], name, false_match_rate)
+        return self.verify_frames([probe], name, false_match_rate, liveness=liveness)
 
-    def verify_frames(self, frames: Iterable[Source], name: Name, false_match_rate: float | None = None) -> Decision:
+    def verify_frames(
+        self, frames: Iterable[Source], name: Name, false_match_rate: float | None = None, *, liveness: Liveness = "off"
+    ) -> Decision:
         """The same for several frames of one subject, at a threshold that allows for their number."""
-        label, found = self._label(name), self._probes(frames, max_faces=1)
+        label, found = self._label(name), self._probes(frames, 1, liveness)
         regions = [region for _, region in found if region]
         if not regions:
             raise next((one.reason for one, _ in found if one.reason), InvalidRequest("Give at least one frame."))
+        verdict, regions = pooled([region.liveness for region in regions]), _believed(regions, liveness)
         threshold = self._threshold(false_match_rate, len(regions), verify=True)
         probes = self.probes(regions)
         score = float(self.index.verify(probes, label, True, threshold)[0])
+        if refusal := verdict.refusal(liveness):
+            return Decision(False, LOWEST_SCORE, threshold, verdict.live, refusal, score >= threshold)
         if score >= threshold and self._are_mixed(probes, len(regions), label, score, threshold):
-            return Decision(False, float(self.index.verify(probes, label).min()), threshold)
-        return Decision(score >= threshold, score, threshold)
+            return Decision(False, float(self.index.verify(probes, label).min()), threshold, verdict.live)
+        return Decision(score >= threshold, score, threshold, verdict.live)
 
     def enroll(self, samples: Iterable[Source], names: Iterable[Name]) -> list[int]:
         """Add samples, and return their ids. After `fit` or `load` this trains nothing: see docs/library.md."""
@@ -320,12 +337,15 @@ class Recognizer:
                 raise error.about(called(source, place)) from None
         return regions
 
-    def _probes(self, probes: Iterable[Source], max_faces: int | None) -> list[tuple[Answer, Region | None]]:
+    def _probes(
+        self, probes: Iterable[Source], max_faces: int | None, liveness: Liveness
+    ) -> list[tuple[Answer, Region | None]]:
         """An empty answer for each probe or face, with the region to judge. Where there is none, it has the reason."""
         found: list[tuple[Answer, Region | None]] = []
+        modality = self.modality.checked(liveness)
         for place, source in enumerate(_listed(probes, self.modality)):
             try:
-                regions = [source] if isinstance(source, Region) else self.modality.probes(source, max_faces=max_faces)
+                regions = [source] if isinstance(source, Region) else modality.probes(source, max_faces=max_faces)
                 found += [self._checked(region, place) for region in regions]
             except UNJUDGEABLE as error:
                 found.append((Answer(None, [], error, place), None))
@@ -347,6 +367,20 @@ def modality_of(kind: Kind | Modality, networks: Folder | None) -> Modality:
     if kind not in MODALITIES:
         raise InvalidRequest(f"kind must be one of {', '.join(get_args(Kind))}, not '{kind}'.")
     return MODALITIES[kind](finder=finder_in(networks if issubclass(MODALITIES[kind], Faces) else None))
+
+
+def _believed(frames: list[Region], liveness: Liveness) -> list[Region]:
+    """The frames to match. A photo must not lend its name to somebody else's live frames."""
+    if pooled([frame.liveness for frame in frames]).refusal(liveness):
+        return frames
+    return [frame for frame in frames if not frame.liveness.refusal(liveness)]
+
+
+def _screened(answer: Answer, verdict: Verdict, liveness: Liveness) -> Answer:
+    if refusal := verdict.refusal(liveness):
+        pictured = None if answer.subject is None else answer.matches[0]
+        return Answer(None, [], refusal, live=verdict.live, pictured=pictured)
+    return answer._replace(live=verdict.live)
 
 
 def _listed(sources: Iterable[Source], modality: Modality) -> Iterable[Source]:

@@ -31,7 +31,7 @@ def fetch(
     force: Annotated[bool, typer.Option("--force", help="Replace other or damaged networks in the folder.")] = False,
 ) -> None:
     """Download the networks that the folder lacks. A set that fails leaves the others."""
-    from nearspan.faces import FaceFinder, Networks
+    from nearspan.faces import FaceFinder
     from nearspan.networks import download
     from nearspan.networks.folder import networks_folder
 
@@ -49,7 +49,7 @@ def fetch(
             )
     if failed:
         raise typer.Exit(FAILURE)
-    say(FaceFinder(Networks.open()).summary)
+    say(FaceFinder.of_folder().summary)
 
 
 @networks.command()
@@ -95,13 +95,13 @@ def show(
         with connected(url) as client:
             found = client.networks()
     else:
-        from nearspan.faces.networks.face_networks import Networks, in_use
+        from nearspan.faces import FaceFinder
         from nearspan.networks.folder import networks_folder
 
         if not as_json:
             say(f"Folder: {networks_folder()}")
-        found = in_use(Networks.open())
-    Shown(found, lambda: _describe(found)).show(as_json)
+        found = FaceFinder.of_folder().in_use
+    Shown(found, lambda: _describe_all(found)).show(as_json)
 
 
 def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:
@@ -129,6 +129,14 @@ def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:
             yield encoder_input(photo.register(face), registered_landmarks(face)), person
     if skipped:
         warn(f"Left out {counted(skipped, 'photo')}: unreadable, or with no one face that is clearly the subject.")
+
+
+def _describe_all(in_use: NetworksInUse) -> None:
+    _describe(in_use)
+    if one := in_use.liveness:
+        say(f"Liveness: {one.name}, {one.size / 1e6:.1f} MB, SHA-256 {one.sha256}.")
+    else:
+        say("There is no liveness network, so printed photos will pass. To add it: nearspan networks fetch liveness")
 
 
 def _describe(in_use: NetworksInUse) -> None:

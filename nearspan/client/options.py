@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import IO, Literal, TypedDict
 
-from nearspan.core.domain import SubjectFrom
+from nearspan.core.domain import Liveness, SubjectFrom
 from nearspan.core.recipe import ClassifierName, Method, ProjectionName, RepresentationName
 
 Archive = str | os.PathLike[str] | bytes | IO[bytes]
@@ -74,6 +74,7 @@ class SightingOptions(TypedDict, total=False):
     source: str | None
     first_seen: Time | None
     last_seen: Time | None
+    liveness: Liveness | None  # By default "check" with a `source`, and otherwise "off".
 
 
 class ClassifyOptions(SightingOptions, total=False):
@@ -89,6 +90,7 @@ class DetectOptions(TypedDict, total=False):
     min_face: int | None
     max_faces: int | None
     min_confidence: float | None
+    liveness: Liveness | None
 
 
 class AuditFilters(TypedDict, total=False):

@@ -59,7 +59,8 @@ class Comparator:
         labels = labels or (called(first, 0), called(second, 1))
         reference = self._region(first, (), labels[0])
         probe = self._region(second, reference.shape, labels[1])
-        return PairDecision(*self._gallery_of(reference).verify(probe, 0, rate), (reference.box, probe.box))
+        found = self._gallery_of(reference).verify(probe, 0, rate)
+        return PairDecision(found.match, found.score, found.threshold, (reference.box, probe.box))
 
     def _region(self, source: Source, shape: Shape, label: str) -> Region:
         try:

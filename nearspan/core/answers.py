@@ -23,6 +23,8 @@ class Answer(NamedTuple):
     reason: NearspanError | None = None  # Why the probe could not be judged.
     probe: int = 0  # Its place among the probes.
     box: Box | None = None  # Of the face, in the upright photo.
+    live: bool | None = None  # None where it was not checked, or cannot be told.
+    pictured: Match | None = None  # Whom a face that was refused as not live shows, if it shows a subject.
 
 
 class Identification(NamedTuple):
@@ -36,6 +38,9 @@ class Decision(NamedTuple):
     match: bool
     score: float
     threshold: float
+    live: bool | None = None
+    reason: NearspanError | None = None  # Why it was refused as not live. Its score is then the lowest.
+    is_pictured: bool = False  # Whether such a face shows the subject.
 
     def __bool__(self) -> bool:
         return self.match

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from nearspan.errors import InvalidRequest
 
 Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
+Liveness = Literal["off", "check", "require"]  # Refuse no face, a picture of one, or any that is not seen to be live.
 SubjectFrom = Literal["top", "leaf", "path", "filename", "stem", "prefix"]
 
 LONGEST_SUBJECT_NAME = 200

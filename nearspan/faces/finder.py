@@ -1,43 +1,61 @@
 """Detect, align and encode, with the networks where there are any."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.core.domain import Limits
+from nearspan.core.domain import Limits, Liveness
 from nearspan.errors import NoNetworks
 from nearspan.faces.cascades.detector import CascadeDetector
 from nearspan.faces.exposure import middle, shade_softened
 from nearspan.faces.face import Face, Landmarks
 from nearspan.faces.flaws import flaws_of, is_poor
+from nearspan.faces.liveness.judge import judge
+from nearspan.faces.liveness.network import LivenessNetwork
+from nearspan.faces.liveness.verdicts import UNCHECKED, Verdict, check_mode
 from nearspan.faces.networks.detector import NetworkDetector
 from nearspan.faces.networks.encoder import encoder_input
-from nearspan.faces.networks.face_networks import Networks
+from nearspan.faces.networks.face_networks import Networks, in_use
 from nearspan.faces.opencv import BrokenOpenCV, require_opencv
 from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
 from nearspan.files.pictures import PictureSource
 from nearspan.networks.description import describe
 from nearspan.networks.folder import Folder, networks_folder
+from nearspan.schemas.networks import NetworksInUse
 
 USUAL_FOLDER = ""  # NEARSPAN_NETWORKS_DIR, or else the user's cache folder
+FETCH_LIVENESS = "nearspan networks fetch liveness"
 
 
 class FaceFinder:
     """Everything that depends on which networks are in use. Any number of threads may share one."""
 
-    def __init__(self, networks: Networks | None = None) -> None:
-        self.networks = networks
+    def __init__(self, networks: Networks | None = None, liveness: LivenessNetwork | None = None) -> None:
+        self.networks, self.liveness = networks, liveness
         self.name = networks.fingerprint if networks else CASCADES
         self._learned = NetworkDetector(networks.detector) if networks else None
         self.detector: Detector = self._learned or CascadeDetector()
 
+    @classmethod
+    def of_folder(cls, folder: Folder | None = None) -> Self:
+        """With whichever networks the folder has."""
+        return cls(Networks.open(folder), LivenessNetwork.open(networks_folder(folder)))
+
     @property
     def summary(self) -> str:
-        """One line that says what is in use and, where something is lacking, how to add it."""
+        """Lines that say what is in use and, where something is lacking, how to add it."""
+        if self.liveness:
+            return f"{self._face_summary}\nLiveness: the network {describe(self.liveness.file).name}"
+        return f"{self._face_summary}\nLiveness: no network, so printed photos will pass. To add it: {FETCH_LIVENESS}"
+
+    @property
+    def _face_summary(self) -> str:
         try:
             require_opencv(cascades=self.networks is None)
         except BrokenOpenCV as error:
@@ -52,6 +70,10 @@ class FaceFinder:
         if self.networks.figures is None:
             line += ". Nobody has measured this encoder, so thresholds are cautious: nearspan networks calibrate PHOTOS"
         return line
+
+    @property
+    def in_use(self) -> NetworksInUse:
+        return replace(in_use(self.networks), liveness=describe(self.liveness.file) if self.liveness else None)
 
     def open(self, source: PictureSource, limits: Limits) -> Photo:
         """Decode a photo, to find and cut its faces."""
@@ -82,6 +104,20 @@ class FaceFinder:
         networks = self.networks
         return networks is not None and embedding is not None and is_poor(networks.for_matching(embedding), networks)
 
+    def checks_liveness(self, mode: Liveness) -> bool:
+        """Whether faces are to be judged. Raises where a mode cannot be kept."""
+        check_mode(mode)
+        if mode == "require" and self.liveness is None:
+            raise NoNetworks(
+                "liveness=require needs the liveness network, and there is none. "
+                f"Run `{FETCH_LIVENESS}` where the server runs, and start it again."
+            )
+        return mode != "off" and self.liveness is not None
+
+    def verdict(self, photo: Photo, face: Face, region: NDArray[np.uint8]) -> Verdict:
+        """Whether one of a photo's faces, whose region has been cut, is live."""
+        return judge(self.liveness, photo, face, region) if self.liveness else UNCHECKED
+
     def require_networks(self, purpose: str) -> Networks:
         """The networks, or a refusal that says how to get them."""
         if self.networks is None:
@@ -111,7 +147,7 @@ def finder_in(networks: Folder | None) -> FaceFinder:
     folder = networks_folder(networks)
     files = [(path.name, path.stat()) for path in sorted(folder.glob("*.*")) if path.is_file()]
     finder = _last_finder(folder, tuple((name, facts.st_size, facts.st_ctime_ns) for name, facts in files))
-    if networks and not finder.networks:
+    if networks and not (finder.networks or finder.liveness):
         raise NoNetworks(f"{networks} holds no face networks. Check the path, or give networks=None to do without.")
     return finder
 
@@ -119,4 +155,4 @@ def finder_in(networks: Folder | None) -> FaceFinder:
 @lru_cache(maxsize=1)
 def _last_finder(folder: Path, _files: object) -> FaceFinder:
     """Loading the networks takes far longer than running them, so they are kept until the folder's files change."""
-    return FaceFinder(Networks.open(folder))
+    return FaceFinder.of_folder(folder)

@@ -96,7 +96,7 @@ def split_prelus(model: messages.ModelProto) -> None:
             channels[output] = weights[node.input[1]].dims[0]
         elif node.op_type in ("BatchNormalization", "Add") and source in channels:
             channels[output] = channels[source]
-        slopes = _slopes(node, weights, channels.get(source))
+        slopes = slopes_of(node, weights, channels.get(source))
         if slopes is None:
             nodes.append(node)
             continue
@@ -144,7 +144,7 @@ def is_convolution(node: messages.NodeProto, weights: Weights) -> bool:
     return node.op_type == "Conv" and node.input[1] in weights and len(weights[node.input[1]].dims) == 4
 
 
-def _slopes(node: messages.NodeProto, weights: Weights, channels: int | None) -> NDArray[np.float32] | None:
+def slopes_of(node: messages.NodeProto, weights: Weights, channels: int | None) -> NDArray[np.float32] | None:
     """Those of a PReLU that has one for each channel, and None for any other node."""
     if node.op_type != "PRelu" or node.input[1] not in weights:
         return None

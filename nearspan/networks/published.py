@@ -35,4 +35,18 @@ SFACE = Published(
 )
 FACES = NetworkSet("faces", {"detector.onnx": YUNET, "encoder.onnx": SFACE}, "few people are recognised from one photo")
 
-SETS = {networks.name: networks for networks in (FACES,)}
+MINIFASNET = Published(
+    "MiniFASNetV2",
+    "Apache-2.0",
+    "yakhyo/uniface-weights/resolve/main/minifasnet_v2.onnx",
+    "b32929adc2d9c34b9486f8c4c7bc97c1b69bc0ea9befefc380e4faae4e463907",
+)
+LIVENESS = NetworkSet("liveness", {"liveness.onnx": MINIFASNET}, "a printed photo passes for the person")
+
+SETS = {
+    networks.name: networks
+    for networks in (
+        FACES,
+        LIVENESS,
+    )
+}

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from PIL import Image
 
 from nearspan import faces
 from nearspan.core.arrays import Inputs
-from nearspan.core.domain import Box, Kind, Limits
+from nearspan.core.domain import Box, Kind, Limits, Liveness
 from nearspan.core.recipe import Choices, Method, Preset
 from nearspan.errors import InvalidRequest, NoNetworks, SeveralFaces
 from nearspan.faces import Analysis, FaceFinder, Networks, Photo
@@ -39,6 +39,7 @@ class Candidates(NamedTuple):
 class Modality:
     limits: Limits = field(default_factory=Limits)
     finder: FaceFinder = field(default_factory=FaceFinder)
+    judges_liveness: bool = field(default=False, kw_only=True)
 
     kind: ClassVar[Kind]
     takes_pictures: ClassVar[bool] = True
@@ -91,6 +92,10 @@ class Modality:
     def probes(self, source: Source, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
         """The regions to recognise, by the same path as samples: one, or in a photo one for each face."""
         return [self.sample(source)]
+
+    def checked(self, mode: Liveness) -> Self:
+        """The same, with its probes judged for liveness where the mode asks for that."""
+        return replace(self, judges_liveness=True) if self.finder.checks_liveness(mode) else self
 
     def exported(self, source: PictureSource, analysis: Analysis | None = None) -> Region:
         """A picture out of an export, exactly as it was kept. It is checked like any upload."""
@@ -252,7 +257,13 @@ class FacePhoto(Faces):
         found = photo.find(min_face, max_faces)
         if not found:
             raise faces.no_face_found()
-        return [face_region(photo, face) for face in found]
+        return [self._probe(photo, face) for face in found]
+
+    def _probe(self, photo: Photo, face: faces.Face) -> Region:
+        region = face_region(photo, face)
+        if self.judges_liveness and region.judgeable:
+            return replace(region, liveness=self.finder.verdict(photo, face, region.values))
+        return region
 
     def _analysis(self, region: Region) -> Analysis:
         if region.analysis is None and not self.finder.networks:  # The cascades cut it, before analyses were kept.
@@ -294,7 +305,9 @@ def all_modalities(limits: Limits, finder: FaceFinder) -> Modalities:
 def modality_for(networks: str | None, present: Modality) -> Modality:
     """The modality that sees probes as a model's samples were seen, given its networks' fingerprint."""
     if networks is None:
-        return replace(present, finder=FaceFinder()) if present.finder.networks else present
+        return (
+            replace(present, finder=FaceFinder(None, present.finder.liveness)) if present.finder.networks else present
+        )
     if networks != present.finder.name:
         here = f"others ({present.finder.name})" if present.finder.networks else "none"
         raise NoNetworks(f"The model was trained with the face networks {networks}, and there are {here} here.")

@@ -11,6 +11,7 @@ from nearspan.core.arrays import Inputs
 from nearspan.core.domain import Box
 from nearspan.errors import BlankImage, FaceTooSmall, InvalidRequest, WrongShape
 from nearspan.faces import Analysis
+from nearspan.faces.liveness.verdicts import UNCHECKED, Verdict
 
 Shape = tuple[int, ...]  # (height, width) of pictures, or (length,) of vectors
 
@@ -33,6 +34,7 @@ class Region:
     judgeable: bool = True
     analysis: Analysis | None = None  # of a face: its landmarks and embedding
     has_margin: bool = False  # whether the face comes with its surroundings, and must be cut out by its landmarks
+    liveness: Verdict = UNCHECKED
 
     @property
     def shape(self) -> Shape:

@@ -17,6 +17,7 @@ class DetectedFace:
     confidence: float | None = None
     warnings: list[str] = field(default_factory=list)
     error: Problem | None = None
+    live: bool | None = None  # Null where it was not checked, or cannot be told.
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,11 @@ class EncoderDescription(NetworkDescription):
 
 @dataclass(frozen=True)
 class NetworksInUse:
-    """All null where the cascades and texture are in use."""
+    """The first three are null where the cascades and texture are in use."""
 
     detector: NetworkDescription | None = None
     encoder: EncoderDescription | None = None
     fingerprint: str | None = None
     """Embeddings can be compared only with others that were made under the same one."""
+    liveness: NetworkDescription | None = None
+    """Null where printed photos will pass."""

@@ -41,6 +41,7 @@ class Result:
     metadata: dict[str, Any] | None = None  # The named subject's.
     explanation: Explanation | None = None
     recorded: bool = False  # Among the gallery's sightings.
+    live: bool | None = None  # Null where it was not checked, or cannot be told.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Verified:
     model: int
     box: list[int] | None
     recorded: bool = False
+    live: bool | None = None  # Null where it was not checked, or cannot be told.
+    error: Problem | None = None  # `not_live`, for a face that is refused. Its score is then -1000.
 
     def __bool__(self) -> bool:
         """So that `if client.verify(...)` opens no door by mistake."""

@@ -48,7 +48,7 @@ def door(capped):
 def test_the_limit_counts_faces_and_a_crowd_under_it_is_answered_and_recorded(capped, door):
     def classify(photos):
         files = [("files", crowd(4))] * photos
-        return capped.api.post(f"{door.path}/classify?source=d&false_match_rate=1e-9", files=files)
+        return capped.api.post(f"{door.path}/classify?source=d&liveness=off&false_match_rate=1e-9", files=files)
 
     assert "80 faces" in problem(classify(256), 413, "too_large")
     assert capped.api.everything(f"{door.path}/sightings") == []

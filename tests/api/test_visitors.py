@@ -46,7 +46,7 @@ def gallery(server, people):
 
 
 def show(gallery, photo, source="door", **more):
-    asked = {"source": source, "max_faces": 1, **more}
+    asked = {"source": source, "liveness": "off", "max_faces": 1, **more}
     return ok(gallery.api.post(f"{gallery.path}/classify", content=photo.read_bytes(), params=asked))["results"][0]
 
 

@@ -80,7 +80,7 @@ def test_no_embedding_ever_reaches_postgresql(empty, engines, networks, shared_d
     ok(gallery.load(zipped({f"{p.parent.name}/{p.name}": p.read_bytes() for p in people[0] + people[1]})))
     ok(api.post(f"{gallery.path}/enroll", data={"subject": NAME}, files={"files": people[2][0].read_bytes()}), 201)
     ok(keep(gallery, keep_unknown_faces=True))
-    ok(api.post(f"{gallery.path}/classify?source=door&max_faces=1", content=people[3][0].read_bytes()))
+    ok(api.post(f"{gallery.path}/classify?source=door&liveness=off&max_faces=1", content=people[3][0].read_bytes()))
     assert len(api.everything(f"{gallery.path}/visitors")) == 1
     gallery.settle()
 

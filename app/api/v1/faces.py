@@ -10,7 +10,6 @@ from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
 from app.services.recognition.questions import FaceQuery
 from nearspan.errors import FaceTooSmall, NearspanError, NoFaceFound, NoNetworks
-from nearspan.faces.networks.face_networks import in_use
 from nearspan.networks.published import SFACE, YUNET
 from nearspan.schemas.faces import Compared, ComparedKind, Detected, Embedded
 from nearspan.schemas.networks import NetworksInUse
@@ -24,6 +23,7 @@ FACE = {
     "landmarks": [[106.6, 114.1], [142.0, 114.0], [123.4, 134.4], [109.7, 149.8], [140.1, 150.6]],
     "confidence": 0.93,
     "warnings": [],
+    "live": None,
     "error": None,
 }
 EMBEDDED = {"fingerprint": "5d41402abc4b", "results": [{**FACE, "vector": [0.12, -0.04, 0.03]}]}
@@ -47,7 +47,7 @@ def _on_photos(summary: str, model: type, example: object, *raised: type[Nearspa
     return operation("recognize", summary, {200: json_answer(model, example)}, [*PICTURE_ERRORS, *raised], PHOTOS)
 
 
-@router.post("/detect", **_on_photos("Find the faces in photos", Detected, {"results": [FACE]}))
+@router.post("/detect", **_on_photos("Find the faces in photos", Detected, {"results": [FACE]}, NoNetworks))
 async def detect(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Detected:
     """One result for each face, the most prominent first. Nothing is stored.
 
@@ -85,5 +85,8 @@ async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> 
     **operation("recognize", "Say which face networks are in use", {200: json_answer(NetworksInUse, IN_USE)}),
 )
 async def networks(call: Admitted) -> NetworksInUse:
-    """`detector` and `encoder` are null where the server has no networks, and uses the cascades and texture."""
-    return in_use(call.services.finder.networks)
+    """`detector` and `encoder` are null where the server has no networks, and uses the cascades and texture.
+
+    `liveness` is null where it has no such network, and printed photos will pass.
+    """
+    return call.services.finder.in_use

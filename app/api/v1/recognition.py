@@ -16,17 +16,18 @@ from app.api.v1.sightings import SourceQuery
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
 from app.services.recognition.probes import Sources
-from app.services.recognition.questions import Question
+from app.services.recognition.questions import LIVENESS_MODES, Question
 from app.services.recognition.recognition import Inquiry
 from app.services.sightings.recorder import Occasion
-from nearspan.errors import FaceTooSmall, NoFaceFound, NotTrained, SubjectNotFound
+from nearspan.core.domain import Liveness
+from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks, NotTrained, SubjectNotFound
 from nearspan.schemas.recognition import Classified, Verified
 
 T = TypeVar("T")
 router = guarded_router("Recognising", "/v1/galleries/{gallery}")
 MOST_TOP_K = 1000
-QUESTION_FIELDS = [field.name for field in fields(Question)]
-ERRORS = [GalleryNotFound, NotTrained, *PICTURE_ERRORS]
+QUESTION_FIELDS = {field.name for field in fields(Question)}
+ERRORS = [GalleryNotFound, NotTrained, NoNetworks, *PICTURE_ERRORS]
 CANDIDATE = {"subject": "Zoë", "score": 9.3, "distance": 0.21, "sample_id": SAMPLE_ID}
 RESULT = {"index": 0, "filename": "door.jpg", "box": None, "subject": "Zoë", "candidates": [CANDIDATE], "error": None}
 CLASSIFIED = {"model": 3, "threshold": 4.1, "results": [RESULT]}
@@ -38,6 +39,14 @@ class MatchQuery(SourceQuery):
         None, gt=0, le=1, description="The share of strangers who may pass, for this request. At 1, everybody does."
     )
     combine: bool = Field(False, description="Take the uploads as frames of one subject, and give one answer.")
+    liveness: Liveness | None = Field(
+        None, description=f"{LIVENESS_MODES} By default `check` with a `source`, and otherwise `off`."
+    )
+
+    def question(self) -> Question:
+        """A source claims that somebody was there. An upload with none claims nothing."""
+        asked = {name: value for name, value in vars(self).items() if name in QUESTION_FIELDS}
+        return replace(Question(**asked), liveness=self.liveness or ("off" if self.source is None else "check"))
 
 
 class ClassifyQuery(MatchQuery):
@@ -67,10 +76,11 @@ async def classify(call: InGallery) -> Response:
     is unknown, with the reason in `error`. A `recognize` key gets at most five candidates, no explanation, and no
     looser rate.
 
-    With `source`, a gallery that keeps sightings records each result that has candidates.
+    With `source`, a gallery that keeps sightings records each result that has candidates. A face that `liveness`
+    refuses has none, and its `error` is `not_live`.
     """
     options = read_query(call, ClassifyQuery)
-    question, occasion = Question(**{name: getattr(options, name) for name in QUESTION_FIELDS}), options.occasion()
+    question, occasion = options.question(), options.occasion()
     async with probes.read(call) as sent:
         return answer(await classify_probes(call, sent.probes, question, occasion))
 
@@ -101,10 +111,11 @@ async def classify_probes(
 async def verify(call: InGallery, subject: probes.InQuery = None) -> Verified:
     """Send `subject` with multipart `files` or JSON `images` or `vectors`, or a picture's raw bytes with `?subject=`.
 
-    Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face.
+    Its threshold is calibrated for one-to-one claims. In a photo it uses the most prominent face. One that
+    `liveness` refuses does not match, and has the `error` `not_live`.
     """
     options = read_query(call, MatchQuery)
-    question = Question(false_match_rate=options.false_match_rate, combine=options.combine)
+    question = options.question()
     occasion = options.occasion()
     async with probes.read(call, "subject") as sent:
         return await verify_probes(call, sent.probes, question, sent.subject(subject), occasion)

@@ -45,6 +45,7 @@ class Detection:
         return Compared(found.match, found.score, found.threshold, [list(box) if box else None for box in found.boxes])
 
     def _results(self, shape: type[Shape], uploads: Sequence[Upload], bounds: FaceQuery) -> list[Shape]:
+        self.finder.checks_liveness(bounds.liveness)  # A missing network is no one upload's fault.
         results: list[Shape] = []
         for index, upload in enumerate(uploads):
             max_faces = faces_wanted(bounds.max_faces, MOST_DETECTED - len(results))
@@ -68,6 +69,8 @@ class Detection:
                 landmarks=face.landmarks.astype(np.float64).round(1).tolist(),
                 confidence=round(face.confidence, 4),
                 warnings=list(face.warnings),
+                live=face.live,
+                error=result_error(face.refusal) if face.refusal else None,
                 **({} if face.embedding is None else {"vector": face.embedding.tolist()}),
             )
             results.append(result)

@@ -7,6 +7,7 @@ import numpy as np
 
 from app.services.models.served_model import Serving
 from app.services.models.stored_regions import stored_regions
+from app.services.recognition.questions import Question
 from app.storage import samples
 from app.storage.store import Store
 from nearspan.core.answers import Match
@@ -25,9 +26,11 @@ MOST_SAMPLES = 16
 SHOWN_FOR_EMBEDDINGS = Pixels(Framing(size=(92, 112)))
 
 
-def explain(store: Store, serving: Serving, regions: Sequence[Region], combine: bool = False) -> list[Explanation]:
+def explain(store: Store, serving: Serving, regions: Sequence[Region], question: Question) -> list[Explanation]:
     """One explanation for each answer. Combined frames are shown by the first."""
-    answers = serving.recognizer.identify(regions, MOST_SUBJECTS, combine=combine).answers
+    answers = serving.recognizer.identify(
+        regions, MOST_SUBJECTS, combine=question.combine, liveness=question.liveness
+    ).answers
     return [
         _explained(store, serving, region, one.matches)
         for region, one in zip(regions, answers, strict=False)

@@ -35,7 +35,7 @@ class Probe:
 def probes_of(sent: Sources, modality: Modality, shape: Shape, question: Question) -> list[Probe]:
     """Where all that was sent makes one answer, a bad file is an error. Otherwise it spoils only its own result."""
     probes: list[Probe] = []
-    most = modality.limits.request_faces
+    modality, most = modality.checked(question.liveness), modality.limits.request_faces
     for index, one in enumerate(sent):
         max_faces = 1 if question.combine else faces_wanted(question.max_faces, most - len(probes))
         filename, source = (one.filename, one.read()) if isinstance(one, Upload) else (None, one)

@@ -8,12 +8,14 @@ from pydantic import BaseModel, Field
 
 from app.errors import Forbidden, problem_of
 from app.storage.records import Key
+from nearspan.core.domain import Liveness
 from nearspan.errors import NearspanError
 from nearspan.samples.regions import Region
 from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 
 KIOSK_CANDIDATES = 5
+LIVENESS_MODES = "`check` refuses a face whose `live` is false, and `require` any whose `live` is not true."
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,7 @@ class Question:
     explain: bool = False
     min_face: int | None = None
     max_faces: int | None = None
+    liveness: Liveness = "off"
 
     def check_allowed(self, key: Key, loosest_rate: float) -> None:
         """A `recognize` key sits on a kiosk, where anybody may find it."""
@@ -41,6 +44,7 @@ class FaceQuery(BaseModel):
     min_face: int | None = Field(None, ge=1, le=100_000, description="The smallest face, in pixels.")
     max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
+    liveness: Liveness = Field("off", description=LIVENESS_MODES)
 
 
 class Seen(NamedTuple):

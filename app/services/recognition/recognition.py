@@ -63,7 +63,7 @@ class Recognition:
             frames = [regions] if question.combine else [[region] for region in regions]
             inquiry.seen += [_seen(one, own) for one, own in zip(found.answers, frames, strict=False) if one.matches]
             if question.explain:
-                reasons = iter(explain(self.store, serving, regions, question.combine))
+                reasons = iter(explain(self.store, serving, regions, question))
                 results = [replace(one, explanation=next(reasons, None)) if one.candidates else one for one in results]
         inquiry.lap("match")
         return Classified(serving.model.version, found.threshold, results)
@@ -77,11 +77,22 @@ class Recognition:
         if not usable:
             raise next(probe.error for probe in probes if probe.error)
         with serving.lock:
-            decision = serving.recognizer.verify_frames(regions, subject, question.false_match_rate)
+            decision = serving.recognizer.verify_frames(
+                regions, subject, question.false_match_rate, liveness=question.liveness
+            )
             label = serving.recognizer.names.label_of(subject) if decision.match else None
-            inquiry.seen.append(Seen(label, decision.score))
+            if not decision.reason:
+                inquiry.seen.append(Seen(label, decision.score))
         inquiry.lap("match")
-        return Verified(decision.match, decision.score, decision.threshold, serving.model.version, usable[0].box)
+        return Verified(
+            decision.match,
+            decision.score,
+            decision.threshold,
+            serving.model.version,
+            usable[0].box,
+            live=decision.live,
+            error=result_error(decision.reason) if decision.reason else None,
+        )
 
     def _prepare(self, inquiry: Inquiry, question: Question) -> tuple[Serving, list[Probe]]:
         """Decode what was sent, once it is clear that the question may be asked and can be answered."""
@@ -98,7 +109,8 @@ def _identify(recognizer: Recognizer, regions: Sequence[Region], question: Quest
     """A crowd is matched a few faces at a time, since their features take several times as much as their pixels."""
     step = FACES_AT_A_TIME if recognizer.modality.finds_faces and not question.combine else len(regions)
     batches = [regions[start : start + step] for start in range(0, len(regions), step or 1)] or [regions]
-    found = [recognizer.identify(one, question.top_k, question.false_match_rate, question.combine) for one in batches]
+    asked = question.top_k, question.false_match_rate, question.combine
+    found = [recognizer.identify(one, *asked, liveness=question.liveness) for one in batches]
     return Identification(found[0].threshold, [answer for one in found for answer in one.answers])
 
 
@@ -128,6 +140,7 @@ def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
         subject=None if answer.subject is None else str(answer.subject),
         candidates=[Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches],
         error=result_error(answer.reason) if answer.reason else None,
+        live=answer.live,
         # It goes into the answer as it is stored. Parsed, nested metadata takes thirty times the memory.
         metadata=cast(Any, orjson.Fragment(metadata)) if metadata else None,
     )
