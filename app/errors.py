@@ -91,6 +91,14 @@ class SubjectExists(ServiceError):
     status, code, title = 409, "subject_exists", "The subject exists"
 
 
+class SubjectExpired(ServiceError):
+    status, code, title = 409, "subject_expired", "The subject's date has passed"
+
+    @classmethod
+    def on(cls, day: str | None) -> "SubjectExpired":
+        return cls(f"The subject expired on {day}, so they can have no samples. First give them a later date, or none.")
+
+
 class NotCancellable(ServiceError):
     status, code, title = 409, "not_cancellable", "The job cannot be cancelled"
 

@@ -42,6 +42,11 @@ def time_of(made_id: str) -> float:
     return int(made_id[:14], 16) / 1e6
 
 
+def day_of(moment: float) -> str:
+    """Its date in UTC, as ISO text, which sorts as dates do."""
+    return time.strftime("%Y-%m-%d", time.gmtime(moment))
+
+
 def gallery_prefix(gallery_id: int) -> str:
     return f"{gallery_id:012x}"
 
@@ -75,6 +80,7 @@ class GalleryRow:
     # These two outlive the active model. The first is plain text, because the key's lookup reads the driver's row.
     choices_json: str | None = None
     networks: str | None = None  # The fingerprint of those that its last active model was trained with.
+    name_columns_json: str | None = None  # The columns that were last chosen for a roster's display names.
 
     @property
     def choices(self) -> Choices:
@@ -116,6 +122,12 @@ class Subject(NamedTuple):
     name: str
     samples: int
     metadata: Metadata | None = None
+    display_name: str | None = None
+    expires: str | None = None  # The last day, in UTC, on which their biometric data may be held.
+    retired: float | None = None  # When they left. They have had no samples since.
+
+    def is_expired_at(self, now: float) -> bool:
+        return self.expires is not None and self.expires < day_of(now)
 
 
 class Sample(NamedTuple):
@@ -221,3 +233,13 @@ class InboxEntry(NamedTuple):
     last_seen: float
     score: float | None
     face: bytes | None = None  # An unknown face that is to be kept, as `visitors.pack_face` gives it.
+
+
+class Confirmation(NamedTuple):
+    """What naming a visitor changed, so that it can be undone."""
+
+    visitor_id: int
+    subject_id: int
+    time: float
+    samples: list[tuple[int, float]]  # The id of each new one, and when its picture was taken.
+    sightings: list[int]

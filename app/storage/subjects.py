@@ -1,5 +1,6 @@
 """Subjects' rows. A function that changes one takes the gallery as it is after `galleries.change`."""
 
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from sqlalchemy import Column, Connection, Select, Text, bindparam, select, tupl
 
 from app.storage import sightings
 from app.storage.database import execute_for, insert_rows
-from app.storage.records import GalleryRow, Metadata, Subject
+from app.storage.records import GalleryRow, Metadata, Subject, day_of
 from app.storage.tables import subjects
 from nearspan.core.domain import LONGEST_SUBJECT_NAME
 from nearspan.core.names import fold, searchable, skeleton
@@ -24,8 +25,8 @@ class NameKeys(NamedTuple):
     skeleton: str
 
 
-def name_keys(name: str, metadata: Metadata | None = None) -> NameKeys:
-    searched = "\n".join(map(searchable, [name, *_values(metadata)])) if metadata else searchable(name)
+def name_keys(name: str, *details: Metadata | str | None) -> NameKeys:
+    searched = "\n".join(map(searchable, _values([name, *details]))) if any(details) else searchable(name)
     # Folding can lengthen a name, and PostgreSQL bounds an index's entries. Its text cannot hold NUL.
     return NameKeys(searched.replace("\0", ""), fold(name)[:LONGEST_SUBJECT_NAME], _skeleton(name))
 
@@ -86,7 +87,7 @@ def alike(connection: Connection, gallery_id: int, names: Collection[str]) -> di
 
 
 def page(connection: Connection, gallery_id: int, search: str, after: str, limit: int, like: str = "") -> list[Subject]:
-    """In alphabetical order. Each word of `search` is looked for in the name and the metadata's values."""
+    """In alphabetical order. Each word of `search` is looked for in the names and the metadata's values."""
     order = subjects.c.sort_key, subjects.c.name
     query = _of(gallery_id).where(tuple_(*order) > (name_keys(after).sort_key, after)).order_by(*order).limit(limit)
     for word in fold(search).split():
@@ -108,6 +109,26 @@ def metadata_texts(connection: Connection, gallery_id: int, since: int = -1) -> 
     return dict(connection.execute(query.where(subjects.c.revision > since, subjects.c.metadata.is_not(None))).all())
 
 
+def display_names(connection: Connection, gallery_id: int, since: int = -1) -> dict[int, str]:
+    """That of each subject that has one and has changed after a revision."""
+    query = select(subjects.c.id, subjects.c.display_name).where(subjects.c.gallery_id == gallery_id)
+    query = query.where(subjects.c.revision > since, subjects.c.display_name.is_not(None))
+    return dict(connection.execute(query).all())
+
+
+def lapsed(connection: Connection, gallery_id: int) -> set[int]:
+    """Those who are not to be recognised, since their date has passed."""
+    query = select(subjects.c.id).where(subjects.c.gallery_id == gallery_id, subjects.c.lapsed.is_not(None))
+    return set(connection.scalars(query))
+
+
+def due(connection: Connection, now: float) -> list[tuple[int, int]]:
+    """The gallery and the id of each subject who has lapsed, or whose date has passed and who has not been retired."""
+    who = select(subjects.c.gallery_id, subjects.c.id)
+    passed = who.where(subjects.c.expires < day_of(now), subjects.c.retired.is_(None))
+    return sorted(map(tuple, connection.execute(passed.union(who.where(subjects.c.lapsed.is_not(None))))))
+
+
 def sample_counts(connection: Connection, gallery_id: int) -> Sequence[int]:
     query = select(subjects.c.samples).where(subjects.c.gallery_id == gallery_id, subjects.c.samples > 0)
     return connection.scalars(query).all()
@@ -116,21 +137,36 @@ def sample_counts(connection: Connection, gallery_id: int) -> Sequence[int]:
 def add(connection: Connection, gallery: GalleryRow, new: Sequence[Subject]) -> None:
     shared = gallery.id, gallery.revision
     rows = [
-        (*shared, own, name, count, orjson.dumps(metadata).decode() if metadata else None, *name_keys(name, metadata))
-        for own, name, count, metadata in new
+        (*shared, *one._replace(metadata=_as_text(one.metadata)), *name_keys(one.name, one.display_name, one.metadata))
+        for one in new
     ]
     insert_rows(connection, subjects, ("gallery_id", "revision", *Subject._fields, *NameKeys._fields), rows)
 
 
+def _as_text(metadata: Metadata | None) -> Any:
+    return orjson.dumps(metadata).decode() if metadata else None
+
+
 def set_counts(connection: Connection, gallery: GalleryRow, counts: Mapping[int, int]) -> None:
-    _set(connection, gallery, [{"subject": subject, "samples": count} for subject, count in counts.items()])
+    """Whoever gets samples again is no longer retired."""
+    _set(connection, gallery, [{"subject": own, "samples": count, "retired": None} for own, count in counts.items()])
 
 
 def describe(connection: Connection, gallery: GalleryRow, changed: Sequence[Subject]) -> None:
-    """Store these subjects' names and metadata."""
+    """Store all of these subjects but their counts, and whether each has lapsed by now."""
+    now = time.time()
     rows = [
-        {"subject": own, "name": name, "metadata": metadata or None, **name_keys(name, metadata)._asdict()}
-        for own, name, _, metadata in changed
+        {
+            "subject": one.id,
+            "name": one.name,
+            "metadata": one.metadata or None,
+            "display_name": one.display_name,
+            "expires": one.expires,
+            "retired": one.retired,
+            "lapsed": now if one.retired is None and one.is_expired_at(now) else None,
+            **name_keys(one.name, one.display_name, one.metadata)._asdict(),
+        }
+        for one in changed
     ]
     _set(connection, gallery, rows)
 
@@ -138,7 +174,7 @@ def describe(connection: Connection, gallery: GalleryRow, changed: Sequence[Subj
 def remove(connection: Connection, gallery: GalleryRow, subject_id: int) -> None:
     """Their sightings go with them."""
     sightings.erase(connection, gallery.id, "subject_id", subject_id)
-    blank = dict.fromkeys(("name", "metadata", *NameKeys._fields))
+    blank = dict.fromkeys(("name", "metadata", "display_name", "expires", "lapsed", "retired", *NameKeys._fields))
     _set(connection, gallery, [{"subject": subject_id, "samples": 0, **blank}])
 
 

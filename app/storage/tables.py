@@ -9,6 +9,7 @@ from sqlalchemy.types import BigInteger, Boolean, Double, Integer, LargeBinary, 
 
 from app.storage.records import (
     AuditRow,
+    Confirmation,
     GalleryRow,
     InboxEntry,
     Job,
@@ -50,6 +51,10 @@ def columns_of(record: type, **types: Any) -> list[Column[Any]]:
     return columns
 
 
+def _partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
 metadata = MetaData()
 
 galleries = Table(
@@ -68,12 +73,18 @@ subjects = Table(
     Column("gallery_id", BigInteger, primary_key=True),
     Column("id", BigInteger, primary_key=True),
     Column("name", Name),
-    Column("folded", Text),  # What a search looks in: the name and the metadata's values.
+    Column("folded", Text),  # What a search looks in: the names and the metadata's values.
     Column("samples", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
     Column("sort_key", Name),
     Column("skeleton", Name),  # The same for names that are nearly identical.
     Column("metadata", Json),
+    Column("display_name", Text),
+    Column("expires", Text),
+    Column("lapsed", Double),  # Since when `expires` has passed by the machine's clock, while the samples still wait.
+    Column("retired", Double),
+    _partial_index("subjects_by_expiry", "expires", where="expires IS NOT NULL AND retired IS NULL"),
+    _partial_index("subjects_lapsed", "gallery_id", "lapsed", where="lapsed IS NOT NULL"),
     Index("subjects_in_order", "gallery_id", "sort_key", "name"),
     Index("subjects_by_skeleton", "gallery_id", "skeleton"),
     Index("subjects_by_name", "gallery_id", "name", unique=True),
@@ -173,6 +184,22 @@ visitor_pictures = Table(
     Index("pictures_by_visitor", "gallery_id", "visitor_id"),
 )
 
+confirmations = Table(
+    "confirmations",
+    metadata,
+    Column("gallery_id", BigInteger),
+    *columns_of(Confirmation),
+    PrimaryKeyConstraint("gallery_id", "visitor_id"),
+)
+
+erasure_marks = Table(
+    "erasure_marks",
+    metadata,
+    Column("gallery_id", BigInteger, primary_key=True),
+    Column("mark", LargeBinary, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
 # One row: see `clock.Clock`.
 clock = Table(
     "clock",
@@ -189,4 +216,4 @@ inbox = Table(
 )
 
 # What goes with its gallery: the rows that name its files, and the others.
-FILES, CONTENTS = (packs, models, visitor_pictures), (samples, subjects, sightings)
+FILES, CONTENTS = (packs, models, visitor_pictures), (samples, subjects, sightings, confirmations, erasure_marks)

@@ -30,7 +30,7 @@ from nearspan.errors import NearspanError
 from nearspan.schemas.evaluation import EvaluationResult
 from nearspan.schemas.faces import Compared, Detected, Embedded
 from nearspan.schemas.fields import Record, parse
-from nearspan.schemas.galleries import Enrolled, Gallery, SubjectDetail, SubjectEntry
+from nearspan.schemas.galleries import Enrolled, Gallery, SubjectDetail, SubjectEntry, SubjectUpdate
 from nearspan.schemas.imports import Imported
 from nearspan.schemas.jobs import JobReport
 from nearspan.schemas.keys import AuditEntry, Key, KeyUpdate, NewKey, Role
@@ -142,6 +142,10 @@ class Client(SightingOperations):
 
     def subject(self, gallery: str, name: str) -> SubjectDetail:
         return self._call(SubjectDetail, "GET", in_gallery(gallery, "subjects", name))
+
+    def update_subject(self, gallery: str, name: str, **changes: Unpack[SubjectUpdate]) -> SubjectDetail:
+        """Set `display_name` or `expires`, the last day before they are retired, such as "2027-03-31". None clears."""
+        return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=changes, repeatable=True)
 
     def rename_subject(self, gallery: str, name: str, new_name: str, *, merge: bool = False) -> SubjectDetail:
         change = {"name": new_name, "merge": merge}

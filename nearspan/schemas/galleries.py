@@ -35,11 +35,18 @@ class SampleEntry:
     created: float | None
 
 
+Expires = Annotated[str | None, Doc("The last day, in UTC, before they are retired, such as `2027-03-31`.")]
+Retired = Annotated[float | None, Doc("When their biometric data was erased, in seconds since 1970.")]
+
+
 @dataclass(frozen=True)
 class SubjectDetail:
     name: str
     metadata: dict[str, Any]
     samples: list[SampleEntry]
+    display_name: str | None = None
+    expires: Expires = None
+    retired: Retired = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,14 @@ class SubjectEntry:
     metadata: dict[str, Any]
     sample_count: int
     first_sample_id: str | None
+    display_name: str | None = None
+    expires: Expires = None
+    retired: Retired = None
+
+
+class SubjectUpdate(TypedDict, total=False):
+    display_name: str | None
+    expires: str | None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ class Candidate:
     score: float
     distance: float
     sample_id: str
+    display_name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Result:
     explanation: Explanation | None = None
     recorded: bool = False  # Among the gallery's sightings.
     live: bool | None = None  # Null where it was not checked, or cannot be told.
+    display_name: str | None = None  # The named subject's.
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Verified:
     recorded: bool = False
     live: bool | None = None  # Null where it was not checked, or cannot be told.
     error: Problem | None = None  # `not_live`, for a face that is refused. Its score is then -1000.
+    display_name: str | None = None  # The subject's, where it is a match.
 
     def __bool__(self) -> bool:
         """So that `if client.verify(...)` opens no door by mistake."""

@@ -37,7 +37,7 @@ def list_subjects(call: Admitted) -> dict[str, list[str]]:
 @router.put("/{subject}", dependencies=[needs("admin")])
 def rename_subject(call: Admitted, name: SubjectName, body: Named) -> dict[str, bool]:
     """Where the new name is taken, the two are merged."""
-    call.services.catalogue.rename(call.key, call.gallery, name, body.subject, merge=True)
+    call.services.catalogue.update(call.key, call.gallery, name, body.subject, merge=True)
     return {"updated": subject_name(body.subject) != name}
 
 

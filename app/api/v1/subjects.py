@@ -1,19 +1,21 @@
 """Routes for subjects and their samples."""
 
+from datetime import date
 from typing import Annotated, Any
 
 from fastapi import Depends, Path, Query, Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, erasing
 from app.api.v1.pages import Page, Paged, page_answer
-from app.errors import GalleryNotFound, SampleNotFound, SubjectExists
+from app.errors import GalleryNotFound, SampleNotFound, SubjectExists, SubjectExpired
 from app.storage import subjects
+from nearspan.core.display_names import display_name
 from nearspan.core.domain import LONGEST_SUBJECT_NAME, subject_name
 from nearspan.errors import InvalidRequest, SubjectNotFound
-from nearspan.schemas.galleries import SubjectDetail, SubjectEntry
+from nearspan.schemas.galleries import Expires, SubjectDetail, SubjectEntry, SubjectUpdate
 
 router = guarded_router("Subjects", "/v1/galleries/{gallery}")
 SAMPLE_ID = "3fa9c1d2e4b5-17"
@@ -26,11 +28,28 @@ LISTED = page_answer(
 NO_SUBJECT, NO_SAMPLE = [GalleryNotFound, SubjectNotFound], [GalleryNotFound, SampleNotFound]
 
 
-class NewName(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, json_schema_extra={"examples": [{"name": "Zoë Adler"}]})
+class SubjectChange(BaseModel):
+    """A field that is left out stays as it is."""
 
-    name: str
+    model_config = ConfigDict(
+        extra="forbid", strict=True, json_schema_extra={"examples": [{"display_name": "Zoë Adler"}]}
+    )
+
+    name: str = ""
     merge: bool = False
+    display_name: Annotated[str | None, Field(description="What to call them, in up to 200 characters.")] = None
+    expires: Expires = None
+
+    def fields(self) -> SubjectUpdate:
+        fields: SubjectUpdate = {}
+        if "display_name" in self.model_fields_set:
+            fields["display_name"] = display_name(self.display_name)
+        if "expires" in self.model_fields_set:
+            try:
+                fields["expires"] = None if self.expires is None else date.fromisoformat(self.expires).isoformat()
+            except ValueError:
+                raise InvalidRequest("expires: Give a date such as 2027-03-31, or null for none.") from None
+        return fields
 
 
 class NewMetadata(BaseModel):
@@ -52,7 +71,7 @@ async def _subject(subject: GivenName) -> str:
 SubjectName = Annotated[str, Depends(_subject)]
 SampleId = Annotated[str, Path(description="The sample's id.", examples=[SAMPLE_ID])]
 TEXT: dict[str, Any] = {"max_length": LONGEST_SUBJECT_NAME, "pattern": r"^[^\x00]*$"}
-Search = Annotated[str, Query(**TEXT, description="Words in the name or the metadata, in any case or accents.")]
+Search = Annotated[str, Query(**TEXT, description="Words in the names or the metadata, in any case or accents.")]
 Like = Annotated[
     str, Query(**TEXT, description="A name. Lists it, and those that differ only in case, accents, spaces and such.")
 ]
@@ -84,14 +103,20 @@ def set_metadata(call: InGallery, subject: GivenName, body: NewMetadata) -> Subj
 
 @router.patch(
     "/subjects/{subject}",
-    **operation("admin", "Rename or merge a subject", SUBJECT, [*NO_SUBJECT, SubjectExists, *WRITING]),
+    **operation(
+        "admin", "Change, rename or merge a subject", SUBJECT, [*NO_SUBJECT, SubjectExists, SubjectExpired, *WRITING]
+    ),
 )
-def rename_subject(call: InGallery, name: SubjectName, body: NewName) -> SubjectDetail:
-    """If the new name is taken, `"merge": true` gives this subject's samples to its owner.
+def rename_subject(call: InGallery, name: SubjectName, body: SubjectChange) -> SubjectDetail:
+    """Once the day `expires` has ended, they are retired: their biometric data is erased, and their attendance stays.
 
-    A sample that both have is kept once. Where their metadata disagree, the owner's stays.
+    If the new name is taken, `"merge": true` gives this subject's samples to its owner. A sample that both have is
+    kept once. Where their details disagree, the owner's stay.
     """
-    return call.services.catalogue.rename(call.key, call.gallery, name, body.name, body.merge)
+    new_name, fields = body.name if "name" in body.model_fields_set else None, body.fields()
+    if new_name is None and (body.merge or not fields):
+        raise InvalidRequest("name: Give a new name, or without `merge` a display_name or expires.")
+    return call.services.catalogue.update(call.key, call.gallery, name, new_name, body.merge, **fields)
 
 
 @router.delete("/subjects/{subject}", **operation("admin", "Erase a subject", ERASING, [*NO_SUBJECT, *WRITING]))

@@ -1,10 +1,12 @@
 """Making and browsing galleries, and looking after their subjects."""
 
+import time
 from dataclasses import dataclass
+from typing import Unpack
 
 from sqlalchemy import Connection
 
-from app.errors import Forbidden, SampleNotFound, SubjectExists
+from app.errors import Forbidden, SampleNotFound, SubjectExists, SubjectExpired
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.galleries.metadata import MetadataChange, checked
 from app.storage import audit, galleries, packs, samples, sightings, subjects
@@ -12,7 +14,7 @@ from app.storage.records import GalleryRow, Key, Metadata, Subject
 from app.storage.store import Store
 from nearspan.core.domain import Kind, subject_name
 from nearspan.files.png import encode_png
-from nearspan.schemas.galleries import SampleEntry, SubjectDetail, SubjectEntry
+from nearspan.schemas.galleries import SampleEntry, SubjectDetail, SubjectEntry, SubjectUpdate
 
 
 def check_reach(key: Key, gallery: str) -> None:
@@ -46,8 +48,10 @@ class Catalogue:
             found = subjects.page(connection, gallery.id, search, after, limit, like)
             first = samples.first_of_each(connection, gallery.id, [subject.id for subject in found])
         return [
-            SubjectEntry(name, metadata or {}, count, gallery.sample_id(first[own]) if count else None)
-            for own, name, count, metadata in found
+            SubjectEntry(
+                name, metadata or {}, count, gallery.sample_id(first[own]) if count else None, shown, expires, retired
+            )
+            for own, name, count, metadata, shown, expires, retired in found
         ]
 
     def subject(self, gallery: GalleryRow, name: str) -> SubjectDetail:
@@ -65,22 +69,28 @@ class Catalogue:
                 audit.record(connection, key, "set_metadata", gallery.id, subject.id)
             return _detail(connection, gallery, name)
 
-    def rename(self, key: Key, seen: GalleryRow, name: str, new_name: str, merge: bool) -> SubjectDetail:
-        """Give a subject another name. If that is taken and `merge` allows it, their samples go to its owner."""
-        new_name = subject_name(new_name)
+    def update(
+        self,
+        key: Key,
+        seen: GalleryRow,
+        name: str,
+        new_name: str | None = None,
+        merge: bool = False,
+        **fields: Unpack[SubjectUpdate],
+    ) -> SubjectDetail:
+        """Where a new name is taken and `merge` allows it, the subject's samples go to its owner, who gets `fields`."""
         with self.store.changing(seen.id) as (connection, gallery):
+            if new_name is not None:
+                name = _rename(connection, key, gallery, name, subject_name(new_name), merge)
+                gallery = galleries.live(galleries.by_id(connection, gallery.id))
             subject = subjects.by_name(connection, gallery.id, name)
-            owner = subjects.by_names(connection, gallery.id, [new_name]).get(new_name)
-            if owner is None:
-                subjects.describe(connection, galleries.change(connection, gallery), [subject._replace(name=new_name)])
-                audit.record(connection, key, "rename_subject", gallery.id, subject.id)
-            elif owner != subject:
-                if not merge:
-                    raise SubjectExists('Another subject has that name. Add "merge": true if they are the same.')
-                _merge(connection, gallery, subject, owner)
-                audit.record(connection, key, "merge_subject", gallery.id, owner.id, merged=subject.id)
-            tell_imports(connection, gallery.id, Amendment(name, new_name))
-            return _detail(connection, gallery, new_name)
+            if (changed := subject._replace(**fields)) != subject:
+                subjects.describe(connection, galleries.change(connection, gallery), [changed])
+                if changed.display_name != subject.display_name:
+                    audit.record(connection, key, "set_display_name", gallery.id, subject.id)
+                if changed.expires != subject.expires:
+                    audit.record(connection, key, "set_expires", gallery.id, subject.id, expires=changed.expires)
+            return _detail(connection, gallery, name)
 
     def image(self, gallery: GalleryRow, sample_id: str) -> bytes:
         """A sample's region, as PNG."""
@@ -95,11 +105,31 @@ def _detail(connection: Connection, gallery: GalleryRow, name: str) -> SubjectDe
     subject = subjects.by_name(connection, gallery.id, name)
     found = samples.of_subjects(connection, gallery.id, [subject.id])
     entries = [SampleEntry(gallery.sample_id(sample.id), sample.filename, sample.created) for sample in found]
-    return SubjectDetail(name, subject.metadata or {}, entries)
+    return SubjectDetail(name, subject.metadata or {}, entries, subject.display_name, subject.expires, subject.retired)
+
+
+def _rename(connection: Connection, key: Key, gallery: GalleryRow, name: str, new_name: str, merge: bool) -> str:
+    subject = subjects.by_name(connection, gallery.id, name)
+    owner = subjects.by_names(connection, gallery.id, [new_name]).get(new_name)
+    if owner is None:
+        subjects.describe(connection, galleries.change(connection, gallery), [subject._replace(name=new_name)])
+        audit.record(connection, key, "rename_subject", gallery.id, subject.id)
+    elif owner != subject:
+        if not merge:
+            raise SubjectExists('Another subject has that name. Add "merge": true if they are the same.')
+        _merge(connection, gallery, subject, owner)
+        audit.record(connection, key, "merge_subject", gallery.id, owner.id, merged=subject.id)
+    tell_imports(connection, gallery.id, Amendment(name, new_name))
+    return new_name
 
 
 def _merge(connection: Connection, gallery: GalleryRow, source: Subject, target: Subject) -> None:
-    """A sample that both have is kept once. Where their metadata disagree, the target's stays."""
+    """A sample that both have is kept once. Where their details disagree, the target's stay."""
+    if source.samples and target.is_expired_at(time.time()):
+        raise SubjectExpired.on(target.expires)
+    # The consent for the source's samples runs out no later for their being moved.
+    dates = [date for date in (target.expires, source.samples and source.expires) if date]
+    retired = source.retired and target.retired and max(source.retired, target.retired)
     metadata = checked((source.metadata or {}) | (target.metadata or {}))
     copies = samples.copies(connection, gallery.id, [source.id, target.id])
     both_enrolled = bool(source.samples and target.samples)
@@ -117,5 +147,7 @@ def _merge(connection: Connection, gallery: GalleryRow, source: Subject, target:
     samples.give_to(connection, gallery.id, moved, target.id)
     sightings.hand_over(connection, gallery.id, "subject_id", source.id, subject=target.id)
     subjects.remove(connection, gallery, source.id)
-    subjects.describe(connection, gallery, [target._replace(metadata=metadata)])
     subjects.set_counts(connection, gallery, {target.id: target.samples + source.samples - len(copies)})
+    name, expires = target.display_name or source.display_name, min(dates, default=None)
+    merged = target._replace(metadata=metadata, display_name=name, expires=expires, retired=retired)
+    subjects.describe(connection, gallery, [merged])

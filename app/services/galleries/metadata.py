@@ -3,6 +3,8 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
 
 import orjson
 from sqlalchemy import Connection
@@ -45,27 +47,35 @@ def _depth(value: object) -> int:
 class MetadataChange:
     """Gives subjects their metadata, and makes those who do not exist yet. Nothing is stored until `commit`."""
 
-    created: dict[str, Metadata]
+    created: list[Subject]
     updated: list[Subject]
 
     @classmethod
     def of(
-        cls, connection: Connection, gallery: GalleryRow, given: Mapping[str, Metadata], *, keep_other_fields: bool
+        cls,
+        connection: Connection,
+        gallery: GalleryRow,
+        given: Mapping[str, Metadata],
+        fields: Mapping[str, Mapping[str, Any]] = MappingProxyType({}),
+        *,
+        keep_other_fields: bool,
     ) -> "MetadataChange":
+        """`fields` has new values for some of those subjects' own fields, such as `display_name`."""
         known, updated = subjects.by_names(connection, gallery.id, list(given)), []
         for name, subject in known.items():
             before = subject.metadata or {}
             after = checked(updated_fields(before, given[name])) if keep_other_fields else given[name]
-            if orjson.dumps(after) != orjson.dumps(before):  # To Python, 1 and true are equal.
-                updated.append(subject._replace(metadata=after))
-        return cls({name: metadata for name, metadata in given.items() if name not in known}, updated)
+            changed = subject._replace(**fields.get(name, {}))
+            if changed != subject or orjson.dumps(after) != orjson.dumps(before):  # To Python, 1 and true are equal.
+                updated.append(changed._replace(metadata=after))
+        new = enumerate((name for name in given if name not in known), gallery.last_subject + 1)
+        return cls([Subject(number, name, 0, given[name], **fields.get(name, {})) for number, name in new], updated)
 
     def commit(self, connection: Connection, before: GalleryRow) -> GalleryRow:
         """Call it in the transaction that locked the gallery. Return the gallery as it then is."""
         if not self.created and not self.updated:
             return before
-        numbered = enumerate(self.created.items(), before.last_subject + 1)
-        new = [Subject(number, name, 0, metadata) for number, (name, metadata) in numbered]
+        new = self.created
         counts = {"unenrolled": before.unenrolled + len(new), "last_subject": before.last_subject + len(new)}
         gallery = galleries.change(connection, before, **counts)
         subjects.add(connection, gallery, new)

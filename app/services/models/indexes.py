@@ -118,9 +118,9 @@ class Indexes:
                 raise untrained(gallery)
             # An erasure may have cut samples out of its file, and those go from the index as any deleted ones do.
             if serving and (serving.model.version, serving.model.created) == (model.version, model.created):
-                changes = Changes.read(connection, gallery_id, serving.gallery.revision, serving.gallery.revision)
+                changes = Changes.read(connection, gallery, serving.gallery.revision, serving.gallery.revision)
             else:
-                serving, changes = None, Changes.read(connection, gallery_id, -1, model.revision)
+                serving, changes = None, Changes.read(connection, gallery, -1, model.revision)
         if serving is None:
             try:
                 serving = Serving(gallery, model, read_recognizer(self._store, model, self._modalities[gallery.kind]))

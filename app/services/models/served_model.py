@@ -81,18 +81,22 @@ class Changes(NamedTuple):
 
     names: Mapping[int, str | None]  # None for a subject who has been deleted
     metadata: Mapping[int, str]  # as JSON, of those in `names` who have any
+    display_names: Mapping[int, str]  # likewise
     resampled: Sequence[int]  # the subjects whose samples may be others now
-    samples: Sequence[Sample]  # all of theirs
+    samples: Sequence[Sample]  # all of theirs, unless they have lapsed
 
     @classmethod
-    def read(cls, connection: Connection, gallery_id: int, names_since: int, samples_since: int) -> Self:
+    def read(cls, connection: Connection, gallery: GalleryRow, names_since: int, samples_since: int) -> Self:
         """A model's file holds the samples of its own revision, and no name at all."""
-        names = subjects.names(connection, gallery_id, names_since)
-        resampled = list(
-            names if names_since == samples_since else subjects.names(connection, gallery_id, samples_since)
+        names, lapsed = subjects.names(connection, gallery.id, names_since), subjects.lapsed(connection, gallery.id)
+        changed = names if names_since == samples_since else subjects.names(connection, gallery.id, samples_since)
+        return cls(
+            names,
+            subjects.metadata_texts(connection, gallery.id, names_since),
+            subjects.display_names(connection, gallery.id, names_since),
+            list(changed.keys() | lapsed),
+            samples.of_subjects(connection, gallery.id, list(changed.keys() - lapsed)),
         )
-        metadata = subjects.metadata_texts(connection, gallery_id, names_since)
-        return cls(names, metadata, resampled, samples.of_subjects(connection, gallery_id, resampled))
 
 
 @dataclass
@@ -103,6 +107,7 @@ class Serving:
     model: ModelRow
     recognizer: Recognizer
     metadata: dict[int, str] = field(default_factory=dict)
+    display_names: dict[int, str] = field(default_factory=dict)
     lock: SharedLock = field(default_factory=SharedLock)
     _metadata_bytes: int = 0
 
@@ -129,4 +134,7 @@ class Serving:
             stale = [self.metadata.pop(label) for label in changes.names.keys() & self.metadata.keys()]
             self.metadata |= changes.metadata
             self._metadata_bytes += sum(map(len, changes.metadata.values())) - sum(map(len, stale))
+            for label in changes.names:
+                self.display_names.pop(label, None)
+            self.display_names |= changes.display_names
             self.gallery, recognizer.shape = gallery, gallery.shape

@@ -23,7 +23,7 @@ def trim(run: Run, model: ModelRow, modalities: Modalities) -> bool:
     if model.samples < FEWEST_SHORTLISTED or model.format != FORMAT:  # A smaller one is soon trained afresh.
         return False
     with run.store.reading(model.gallery_id) as (connection, gallery):
-        changes = Changes.read(connection, gallery.id, model.revision, model.revision)
+        changes = Changes.read(connection, gallery, model.revision, model.revision)
         left = samples.count_up_to(connection, gallery.id, model.last_sample)
     try:
         recognizer = read_recognizer(run.store, model, modalities[gallery.kind])

@@ -81,6 +81,7 @@ class Recognition:
                 regions, subject, question.false_match_rate, liveness=question.liveness
             )
             label = serving.recognizer.names.label_of(subject) if decision.match else None
+            greeting = None if label is None else serving.display_names.get(label)
             if not decision.reason:
                 inquiry.seen.append(Seen(label, decision.score))
         inquiry.lap("match")
@@ -91,6 +92,7 @@ class Recognition:
             serving.model.version,
             usable[0].box,
             live=decision.live,
+            display_name=greeting,
             error=result_error(decision.reason) if decision.reason else None,
         )
 
@@ -133,12 +135,17 @@ def _metadata(answer: Answer, serving: Serving) -> str | None:
 
 def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
     sample_id, metadata = serving.gallery.sample_id, _metadata(answer, serving)
+    candidates = [
+        Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id), serving.display_names.get(m.label))
+        for m in answer.matches
+    ]
     return Result(
         probe.index,
         probe.filename,
         probe.box,
         subject=None if answer.subject is None else str(answer.subject),
-        candidates=[Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id)) for m in answer.matches],
+        display_name=None if answer.subject is None else candidates[0].display_name,
+        candidates=candidates,
         error=result_error(answer.reason) if answer.reason else None,
         live=answer.live,
         # It goes into the answer as it is stored. Parsed, nested metadata takes thirty times the memory.
