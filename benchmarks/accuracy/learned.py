@@ -11,7 +11,7 @@ from benchmarks.accuracy.photos import FRAMES
 from benchmarks.accuracy.spoiling import burst
 from benchmarks.accuracy.trials import TALLY_COLUMNS, Tally, Trial
 from benchmarks.harness.connection import Refused, as_form
-from benchmarks.harness.data import Sample, Split, by_subject, first, split
+from benchmarks.harness.data import Sample, Split, by_subject, first, of, read, split
 from benchmarks.harness.gallery import percent, rank1
 from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import row, table
@@ -84,6 +84,19 @@ def one_person(run: Run) -> None:
         row("Five near-copies of one pose", *_pooled(run, server, still, seeds, ONE_PERSON_PROBES).cells())
 
 
+def webcam(run: Run) -> None:
+    """Each person's first frame before one webcam, their later visits, and each person as a stranger to the others."""
+    table("A webcam", "`auto`, from one frame of each person.", "Gallery", *TALLY_COLUMNS)
+    frames = read(run.sets.folder / "webcam")
+    whole = Split("Webcam", "face", first(frames, 1), [one for one in frames if not one.name.startswith("visit1")])
+    names, tally = set(by_subject(frames)), Tally()
+    with _serving() as server:
+        tally.members += server.trained(whole).classify(whole.probes)
+        for name in sorted(names):
+            tally.strangers += server.trained(whole.only(names - {name})).classify(of(frames, [name]))
+    row(f"{len(names)} people", *tally.cells())
+
+
 def pairs(run: Run) -> None:
     """`compare`, with the networks and without. Photos 01–05 are left out, so the encoder may be calibrated on them."""
     table(
@@ -119,4 +132,4 @@ def _accepted(run: Run, server: Server, whole: Split, across: bool) -> tuple[str
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, (photos, matchers, one_person, pairs))
+    run_parts(__doc__, (photos, matchers, one_person, webcam, pairs))

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from benchmarks.accuracy.spoiling import burst
+from benchmarks.accuracy.spoiling import band, burst
 from benchmarks.accuracy.trials import Trial
 from benchmarks.fit import spoilers
-from benchmarks.harness.data import Sample, Sets, Split, by_subject, first, of, read, shuffled, split
+from benchmarks.harness.data import Sample, Sets, Split, by_subject, encode, first, of, read, shuffled, split
 from benchmarks.harness.scenes import pasted_orl
+from nearspan import datasets
 from nearspan.core.recipe import Choices
 from nearspan.faces import FaceFinder
-from nearspan.faces.registration import REGION_SIDE
-from nearspan.faces.spoilers import blocky, blur, night
+from nearspan.faces.spoilers import blocky, blur, night, smear
 from nearspan.recipes.kinds import FacePhoto
 
 SMALL_SPLITS, LARGE_SPLITS = 8, 3
@@ -55,10 +56,10 @@ def _bursts(row: Row) -> Row:
 
 def _spoiled(whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO) -> Iterator[Row]:
     """One member has spoiled samples, in turn with good ones and without, and all strangers are spoiled likewise."""
-    chance, pool, side = np.random.default_rng(0), Trial.of(whole, 0), (REGION_SIDE, REGION_SIDE)
+    chance, pool = np.random.default_rng(0), Trial.of(whole, 0)
 
     def changed(samples: list[Sample]) -> list[Sample]:
-        return [one.showing(spoil(one.picture().convert("RGB").resize(side), chance)) for one in samples]
+        return [one.showing(spoil(one.picture().convert("RGB"), chance)) for one in samples]
 
     strangers, staff = (
         changed(first(pool.strangers, 3)),
@@ -73,7 +74,23 @@ def _spoiled(whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO) -> 
             probes = [one for one in members.probes if one.subject != wearer]
             enrolled = others + changed(of(members.probes, [wearer])[:3])
             trials.append(Trial(replace(members, enrolled=enrolled, probes=probes), strangers))
-        yield Row(f"{spoil.__name__}, {choices.representation or 'auto'}, {subjects}", trials, choices, 0.3, True)
+        yield Row(
+            f"{spoil.__name__}, {whole.kind}, {choices.representation or 'auto'}, {subjects}",
+            trials,
+            choices,
+            0.3,
+            True,
+        )
+
+
+def covered_crops(crops: Split, view: Image.Image) -> Iterator[Row]:
+    def backdrop(crop: Image.Image, _: np.random.Generator) -> Image.Image:
+        head = Image.new("L", crop.size)
+        ImageDraw.Draw(head).ellipse((crop.width / 12, 0, 11 * crop.width / 12, crop.height), 255)
+        return Image.composite(crop, view.resize(crop.size), head)
+
+    for spoil in (backdrop, band(0.25)):
+        yield from _spoiled(crops, spoil)
 
 
 def _framed(photos: Split, finder: FaceFinder) -> Split:
@@ -101,6 +118,61 @@ def embeddings(held_out: bool) -> Iterator[Row]:
         yield from _rows(split(f"Embeddings at {common}", "vector", samples, 5), [(1, 1), (1, 5), (3, 1)])
 
 
+def drawn(held_out: bool) -> Iterator[Row]:
+    """The demo's faces, which an encoder finds all alike."""
+    people = range(100 * held_out, 100 * held_out + 24)
+    faces = [Sample(str(n), "", encode(datasets.face(n, take), ".png")) for n in people for take in range(5)]
+    yield from _rows(split("Drawn faces", "face_crop", faces, 3), [(4, 3), (12, 3)])
+
+
+def more_splits(knuckles: Split, faces: Split) -> Iterator[Row]:
+    """Galleries that differ so much from each other that a few of them do not show the rate."""
+    for whole, subjects, samples, splits in ((knuckles, 1, 1, 50), (knuckles, 3, 5, 30), (faces, 18, 1, 8)):
+        fewer = replace(whole, enrolled=first(whole.enrolled, samples))
+        subjects_left = min(subjects, len(by_subject(whole.enrolled)) - 3)
+        trials = [Trial.of(fewer, SMALL_SPLITS + seed, subjects_left) for seed in range(splits)]
+        yield Row(f"{whole.title}, {subjects_left} × {samples}, {splits} more splits", trials, weight=0)
+
+
+def poor_views(framed: Split) -> Iterator[Row]:
+    """Members come before the poor camera too, and one in three has a sample from it."""
+    chance, pool = np.random.default_rng(0), Trial.of(framed, 0)
+    for spoil in (blocky, smear):
+        enrolled, probes, strangers = (
+            [one.showing(spoil(one.picture().convert("RGB"), chance)) for one in some]
+            for some in (first(pool.members.enrolled, 1)[::3], pool.members.probes, first(pool.strangers, 3))
+        )
+        members = replace(pool.members, enrolled=pool.members.enrolled + enrolled, probes=probes)
+        trials = [Trial(Trial.of(members, seed, 12).members, strangers) for seed in range(SMALL_SPLITS)]
+        yield Row(f"{spoil.__name__} views, network", trials, NETWORK, 4)
+
+
+def other_stages(faces: Split) -> Iterator[Row]:
+    """Small galleries whose caller has chosen stages that suit them badly."""
+    for stage in ({"classifier": "src"}, {"classifier": "crc"}, {"projection": "pca"}):
+        for row in _rows(faces, [(3, 5)], replace(Choices("mnsmc"), **stage), 0):  # type: ignore[arg-type]
+            yield row._replace(title=f"{row.title}, {', '.join(stage.values())}")
+
+
+def pairs(photos: Split) -> Row:
+    """What `compare` sees: each person's one photo against their others, and against a few strangers'."""
+    whole = split(photos.title, photos.kind, photos.everything, 1)
+    names = list(by_subject(whole.enrolled))
+    trials = [Trial(whole.only([name]), of(whole.probes, [other])) for name, other in pairwise(names)]
+    return Row(f"{photos.title}, pairs", trials, weight=4)
+
+
+def twins(whole: Split) -> Row:
+    """Three people are enrolled under a second name too. The others must still be named."""
+    row, trials = next(_rows(whole, [(12, 3)])), []
+    for trial in row.trials:
+        names = list(by_subject(trial.members.enrolled))
+        again = [one._replace(subject=f"{one.subject} again") for one in first(of(whole.probes, names[:3]), 3)]
+        enrolled, probes = trial.members.enrolled + again, of(trial.members.probes, names[3:])
+        trials.append(replace(trial, members=replace(trial.members, enrolled=enrolled, probes=probes)))
+    return row._replace(title=f"{row.title} and twins", trials=trials)
+
+
 def without_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Iterator[Row]:
     """`finder` only frames the faces that are to be spoiled."""
     orl, yale, knuckles, news = (
@@ -121,7 +193,11 @@ def without_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> 
         yield from _rows(replace(whole, kind="image"), [(1, 1), (1, 5), (3, 5)], weight=0.3)
     digits = sets.usps(5, int(held_out))
     yield from _rows(replace(digits, probes=shuffled(digits.probes)[:600]), [(1, 5), (4, 5)], weight=0.3)
+    yield from covered_crops(orl, sets.landscape())
+    yield from more_splits(knuckles, orl)
+    yield from other_stages(orl)
     yield from embeddings(held_out)
+    yield from map(twins, (orl, knuckles))
     framed = _framed(news, finder)
     for spoil in (spoilers.mask, spoilers.sunglasses, blur):
         yield from _spoiled(framed, spoil)
@@ -135,9 +211,12 @@ def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Ite
     yield from _rows(orl, [(4, 1), (15, 1)])
     yield from _rows(replace(_studio(sets, held_out), kind="face"), [(1, 1), (2, 1), (4, 1), (8, 1)], weight=0)
     yield from _rows(_people(sets.sketches(), held_out), [(30, 1)])
+    yield pairs(news)
+    yield from drawn(held_out)
     lit = sorted(read(sets.folder / "yaleb"), key=lambda one: "A+000E+00" not in one.name)
     yale = _people(split("Yale B", "face_crop", lit, 1), held_out)
     yield from _rows(replace(yale, probes=shuffled(yale.probes)[:500]), [(4, 1), (15, 1)])
     framed = _framed(news, finder)
     for spoil in (night, blocky, blur, spoilers.mask, spoilers.sunglasses):
         yield from _spoiled(framed, spoil, NETWORK)
+    yield from poor_views(framed)

@@ -14,7 +14,8 @@ from nearspan.scoring.impostors import threshold
 
 RATE, LOOSE_RATE = 0.01, 0.1
 SOFTNESS = 0.1  # Each decision is blurred by so much of a score, so that a small step changes the objective.
-COST = 0.05  # in members, of a row that passes twice the strangers that it should. It grows with the square.
+SLACK = 1.25  # A row has few strangers, so it may pass so many times its share by chance.
+COST = 0.3  # in members, for each factor of e by which it passes more
 SHARED = (
     "CAUTION",
     "TAIL",
@@ -23,10 +24,10 @@ SHARED = (
     "MEAN_DOUBT",
     "TAIL_DOUBT",
     "SPREAD_WEIGHT",
-    "SIZE_OFFSET",
+    "TWIN_SHARE",
 )
-FUSION = "CORRELATION", "TEXTURE_IN_PHOTOS", "TEXTURE_IN_CROPS"
-STEPS = 0.3, 0.2, 0.1, 0.05  # of a number's size, in each round
+FUSION = "TEXTURE_IN_PHOTOS", "TEXTURE_IN_CROPS", "TEXTURE_PER_SHIFT"
+STEPS = 0.1, 0.05  # of a number's size, in each round
 
 
 class Measured(NamedTuple):
@@ -53,8 +54,8 @@ class Measured(NamedTuple):
 
     def merit(self) -> float:
         members, *strangers = self.rates(SOFTNESS)
-        excess = np.maximum(np.divide(strangers, (RATE, RATE, LOOSE_RATE)) - 1, 0)
-        return self.weight * members - COST * float(np.sum(excess * (1 + excess)))
+        excess = np.log(np.maximum(np.divide(strangers, (RATE, RATE, LOOSE_RATE)) / SLACK, 1))
+        return self.weight * members - COST * float(excess @ (1, 0.5, 0.25))
 
     def priors(self) -> list[Prior]:
         return [Pipeline(one.recipe).feature.prior for gallery in self.galleries for one in gallery.matchers]
@@ -62,12 +63,13 @@ class Measured(NamedTuple):
 
 def search(rows: Sequence[Measured], steps: Sequence[float] = STEPS, report: Callable[[str], None] = print) -> None:
     """Move one number of `fitted` at a time, for as long as that helps. A prior's fields that are zero stay so."""
+    fitted.CORRELATION = round(_correlation(rows), 2)
     merits = np.array([row.merit() for row in rows])
     for step in steps:
         for name, field, touched in _numbers(rows):
             for sign in (1, -1):
                 moves = 0
-                while moves < 4:
+                while moves < 2:
                     old = getattr(fitted, name)
                     setattr(fitted, name, _moved(old, field, sign * step))
                     new = [rows[place].merit() for place in touched]
@@ -78,6 +80,13 @@ def search(rows: Sequence[Measured], steps: Sequence[float] = STEPS, report: Cal
                 if moves:
                     break
         report(f"After steps of {step:.0%}, the merit is {merits.sum():.2f}.")
+
+
+def _correlation(rows: Sequence[Measured]) -> float:
+    """Between two matchers' scores of strangers, as nine in ten of the galleries that have two stay under."""
+    galleries = [gallery for row in rows for gallery in row.galleries if len(gallery.matchers) > 1]
+    scores = ([one.scored()[2][len(gallery.truth) :].ravel() for one in gallery.matchers] for gallery in galleries)
+    return float(np.quantile([np.corrcoef(both).min() for both in scores], 0.9))
 
 
 def _numbers(rows: Sequence[Measured]) -> Iterator[tuple[str, str | None, list[int]]]:
@@ -98,5 +107,9 @@ def _moved(value: Any, field: str | None, step: float) -> Any:
     if field is None:
         return float(f"{value * np.exp(step):.3g}")
     old = getattr(value, field)
-    new = old + 2 * step * value.spread if field in ("mean", "rise", "lead") else old * np.exp(step / 2)
+    new = (
+        old + 2 * step * value.spread
+        if field in ("mean", "rise", "lead")
+        else old * np.exp(step / 2 if field == "spread" else step)
+    )
     return value._replace(**{field: float(f"{new:.3g}")})

@@ -8,7 +8,6 @@ import numpy as np
 
 from benchmarks.accuracy.trials import Trial
 from benchmarks.harness.data import Sample, shuffled
-from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Ints
 from nearspan.core.recipe import Choices, Recipe
 from nearspan.errors import NearspanError
@@ -40,7 +39,7 @@ class Matched(NamedTuple):
 
     def scored(self) -> tuple[Pipeline, ImpostorModel, Floats]:
         pipeline, own = Pipeline(self.recipe), self.evidence.own
-        offset = fitted.SIZE_OFFSET * pipeline.prior.spread * self.size if self.size else 0
+        offset = pipeline.prior.spread * self.size if self.size else 0
         evidence = self.evidence._replace(own=own and own - offset)
         model = estimate(prior_for(pipeline, self.constant, evidence), evidence)[0]
         probes = self.probes._replace(cohort=self.probes.cohort - offset, best=self.probes.best - offset)

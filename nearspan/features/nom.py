@@ -41,7 +41,7 @@ class NearestOrthogonal(PictureFeature, name="nom"):
     def prior(self) -> Prior:
         """Fitted at 84 × 96. The few directions that all faces share count for more, the fewer there are in all."""
         scale = 84 / min(*self.size, self.framing.rank or self.size[0])
-        return Prior(*(scale * value for value in fitted.NOM))
+        return fitted.NOM._replace(**{name: scale * getattr(fitted.NOM, name) for name in ("spread", "rise", "lead")})
 
     def describe(self, inputs: Inputs) -> Floats:
         return nearest_orthogonal(inputs, self.framing.rank)

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Ints, places, starts_of, unit
 from nearspan.recipes.pipeline import Pipeline
 
@@ -92,7 +91,7 @@ def _measured_size_offset(pipeline: Pipeline, cohort: Cohort, features: Floats, 
     subjects, counts = np.unique(labels, return_counts=True)
     subjects, counts = subjects[counts > 1][:COHORT_SAMPLES], counts[counts > 1][:COHORT_SAMPLES]
     if len(subjects) < 3:
-        return fitted.SIZE_OFFSET * pipeline.prior.spread
+        return pipeline.prior.spread  # Where it can be measured, it is about one spread.
     chosen = np.flatnonzero(np.isin(labels, subjects))
     samples = pipeline.space.project(features[chosen[np.argsort(labels[chosen], kind="stable")], 0])
 

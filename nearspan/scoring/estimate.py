@@ -13,18 +13,19 @@ from nearspan.core.prior import Prior
 from nearspan.scoring.impostors import ImpostorModel, Similarities, threshold
 
 DEVIATIONS_PER_MEDIAN = 1.4826  # of a normal distribution
-SURPRISE = 2.0  # deviations: a prior that is further than this from what is seen was less sure than it claimed
+# A prior that is so many deviations from what is seen was less sure than it claimed. Wrongly believing a low
+# measurement would name strangers, so that takes more.
+SURPRISE_ABOVE, SURPRISE_BELOW = 1.5, 3.0
 FEWEST_BEYOND = 5  # pairs of subjects beyond a score, for the gallery to show how rare it is
 TAIL_FROM = 1.0  # the score at which the tail is first read
+FEWEST_FOR_TWINS = 5  # subjects. With fewer, there are too few other pairs to show what is usual.
 TWIN_RATE = 0.01  # the share of galleries in which two strangers look like one person
 
 
 class Evidence(NamedTuple):
     """What a gallery shows of itself, through matchers that have not seen the probes."""
 
-    similarities: (
-        Floats  # (probes, subjects): of samples to subjects other than their own, and NaN where they never met
-    )
+    similarities: Floats  # (probes, subjects): of samples to other subjects, and NaN where they never met
     shared: Floats  # the flaws that each of those pairs shares
     owners: Ints  # the column of each of those samples' own subject
     own: float | None  # the median similarity of a sample to the rest of its subject's
@@ -40,7 +41,8 @@ class Belief(NamedTuple):
 
     def moved(self, seen: float, error: float) -> "Belief":
         """Bayes's rule for a normal prior and a measurement with this standard error."""
-        variance = max(self.doubt**2, ((seen - self.value) / SURPRISE) ** 2 - error**2)
+        surprise = SURPRISE_ABOVE if seen > self.value else SURPRISE_BELOW
+        variance = max(self.doubt**2, ((seen - self.value) / surprise) ** 2 - error**2)
         trust = variance / (variance + error**2)
         return Belief(self.value + trust * (seen - self.value), error * math.sqrt(trust))
 
@@ -54,10 +56,8 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     own = evidence.own if evidence else None
     rise = prior.rise if own is None else min(max(own - prior.lead - prior.mean, 0), prior.rise)
     mean = Belief(prior.mean + rise, fitted.MEAN_DOUBT * prior.spread)
-    spread, tail = (
-        Belief(math.log(prior.spread), fitted.SPREAD_DOUBT),
-        Belief(fitted.TAIL + prior.tail, fitted.TAIL_DOUBT),
-    )
+    spread = Belief(math.log(prior.spread), fitted.SPREAD_DOUBT)
+    tail = Belief(fitted.TAIL + prior.tail, fitted.TAIL_DOUBT)
 
     def model() -> ImpostorModel:
         flaws = prior.lift, prior.widening, prior.allowance
@@ -73,7 +73,8 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     seen = rough.mean + float(np.nanmean(about))
     if freedom := np.count_nonzero(~np.isnan(about)) - len(about):  # Each probe's own mean takes one degree of it.
         variance = np.nansum(np.square(about - np.nanmean(about, 1, keepdims=True))) / freedom
-        spread = spread.moved(math.log(max(variance, 1e-6)) / 2, 1 / math.sqrt(2 * (pairs - 1)))
+        error = 1 / math.sqrt(2 * (pairs - 1))  # of ln(spread), which comes out too low by the square of that
+        spread = spread.moved(math.log(max(variance, 1e-6)) / 2 + error**2, error)
     mean = mean.moved(seen, math.exp(spread.value) / math.sqrt(pairs))
     if FEWEST_BEYOND / pairs < NormalDist().cdf(-TAIL_FROM):
         middle = replace(model(), spread=math.exp(spread.value))
@@ -91,7 +92,8 @@ def _tail(deviates: Floats, pairs: int) -> tuple[float, float]:
 
 def _twins(model: ImpostorModel, evidence: Evidence) -> Mask:
     """(subjects, subjects): pairs who are too alike for strangers. They would raise the bar until nobody reached it."""
-    count = evidence.subjects
+    if (count := evidence.subjects) < FEWEST_FOR_TWINS:
+        return np.zeros((count, count), bool)
     totals, counts = np.zeros((2, count, count))
     excess = model.excess(evidence.similarities, evidence.shared)
     np.add.at(totals, evidence.owners, np.nan_to_num(excess))
@@ -105,4 +107,4 @@ def _twins(model: ImpostorModel, evidence: Evidence) -> Mask:
     least = math.exp(spread.value) * (score + model.tail * score**2)
     if evidence.own is not None:
         least = max(least, fitted.TWIN_SHARE * (evidence.own - model.mean - usual))
-    return met & (means - usual > least) & (pairs > count)
+    return met & (means - usual > least)

@@ -83,13 +83,14 @@ def run_folds(
         # With every direction kept, rivals only put them in order, which changes no score.
         recipe = replace(recipe, neighbors=0)
     feature, describes_again = pipeline.feature, pipeline.feature.has_views
+    recipes = [_within(recipe, subset, fold) for fold in folds]
     if pipeline.projection.projects and not describes_again:
         subset = subset.within_span()
     # Without a space to learn, no fold knows its probes any better for having the whole gallery's offsets.
     whole = None if pipeline.has_learning else learn(recipe, subset, np.ones(len(subset.labels), bool))
     matchers, newcomers = [], []
     for done, fold in enumerate(folds):
-        learned, enrolled = whole or learn(recipe, subset, fold.enrolled), np.flatnonzero(fold.enrolled)
+        learned, enrolled = whole or learn(recipes[done], subset, fold.enrolled), np.flatnonzero(fold.enrolled)
         samples = learned.pipeline.project(subset.features, subset.looks)
         matchers.append(Matcher.of(learned, samples[enrolled], subset.labels[enrolled], enrolled))
         newcomers.append(_newcomers(matchers[-1], samples, subset.labels))
@@ -128,6 +129,14 @@ def evidence(subset: TrainingSubset, impostors: list[Trial], genuine: list[Trial
     own = [trial.of_own(trial.similarities.best, subset.labels) for trial in genuine]
     owners = subjects.searchsorted(subset.labels[probes])
     return Evidence(strangers[0], strangers[1], owners, float(np.median(np.concatenate(own))) if own else None)
+
+
+def _within(recipe: Recipe, subset: TrainingSubset, fold: Fold) -> Recipe:
+    """With no more dimensions than the fold's samples fill. Strangers would hide in the others, and seem unlike."""
+    if not recipe.pca_dims or not recipe.dims or Pipeline(recipe).projection.takes_whole(subset.features.shape[-1]):
+        return recipe
+    most = min(recipe.pca_dims, max(int(fold.enrolled.sum()) - recipe.centre, 1))
+    return replace(recipe, pca_dims=most, dims=min(recipe.dims, most))
 
 
 def _newcomers(seen: Matcher, samples: Inputs, labels: Ints) -> Matcher | None:

@@ -9,7 +9,7 @@ import pytest
 from app.storage import analyses
 from nearspan import datasets
 from nearspan.core.arrays import unit
-from nearspan.recipes.kinds import TEXTURE_IN_PHOTOS
+from nearspan.core.fitted import TEXTURE_IN_PHOTOS
 from tests.support.networks import tiny_encoder, tiny_networks
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until

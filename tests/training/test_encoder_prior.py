@@ -57,7 +57,7 @@ def test_a_gallery_corrects_figures_that_are_wrong_either_way(shift, stretch, su
 def test_two_poor_pictures_are_not_alike_for_being_poor(subjects):
     def spoiled(labels, seed=0):
         poor = embeddings(labels, 0.5, seed)
-        poor["flaws"][:, 0] = np.sqrt(np.arctanh(0.5))
+        poor["flaws"][:, 0] = np.sqrt(0.3)  # What the shared part adds to the cosine of one pair in a hundred.
         return poor
 
     recipe = Recipe("face", "auto", "network", "none", "mean", None, False, encoder_figures=measured(0.0))

@@ -98,5 +98,5 @@ def test_auto_learns_away_what_varies_within_every_subject():
 
 
 def test_training_and_serving_need_no_scipy():
-    script = "import sys, nearspan.training.training; sys.exit('scipy' in sys.modules)"
+    script = "import sys, nearspan.training.trainer; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
