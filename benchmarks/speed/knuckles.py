@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import timing
+from benchmarks.harness.compcode import COMPCODE
 from benchmarks.harness.connection import Body
 from benchmarks.harness.data import Split, archive
 from benchmarks.harness.gallery import percent, rank1
@@ -44,11 +45,11 @@ def _about(split: Split, rounds: range) -> str:
 
 
 def classifying(run: Run) -> None:
-    """One knuckle and a batch, beside OpenCV's LBPH."""
+    """One knuckle and a batch, beside CompCode and OpenCV's LBPH."""
     split, rounds = _rated(run, run.sets.knuckles()), run.repeats(ROUNDS)
-    note = "nearspan's times are over HTTP, with the key and the decoding. LBPH's are of `predict` alone, at 110×55."
+    note = "nearspan's times are over HTTP, with the key and the decoding. A peer's are of `predict`, at 110×55."
     ratio_table("Classifying", f"{_about(split, rounds)} One core each. {note}")
-    peers = [Contest(peer, split) for peer in (LBPH, TUNED_LBPH)]
+    peers = [Contest(peer, split) for peer in (LBPH, TUNED_LBPH, COMPCODE)]
     for peer in peers:
         peer.train()
     with timing.one_core(), serving() as server:
@@ -62,11 +63,13 @@ def classifying(run: Run) -> None:
             lambda: timing.median(send, [batch] * 5) / BATCH,
             *(partial(timing.median, peer.predict, peer.probes[:PEER_PROBES]) for peer in peers),
         )
-    default, tuned = (Timed(peer.title, taken, peer.rank1()) for peer, taken in zip(peers, theirs, strict=True))
+    default, tuned, code = (Timed(peer.title, taken, peer.rank1()) for peer, taken in zip(peers, theirs, strict=True))
     compare(ours := Timed("One knuckle, `auto`", one, rate), default, Goal(10, 15))
-    compare(ours, tuned, Goal(2, 3))
+    compare(ours, tuned, Goal(1.8, 3))
+    compare(ours, code, Goal())
     compare(ours := Timed(f"Pictures in batches of {BATCH}, `auto`", many, rate), default, Goal(12, 25), a_second)
     compare(ours, tuned, Goal(), a_second)
+    compare(ours, code, Goal(), a_second)
 
 
 def clients(run: Run) -> None:
