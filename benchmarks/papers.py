@@ -119,7 +119,7 @@ def random_table(name: str, samples: Samples, each: int, splits: int, rates: pub
     experiment = Experiment(samples.inputs, samples.labels, random_splits(samples.labels, each, splits))
     verdict(grid(samples, experiment, rates))
     own = evaluate(samples.recipe(samples.choices, experiment.splits[0]), experiment)[0]
-    print(f"The method `mnsmc` as it is served, with no sweep: {100 * own.rank1:.1f} ± {100 * own.rank1_sd:.1f}.\n")
+    print(f"The method `mnsmc` as it is served, with no sweep: {_percent(own.rank1, own.rank1_sd)}.\n")
 
 
 def grid(samples: Samples, experiment: Experiment, rates: published.Table, *labels: str) -> list[float]:
@@ -144,10 +144,14 @@ def measure(samples: Samples, choices: Choices, experiment: Experiment) -> Evalu
     return evaluate(samples.recipe(choices, experiment.splits[0]), experiment, DIMS)[0]
 
 
+def _percent(rate: float, spread: float | None) -> str:
+    return f"{100 * rate:.1f}" + ("" if spread is None else f" ± {100 * spread:.1f}")
+
+
 def cell(result: Evaluation, theirs: float | None) -> str:
     """The paper's figure: the best mean rate over the dimensions. Bold where it misses the published one."""
     spread = next((p.rank1_sd for p in result.by_dims if p.dims == result.peak_dims), result.rank1_sd)
-    text = f"{100 * result.rank1_peak:.1f}" + (f" ± {100 * spread:.1f}" if len(result.rank1_by_split) > 1 else "")
+    text = _percent(result.rank1_peak, spread)
     if theirs is None:
         return text
     return f"**{text}** ({theirs:.1f})" if theirs - 100 * result.rank1_peak > MARGIN else f"{text} ({theirs:.1f})"

@@ -10,7 +10,7 @@ from app.cli.connection import Server
 from app.cli.exits import Failure
 from app.cli.output import Shown, counted, percent, progress, say, table, warn
 from app.cli.recipes import parse_recipe
-from nearspan.schemas.evaluation import EvaluationResult
+from nearspan.schemas.evaluation import EvaluationResult, Interval
 
 MOST_LEFT_OUT_SHOWN = 10
 
@@ -73,11 +73,15 @@ def _numbers(text: str) -> list[int]:
 
 
 def _show(measured: EvaluationResult, names: list[str]) -> None:
-    headings = ["recipe", "stages", "rank-1>", "sd>", "eer>"]
+    headings = ["recipe", "stages", "rank-1>", "95% interval>", "eer>"]
     rows = [
-        [name, result.label, percent(result.rank1), percent(result.rank1_sd), percent(result.eer)]
+        [name, result.label, percent(result.rank1), _span(result.intervals["rank1"]), percent(result.eer)]
         for name, result in zip(names, measured.results, strict=True)
     ]
+    if measured.splits > 1:
+        headings.append("sd>")
+        for row, result in zip(rows, measured.results, strict=True):
+            row.append(percent(result.rank1_sd))
     if any(len(result.by_dims) > 1 for result in measured.results):
         headings += ["peak>", "at dims>"]
         for row, result in zip(rows, measured.results, strict=True):
@@ -88,6 +92,9 @@ def _show(measured: EvaluationResult, names: list[str]) -> None:
             rates = result.open_set
             row += [percent(rates.named_right), percent(rates.strangers_named)] if rates else [None, None]
     table(headings, rows)
+    for test in measured.paired_tests:
+        lead = f"{100 * test.difference:+.1f} points of rank-1, p = {test.p_value:.2g}"
+        say(f"{names[test.first]} against {names[test.second]}: {lead}.")
     counts = {"subject": measured.subjects, "probe": measured.probes, "split": measured.splits}
     say(", ".join(counted(count, noun) for noun, count in counts.items()) + ".")
     if measured.copied_probes:
@@ -95,6 +102,10 @@ def _show(measured: EvaluationResult, names: list[str]) -> None:
     if left_out := measured.left_out:
         shown = ", ".join(left_out[:MOST_LEFT_OUT_SHOWN]) + ", ..." * (measured.left_out_count > MOST_LEFT_OUT_SHOWN)
         say(f"Left out, with too few samples: {counted(measured.left_out_count, 'subject')} ({shown}).")
+
+
+def _span(interval: Interval) -> str:
+    return f"{percent(interval.low)} to {percent(interval.high)}"
 
 
 def _save(client: Server, paths: dict[str, str], folder: Path) -> None:

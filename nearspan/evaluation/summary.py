@@ -8,8 +8,8 @@ from nearspan.core.arrays import Floats, Inputs, Ints, Mask
 from nearspan.core.domain import Confusion
 from nearspan.core.recipe import Recipe
 from nearspan.errors import NotEnoughSamples
-from nearspan.evaluation import metrics
-from nearspan.schemas.evaluation import MOST_RANKS, DetPoint, DimsRate, Histogram, OpenSet
+from nearspan.evaluation import metrics, uncertainty
+from nearspan.schemas.evaluation import MOST_RANKS, DetPoint, DimsRate, Histogram, Interval, OpenSet
 
 MOST_CONFUSIONS = 20
 # Past this many, a seeded sample stands for the impostor scores. It still resolves one false match in 100,000.
@@ -24,7 +24,7 @@ class Evaluation:
 
     recipe: Recipe
     rank1: float
-    rank1_sd: float
+    rank1_sd: float | None
     rank1_by_split: list[float]
     rank1_peak: float
     peak_dims: int | None
@@ -35,6 +35,7 @@ class Evaluation:
     by_dims: list[DimsRate]
     confusions: list[Confusion]
     open_set: OpenSet | None
+    intervals: dict[str, Interval] = field(default_factory=dict)
 
 
 def impostor_share(labels: Ints, splits: Mask) -> float:
@@ -93,6 +94,10 @@ class ScoreCollector:
         by_dims = [DimsRate(size, *_mean_and_spread(hits / probes)) for size, hits in swept.items()]
         rank1, spread = _mean_and_spread(rates)
         peak = max([(rank1, recipe.dims), *((p.rank1, p.dims) for p in by_dims)], key=lambda pair: pair[0])
+        eer = metrics.equal_error_rate(genuine, impostor)
+        refused = genuine.argsort().argsort() < round(eer * len(genuine))  # at the threshold of equal errors
+        open_set, intervals = self._open_set(trials, recipe)
+        intervals |= {"rank1": self._interval(known, known["rank"] == 1), "eer": self._interval(known, refused)}
         evaluation = Evaluation(
             recipe=recipe,
             rank1=rank1,
@@ -100,25 +105,33 @@ class ScoreCollector:
             rank1_by_split=rates.tolist(),
             rank1_peak=peak[0],
             peak_dims=peak[1],
-            eer=metrics.equal_error_rate(genuine, impostor),
+            eer=eer,
             cmc=metrics.cumulative_match(known["rank"], min(self.subjects, MOST_RANKS)),
             det=metrics.detection_error_tradeoff(genuine, impostor),
             histogram=metrics.histogram(genuine, impostor),
             by_dims=by_dims,
             confusions=metrics.commonest_confusions(self.labels[known["row"]], known["answer"], MOST_CONFUSIONS),
-            open_set=self._open_set(trials, recipe),
+            open_set=open_set,
+            intervals=intervals,
         )
         return evaluation, trials
 
-    def _open_set(self, trials: Inputs, recipe: Recipe) -> OpenSet | None:
+    def _open_set(self, trials: Inputs, recipe: Recipe) -> tuple[OpenSet | None, dict[str, Interval]]:
         thresholds = np.array(self.thresholds)
         if np.isnan(thresholds).all():
-            return None
+            return None, {}
         trials = trials[~np.isnan(thresholds[trials["split"]])]
         named = trials["score"] >= thresholds[trials["split"]]
-        return metrics.open_set(named, trials["rank"], float(np.nanmean(thresholds)), recipe.false_match_rate)
+        members = trials["rank"] > 0
+        return metrics.open_set(named, trials["rank"], float(np.nanmean(thresholds)), recipe.false_match_rate), {
+            "named_right": self._interval(trials[members], (named & (trials["rank"] == 1))[members]),
+            "strangers_named": self._interval(trials[~members], named[~members]),
+        }
+
+    def _interval(self, trials: Inputs, hits: Mask) -> Interval:
+        return uncertainty.interval(hits, self.labels[trials["row"]], len(np.unique(trials["row"])))
 
 
-def _mean_and_spread(rates: Floats) -> tuple[float, float]:
-    """The mean and the sample standard deviation, which for one split is given as 0."""
-    return float(rates.mean()), float(rates.std(ddof=1)) if len(rates) > 1 else 0.0
+def _mean_and_spread(rates: Floats) -> tuple[float, float | None]:
+    """The mean and the sample standard deviation, which one split does not have."""
+    return float(rates.mean()), float(rates.std(ddof=1)) if len(rates) > 1 else None

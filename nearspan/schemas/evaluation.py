@@ -1,6 +1,6 @@
 """What an evaluation measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from nearspan.schemas.fields import Doc
@@ -45,7 +45,27 @@ class OpenSet:
 class DimsRate:
     dims: int
     rank1: float
-    rank1_sd: float
+    rank1_sd: float | None
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A rate's 95% confidence interval, for other subjects like these."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """Whether two recipes differ in rank-1, on the same probes."""
+
+    first: Annotated[int, Doc("A place in `results`, from 0.")]
+    second: int
+    difference: Annotated[float, Doc("The first's rank-1 less the second's.")]
+    p_value: Annotated[
+        float, Doc("How often equally good recipes would differ as much. Two-sided, for this pair alone.")
+    ]
 
 
 @dataclass(frozen=True)
@@ -53,7 +73,7 @@ class RecipeResult:
     label: Annotated[str, Doc("Its name in the plots and the files.")]
     recipe: Annotated[dict[str, Any], Doc("Every field of the request, as resolved.")]
     rank1: Annotated[float, Doc("The mean over the splits, at the recipe's own `dims`. Strangers do not count.")]
-    rank1_sd: Annotated[float, Doc("The sample standard deviation over the splits; 0 for one split.")]
+    rank1_sd: Annotated[float | None, Doc("The sample standard deviation over the splits; null for one split.")]
     rank1_by_split: list[float]
     rank1_peak: Annotated[float, Doc("The best of `rank1` and `by_dims`. It is chosen on the probes.")]
     peak_dims: int | None
@@ -64,6 +84,9 @@ class RecipeResult:
     by_dims: Annotated[list[DimsRate], Doc("Empty with no sweep, or no projection.")]
     confusions: Annotated[list[NamedConfusion], Doc("The commonest wrong answers, summed over the splits.")]
     open_set: Annotated[OpenSet | None, Doc("Null where there are no strangers.")]
+    intervals: Annotated[
+        dict[str, Interval], Doc("Of `rank1` and `eer`, and with strangers of `named_right` and `strangers_named`.")
+    ] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -89,3 +112,4 @@ class EvaluationResult:
     learned_from: Annotated[LearnedFrom | None, Doc("The gallery named by `learn_from`.")]
     left_out: Annotated[list[str], Doc(f"Subjects with too few samples: the first {MOST_LEFT_OUT_LISTED}.")]
     left_out_count: int
+    paired_tests: Annotated[list[PairedTest], Doc("One for each pair of recipes.")] = field(default_factory=list)

@@ -325,3 +325,17 @@ def test_with_networks_an_evaluation_measures_the_fused_model_that_is_served(new
     assert noisy["results"][1]["rank1"] < 0.7  # The stored embeddings, of the clean faces, would name them all.
     taught = result_of(later, protocol=probing(known), learn_from=later.name)
     assert taught["results"][0]["rank1"] > 0.9
+
+
+def test_one_split_has_intervals_and_paired_tests_but_no_deviation(faces):
+    blind = PIXELS | {"projection": "pca", "dims": 2}
+    result = result_of(faces, recipes=[{}, blind, {}], protocol=THREE | {"repeats": 1})
+    for measured in result["results"]:
+        assert measured["rank1_sd"] is None
+        for rate in ("rank1", "eer"):
+            assert measured["intervals"][rate]["low"] - 0.02 <= measured[rate] <= measured["intervals"][rate]["high"]
+    better, same, worse = result["paired_tests"]
+    assert better["difference"] == pytest.approx(result["results"][0]["rank1"] - result["results"][1]["rank1"])
+    assert better["p_value"] < 0.05 and worse["difference"] == -better["difference"]
+    assert same == {"first": 0, "second": 2, "difference": 0, "p_value": 1}
+    assert faces.api.get(result["plots"]["dims"]).status_code == 200

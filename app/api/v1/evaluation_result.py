@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 from app.api.v1.jobs import JOB_ID
-from nearspan.schemas.evaluation import (
-    EvaluationResult,
-)
+from nearspan.schemas.evaluation import EvaluationResult
 from nearspan.schemas.jobs import JobReport
 
 EXAMPLE = {
@@ -25,6 +23,7 @@ EXAMPLE = {
             "by_dims": [{"dims": 20, "rank1": 0.81, "rank1_sd": 0.02}],
             "confusions": [{"subject": "Zoë", "confused_with": "Ann", "count": 4}],
             "open_set": None,
+            "intervals": {"rank1": {"low": 0.88, "high": 0.93}, "eer": {"low": 0.02, "high": 0.04}},
         }
     ],
     "plots": {name: f"/v1/jobs/{JOB_ID}/plots/{name}.svg" for name in ("cmc", "det", "scores", "dims")},
@@ -40,6 +39,7 @@ EXAMPLE = {
     "learned_from": None,
     "left_out": [],
     "left_out_count": 0,
+    "paired_tests": [],
 }
 
 

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import combinations
 from typing import IO, Any, BinaryIO
 
 import numpy as np
@@ -23,9 +24,10 @@ from nearspan.core.domain import MIB, Confusion
 from nearspan.core.recipe import Recipe
 from nearspan.evaluation.experiments import evaluate
 from nearspan.evaluation.summary import Evaluation
+from nearspan.evaluation.uncertainty import paired_p_value
 from nearspan.recipes.kinds import Modalities
 from nearspan.recipes.pipeline import Pipeline
-from nearspan.schemas.evaluation import MOST_COMPARISONS, MOST_LEFT_OUT_LISTED
+from nearspan.schemas.evaluation import MOST_COMPARISONS, MOST_LEFT_OUT_LISTED, PairedTest
 
 LOADING_SHARE = 0.2
 
@@ -62,10 +64,11 @@ class Evaluations:
                 spool.seek(0)
                 shutil.copyfileobj(spool, file, MIB)
 
+            result = {"results": results, "paired_tests": [*map(asdict, _paired_tests(scores))], **_conditions(chosen)}
             files = {SCORES_FILE: lambda file: file.write(scores.data), COMPARISONS_FILE: write_comparisons}
             keys = {name: new_key(gallery.id, "result") for name in files if keeps_all or name == SCORES_FILE}
             with self.store.changing(gallery.id, {keys[name]: files[name] for name in keys}) as (connection, _):
-                run.finish(connection, {"results": results, **_conditions(chosen)}, keys)
+                run.finish(connection, result, keys)
 
     def _measure(
         self, run: Run, chosen: EvaluationSamples, spool: IO[bytes] | None
@@ -91,6 +94,16 @@ class Evaluations:
 def _preparation(recipe: Recipe) -> tuple[object, ...]:
     """All that a recipe's inputs depend on. Equal features are one object."""
     return Pipeline(recipe).feature, recipe.networks, recipe.fused_with and _preparation(recipe.fused_with)
+
+
+def _paired_tests(scores: Inputs) -> list[PairedTest]:
+    """Each row of `scores` is one recipe's outcomes, on the same probes in the same order."""
+    members = scores[:, scores[0]["rank"] > 0]
+    hits, subjects = members["rank"] == 1, members[0]["truth"]
+    return [
+        PairedTest(a, b, float(hits[a].mean() - hits[b].mean()), paired_p_value(hits[a], hits[b], subjects))
+        for a, b in combinations(range(len(scores)), 2)
+    ]
 
 
 def _conditions(chosen: EvaluationSamples) -> dict[str, Any]:

@@ -79,13 +79,14 @@ def _cmc(figure: "Figure", curves: Curves) -> None:
 
 
 def _dims(figure: "Figure", curves: Curves) -> None:
-    axes = _axes(figure, "Rank-1 against dimension", "Dimensions", "Rank-1, ± one standard deviation")
+    repeated = any(len(result.rank1_by_split) > 1 for _, result in curves)
+    axes = _axes(figure, "Rank-1 against dimension", "Dimensions", "Rank-1" + ", ± one standard deviation" * repeated)
     for place, (label, result) in enumerate(curves):
-        points = [(p.dims, p.rank1, p.rank1_sd) for p in result.by_dims]
+        points = [(p.dims, p.rank1, p.rank1_sd or 0) for p in result.by_dims]
         if not points and result.recipe.dims is None:
             axes.axhline(result.rank1, **_line(place, f"{label}: {result.rank1:.1%}, no projection", math.inf))
             continue
-        dims, rates, spreads = np.array(points or [(result.recipe.dims or 0, result.rank1, result.rank1_sd)]).T
+        dims, rates, spreads = np.array(points or [(result.recipe.dims or 0, result.rank1, result.rank1_sd or 0)]).T
         line = _line(place, f"{label}: best {result.rank1_peak:.1%}, at {result.peak_dims}", len(dims))
         axes.plot(dims, rates, **line)
         axes.vlines(dims, (rates - spreads).clip(0), (rates + spreads).clip(0, 1), color=line["color"], linewidth=1)

@@ -9,6 +9,7 @@ import { badge, loadInto, notice } from "../../ui/states.js";
 import { recipeTitles } from "../models/recipes.js";
 
 const NAMES_SHOWN = 10;
+const SIGNIFICANT = 0.05;
 const PLOTS = {
   cmc: "How often the right subject is among the first few candidates. Higher is better.",
   det: "Impostors accepted against rightful claims refused. Lower is better.",
@@ -38,6 +39,7 @@ export function evaluationResults({ id: jobId, request, result: evaluation, crea
       h("p.muted", `${counted(subjects, "subject")}, ${counted(probes, "probe")}, ${counted(splits, "split")}.`),
       request && h("p.muted", conditions(request, evaluation), ` Run ${moment(created)}.`),
       ratesTable(titled, swept),
+      evaluation.paired_tests?.filter((test) => test.difference).map((test) => pairedTest(test, titled)),
       swept && h("p.hint", "The peak is the best of the sweep. It is chosen on the probes, so it flatters."),
       leftOutCount && notice("info", `${counted(leftOutCount, "subject")} left out, with too few samples`, names),
       evaluation.learned_from?.shared_subjects &&
@@ -87,12 +89,13 @@ function ratesTable(results, swept) {
       "Rank-1",
       (result) => [
         h("b", percent(result.rank1)),
-        ` ± ${percent(result.rank1_sd)} `,
+        result.rank1_by_split.length > 1 ? ` ± ${percent(result.rank1_sd)} ` : " ",
         hasWinner && result.rank1 === best && badge("best", "good"),
+        interval(result.intervals?.rank1),
       ],
     ],
     swept && ["Peak", (result) => [percent(result.rank1_peak), result.peak_dims && ` at ${result.peak_dims}`]],
-    ["Equal error rate", (result) => percent(result.eer)],
+    ["Equal error rate", (result) => [percent(result.eer), interval(result.intervals?.eer)]],
     open && ["Named rightly", (result) => percent(result.open_set.named_right)],
     open && ["Strangers named", (result) => percent(result.open_set.strangers_named)],
   ].filter(Boolean);
@@ -100,6 +103,17 @@ function ratesTable(results, swept) {
     columns.map(([heading]) => heading),
     results.map((result) => columns.map(([, cell]) => cell(result))),
   );
+}
+
+function interval(span) {
+  return span && h("p.hint", `95% interval: ${percent(span.low)} to ${percent(span.high)}`);
+}
+
+function pairedTest({ first, second, difference, p_value: p }, results) {
+  const [ahead, behind] = difference < 0 ? [second, first] : [first, second];
+  const lead = ` by ${(100 * Math.abs(difference)).toFixed(1)} points (p = ${p.toPrecision(2)})`;
+  const verdict = p < SIGNIFICANT ? "." : ", which may be chance.";
+  return h("p.hint", named(results[ahead].title), " leads ", named(results[behind].title), lead, verdict);
 }
 
 function methodLine(recipe) {
