@@ -34,7 +34,7 @@ CORRELATION = 0.3
 # gallery's faces more alike than its prior says, squared.
 TEXTURE_IN_PHOTOS = 0.165
 TEXTURE_IN_CROPS = 0.866
-TEXTURE_PER_SHIFT = 0.0741
+TEXTURE_PER_SHIFT = 0.14
 
 # A face's flaws: see faces/flaws.py.
 DEGRADED_FROM = 1.07  # nearness to the bank, in strangers' deviations
