@@ -10,6 +10,7 @@ from app.jobs.queue import Dispatcher, Queue
 from app.jobs.run import Handler, Run, give_way, work
 from app.jobs.runner import CAN_FORK, Runner
 from app.logs import configure_logs
+from app.services.attempts import Attempts
 from app.services.audit_trail import AuditTrail
 from app.services.evaluation.job import Evaluations
 from app.services.evaluation.report import present as present_evaluated
@@ -80,6 +81,7 @@ class Services:
         self.evaluations = Evaluations(store, queue, modalities)
         self.recorder = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
         self.sightings = History(store, self.recorder)
+        self.attempts = Attempts(store)
         self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities)
         self.retention = Retention(store, self.recorder, self.erasure, modalities, finder, analyses)
         self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})

@@ -82,6 +82,11 @@ class MixedFrames(NearspanError):
 class NotLive(NearspanError):
     code, title = "not_live", "The face is not known to be live"
 
+    @property
+    def cause(self) -> str:
+        """One word for why: see docs/liveness.md."""
+        return str(self.extras["cause"])
+
 
 class NoNetworks(NearspanError):
     code, title = "no_networks", "The face networks are needed"

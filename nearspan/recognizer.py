@@ -1,6 +1,7 @@
 """The whole job in one object, with no server. The service calls the same one."""
 
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import repeat
@@ -26,9 +27,10 @@ from nearspan.errors import (
     WrongShape,
 )
 from nearspan.faces.finder import USUAL_FOLDER, finder_in
-from nearspan.faces.liveness.verdicts import Verdict, pooled
+from nearspan.faces.liveness.verdicts import ENROLLED_PHOTO, UNCHECKED, Verdict, pooled
 from nearspan.files.model_files import FORMAT, FORMAT_ARRAY, json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
+from nearspan.index.copies import AGED_MICROSECONDS, is_copy
 from nearspan.index.format_2 import upgraded
 from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
 from nearspan.index.pairs import preparer
@@ -82,6 +84,7 @@ class Recognizer:
         self.analyser = Analyser(self.modality, is_needed=False)
         self._kept: dict[int, tuple[Region, Name]] | None = {}  # By id, for as long as it trains itself.
         self._retrain_at = 0.0
+        self.ids_are_times = False  # Whether a sample's id is the microsecond of its enrolment, as in the service.
 
     @property
     def index(self) -> AnyIndex:
@@ -136,11 +139,11 @@ class Recognizer:
         found = self._probes(probes, 1 if combine else max_faces, liveness)
         usable = [(answer, region) for answer, region in found if region]
         regions = [region for _, region in usable]
-        verdicts = [region.liveness for region in regions]
+        passages = [regions] if combine else [[region] for region in regions]
         if combine and regions:
-            verdicts, regions = [pooled(verdicts)], _believed(regions, liveness)
+            regions = _believed(regions, liveness)
         threshold = self._threshold(false_match_rate, max(len(regions), 1) if combine else 1)
-        judged = map(_screened, self._answers(regions, top_k, threshold, combine), verdicts, repeat(liveness))
+        judged = map(self._screened, self._answers(regions, top_k, threshold, combine), passages, repeat(liveness))
         answers = [
             next(judged)._replace(probe=answer.probe, box=answer.box) if region else answer
             for answer, region in ([*usable, *found][:1] if combine else found)
@@ -161,12 +164,12 @@ class Recognizer:
         regions = [region for _, region in found if region]
         if not regions:
             raise next((one.reason for one, _ in found if one.reason), InvalidRequest("Give at least one frame."))
-        verdict, regions = pooled([region.liveness for region in regions]), _believed(regions, liveness)
+        verdict, regions = self._verdict(regions, label), _believed(regions, liveness)
         threshold = self._threshold(false_match_rate, len(regions), verify=True)
+        if refusal := verdict.refusal(liveness):
+            return Decision(False, LOWEST_SCORE, threshold, verdict.live, refusal)
         probes = self.probes(regions)
         score = float(self.index.verify(probes, label, True, threshold)[0])
-        if refusal := verdict.refusal(liveness):
-            return Decision(False, LOWEST_SCORE, threshold, verdict.live, refusal, score >= threshold)
         if score >= threshold and self._are_mixed(probes, len(regions), label, score, threshold):
             return Decision(False, float(self.index.verify(probes, label).min()), threshold, verdict.live)
         return Decision(score >= threshold, score, threshold, verdict.live)
@@ -318,6 +321,27 @@ class Recognizer:
             return [Answer(None, [], MixedFrames(reason))]
         return answers
 
+    def _screened(self, answer: Answer, frames: Sequence[Region], liveness: Liveness) -> Answer:
+        if liveness == "off":
+            return answer
+        best = answer.matches[0].label if answer.matches else None
+        verdict = self._verdict(frames, best)
+        if refusal := verdict.refusal(liveness):
+            return Answer(None, [], refusal, live=verdict.live, pictured=None if answer.subject is None else best)
+        return answer._replace(live=verdict.live)
+
+    def _verdict(self, frames: Sequence[Region], label: int | None) -> Verdict:
+        """On the frames of one person, who is most like this subject, or claims to be them."""
+        networks = self.modality.finder.networks
+        aged_below = time.time_ns() // 1000 - AGED_MICROSECONDS if self.ids_are_times else 0
+
+        def of(frame: Region) -> Verdict:
+            if frame.liveness == UNCHECKED or networks is None or label is None:
+                return frame.liveness
+            return ENROLLED_PHOTO if is_copy(self.index, networks, frame, label, aged_below) else frame.liveness
+
+        return pooled([of(frame) for frame in frames])
+
     def _are_mixed(self, probes: Any, frames: int, label: int, score: float, threshold: float) -> bool:
         """A false match rate of 1 asks for the best subject, whatever the frames show."""
         return frames > 1 and threshold > LOWEST_SCORE and are_mixed(self.index, probes, label, score, threshold)
@@ -374,13 +398,6 @@ def _believed(frames: list[Region], liveness: Liveness) -> list[Region]:
     if pooled([frame.liveness for frame in frames]).refusal(liveness):
         return frames
     return [frame for frame in frames if not frame.liveness.refusal(liveness)]
-
-
-def _screened(answer: Answer, verdict: Verdict, liveness: Liveness) -> Answer:
-    if refusal := verdict.refusal(liveness):
-        pictured = None if answer.subject is None else answer.matches[0]
-        return Answer(None, [], refusal, live=verdict.live, pictured=pictured)
-    return answer._replace(live=verdict.live)
 
 
 def _listed(sources: Iterable[Source], modality: Modality) -> Iterable[Source]:

@@ -55,6 +55,13 @@ def networks():
     return Path(folder).absolute()
 
 
+@pytest.fixture(scope="session")
+def liveness_networks(networks):
+    if not (networks / "liveness.onnx").is_file():
+        pytest.skip("it needs the liveness network in NEARSPAN_TEST_NETWORKS")
+    return networks
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_networks_of_the_user(tmp_path_factory):
     """What runs in this process must not depend on what its user has fetched."""

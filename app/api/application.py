@@ -20,6 +20,7 @@ from app.api.access_log import AccessLog
 from app.api.guard import V1, KeyCheck, check_key, dialect_of, route_path
 from app.api.operations import ROLE_FIELD
 from app.api.v1 import (
+    attempts,
     audit,
     enrollment,
     evaluation,
@@ -52,6 +53,7 @@ ROUTERS = (
     jobs,
     keys,
     sightings,
+    attempts,
     visitors,
     audit,
     health,

@@ -51,6 +51,9 @@ class Metrics:
             "nearspan_stage_seconds", "Time in each stage of recognition.", ("stage",), buckets=SECONDS, registry=own
         )
         probes = Counter("nearspan_probes", "Probes, as named, unknown or error.", ("outcome",), registry=own)
+        self.refusals = Counter(
+            "nearspan_refusals", "Faces refused as not live, and claims that failed.", ("cause",), registry=own
+        )
         self.index_bytes = Gauge(
             "nearspan_index_bytes", "Memory that serving indexes hold.", registry=own, multiprocess_mode="livesum"
         )

@@ -12,7 +12,7 @@ from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 
 # Nobody could be named, and yet nothing is wrong with the file.
-NOBODY_CODES = ("no_face_found", "face_too_small")
+NOBODY_CODES = ("no_face_found", "face_too_small", "not_live")
 BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_image", "invalid_request")
 
 
@@ -58,6 +58,8 @@ def exit_code(results: Sequence[Any], is_known: Callable[[Any], object]) -> int:
 def warn_of_bad_files(results: Sequence[Any]) -> None:
     for problem in _bad_files(results):
         warn(problem.detail)
+    for advice in dict.fromkeys(one.error.detail for one in results if one.error and one.error.code == "not_live"):
+        warn(advice)
 
 
 def _bad_files(results: Sequence[Any]) -> list[Problem]:

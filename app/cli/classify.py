@@ -38,15 +38,17 @@ def classify(
     max_faces: Annotated[int | None, typer.Option(min=1, help="The most faces in a photo.")] = None,
     explain: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save what the server saw here.")] = None,
     source: Source = None,
+    liveness: options.LivenessMode = None,
     as_json: options.Json = False,
 ) -> None:
     """Name the subject of each probe.
 
-    Exits with 0 if all were named, 1 if any is unknown, and 2 if any file is bad.
+    Exits with 0 if all were named, 1 if any is unknown or not live, and 2 if any file is bad.
     """
     top_k = top_k or (None if as_json else CANDIDATES_IN_TABLE)
     asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
     asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None, "source": source}
+    asked["liveness"] = liveness
     requests = list(_requests(paths, together=combine))
     answer = answered("Classifying", requests, partial(client.classify, gallery, **asked), _refused)
     if explain:
@@ -62,13 +64,18 @@ def verify(
     false_match_rate: options.Rate = None,
     combine: Combine = False,
     source: Source = None,
+    liveness: options.LivenessMode = None,
 ) -> Shown:
     """Check that a probe is the subject it claims to be.
 
     Exits with 0 for a match, and 1 for none.
     """
     ((_, probes),) = _requests(paths, together=True)
-    answer = client.verify(gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source)
+    answer = client.verify(
+        gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source, liveness=liveness
+    )
+    if answer.error:
+        return Shown(answer, f"No match: {answer.error.detail}", UNKNOWN)
     return _verdict(answer)
 
 

@@ -30,10 +30,11 @@ def detect(
     min_face: MinFace = None,
     max_faces: MaxFaces = None,
     min_confidence: MinConfidence = None,
+    liveness: options.LivenessMode = None,
 ) -> Shown:
     """Find the faces in photos, with no gallery.
 
-    Exits with 0 if every photo has a face, 1 if any has none, and 2 if any file is bad.
+    Exits with 0 if every photo has a face, 1 if any has none or one that is not live, and 2 if any file is bad.
     """
     answer = _asked(partial(client.detect, **options.given(context, DetectOptions)), paths)
     return _shown(answer, HEADINGS, map(_row, answer.results))
@@ -73,7 +74,8 @@ def _asked(ask: Callable[[list[Path]], Any], paths: Sequence[Path]) -> Any:
 
 def _row(face: DetectedFace) -> tuple[object, ...]:
     box, confidence = face.box and ",".join(map(str, face.box)), face.confidence and f"{face.confidence:.2f}"
-    return face.filename, box, confidence, f"({face.error.code})" if face.error else " ".join(face.warnings)
+    notes = ["Live."] * bool(face.live) + face.warnings
+    return face.filename, box, confidence, f"({face.error.code})" if face.error else " ".join(notes)
 
 
 def _shown(answer: Any, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Shown:

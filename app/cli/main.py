@@ -40,6 +40,7 @@ COMMANDS = {
     "import": "transfer.import_archive",
     "export": "transfer.export",
     "sightings": "sightings.sightings",
+    "attempts": "sightings.attempts",
     "attendance": "sightings.attendance",
     "notify": "notify.notify",
     "audit": "keys.audit",

@@ -1,4 +1,4 @@
-"""The `sightings`, `attendance` and `visitor` commands."""
+"""The `sightings`, `attempts`, `attendance` and `visitor` commands."""
 
 import json
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
 from app.cli.output import Shown, counted, listing, local_time, newest, printable, say, warn
 from app.cli.streams import STANDARD
-from nearspan.client.options import SightingFilters
+from nearspan.client.options import AttemptFilters, SightingFilters
 from nearspan.client.targets import writing
 from nearspan.schemas.sightings import Sighting
 
@@ -54,6 +54,26 @@ def sightings(
     hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
     headings = ("first seen", "last seen", "source", "subject", "score>")
     listing(found, headings, map(_cells, found), f"There are no such sightings.{hint}").show(as_json)
+
+
+def attempts(
+    client: Server,
+    context: typer.Context,
+    gallery: options.Gallery,
+    subject: Annotated[str | None, typer.Option(help="Only where this subject was shown or claimed.")] = None,
+    source: Annotated[str | None, typer.Option(help="Only this camera's.")] = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Zone = None,
+    limit: options.Limit = 100,
+) -> Shown:
+    """List the faces that were refused as not live, and the claims that failed."""
+    filters = options.given(context, AttemptFilters)
+    filters["timezone"] = _zone(timezone) if since or until else None
+    found = newest(client.attempts(gallery, **filters), limit)
+    hint = "" if found or client.gallery(gallery).keep_sightings_days else _how_to_keep(gallery)
+    rows = [(_local(one.first_seen), one.source, one.cause, one.subject, one.claimed) for one in found]
+    return listing(found, ("first seen", "source", "cause", "face of", "claimed"), rows, f"Nobody was refused.{hint}")
 
 
 def attendance(

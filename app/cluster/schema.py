@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Double, Integer, text
 
 from app.cluster.vacuum import NOT_OURS, not_owner
 from app.errors import CannotStart
-from app.storage.tables import jobs, samples, sightings, subjects, visitor_pictures
+from app.storage.tables import attempts, jobs, samples, sightings, subjects, visitor_pictures
 
 UNSAMPLED = (
     # The planner takes a gallery that is newer than its statistics for one row, and so scans all of it for a lookup.
@@ -15,10 +15,11 @@ UNSAMPLED = (
     samples.c.gallery_id,
     visitor_pictures.c.gallery_id,
     *sightings.c["gallery_id", "subject_id", "visitor_id"],
+    *attempts.c["gallery_id", "subject_id", "claimed_id"],
     # ANALYZE keeps examples of a column's values, where no erasure would reach them.
     *(
         column
-        for table in (subjects, samples, sightings, visitor_pictures)
+        for table in (subjects, samples, sightings, visitor_pictures, attempts)
         for column in table.c
         if not isinstance(column.type, Integer | Double)
     ),

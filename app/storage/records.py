@@ -216,6 +216,16 @@ class SightingRow(NamedTuple):
     score: float | None
 
 
+class AttemptRow(NamedTuple):
+    id: int
+    cause: str
+    subject_id: int | None  # Whom the face shows.
+    claimed_id: int | None
+    source: str
+    first_seen: float
+    last_seen: float
+
+
 class PictureRow(NamedTuple):
     id: int
     visitor_id: int

@@ -8,6 +8,7 @@ from sqlalchemy import Column, Dialect, Index, MetaData, PrimaryKeyConstraint, T
 from sqlalchemy.types import BigInteger, Boolean, Double, Integer, LargeBinary, Text, TypeDecorator
 
 from app.storage.records import (
+    AttemptRow,
     AuditRow,
     Confirmation,
     GalleryRow,
@@ -175,6 +176,15 @@ sightings = Table(
     ),
 )
 
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("gallery_id", BigInteger),
+    *columns_of(AttemptRow),
+    PrimaryKeyConstraint("gallery_id", "id"),
+    Index("attempts_by_time", "gallery_id", "last_seen"),
+)
+
 visitor_pictures = Table(
     "visitor_pictures",
     metadata,
@@ -216,4 +226,7 @@ inbox = Table(
 )
 
 # What goes with its gallery: the rows that name its files, and the others.
-FILES, CONTENTS = (packs, models, visitor_pictures), (samples, subjects, sightings, confirmations, erasure_marks)
+FILES, CONTENTS = (
+    (packs, models, visitor_pictures),
+    (samples, subjects, attempts, sightings, confirmations, erasure_marks),
+)

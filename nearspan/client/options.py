@@ -113,6 +113,11 @@ class PeriodOptions(TypedDict, total=False):
     timezone: str | None
 
 
+class AttemptFilters(PeriodOptions, total=False):
+    subject: str | None  # Who was shown, or claimed.
+    source: str | None
+
+
 class SightingFilters(PeriodOptions, total=False):
     subject: str | None
     visitor: str | None

@@ -9,10 +9,11 @@ import httpx
 
 from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.errors import ReportedError, Unreachable
-from nearspan.client.options import PeriodOptions, SightingFilters
+from nearspan.client.options import AttemptFilters, PeriodOptions, SightingFilters
 from nearspan.client.targets import Target
 from nearspan.client.transport import TRANSIENT_STATUSES
 from nearspan.errors import NearspanError
+from nearspan.schemas.attempts import Attempt
 from nearspan.schemas.fields import parse
 from nearspan.schemas.galleries import Enrolled, Gallery, Keeping
 from nearspan.schemas.sightings import Attendance, Sighting, Visitor
@@ -30,6 +31,10 @@ class SightingOperations(Caller):
     def sightings(self, gallery: str, **filters: Unpack[SightingFilters]) -> Iterator[Sighting]:
         """Newest first."""
         return self._pages(Sighting, in_gallery(gallery, "sightings"), **filters)
+
+    def attempts(self, gallery: str, **filters: Unpack[AttemptFilters]) -> Iterator[Attempt]:
+        """Faces that were refused as not live, and claims that failed, newest first. It needs an admin key."""
+        return self._pages(Attempt, in_gallery(gallery, "attempts"), **filters)
 
     def follow_sightings(
         self,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from nearspan.core.domain import Box
 from nearspan.core.labels import Name
-from nearspan.errors import NearspanError
+from nearspan.errors import NearspanError, NotLive
 
 
 class Match(NamedTuple):
@@ -24,7 +24,7 @@ class Answer(NamedTuple):
     probe: int = 0  # Its place among the probes.
     box: Box | None = None  # Of the face, in the upright photo.
     live: bool | None = None  # None where it was not checked, or cannot be told.
-    pictured: Match | None = None  # Whom a face that was refused as not live shows, if it shows a subject.
+    pictured: int | None = None  # The label of the subject, if any, whom a face that was refused as not live shows.
 
 
 class Identification(NamedTuple):
@@ -39,8 +39,7 @@ class Decision(NamedTuple):
     score: float
     threshold: float
     live: bool | None = None
-    reason: NearspanError | None = None  # Why it was refused as not live. Its score is then the lowest.
-    is_pictured: bool = False  # Whether such a face shows the subject.
+    reason: NotLive | None = None  # Why it was refused. Its score is then the lowest.
 
     def __bool__(self) -> bool:
         return self.match

@@ -13,3 +13,4 @@ class Problem:
     title: str
     code: str
     detail: str
+    cause: str | None = None  # Of `not_live`: one word for why.

@@ -101,7 +101,7 @@ def test_forcing_mends_a_damaged_file(hub, tmp_path, name):
 
 def test_the_command_says_in_one_line_what_is_lost_and_how_to_add_it(hub, tmp_path):
     hub.files.clear()
-    result = CliRunner().invoke(build(), ["networks", "fetch"], env={"NEARSPAN_NETWORKS_DIR": str(tmp_path)})
+    result = CliRunner().invoke(build(), ["networks", "fetch", "faces"], env={"NEARSPAN_NETWORKS_DIR": str(tmp_path)})
     (line,) = result.output.splitlines()
     assert result.exit_code == 2 and "from one photo" in line and "networks fetch" in line and str(tmp_path) in line
 

@@ -137,4 +137,8 @@ async def _ask(
     inquiry = Inquiry(call.key, gallery, sent, question)
     result = await call.compute(work, inquiry)
     call.context.metrics.time_stages(inquiry.laps)
+    for refusal in inquiry.refusals:
+        call.context.metrics.refusals.labels(refusal.cause).inc()
+    if occasion and inquiry.refusals and gallery.keep_sightings_days:
+        await call.blocking(call.services.attempts.record, gallery, occasion, inquiry.refusals)
     return result, occasion is not None and await call.services.recorder.record(gallery, occasion, inquiry.seen)

@@ -14,13 +14,22 @@ export function networksCard(networks) {
   const used = [
     ["Finds faces", networks.detector ? describe(networks.detector) : "The built-in cascades"],
     ["Describes faces", networks.encoder ? describe(networks.encoder) : "The built-in texture matcher"],
+    ["Tells people from photos", networks.liveness ? describe(networks.liveness) : "Nothing"],
   ];
-  return card("Face networks", pairs(used), missingNetworks(networks, Object.keys(LOSSES)));
+  return card("Face networks", pairs(used), missingNetworks(networks, Object.keys(LOSSES)), missingLiveness(networks));
 }
 
 /** For a gallery's page: nothing, unless its kind would gain from a network that the server lacks. */
 export function networksNotice({ gallery, workspace }) {
-  return missingNetworks(workspace.networks, gallery.kind === "face" ? Object.keys(LOSSES) : []);
+  if (gallery.kind !== "face") return null;
+  return [missingNetworks(workspace.networks, Object.keys(LOSSES)), missingLiveness(workspace.networks)];
+}
+
+function missingLiveness({ liveness }) {
+  if (liveness) return null;
+  const command = h("code", "nearspan networks fetch liveness");
+  const how = h("p", "This server has no liveness network. Run ", command, " where it is installed, and start it again.");
+  return notice("warn", "Printed photos will pass for the person", how);
 }
 
 export function missingNetworks(networks, needed) {

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from app.errors import Forbidden, SampleNotFound, SubjectExists, SubjectExpired
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.galleries.metadata import MetadataChange, checked
-from app.storage import audit, galleries, packs, samples, sightings, subjects
+from app.storage import attempts, audit, galleries, packs, samples, sightings, subjects
 from app.storage.records import GalleryRow, Key, Metadata, Subject
 from app.storage.store import Store
 from nearspan.core.domain import Kind, subject_name
@@ -146,6 +146,7 @@ def _merge(connection: Connection, gallery: GalleryRow, source: Subject, target:
     moved = [sample.id for sample in samples.of_subjects(connection, gallery.id, [source.id])]
     samples.give_to(connection, gallery.id, moved, target.id)
     sightings.hand_over(connection, gallery.id, "subject_id", source.id, subject=target.id)
+    attempts.hand_over(connection, gallery.id, source.id, target.id)
     subjects.remove(connection, gallery, source.id)
     subjects.set_counts(connection, gallery, {target.id: target.samples + source.samples - len(copies)})
     name, expires = target.display_name or source.display_name, min(dates, default=None)

@@ -67,7 +67,9 @@ def read_recognizer(store: Store, model: ModelRow, modality: Modality) -> Recogn
         )
     try:
         with store.blobs.on_disk(model.file) as file:
-            return Recognizer.load(file, modality)
+            recognizer = Recognizer.load(file, modality)
+            recognizer.ids_are_times = True
+            return recognizer
     except BlobMissing:
         raise ModelDamaged.of(model) from None
     except (StorageUnavailable, MemoryError):

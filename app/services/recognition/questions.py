@@ -55,6 +55,14 @@ class Seen(NamedTuple):
     stranger: Sequence[Region] = ()  # The frames of somebody who matched no subject.
 
 
+class Refusal(NamedTuple):
+    """A face that was refused as not live, or a claim that failed."""
+
+    cause: str
+    subject_id: int | None  # Whom the face shows.
+    claimed_id: int | None = None
+
+
 def result_error(error: NearspanError) -> Problem:
     """An error that spoils one result, and not the whole answer."""
     return parse(Problem, problem_of(error))

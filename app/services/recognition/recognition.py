@@ -12,12 +12,12 @@ from app.services.models.served_model import Serving
 from app.services.recognition.explanation import MOST_EXPLAINED, explain
 from app.services.recognition.limits import FACES_AT_A_TIME, check_candidates, check_metadata
 from app.services.recognition.probes import Probe, Sources, probes_of
-from app.services.recognition.questions import Question, Seen, result_error
+from app.services.recognition.questions import Question, Refusal, Seen, result_error
 from app.storage.records import GalleryRow, Key
 from app.storage.store import Store
-from nearspan.core.answers import Answer, Identification
+from nearspan.core.answers import Answer, Decision, Identification
 from nearspan.core.domain import subject_name
-from nearspan.errors import InvalidRequest
+from nearspan.errors import InvalidRequest, NotLive
 from nearspan.recognizer import Recognizer
 from nearspan.samples.regions import Region
 from nearspan.schemas.recognition import Candidate, Classified, Result, Verified
@@ -32,6 +32,7 @@ class Inquiry:
     sent: Sources
     question: Question
     seen: list[Seen] = field(default_factory=list)  # Each answer that has candidates.
+    refusals: list[Refusal] = field(default_factory=list)
     laps: dict[str, float] = field(default_factory=dict)  # Seconds in each stage.
     _last: float = field(default_factory=time.perf_counter)
 
@@ -62,6 +63,9 @@ class Recognition:
             results = [probe.unanswered() if probe.error else _result(probe, next(answers), serving) for probe in shown]
             frames = [regions] if question.combine else [[region] for region in regions]
             inquiry.seen += [_seen(one, own) for one, own in zip(found.answers, frames, strict=False) if one.matches]
+            inquiry.refusals += [
+                Refusal(one.reason.cause, one.pictured) for one in found.answers if isinstance(one.reason, NotLive)
+            ]
             if question.explain:
                 reasons = iter(explain(self.store, serving, regions, question))
                 results = [replace(one, explanation=next(reasons, None)) if one.candidates else one for one in results]
@@ -84,6 +88,8 @@ class Recognition:
             greeting = None if label is None else serving.display_names.get(label)
             if not decision.reason:
                 inquiry.seen.append(Seen(label, decision.score))
+            if not decision.match:
+                inquiry.refusals.append(_failed_claim(serving.recognizer, regions, subject, decision))
         inquiry.lap("match")
         return Verified(
             decision.match,
@@ -114,6 +120,14 @@ def _identify(recognizer: Recognizer, regions: Sequence[Region], question: Quest
     asked = question.top_k, question.false_match_rate, question.combine
     found = [recognizer.identify(one, *asked, liveness=question.liveness) for one in batches]
     return Identification(found[0].threshold, [answer for one in found for answer in one.answers])
+
+
+def _failed_claim(recognizer: Recognizer, frames: Sequence[Region], subject: str, decision: Decision) -> Refusal:
+    claimed = recognizer.names.label_of(subject)
+    if decision.reason is None:
+        return Refusal("no_match", None, claimed)
+    (shown,) = recognizer.identify(frames, 1, combine=True).answers
+    return Refusal(decision.reason.cause, None if shown.subject is None else shown.matches[0].label, claimed)
 
 
 def _usable(probes: Sequence[Probe]) -> tuple[list[Probe], list[Region]]:

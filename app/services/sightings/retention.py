@@ -10,7 +10,7 @@ from typing import Unpack
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.recorder import Recorder
 from app.services.sightings.visitor_groups import forget_pictures
-from app.storage import audit, clock, galleries, sightings, visitors
+from app.storage import attempts, audit, clock, galleries, sightings, visitors
 from app.storage.analysis_cache import AnalysisCache
 from app.storage.records import GalleryRow, Key
 from app.storage.store import ROWS_IN_RESERVE, Store
@@ -85,12 +85,14 @@ class Retention:
         while True:
             with self.store.reading(gallery_id) as (connection, gallery):
                 stale = visitors.any_before(connection, gallery_id, _pictures_cutoff(gallery, now))
-                if not (stale or sightings.expired(connection, gallery_id, gallery.cutoff_at(now), 1)):
+                refused = attempts.expired(connection, gallery_id, gallery.cutoff_at(now), 1)
+                if not (stale or refused or sightings.expired(connection, gallery_id, gallery.cutoff_at(now), 1)):
                     return removed
             with self.store.changing(gallery_id, urgent=True) as (connection, gallery):
                 limit = ROWS_IN_RESERVE if self.store.is_full() else REMOVED_AT_A_TIME
                 expired = sightings.expired(connection, gallery_id, gallery.cutoff_at(now), limit)
                 sightings.remove(connection, gallery_id, expired)
+                attempts.remove_some(connection, gallery_id, gallery.cutoff_at(now), limit)
                 pictures = visitors.pictures(connection, gallery_id) if stale else []
                 cutoff = _pictures_cutoff(gallery, now)
                 kept, gone = [p for p in pictures if p.taken >= cutoff], [p for p in pictures if p.taken < cutoff]

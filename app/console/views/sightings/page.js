@@ -7,6 +7,7 @@ import { counted, moment, score, shortId } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { pagedTable } from "../../ui/paged-table.js";
 import { emptyState, loadInto } from "../../ui/states.js";
+import { attemptsCard } from "./attempts.js";
 import { attendanceCard } from "./attendance.js";
 import { editSettings } from "./settings.js";
 import { visitorsCard } from "./visitors.js";
@@ -35,12 +36,14 @@ function switchedOff(page) {
 
 async function records(page, days, keepsFaces, signal) {
   const [visitors, latest] = await Promise.all([keepsFaces && visitorsCard(page, signal), latestCard(page, signal)]);
+  const attempts = page.workspace.may("admin") && (await attemptsCard(page, signal));
   const kept = `Kept for ${counted(days, "day")}, ${keepsFaces ? "with" : "without"} unknown faces.`;
   const settings = page.workspace.may("admin") && button("Settings", () => editSettings(page), { symbol: "sliders" });
   return [
     h("div.spread", h("p.muted", kept), settings),
     visitors,
     h("div.columns", latest, attendanceCard(page, signal)),
+    attempts,
   ];
 }
 

@@ -30,7 +30,8 @@ export function marksOf({ results, lenient }, chosen, choose) {
     }));
 }
 
-function labelOf({ subject, metadata, error }, lenient) {
+function labelOf({ subject, metadata, error, live }, lenient) {
+  if (live === false) return "Not live";
   if (error) return error.code === "face_too_small" ? "Too small" : "Cannot judge";
   if (subject === null) return "Unknown";
   return (displayName(metadata) ?? subject) + (lenient ? "?" : "");
@@ -135,7 +136,9 @@ export class AnswerPanel {
 
 const thresholdText = (threshold, low) => (threshold < low ? "threshold below all" : `threshold ${score(threshold)}`);
 
-function verdictOf({ subject, metadata, candidates: [best], error }, lenient) {
+function verdictOf({ subject, metadata, candidates: [best], error, live }, lenient) {
+  if (error?.code === "not_live")
+    return ["warn", "question", live === false ? "Not live" : "Cannot tell whether this is live", error.detail];
   if (error) return ["neutral", "search", ...(UNANSWERED[error.code] ?? [error.title, error.detail])];
   if (!best) return ["neutral", "question", "Unknown", "The gallery has nobody to compare with. Enrol somebody."];
   if (subject === null) return ["warn", "question", "Unknown", "No score reaches the threshold"];
@@ -144,5 +147,5 @@ function verdictOf({ subject, metadata, candidates: [best], error }, lenient) {
   const name = named(greeting ?? subject);
   if (lenient)
     return ["warn", "question", [name, "?"], ["Only a guess: strangers are named at this threshold · ", facts]];
-  return ["good", "check", name, ["Recognised · ", facts]];
+  return ["good", "check", name, [live ? "Recognised, and live · " : "Recognised · ", facts]];
 }

@@ -9,6 +9,12 @@ export const RATES = [
   ["0.1", "Lenient: 1 stranger in 10 is named"],
   ["1", "Always name the best candidate"],
 ];
+export const LIVENESS = [
+  ["", "Check the webcam, and not a chosen picture"],
+  ["check", "Check: refuse photos and screens"],
+  ["require", "Require: also refuse what cannot be told"],
+  ["off", "Off"],
+];
 const USUAL_RATE = 0.01;
 
 /** The answer also says whether it was `lenient`: so many strangers get a name then that a name is only a guess. */

@@ -11,7 +11,7 @@ import { card } from "../../ui/layout.js";
 import { emptyState } from "../../ui/states.js";
 import { networksNotice } from "../networks.js";
 import { AnswerPanel, marksOf } from "./answer.js";
-import { classify, RATES } from "./asking.js";
+import { classify, LIVENESS, RATES } from "./asking.js";
 import { Still } from "./still.js";
 
 const BETWEEN_FRAMES_MS = 250;
@@ -39,6 +39,7 @@ function workbench(page, shown) {
   const panel = new AnswerPanel(page);
   const webcam = new Webcam(kind, shown);
   const rate = select("rate", RATES, { onchange: askAgain });
+  const liveness = select("liveness", LIVENESS, { onchange: askAgain });
   const recording = checkbox("record", `Record the webcam’s answers as sightings, at “${SOURCE}”`);
   const source = h("div.stack");
   let asking;
@@ -51,7 +52,7 @@ function workbench(page, shown) {
   }
 
   function askAgain() {
-    return still?.ask({ false_match_rate: rate.value, explain: trusted }, supersede());
+    return still?.ask({ false_match_rate: rate.value, explain: trusted, liveness: liveness.value }, supersede());
   }
 
   function ask(probe, picture) {
@@ -87,6 +88,7 @@ function workbench(page, shown) {
         const probe = { file: await webcam.frame("webcam.jpg") };
         // The record of who came must not fill with guesses.
         const query = recording.control.checked ? { source: SOURCE } : { false_match_rate: rate.value };
+        query.liveness = liveness.value || "check";
         const answer = await classify(page.gallery, probe, query, signal);
         fill(webcam.overlay, boxElements(marksOf(answer), webcam.size, webcam.mirrored));
         panel.showLive(answer);
@@ -132,7 +134,8 @@ function workbench(page, shown) {
   const askVector = (data) => ask({ vector: parseVectors(data.get("vectors")).flat() });
   const vectorForm = form(askVector, vectorsField("One vector"), actions(submitButton("Classify")));
   // Where the answer lies under the picture, nothing else may come between them.
-  const strictness = trusted && field("Threshold", rate);
+  const checks = kind === "face" && page.workspace.networks.liveness && field("Liveness", liveness);
+  const strictness = (trusted || checks) && h("div.stack", trusted && field("Threshold", rate), checks);
   const isStacked = matchMedia("(width < 1080px)").matches;
   if (strictness && isStacked) panel.element.append(strictness);
   const layout = (probe) =>
