@@ -53,7 +53,12 @@ def _running(services: Services) -> Iterator[Services]:
         with suppress(NearspanError):  # Otherwise the first probe of each gallery sees to it.
             services.training.catch_up_all()
         stopping = threading.Event()
-        for chore in (services.indexes.follow, services.recorder.keep_settling, services.retention.keep_expiring):
+        for chore in (
+            services.indexes.follow,
+            services.recorder.keep_settling,
+            services.retention.keep_expiring,
+            services.expiry.keep_retiring,
+        ):
             threading.Thread(target=chore, args=(stopping,), name=chore.__name__, daemon=True).start()
         stack.callback(stopping.set)
         yield services

@@ -17,6 +17,7 @@ from app.services.evaluation.report import present as present_evaluated
 from app.services.galleries.catalogue import Catalogue
 from app.services.galleries.enrollment import Enrollment
 from app.services.galleries.erasure import Erasure
+from app.services.galleries.expiry import Expiry
 from app.services.galleries.flat_lists import FlatLists
 from app.services.job_service import JobService
 from app.services.keys import Keys
@@ -29,6 +30,7 @@ from app.services.recognition.recognition import Recognition
 from app.services.sightings.history import History
 from app.services.sightings.recent_strangers import RecentStrangers
 from app.services.sightings.recorder import Recorder
+from app.services.sightings.resemblance import Resemblance
 from app.services.sightings.retention import Retention
 from app.services.sightings.visitor_groups import VisitorGroups
 from app.services.sightings.visitors import Visitors
@@ -73,13 +75,14 @@ class Services:
         self.catalogue = Catalogue(store)
         self.flat_lists = FlatLists(store)
         self.enrollment = Enrollment(store, self.indexes, self.training, modalities)
-        self.erasure = Erasure(store, queue, self.training)
+        self.recorder = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
+        self.erasure = Erasure(store, queue, self.training, self.recorder, Resemblance(store, modalities, analyses))
+        self.expiry = Expiry(store, self.erasure)
         self.importing = Importing(store, queue, self.indexes, self.training, modalities)
         self.exporting = Exporting(store)
         self.recognition = Recognition(store, self.indexes)
         self.detection = Detection(finder, modalities, settings.limits)
         self.evaluations = Evaluations(store, queue, modalities)
-        self.recorder = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
         self.sightings = History(store, self.recorder)
         self.attempts = Attempts(store)
         self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities)

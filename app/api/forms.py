@@ -31,6 +31,7 @@ class FormShape:
     most_files: int
     file_bytes: int
     total_bytes: int
+    list_fields: tuple[str, ...] = ()  # The text fields that may be repeated.
 
     def unknown_field(self, name: str) -> InvalidRequest:
         known = ", ".join(f"`{name}`" for name in (*self.text_fields, *self.file_fields))
@@ -44,6 +45,7 @@ class FormShape:
 class Form:
     files: dict[str, list[Upload]] = field(default_factory=dict)  # Only the fields that have any.
     texts: dict[str, str] = field(default_factory=dict)
+    lists: dict[str, list[str]] = field(default_factory=dict)
 
     def required(self, name: str) -> list[Upload]:
         if name not in self.files:
@@ -119,7 +121,11 @@ class _FormReader:
 
     def _end_text(self) -> None:
         if self._text:  # Browsers and the /docs page send the fields that were left empty too.
-            self.form.texts[self._name] = webencodings.decode(bytes(self._text), self._charset, "strict")[0]
+            text = webencodings.decode(bytes(self._text), self._charset, "strict")[0]
+            if self._name in self._shape.list_fields:
+                self.form.lists.setdefault(self._name, []).append(text)
+            else:
+                self.form.texts[self._name] = text
             self._text = bytearray()
 
 

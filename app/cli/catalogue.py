@@ -1,7 +1,9 @@
 """The `gallery`, `subject` and `sample` commands."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,15 +12,15 @@ import typer
 from app.cli import options
 from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
-from app.cli.output import Shown, as_text, counted, listing, local_time, metadata_line, printable, say, table
+from app.cli.output import Shown, as_text, called, counted, listing, local_time, metadata_line, printable, say, table
 from nearspan.client.targets import writing
 from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
-from nearspan.schemas.galleries import Gallery, Keeping, SubjectDetail
+from nearspan.schemas.galleries import Gallery, Keeping, SubjectDetail, SubjectUpdate
 
 SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
 gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
-subject = typer.Typer(name="subject", help="List, describe, rename, merge and erase subjects.")
+subject = typer.Typer(name="subject", help="List, describe, rename, merge, retire and erase subjects.")
 sample = typer.Typer(name="sample", help="Save or erase one sample.")
 
 
@@ -100,10 +102,17 @@ def list_subjects(
 ) -> Shown:
     """List a gallery's subjects."""
     found = list(client.subjects(gallery, search, like=like))
-    columns = 3 if any(s.metadata for s in found) else 2
-    headings = ("name", "samples>", "metadata")[:columns]
-    rows = [(s.name, s.sample_count, metadata_line(s.metadata)) for s in found]
-    return listing(found, headings, [row[:columns] for row in rows], "There are no such subjects.")
+    optional: dict[str, Sequence[object]] = {
+        "display name": [s.display_name for s in found],
+        "expires": ["retired" if s.retired else s.expires for s in found],
+        "metadata": [metadata_line(s.metadata) for s in found],
+    }
+    columns: dict[str, Sequence[object]] = {
+        "name": [s.name for s in found],
+        "samples>": [s.sample_count for s in found],
+    }
+    columns |= {heading: cells for heading, cells in optional.items() if any(cells)}
+    return listing(found, list(columns), zip(*columns.values(), strict=True), "There are no such subjects.")
 
 
 @subject.command("show")
@@ -114,6 +123,10 @@ def show_subject(client: Server, gallery: options.Gallery, name: options.Subject
 
 
 def _describe(found: SubjectDetail) -> None:
+    retired = found.retired and local_time(found.retired)
+    for label, text in (("Display name", found.display_name), ("Expires", found.expires), ("Retired", retired)):
+        if text:
+            say(f"{label}: {text}")
     for field, value in found.metadata.items():
         say(f"{field}: {as_text(value)}")
     rows = [(s.id, s.filename, s.created and local_time(s.created)) for s in found.samples]
@@ -128,18 +141,32 @@ def set_metadata(
     fields: Annotated[list[str] | None, typer.Argument(help="FIELD=TEXT, for each field to set.")] = None,
     metadata: Annotated[str | None, typer.Option(metavar="JSON", help="An object that replaces it all.")] = None,
     unset: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="A field to remove.")] = None,
+    display_name: Annotated[str | None, typer.Option(help='What to call them; "" for their name.')] = None,
+    expires: Annotated[str | None, typer.Option(metavar="DATE", help='Their last day, in UTC; "" for none.')] = None,
+    yes: options.Yes = False,
 ) -> Shown:
-    """Set a subject's metadata. One who does not exist is made, with no samples.
+    """Set a subject's metadata, display name or last day. One who does not exist is made, with no samples.
 
     \b
-    nearspan subject set staff 0042 name="Ada Lovelace" team=Research
+    nearspan subject set staff 0042 team=Research --display-name "Ada Lovelace" --expires 2027-12-31
     nearspan subject set staff 0042 --metadata '{"name": "Ada", "floors": [1, 3]}'
     """
     if malformed := [field for field in fields or () if "=" not in field]:
         raise Failure(f"{malformed[0]!r} is no FIELD=TEXT. For JSON, use --metadata.")
+    changes: SubjectUpdate = {} if display_name is None else {"display_name": display_name}
+    if expires is not None:
+        changes["expires"] = expires or None
+        with suppress(ValueError):  # The server says what is wrong with it.
+            if date.fromisoformat(expires) < datetime.now(UTC).date():
+                confirm(
+                    f"{expires} has passed. Retire {printable(name)}, and erase their biometric data for good?", yes
+                )
     values = _present_metadata(client, gallery, name) if metadata is None else _json_object(metadata)
     values |= dict(field.partition("=")[::2] for field in fields or ())
     now = client.set_metadata(gallery, name, {k: v for k, v in values.items() if k not in (unset or ())})
+    if changes:
+        now = client.update_subject(gallery, name, **changes)
+        return Shown(now, lambda: _describe(now))
     return Shown(now, f"{now.name} has the metadata {as_text(now.metadata)}")
 
 
@@ -172,11 +199,21 @@ def rename(
     return Shown(now, f"{name} is now {now.name}, with {counted(len(now.samples), 'sample')}.")
 
 
+@subject.command()
+def retire(client: Server, gallery: options.Gallery, name: options.Subject, yes: options.Yes = False) -> Shown:
+    """Erase a subject's biometric data, and keep their details and attendance."""
+    found = client.subject(gallery, name)
+    who, samples = printable(called(name, found.display_name)), counted(len(found.samples), "sample")
+    confirm(f"Retire {who}, and erase their {samples} for good?", yes)
+    return erased(f"the biometric data of {name}", client.retire_subject(gallery, name))
+
+
 @subject.command("delete")
 def delete_subject(client: Server, gallery: options.Gallery, name: options.Subject, yes: options.Yes = False) -> Shown:
     """Erase a subject and all that was learned from them."""
-    samples = counted(len(client.subject(gallery, name).samples), "sample")
-    confirm(f"Erase {printable(name)} and their {samples} for good?", yes)
+    found = client.subject(gallery, name)
+    who, samples = printable(called(name, found.display_name)), counted(len(found.samples), "sample")
+    confirm(f"Erase {who} and their {samples} for good?", yes)
     return erased(name, client.delete_subject(gallery, name))
 
 

@@ -12,7 +12,7 @@ from app.cli import files, options
 from app.cli.batches import answered, exit_code, warn_of_bad_files
 from app.cli.connection import Server
 from app.cli.exits import SUCCESS, UNKNOWN
-from app.cli.output import Shown, metadata_line, table, warn
+from app.cli.output import Shown, called, metadata_line, table, warn
 from nearspan import errors
 from nearspan.client.options import ClassifyOptions
 from nearspan.client.targets import writing
@@ -103,10 +103,17 @@ def show_results(answer: Classified) -> None:
     described = any(result.metadata for result in answer.results)
     rows = []
     for result in answer.results:
-        verdict = f"({result.error.code if result.error else 'unknown'})" if result.subject is None else result.subject
+        verdict = (
+            f"({result.error.code if result.error else 'unknown'})"
+            if result.subject is None
+            else called(result.subject, result.display_name)
+        )
         box = [result.box and ",".join(map(str, result.box))] * boxes
         score = f"{result.candidates[0].score:.2f}" if result.candidates else None
-        others = ", ".join(f"{c.subject} {c.score:.2f}" for c in result.candidates[result.subject is not None :])
+        others = ", ".join(
+            f"{called(c.subject, c.display_name)} {c.score:.2f}"
+            for c in result.candidates[result.subject is not None :]
+        )
         metadata = [metadata_line(result.metadata)] * described
         rows.append((result.filename, *box, verdict, score, f"{answer.threshold:.2f}", others, *metadata))
     table(

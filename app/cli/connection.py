@@ -22,7 +22,8 @@ SPELLINGS = {
     r'"merge": true': "--merge",
     r"\?combine=true": "--combine",
     r"subject_from": "--subject-from",
-    r"\b(subject|file)_column\b": r"--\1-column",
+    r"\b(subject|file|name|expires)_column\b": r"--\1-column",
+    r"with readmit": "with --readmit",
     r"roster_encoding": "--roster-encoding",
     r"the field box": "--box",
 }

@@ -12,6 +12,7 @@ from app.cli.connection import Server, as_options
 from app.cli.exits import Failure
 from app.cli.files import Found
 from app.cli.import_report import conclude, report_stop, show_subjects
+from app.cli.leavers import Leavers
 from app.cli.output import progress
 from app.cli.transfer import existing_gallery, follow_import, layout_options
 from nearspan.client.options import ImportOptions
@@ -36,6 +37,11 @@ def enroll(
     subject_column: options.SubjectColumn = None,
     file_column: options.FileColumn = None,
     roster_encoding: options.RosterEncoding = None,
+    name_column: options.NameColumn = None,
+    expires_column: options.ExpiresColumn = None,
+    readmit: options.Readmit = False,
+    retire_leavers: options.RetireLeavers = False,
+    yes: options.Yes = False,
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part of each picture to use.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the subjects, and send nothing.")] = False,
     as_json: options.Json = False,
@@ -73,7 +79,7 @@ def enroll(
         raise Failure(as_options(error.detail) + advice) from None
     if dry_run and as_json and not roster:
         return show_subjects(imported)
-    return conclude(imported, as_json)
+    return conclude(imported, as_json, Leavers(client, gallery, retire_leavers, yes))
 
 
 def _paths(found: Sequence[Found], subject: str | None) -> list[str]:

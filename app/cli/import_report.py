@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 
+import typer
+
 from app.cli.connection import as_options
-from app.cli.exits import FAILURE, SUCCESS
-from app.cli.output import Shown, counted, say, show_json, table, warn
+from app.cli.exits import FAILURE
+from app.cli.leavers import Leavers
+from app.cli.output import Shown, called, counted, say, show_json, table, warn
 from nearspan.schemas.imports import Imported, RosterReport
 
 MOST_SHOWN = 20
 
 
-def conclude(imported: Imported, as_json: bool) -> None:
+def conclude(imported: Imported, as_json: bool, leavers: Leavers | None = None) -> None:
     """Fail if any file did."""
     if as_json:
         _show_warnings(imported)
-    Shown(imported, lambda: _describe(imported), FAILURE if imported.failed_count else SUCCESS).show(as_json)
+    Shown(imported, lambda: _describe(imported)).show(as_json)
+    if leavers and imported.roster and not imported.dry_run:
+        leavers.offer(imported.roster)
+    if imported.failed_count:
+        raise typer.Exit(FAILURE)
 
 
 def show_subjects(imported: Imported) -> None:
@@ -70,10 +77,17 @@ def _describe(imported: Imported) -> None:
 def _describe_roster(roster: RosterReport) -> None:
     changes = f"{roster.created:,} new, {roster.updated:,} updated, {roster.unchanged:,} unchanged"
     say(f"The roster has {counted(roster.rows, 'row')}: {changes}.")
+    if roster.name_columns:
+        say(f"Display names come from: {', '.join(roster.name_columns)}. To choose others, give --name-column.")
     for title, entries, count in (
+        ("Joined", [called(one.name, one.display_name) for one in roster.joined], roster.joined_count),
         ("Rows with no picture", roster.without_picture, roster.without_picture_count),
         ("Pictures with no row", roster.without_row, roster.without_row_count),
-        ("Not on the roster, and still in the gallery", roster.absent, roster.absent_count),
+        (
+            "Not on the roster, and not retired",
+            [called(one.name, one.display_name) for one in roster.left],
+            roster.left_count,
+        ),
     ):
         if count:
             say(_listed(title, entries, count))

@@ -25,6 +25,12 @@ LivenessMode = Annotated[
 Roster = Annotated[Path | None, typer.Option(help="A CSV or xlsx file with a row for each subject.")]
 SubjectColumn = Annotated[str | None, typer.Option(help="The roster's column of subjects. The others become metadata.")]
 FileColumn = Annotated[str | None, typer.Option(help="The roster's column of pictures, if their names do not say.")]
+NameColumn = Annotated[list[str] | None, typer.Option(help="A column of display names. Repeat it; - for none.")]
+ExpiresColumn = Annotated[
+    str | None, typer.Option(help="The roster's column of last days, after which they are retired.")
+]
+Readmit = Annotated[bool, typer.Option("--readmit", help="Enrol even those who have been erased or retired.")]
+RetireLeavers = Annotated[bool, typer.Option("--retire-leavers", help="Retire those who are not on the roster.")]
 RosterEncoding = Annotated[str | None, typer.Option(help="A CSV roster's encoding if not UTF-8: windows-1252, say.")]
 
 

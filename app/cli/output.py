@@ -118,3 +118,8 @@ def progress(label: str, total: float | None = 1.0, in_bytes: bool = False) -> I
     with bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(printable(label), total=total)
         yield lambda done: bar.update(task, completed=done)
+
+
+def called(name: str, display_name: str | None) -> str:
+    """A subject for a reader, with the name that commands take."""
+    return f"{display_name} ({name})" if display_name and display_name != name else name

@@ -10,6 +10,7 @@ from app.cli import jobs, options
 from app.cli.connection import Server
 from app.cli.exits import Failure
 from app.cli.import_report import conclude, report_stop
+from app.cli.leavers import Leavers
 from app.cli.output import Shown, say
 from app.cli.streams import STANDARD, input_from, output_to
 from nearspan.client.options import LayoutOptions
@@ -22,6 +23,7 @@ from nearspan.schemas.imports import Imported
 from nearspan.schemas.jobs import JobReport
 
 ROSTER_SUFFIXES = (".csv", ".tsv", ".xlsx")
+ROSTER_OPTIONS = ("subject_column", "file_column", "roster_encoding", "name_column", "expires_column", "retire_leavers")
 
 
 def import_archive(
@@ -37,6 +39,11 @@ def import_archive(
     subject_column: options.SubjectColumn = None,
     file_column: options.FileColumn = None,
     roster_encoding: options.RosterEncoding = None,
+    name_column: options.NameColumn = None,
+    expires_column: options.ExpiresColumn = None,
+    readmit: options.Readmit = False,
+    retire_leavers: options.RetireLeavers = False,
+    yes: options.Yes = False,
     from_compreface: Annotated[
         str | None, typer.Option(metavar="URL", help="Copy a running CompreFace. Its key is in COMPREFACE_API_KEY.")
     ] = None,
@@ -74,13 +81,17 @@ def import_archive(
         job = client.start_import(gallery, file, dry_run=dry_run, **layout)
     if not wait:
         return Shown(job, job.id).show(as_json)
-    return conclude(follow_import(client, job), as_json)
+    return conclude(follow_import(client, job), as_json, Leavers(client, gallery, retire_leavers, yes))
 
 
 def layout_options(context: typer.Context) -> LayoutOptions:
     layout = cast(LayoutOptions, options.given(context, LayoutOptions))
-    if "roster" not in layout and any(value for name, value in layout.items() if name != "subject_from"):
-        raise Failure("--subject-column, --file-column and --roster-encoding need a --roster.")
+    layout["name_column"] = list(layout.get("name_column") or ()) or None
+    given = [name for name, value in context.params.items() if value and name in ROSTER_OPTIONS]
+    if given and "roster" not in layout:
+        raise Failure(f"{', '.join('--' + name.replace('_', '-') for name in given)}: These options need a --roster.")
+    if "retire_leavers" in given and not context.params.get("wait", True):
+        raise Failure("--retire-leavers goes by the import's report. Leave out --no-wait.")
     return layout
 
 
@@ -119,7 +130,7 @@ def export(
     with output_to(file, "Exporting") as stream:
         client.export(gallery, stream)
     if file != STANDARD:
-        say(f"Wrote {file}.")
+        say(f"Wrote {file}. It leaves out sightings and attendance, which `nearspan backup` keeps.")
 
 
 def existing_gallery(client: Server, name: str, kind: Kind | None, may_be_missing: bool) -> Gallery | None:

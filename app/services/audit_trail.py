@@ -12,7 +12,7 @@ from app.storage.records import UNFINISHED, AuditRow, Key
 from app.storage.store import Store
 from nearspan.schemas.keys import AuditEntry
 
-ERASURES = ("delete_sample", "delete_subject", "delete_gallery")
+ERASURES = ("delete_sample", "delete_subject", "retire_subject", "delete_gallery")
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,11 @@ def adopt_choices(connection: Connection, gallery: GalleryRow, choices: Choices)
         change(connection, gallery, choices_json=json.dumps(asdict(choices)))
 
 
+def remember_name_columns(connection: Connection, gallery: GalleryRow, columns: list[str]) -> None:
+    if columns != gallery.name_columns:
+        change(connection, gallery, name_columns_json=json.dumps(columns))
+
+
 def with_other_networks(connection: Connection, fingerprint: str) -> list[GalleryRow]:
     """Those with samples that were trained with networks, and not with these."""
     other = galleries.c.networks != fingerprint

@@ -88,6 +88,10 @@ class GalleryRow:
         return Choices.from_json(json.loads(self.choices_json)) if self.choices_json else Choices()
 
     @property
+    def name_columns(self) -> list[str] | None:
+        return None if self.name_columns_json is None else list(json.loads(self.name_columns_json))
+
+    @property
     def sightings_cutoff(self) -> float:
         """What ended before this is out of sight. Deleting goes by `clock.trusted_time` instead."""
         return self.cutoff_at(time.time())

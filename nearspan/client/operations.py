@@ -123,6 +123,8 @@ class Client(SightingOperations):
         With None for the gallery, it is one that has not been made yet.
         """
         roster = options.pop("roster", None)
+        if isinstance(column := options.get("name_column"), str):
+            options["name_column"] = [column]
         body = {"paths": list(paths), **given(options)}
         if roster is not None:
             with ExitStack() as stack:
@@ -154,6 +156,10 @@ class Client(SightingOperations):
     def delete_subject(self, gallery: str, name: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
         return self._transport.erase(in_gallery(gallery, "subjects", name))
+
+    def retire_subject(self, gallery: str, name: str) -> str:
+        """Erase their biometric data, and keep them with their attendance. Return the erasure's reference."""
+        return self._transport.erase(in_gallery(gallery, "subjects", name, "samples"))
 
     def sample_image(self, gallery: str, sample_id: str) -> bytes:
         """The region that was kept, as PNG."""

@@ -20,6 +20,9 @@ class LayoutOptions(TypedDict, total=False):
     subject_column: str | None
     file_column: str | None
     roster_encoding: str | None
+    name_column: str | Sequence[str] | None  # Those of the display name, in order. "-" for none.
+    expires_column: str | None
+    readmit: bool  # Enrol even those who have been erased or retired.
 
 
 class ImportOptions(LayoutOptions, total=False):

@@ -31,6 +31,12 @@ class Note(NamedTuple):
     subject: str | None = None
 
 
+class RosterOutline(NamedTuple):
+    columns: list[str]
+    name_columns: list[str]
+    mentioned: set[str]  # The subject of every row, even a hidden or failed one, in plain spelling.
+
+
 @dataclass
 class Plan:
     """Each sample's subject, in the archive's order, and the files that are left out or cannot be placed."""
@@ -42,7 +48,9 @@ class Plan:
     # The names allow another reading, in which what has been taken for one subject is several. The pictures can tell.
     guessed: bool = False
     metadata: dict[str, dict[str, Any]] = field(default_factory=dict)  # By subject.
+    fields: dict[str, dict[str, Any]] = field(default_factory=dict)  # Their own, such as `display_name`.
     roster_places: dict[str, str] | None = None  # Each subject's row, if the metadata comes from a roster.
+    roster: RosterOutline | None = None
     without_row: list[str] = field(default_factory=list)
 
     def first_paths(self) -> dict[str, str]:

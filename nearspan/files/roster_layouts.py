@@ -84,6 +84,8 @@ def plan_files(
             plan.skipped.append(Note(entry.path, NO_ROW))
             plan.without_row.append(entry.path)
     plan.metadata = {names[name]: member.metadata for name, member in roster.members.items()}
+    plan.fields = {names[name]: member.fields for name, member in roster.members.items()}
+    plan.roster = roster.outline
     plan.roster_places = {names[name]: roster.place(member.row) for name, member in roster.members.items()}
     return plan
 

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
 
+from nearspan.core.display_names import joined, name_headings
 from nearspan.core.domain import subject_name
-from nearspan.core.names import skeleton
+from nearspan.core.names import plain_spelling, skeleton
 from nearspan.errors import InvalidRequest, NearspanError
-from nearspan.files.layouts import Note
+from nearspan.files.layouts import Note, RosterOutline
+from nearspan.files.roster_dates import DateColumn
 from nearspan.files.rows import Row, TableSize
 from nearspan.files.sheets import Sheet, read_sheets
 
@@ -28,12 +30,16 @@ class RosterOptions(NamedTuple):
     subject_column: str | None = None
     file_column: str | None = None
     roster_encoding: str | None = None
+    name_column: Sequence[str] | None = None  # Those that make up a display name, in order. Empty for none.
+    expires_column: str | None = None
 
 
 class Member(NamedTuple):
     row: int
     metadata: dict[str, str]
     files: str  # The cell in the file column.
+    fields: dict[str, str | None]  # `display_name` and `expires`, where the roster has them.
+    taken: dict[str, str]  # The cells that those come from, by heading.
 
 
 @dataclass
@@ -42,6 +48,7 @@ class Roster:
 
     filename: str
     names_files: bool
+    outline: RosterOutline | None = None
     members: dict[str, Member] = field(default_factory=dict)
     failed: list[tuple[str, NearspanError]] = field(default_factory=list)
     warnings: list[Note] = field(default_factory=list)
@@ -56,11 +63,14 @@ class _Table(NamedTuple):
     body: Iterator[Row]
 
 
-def read_roster(data: bytes, filename: str, options: RosterOptions) -> Roster:
-    """The other columns than the subjects' and the files' become each member's metadata, as text."""
+def read_roster(data: bytes, filename: str, options: RosterOptions, usual_names: Sequence[str] | None = None) -> Roster:
+    """The columns that the options do not name become each member's metadata, as text.
+
+    With no `name_column`, display names come from the `usual_names` if it has those, and else by the headings.
+    """
     try:
         table = _table(read_sheets(data, options.roster_encoding), options.subject_column)
-        return _roster(table, filename, options)
+        return _roster(table, filename, options, usual_names)
     except NearspanError as error:
         raise error.about(filename) from None
 
@@ -136,30 +146,56 @@ def _listed(texts: Iterable[str]) -> str:
     return ", ".join(repr(text[:60]) for text in islice(texts, 30))
 
 
-def _roster(table: _Table, filename: str, options: RosterOptions) -> Roster:
+def _name_places(header: Row, chosen: Sequence[str] | None, usual: Sequence[str] | None) -> list[int] | None:
+    """None where nobody has chosen."""
+    if chosen is None and usual is not None and all(len(_places(header.cells, column)) == 1 for column in usual):
+        chosen = usual
+    return None if chosen is None else [_place(header, "name_column", column) for column in chosen]
+
+
+def _roster(table: _Table, filename: str, options: RosterOptions, usual_names: Sequence[str] | None) -> Roster:
     header, roster = table.header, Roster(filename, options.file_column is not None)
     subjects = _place(header, "subject_column", options.subject_column or DEFAULT_SUBJECT_COLUMN)
     files = _place(header, "file_column", options.file_column) if options.file_column else None
-    fields = {place: name for place, name in _field_names(header.cells).items() if place not in (subjects, files)}
+    expires = _place(header, "expires_column", options.expires_column) if options.expires_column else None
+    names = _name_places(header, options.name_column, usual_names)
+    taken = {subjects, files, expires, *(names or ())}
+    fields = {place: name for place, name in _field_names(header.cells).items() if place not in taken}
+    sources = {place: name for place, name in _field_names(header.cells).items() if place in taken - {subjects, files}}
+    if names is None:  # A guess takes nothing away from the metadata.
+        places = {heading: place for place, heading in fields.items()}
+        names = [places[heading] for heading in name_headings(places)]
     if header.faults:
         raise InvalidRequest(f"A heading in row {header.number} {next(iter(header.faults.values()))}")
     body = list(table.body)
     # Each member's metadata has every heading, however short their row is.
     TableSize().add(len(body) * len(header.cells), len(body) * sum(map(len, header.cells)))
+    mentioned = {plain_spelling(_text(cell).removesuffix(".0")) for cell in _column(body, subjects)}
+    roster.outline = RosterOutline(list(filter(None, header.cells)), [header.cells[at] for at in names], mentioned)
+    dates = DateColumn(() if expires is None else _column(body, expires))
     for row in _without_notes(body, header, subjects, roster):
         cells = [_text(cell) for cell in row.cells] + [""] * (len(header.cells) - len(row.cells))
         try:
             if len(cells) > header.length and table.title is None:
                 raise InvalidRequest("It has more cells than the header. Quote any value that holds the separator.")
             for place, fault in row.faults.items():
-                if place in fields or place in (subjects, files):
+                if place in fields or place in taken:
                     raise InvalidRequest(f"Its {header.cells[place]!r} {fault}")
             name = _subject(cells[subjects], header.cells[subjects])
+            own: dict[str, str | None] = {} if expires is None else {"expires": dates.read(cells[expires])}
+            if shown := joined(cells[place] for place in names):
+                own["display_name"] = shown
         except InvalidRequest as error:
             roster.failed.append((roster.place(row.number), error.with_traceback(None)))
             continue
         metadata = {name: cells[place] for place, name in fields.items()}
-        member = Member(row.number, metadata, "" if files is None else cells[files])
+        member = Member(
+            row.number,
+            metadata,
+            "" if files is None else cells[files],
+            own,
+            {name: cells[place] for place, name in sources.items()},
+        )
         first = roster.members.setdefault(name, member)
         if first[1:] != member[1:]:
             raise InvalidRequest(
@@ -172,6 +208,10 @@ def _roster(table: _Table, filename: str, options: RosterOptions) -> Roster:
         reason = " {}: {}".format(*roster.failed[0]) if roster.failed else ""
         raise InvalidRequest(f"There is no subject below the header in row {header.number}.{reason}")
     return roster
+
+
+def _column(body: Iterable[Row], place: int) -> Iterator[str]:
+    return (row.cells[place] for row in body if place < len(row.cells))
 
 
 def _field_names(header: Sequence[str]) -> dict[int, str]:

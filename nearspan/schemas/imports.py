@@ -42,8 +42,18 @@ class ImportedSubject:
 
 
 @dataclass(frozen=True)
+class Person:
+    name: str
+    display_name: str | None = None
+
+
+@dataclass(frozen=True)
 class RosterReport:
-    """`absent` are the gallery's subjects who are not on the roster. They are left as they are."""
+    """`absent` are the gallery's subjects who are not on the roster. They are left as they are.
+
+    Of those, `left` are the ones to retire: they have not been retired yet, and have no hidden or failed row either.
+    `name_columns` are those of its `columns` that gave the display names.
+    """
 
     rows: int = 0
     created: int = 0
@@ -55,6 +65,12 @@ class RosterReport:
     without_row_count: int = 0
     absent: list[str] = field(default_factory=list)
     absent_count: int = 0
+    joined: list[Person] = field(default_factory=list)
+    joined_count: int = 0
+    left: list[Person] = field(default_factory=list)
+    left_count: int = 0
+    columns: list[str] = field(default_factory=list)
+    name_columns: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -42,4 +42,7 @@ def test_metadata_is_set_a_field_at_a_time_and_by_a_roster_alone(server, staff):
     server.command("subject", "set", name, "42", "team=a=b", "--unset", "old")
     run = server.command("import", name, "--roster", staff / "staff.csv", "--subject-column", "Staff no.")
     assert "1 new, 1 updated" in run.stdout
-    assert server.command("subject", "show", name, "42").stdout == "floors: [1, 3]\nteam: a=b\nName: Ada\n"
+    assert (
+        server.command("subject", "show", name, "42").stdout
+        == "Display name: Ada\nfloors: [1, 3]\nteam: a=b\nName: Ada\n"
+    )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from app.storage import tables
 from app.storage.clock import LONGEST_STEP_SECONDS, TRIAL_SECONDS, Clock
-from app.storage.records import DAY_SECONDS
+from app.storage.records import DAY_SECONDS, day_of
 from tests.support.server import ok, wait_until
 from tests.support.sightings import keep, listed, recording, see, stream
 
@@ -120,3 +120,30 @@ def test_after_a_restore_no_id_is_used_again_and_a_reader_goes_on(server, store_
     assert not set(lost) & set(later)
     with stream(gallery, lost[-1]) as (opening, events):
         assert opening < later[1] and [next(events)["id"] for _ in range(2)] == later[1::2]
+
+
+@pytest.mark.slow
+def test_a_subject_whose_date_a_jump_has_passed_is_unknown_and_keeps_their_samples(server):
+    gallery = server.api.gallery("vector", 2, train={})
+    for name, days in (("s0", 10), ("s1", 50)):
+        ok(
+            server.api.patch(
+                f"{gallery.path}/subjects/{name}", json={"expires": day_of(time.time() + days * DAY_SECONDS)}
+            )
+        )
+
+    def named():
+        return [one["subject"] for one in ok(gallery.classify(0, false_match_rate=1))["results"][0]["candidates"]]
+
+    def named_after_a_start(days_ahead, expected):
+        server.stop()
+        set_ahead(server, days_ahead)
+        server.start()
+        wait_until(lambda: named() == expected, 30, "a round of expiry")
+        assert gallery.subjects() == {"s0": 4, "s1": 4}
+
+    named_after_a_start(40, ["s1"])
+    ok(gallery.train())
+    assert gallery.best(0) == "s1"
+    named_after_a_start(60, [])
+    named_after_a_start(0, ["s0", "s1"])

@@ -141,6 +141,25 @@ def test_an_export_in_format_2_imports(api):
     assert gallery.subjects() == {"0042": 2, "Zoë": 0}
     subject = ok(api.get(f"{gallery.path}/subjects/0042"))
     assert subject["metadata"] == {"Name": "Ada", "floors": [1, 3]} and subject["samples"][0]["created"] < 1.8e9
+    assert subject["display_name"] == "Ada"
+
+
+def test_display_names_are_filled_in_from_the_metadata_of_catalogue_0006():
+    held = [
+        {"Vorname": "Jörg", "Nachname": "Groß"},
+        {"Employee name": "Ada"},
+        {"name": 7, "Team": "IT"},
+        {"Name": "\0"},
+    ]
+    with create_engine("sqlite://").begin() as connection:
+        upgrade(connection, "0006")
+        rows = [(number, str(number), json.dumps(metadata)) for number, metadata in enumerate(held)]
+        columns = "gallery_id, id, name, metadata, samples, revision"
+        connection.exec_driver_sql(f"INSERT INTO subjects ({columns}) VALUES (1, ?, ?, ?, 0, 1)", rows)
+        upgrade(connection, "head")
+        found = subjects.everyone(connection, 1)
+    assert [one.display_name for one in found] == ["Jörg Groß", "Ada", None, None]
+    assert [one.metadata for one in found] == held
 
 
 def test_names_of_catalogue_0001_are_folded_again():

@@ -127,7 +127,8 @@ ZIP = {200: file_answer("application/zip", "Regions or vectors, and `manifest.js
 def export_gallery(call: InGallery) -> Response:
     """`import` turns the zip into an equal gallery, without finding the faces again.
 
-    Models are not in it. The recipe and the false match rate are, and go to a gallery that is new.
+    Sightings, attendance, visitors and models are not in it. The recipe and the false match rate are, and
+    go to a gallery that is new.
     """
     headers = {"Content-Disposition": f'attachment; filename="{call.gallery.name}.zip"'}
     return StreamingResponse(call.services.exporting.export(call.key, call.gallery), 200, headers, "application/zip")

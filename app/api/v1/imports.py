@@ -1,6 +1,7 @@
 """Routes that import archives and rosters."""
 
 import tempfile
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Response
@@ -22,10 +23,13 @@ from app.services.transfer.report import Report
 from app.storage.folder import disk_errors
 from nearspan.core.domain import MIB, SubjectFrom
 from nearspan.errors import AmbiguousLayout, InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
+from nearspan.files.rosters import RosterOptions
 from nearspan.files.sheets import LARGEST_SHEET_FILE
 
 router = guarded_router("Enrolling", "/v1")
 LARGEST_PREVIEW, MOST_PREVIEWED = 8 * MIB, 100_000
+NO_NAMES = "-"
+NAME_COLUMN = f"The roster's column of display names. Repeat it to join several, or give `{NO_NAMES}` for none."
 OPTIONS = TypeAdapter(ImportOrder)
 FAILURE = {"path": "ann/3.jpg", "subject": "ann", "code": "unreadable_image", "detail": "The picture is truncated."}
 WARNING = {
@@ -58,6 +62,9 @@ class Preview(BaseModel):
     subject_column: str | None = None
     file_column: str | None = None
     roster_encoding: str | None = None
+    name_column: list[str] | None = None
+    expires_column: str | None = None
+    readmit: bool = False
 
 
 PREVIEW_BODY = {
@@ -66,10 +73,15 @@ PREVIEW_BODY = {
 
 
 def _options(given: dict[str, Any], has_roster: bool) -> ImportOrder:
-    given = given | {"box": parse_box(given.get("box") or None)}
+    given = given | {
+        "box": parse_box(given.get("box") or None),
+        "name_column": [*filter(None, given["name_column"] or ())],
+    }
     with validating():
         options = OPTIONS.validate_python({name: value for name, value in given.items() if value})
-    if not has_roster and (options.subject_column or options.file_column or options.roster_encoding):
+    if options.name_column:
+        options = replace(options, name_column=[name for name in options.name_column if name != NO_NAMES])
+    if not has_roster and any(getattr(options, name) is not None for name in RosterOptions._fields):
         raise InvalidRequest("roster: Its options are given, and it is not. Send it too, or leave them out.")
     return options
 
@@ -91,6 +103,9 @@ async def import_archive(
     subject_column: Annotated[str | None, Query(description="The roster's column of subjects.")] = None,
     file_column: Annotated[str | None, Query(description="The roster's column of pictures, if it has one.")] = None,
     roster_encoding: Annotated[str | None, Query(description="A CSV roster's encoding, if not UTF-8.")] = None,
+    name_column: Annotated[list[str] | None, Query(description=NAME_COLUMN)] = None,
+    expires_column: Annotated[str | None, Query(description="The roster's column of last days. For admins.")] = None,
+    readmit: Annotated[bool, Query(description="Enrol even those who have been erased or retired.")] = False,
     dry_run: Annotated[bool, Query(description="Report what would happen, and change nothing.")] = False,
     box: Annotated[str | None, Query(description="`x,y,width,height`: the part of each picture to use.")] = None,
 ) -> Response:
@@ -99,15 +114,19 @@ async def import_archive(
     needs `subject_from`, or a roster.
 
     A roster may come with an archive or alone. A picture belongs to the subject whose `file_column` names it, or else
-    whom its name or folder spells. The other columns become metadata. Nobody is deleted.
+    whom its name or folder spells. The other columns become metadata. Nobody is deleted: `roster.left` lists the
+    leavers. With no `name_column`, display names come from the columns chosen last time, or else by the headings.
+
+    Whoever has been erased or retired is left out, with a warning.
 
     The options may be in the query or in the form. One bad file does not stop the rest. Each list in the result holds
     its first thousand entries, and has a count of them all.
     """
     columns = {"subject_column": subject_column, "file_column": file_column, "roster_encoding": roster_encoding}
-    in_query = {"subject_from": subject_from, **columns, "dry_run": dry_run, "box": box}
+    people = {"name_column": name_column, "expires_column": expires_column, "readmit": readmit}
+    in_query = {"subject_from": subject_from, **columns, **people, "dry_run": dry_run, "box": box}
     largest, folder = call.services.settings.limits.archive_bytes, call.services.store.folder
-    shape = FormShape(tuple(FILES), tuple(in_query), 1, largest, largest + LARGEST_SHEET_FILE + MIB)
+    shape = FormShape(tuple(FILES), tuple(in_query), 1, largest, largest + LARGEST_SHEET_FILE + MIB, ("name_column",))
     with disk_errors(), tempfile.TemporaryFile(dir=folder.scratch if folder else None) as spool:
         form = await read_form(call, shape, spool)
         roster = form.files["roster"][0] if "roster" in form.files else None
@@ -115,7 +134,9 @@ async def import_archive(
         if roster and roster.size > LARGEST_SHEET_FILE:
             raise TooLarge(f"roster: It is over the limit of {LARGEST_SHEET_FILE // MIB} MiB. Split it.")
         # A dry run that is asked for in either place is one.
-        options = _options({**in_query, **form.texts, **({"dry_run": True} if dry_run else {})}, roster is not None)
+        options = _options(
+            {**in_query, **form.texts, **form.lists, **({"dry_run": True} if dry_run else {})}, roster is not None
+        )
         job = await call.blocking(call.services.importing.submit, call.key, call.gallery, archive, roster, options)
     return await answer_job(call, job, wait)
 

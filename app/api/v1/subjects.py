@@ -116,13 +116,31 @@ def rename_subject(call: InGallery, name: SubjectName, body: SubjectChange) -> S
     new_name, fields = body.name if "name" in body.model_fields_set else None, body.fields()
     if new_name is None and (body.merge or not fields):
         raise InvalidRequest("name: Give a new name, or without `merge` a display_name or expires.")
-    return call.services.catalogue.update(call.key, call.gallery, name, new_name, body.merge, **fields)
+    changed = call.services.catalogue.update(call.key, call.gallery, name, new_name, body.merge, **fields)
+    if not fields.get("expires"):
+        return changed
+    call.services.expiry.retire_due()
+    return call.services.catalogue.subject(call.gallery, changed.name)
 
 
 @router.delete("/subjects/{subject}", **operation("admin", "Erase a subject", ERASING, [*NO_SUBJECT, *WRITING]))
 def erase_subject(call: InGallery, name: SubjectName) -> Response:
-    """They are unknown at once. Everything that was learned from them then goes, while `erasure_pending` is true."""
+    """They are unknown at once. Everything that was learned from them then goes, while `erasure_pending` is true.
+
+    So do their sightings, and the pictures of the visitors who are that person. An import then leaves them out.
+    """
     return erasing(call.services.erasure.delete_subject(call.key, call.gallery, name))
+
+
+@router.delete(
+    "/subjects/{subject}/samples", **operation("admin", "Retire a subject", ERASING, [*NO_SUBJECT, *WRITING])
+)
+def retire_subject(call: InGallery, name: SubjectName) -> Response:
+    """Erases their samples, all that was learned from them, and the pictures of the visitors who are that person.
+
+    The subject stays, with their details and their attendance. Enrolling them again brings them back.
+    """
+    return erasing(call.services.erasure.retire(call.key, call.gallery, name))
 
 
 PNG = {200: file_answer("image/png", "The region that was kept")}
@@ -136,5 +154,5 @@ def sample_image(call: InGallery, sample_id: SampleId) -> Response:
 
 @router.delete("/samples/{sample_id}", **operation("admin", "Erase a sample", ERASING, [*NO_SAMPLE, *WRITING]))
 def erase_sample(call: InGallery, sample_id: SampleId) -> Response:
-    """A subject goes with their last sample, unless they have metadata or the gallery keeps sightings."""
+    """A subject goes with their last sample, unless they have other details or the gallery keeps sightings."""
     return erasing(call.services.erasure.delete_sample(call.key, call.gallery, sample_id))

@@ -16,7 +16,10 @@ from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.trainer import Trainer
 from app.services.models.trim import trim
-from app.storage import audit, galleries, jobs, keys, models, packs, samples, sightings, subjects, tables
+from app.services.sightings.recorder import Recorder
+from app.services.sightings.resemblance import Resemblance
+from app.services.sightings.visitor_groups import forget_pictures
+from app.storage import audit, erasure_marks, galleries, jobs, keys, models, packs, samples, sightings, subjects, tables
 from app.storage.records import GalleryRow, Job, Key, Sample, Subject
 from app.storage.store import ROWS_IN_RESERVE, Store
 
@@ -32,6 +35,8 @@ class Erasure:
     store: Store
     queue: Queue
     training: Trainer
+    recorder: Recorder
+    resemblance: Resemblance
 
     def delete_sample(self, key: Key, seen: GalleryRow, sample_id: str, keep_subject: bool = False) -> str:
         """A subject goes with their last sample only if nothing else of theirs could go with them."""
@@ -39,7 +44,7 @@ class Erasure:
             sample = samples.by_id(connection, gallery.id, gallery.sample_number(sample_id))
             subject = subjects.by_ids(connection, gallery.id, [sample.subject_id])[sample.subject_id]
             left = subject.samples - 1
-            stays = keep_subject or bool(left or subject.metadata or gallery.keep_sightings_days)
+            stays = keep_subject or any((left, subject.metadata, subject.display_name, gallery.keep_sightings_days))
             job_id = self._remove(connection, gallery, subject, [sample], stays)
             one_of_several = sample.upload_digest.hex() if left else None
             tell_imports(connection, gallery.id, Amendment(subject.name, upload_digest=one_of_several))
@@ -57,15 +62,44 @@ class Erasure:
         return len(own)
 
     def delete_subject(self, key: Key, seen: GalleryRow, name: str) -> str:
+        self.recorder.settle()
         while self.store.is_full() and self._remove_some_sightings(seen, name):
             pass
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             own = samples.of_subjects(connection, gallery.id, [subject.id])
+            visitors = self._forget_face(connection, gallery, own)
+            erasure_marks.add(connection, gallery.id, [name])
             job_id = self._remove(connection, gallery, subject, own, stays=False)
             tell_imports(connection, gallery.id, Amendment(name))
-            details = {"samples": subject.samples, "erase_job": job_id}
+            details = {"samples": subject.samples, **visitors, "erase_job": job_id}
             return audit.record(connection, key, "delete_subject", gallery.id, subject.id, **details)
+
+    def retire(self, key: Key, seen: GalleryRow, name: str) -> str:
+        """Erase a subject's biometric data. They stay, with their details and their sightings."""
+        self.recorder.settle()
+        with self.store.changing(seen.id, urgent=True) as (connection, gallery):
+            return self.retire_locked(connection, key, gallery, subjects.by_name(connection, gallery.id, name))
+
+    def retire_locked(self, connection: Connection, key: Key, gallery: GalleryRow, subject: Subject) -> str:
+        own = samples.of_subjects(connection, gallery.id, [subject.id])
+        details: dict[str, Any] = {"samples": len(own), **self._forget_face(connection, gallery, own)}
+        if own:
+            details["erase_job"] = self._remove(connection, gallery, subject, own, stays=True)
+            gallery = galleries.live(galleries.by_id(connection, gallery.id))
+        retired = subject._replace(retired=subject.retired or time.time())
+        subjects.describe(connection, galleries.change(connection, gallery), [retired])
+        tell_imports(connection, gallery.id, Amendment(subject.name))
+        return audit.record(connection, key, "retire_subject", gallery.id, subject.id, **details)
+
+    def _forget_face(self, connection: Connection, gallery: GalleryRow, own: Sequence[Sample]) -> dict[str, Any]:
+        """Remove the visitors who are this person, and mark their files. Return what the audit trail says of it."""
+        if not self.store.is_full():  # Its reserve is for deleting.
+            erasure_marks.add(connection, gallery.id, [sample.upload_digest for sample in own])
+        pictures = self.resemblance.pictures_like(connection, gallery, own)
+        forget_pictures(connection, gallery.id, [], pictures)
+        gone = sorted({gallery.public_id(picture.visitor_id) for picture in pictures})
+        return {"visitors": gone} if gone else {}
 
     def _remove_some_sightings(self, gallery: GalleryRow, name: str) -> bool:
         """A full disk cannot delete a long history in one transaction. False once none is left."""

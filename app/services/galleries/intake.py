@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import Connection
 
+from app.errors import SubjectExpired
 from app.services.galleries.shapes import Shapes
 from app.storage import galleries, packs, samples, subjects
 from app.storage.analyses import packed
@@ -15,7 +16,7 @@ from app.storage.packs import Values
 from app.storage.records import GalleryRow, Pack, Subject, next_number
 from app.storage.store import Store, new_key
 from nearspan.core.domain import Box
-from nearspan.errors import InvalidRequest
+from nearspan.errors import NearspanError
 from nearspan.samples.regions import Region
 
 DIGEST_BYTES = 16
@@ -71,8 +72,11 @@ class Intake:
         self._new: list[tuple[Admitted, Arrival]] = []
         self.new_subjects: list[str] = []
         self.shapes = Shapes(gallery.kind, gallery.shape or shape, [arrival.values.shape for arrival in arrivals])
-        self.outcomes: list[Admitted | InvalidRequest] = [
-            self.shapes.misfits.get(arrival.values.shape) or self._admit(arrival) for arrival in arrivals
+        now = time.time()
+        expired = {name: SubjectExpired.on(one.expires) for name, one in self._known.items() if one.is_expired_at(now)}
+        self.outcomes: list[Admitted | NearspanError] = [
+            self.shapes.misfits.get(arrival.values.shape) or expired.get(arrival.subject) or self._admit(arrival)
+            for arrival in arrivals
         ]
 
     def _admit(self, arrival: Arrival) -> Admitted:

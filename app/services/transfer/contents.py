@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.services.galleries.metadata import checked
-from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedFile, Manifest
+from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedFile, ExportedSubject, Manifest
+from nearspan.core.display_names import display_name, name_in
 from nearspan.core.domain import MIB, Kind, SubjectFrom, subject_name
 from nearspan.core.recipe import Choices
 from nearspan.errors import InvalidRequest
@@ -23,6 +24,10 @@ class Item(NamedTuple):
 
     entry: Entry
     owner: str | ExportedFile
+
+    @property
+    def subjects(self) -> list[str]:
+        return [self.owner] if isinstance(self.owner, str) else [sample.subject for sample in self.owner.samples]
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,7 @@ def _manifest(data: bytes, kind: Kind) -> Manifest:
 def _listed(archive: Archive, own: Entry, manifest: Manifest) -> Contents:
     listed = {own.path.removesuffix(MANIFEST) + file.path: file for file in manifest.files}
     plan, items = Plan(metadata={subject_name(each.name): checked(each.metadata) for each in manifest.subjects}), []
+    plan.fields = {subject_name(each.name): _fields(each, manifest.version) for each in manifest.subjects}
     for entry in archive.entries:
         if entry.path in listed:
             items.append(Item(entry, listed.pop(entry.path)))
@@ -85,3 +91,13 @@ def _listed(archive: Archive, own: Entry, manifest: Manifest) -> Contents:
     lost = InvalidRequest("The manifest lists this file, and the archive lacks it. Export again.")
     plan.failed += [(path, lost) for path in listed]
     return Contents(plan, items, True, manifest.shape, manifest.choices)
+
+
+def _fields(subject: ExportedSubject, version: int) -> dict[str, Any]:
+    shown = display_name(subject.display_name) if version > 2 else name_in(subject.metadata)
+    own = {
+        "display_name": shown,
+        "expires": subject.expires and subject.expires.isoformat(),
+        "retired": subject.retired,
+    }
+    return {field: value for field, value in own.items() if value}

@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from itertools import chain, count, islice
 
 import numpy as np
@@ -75,7 +76,7 @@ class Exporting:
                 files.append(ExportedFile(path, listed, face))
                 if len(outlet.waiting) >= CHUNK_BYTES:
                     yield outlet.drain()
-            described = [ExportedSubject(subject.name, subject.metadata or {}) for subject in everyone]
+            described = list(map(_exported, everyone))
             manifest = Manifest(FORMAT, VERSION, gallery.kind, gallery.shape, files, described, gallery.choices)
             archive.writestr(MANIFEST, orjson.dumps(manifest))
         yield outlet.drain()
@@ -95,6 +96,11 @@ class Exporting:
             file = io.BytesIO()
             np.save(file, np.stack([one.values for one in batch]), allow_pickle=False)
             yield f"vectors/{number:05d}.npy", file.getvalue(), [one.sample for one in batch], None
+
+
+def _exported(subject: Subject) -> ExportedSubject:
+    expires = date.fromisoformat(subject.expires) if subject.expires else None
+    return ExportedSubject(subject.name, subject.metadata or {}, subject.display_name, expires, subject.retired)
 
 
 def _told_apart(rows: list[Sample]) -> list[Sample]:

@@ -15,9 +15,10 @@ from app.services.galleries.metadata import MetadataChange
 from app.services.models.indexes import Indexes
 from app.services.models.trainer import Trainer
 from app.services.transfer.contents import Contents
+from app.services.transfer.leavers import ERASED_SAMPLE, leave_out
 from app.services.transfer.report import Report
 from app.services.transfer.unpacker import Unpacked
-from app.storage import galleries
+from app.storage import erasure_marks, galleries
 from app.storage.records import GalleryRow, Subject
 from nearspan.core.domain import MIB, Caution
 from nearspan.core.names import similar_name_caution
@@ -66,13 +67,16 @@ class Loading:
         self._shape, self._matched = contents.shape, 0
         self._unstored_contents: dict[bytes, str] = {}
         self._unstored_uploads: set[tuple[str, bytes]] = set()
+        self._readmit: bool = run.job.params.get("readmit", False)
+        with run.store.database.read() as connection:
+            self._left_out = leave_out(connection, gallery.id, contents.plan, contents.items, self._readmit)
         self.done = 0  # Items of the archive that have been dealt with.
         if checkpoint := run.job.checkpoint:
             self.report, self.done = Report(**checkpoint["result"]), checkpoint["done"]
             earlier = {item.owner for item in contents.items[: self.done] if isinstance(item.owner, str)}
             self.report.counted |= earlier - {entry.get("subject") for entry in self.report.failed}
         else:
-            self.report = Report.of(contents.plan, known, self._dry_run)
+            self.report = Report.of(contents.plan, known, self._left_out, self._dry_run)
             self._begin()
 
     def load(self, files: Iterable[Unpacked]) -> None:
@@ -103,7 +107,9 @@ class Loading:
         plan = self._contents.plan
         places = plan.first_paths()
         with self._run.store.reading(self._gallery.id) as (connection, gallery):
-            for name, others in review.similar_names(connection, gallery, places).items():
+            for name, others in review.similar_names(
+                connection, gallery, [n for n in places if n not in self._left_out]
+            ).items():
                 self.report.warn(places[name], name, similar_name_caution(others))
         if self._contents.choices and not self._dry_run:
             with self._transaction() as (connection, gallery):
@@ -112,9 +118,12 @@ class Loading:
             with self._transaction() as (connection, gallery):
                 present = partial(present_name, self._amendments(connection))
                 given = {now: fields for name, fields in plan.metadata.items() if (now := present(name))}
-                change = MetadataChange.of(connection, gallery, given, keep_other_fields=True)
+                own = {now: fields for name, fields in plan.fields.items() if (now := present(name))}
+                change = MetadataChange.of(connection, gallery, given, own, keep_other_fields=True)
                 if not self._dry_run:
-                    change.commit(connection, gallery)
+                    gallery = change.commit(connection, gallery)
+                    if plan.roster and self._run.job.params.get("name_column") is not None:
+                        galleries.remember_name_columns(connection, gallery, plan.roster.name_columns)
                     self._save(connection)
 
     def _load(self, batch: list[Unpacked]) -> None:
@@ -133,6 +142,10 @@ class Loading:
             for place, before in enumerate(kept) if lookalikes else ():
                 if before in lookalikes:
                     cautions.setdefault(place, [lookalikes[before]])
+            if not self._readmit:
+                erased = erasure_marks.among(connection, gallery.id, (arrival.upload_digest for arrival in arrivals))
+                for place in (place for place, arrival in enumerate(arrivals) if arrival.upload_digest in erased):
+                    cautions.setdefault(place, []).append(ERASED_SAMPLE)
             if not self._shape:
                 review.add_odd_shape(cautions, gallery, intake, arrivals)
             self._count(gallery, [files[before] for before in kept], arrivals, intake, cautions)
@@ -154,15 +167,17 @@ class Loading:
     def _amended(
         self, files: list[Unpacked], arrivals: list[Arrival], amendments: list[Amendment]
     ) -> tuple[Iterable[int], list[Arrival]]:
-        """The places of the arrivals that have not been deleted meanwhile, and those under their present names."""
-        if not amendments:
+        """The places of the arrivals that are to be enrolled, and those under their present names."""
+        if not amendments and not self._left_out:
             return range(len(arrivals)), arrivals
         kept = {}
         for place, arrival in enumerate(arrivals):
-            if name := present_name(amendments, arrival.subject, arrival.upload_digest):
-                kept[place] = arrival._replace(subject=name)
-            else:
+            if not (name := present_name(amendments, arrival.subject, arrival.upload_digest)):
                 self.report.skip(files[place].item.entry.path, DELETED)
+            elif reason := self._left_out.get(arrival.subject):
+                self.report.skip(files[place].item.entry.path, reason.detail)
+            else:
+                kept[place] = arrival._replace(subject=name)
         return list(kept), list(kept.values())
 
     def _count(

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
+from app.errors import Forbidden
 from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.galleries import review
@@ -20,6 +21,7 @@ from app.services.models.trainer import Trainer
 from app.services.transfer import guesses
 from app.services.transfer.contents import Contents, Item, survey
 from app.services.transfer.import_attempt import Loading
+from app.services.transfer.leavers import leave_out
 from app.services.transfer.report import Report
 from app.services.transfer.unpacker import Unpacker
 from app.storage import audit, subjects
@@ -27,7 +29,7 @@ from app.storage.records import GalleryRow, Job, Key, Subject
 from app.storage.store import Store, new_key
 from nearspan.comparison.consistency import can_tell_apart
 from nearspan.core.domain import Box, Kind, SubjectFrom
-from nearspan.core.names import near_identical
+from nearspan.core.names import fold, near_identical, plain_spelling
 from nearspan.errors import NearspanError
 from nearspan.files.archives import Archive, open_archive
 from nearspan.files.entries import Entry, clean_path, content_of
@@ -48,6 +50,9 @@ class ImportOrder:
     subject_column: str | None = None
     file_column: str | None = None
     roster_encoding: str | None = None
+    name_column: list[str] | None = None
+    expires_column: str | None = None
+    readmit: bool = False  # Those who were erased or retired.
     dry_run: bool = False
     box: list[int] | None = None  # The part of each picture to use.
 
@@ -63,6 +68,8 @@ class Importing:
     def submit(
         self, key: Key, gallery: GalleryRow, archive: Upload | None, roster: Upload | None, options: ImportOrder
     ) -> Job:
+        if options.expires_column and not key.holds("admin"):
+            raise Forbidden("expires_column: A date erases a subject's samples, so it takes an admin key.")
         uploads = {name: upload for name, upload in (("archive", archive), ("roster", roster)) if upload}
         files = {name: new_key(gallery.id, "upload") for name in uploads}
         names = {"filename": archive and archive.filename, "roster_filename": roster and roster.filename}
@@ -77,12 +84,16 @@ class Importing:
         self, gallery: GalleryRow | None, paths: Sequence[str], roster_file: bytes | None, options: ImportOrder
     ) -> dict[str, Any]:
         """Who would get which files, going by their names alone, in a gallery or in one that is yet to be made."""
-        roster = None if roster_file is None else _roster(roster_file, asdict(options))
+        roster = None if roster_file is None else _roster(roster_file, asdict(options), gallery)
         known = self._known(gallery) if gallery and roster else {}
+        _keep_fields_fresh(roster, known)
         entries = [Entry(path, 0, content_of(path, bytes)) for path in map(clean_path, paths)]
         kind = gallery.kind if gallery else _likely_kind({entry.content for entry in entries})
         plan = plan_files(entries if paths or not roster else None, kind, options.subject_from, roster, known)
-        report, files, places = Report.foreseen(plan, known), defaultdict(list), plan.first_paths()
+        with self.store.database.read() as connection:
+            items = map(Item._make, plan.items)
+            left_out = leave_out(connection, gallery.id if gallery else 0, plan, items, options.readmit)
+        report, files, places = Report.foreseen(plan, known, left_out), defaultdict(list), plan.first_paths()
         for entry, subject in plan.items:
             files[subject].append(entry.path)
         if gallery:
@@ -104,8 +115,9 @@ class Importing:
         params, files = run.job.params, run.job.files
         with self.store.reading(run.job.gallery_id) as (_, gallery):
             modality = self.modalities[gallery.kind]
-        roster = _roster(self.store.blobs.read(files["roster"]), params) if "roster" in files else None
+        roster = _roster(self.store.blobs.read(files["roster"]), params, gallery) if "roster" in files else None
         known = self._known(gallery) if roster else {}
+        _keep_fields_fresh(roster, known)
         # A roster's 42 must still mean the 0042 who has been deleted or renamed since it was uploaded.
         existing = {*known, *(amendment.subject for amendment in amendments_in(params))}
         with ExitStack() as stack:
@@ -155,15 +167,26 @@ def _nothing_held(subject: str) -> None:
     return None
 
 
-def _roster(data: bytes, params: Mapping[str, Any]) -> Roster:
-    options = RosterOptions(*(params[name] for name in RosterOptions._fields))
-    roster = read_roster(data, params.get("roster_filename") or "roster", options)
+def _roster(data: bytes, params: Mapping[str, Any], gallery: GalleryRow | None) -> Roster:
+    options = RosterOptions(**{name: params[name] for name in RosterOptions._fields if name in params})
+    roster = read_roster(
+        data, params.get("roster_filename") or "roster", options, gallery.name_columns if gallery else None
+    )
     for member in roster.members.values():
         try:
             checked(member.metadata)
         except NearspanError as error:
             raise error.about(roster.place(member.row)) from None
     return roster
+
+
+def _keep_fields_fresh(roster: Roster | None, known: Mapping[str, Subject]) -> None:
+    """A column of names or dates that an earlier roster put into a subject's metadata must not go stale there."""
+    if roster and any(member.taken for member in roster.members.values()):
+        held = {plain_spelling(name): set(map(fold, subject.metadata or ())) for name, subject in known.items()}
+        for name, member in roster.members.items():
+            fields = held.get(plain_spelling(name), ())
+            member.metadata.update({field: cell for field, cell in member.taken.items() if fold(field) in fields})
 
 
 def _check_guess(

@@ -1,6 +1,7 @@
 """The manifest of an export, which says whose each file is. Names are data here, and never paths in the archive."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal
 
 from nearspan.core.domain import Kind
@@ -8,13 +9,17 @@ from nearspan.core.recipe import Choices
 
 MANIFEST = "manifest.json"
 FORMAT: Literal["nearspan-export"] = "nearspan-export"
-VERSION: Literal[2] = 2  # Version 1 lacks every field that has a default.
+VERSION: Literal[3] = 3  # Version 1 lacks every field that has a default. Version 2 has only a subject's metadata.
+LEFT_OUT = "An export holds no sightings, attendance, visitors, models, keys or audit trail. A backup does."
 
 
 @dataclass(frozen=True, slots=True)
 class ExportedSubject:
     name: str
     metadata: dict[str, Any]
+    display_name: str | None = None
+    expires: date | None = None
+    retired: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +50,10 @@ class ExportedFile:
 @dataclass(frozen=True)
 class Manifest:
     format: Literal["nearspan-export"]
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     kind: Kind
     shape: tuple[int, ...]  # What the gallery holds its samples to: (height, width), (length,), or nothing yet.
     files: list[ExportedFile]
     subjects: list[ExportedSubject] = field(default_factory=list)
     choices: Choices = field(default_factory=Choices)  # The gallery's recipe and false match rate.
+    note: str = LEFT_OUT

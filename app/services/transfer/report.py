@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from app.storage.records import Subject
 from nearspan.core.domain import Box, Caution
-from nearspan.core.names import updated_fields
+from nearspan.core.names import plain_spelling, updated_fields
 from nearspan.errors import NearspanError
-from nearspan.files.layouts import Plan
+from nearspan.files.layouts import Plan, RosterOutline
 
 MOST_LISTED = 1000
 
@@ -36,25 +36,31 @@ class Report:
         self.pictured: set[str] = set()
 
     @classmethod
-    def of(cls, plan: Plan, known: Mapping[str, Subject], dry_run: bool) -> Self:
+    def of(cls, plan: Plan, known: Mapping[str, Subject], left_out: Mapping[str, Caution], dry_run: bool) -> Self:
         """All that is plain before any file is read. Only a roster needs to have the gallery's subjects `known`."""
         report = cls(dry_run=dry_run)
+        places = plan.first_paths() if left_out else {}
+        for name, caution in left_out.items():
+            report.warn(places.get(name, name), name, caution)
         for note in plan.skipped:
             report.skip(note.path, note.detail)
         for path, error in plan.failed:
             report.fail(path, error)
         for note in plan.warnings:
             report.warn(note.path, note.subject, Caution("layout", note.detail))
-        if plan.roster_places is not None:
-            report.roster = _roster_report(plan.metadata, plan.without_row, known)
+        if plan.roster:
+            report.roster = _roster_report(plan, plan.roster, known)
         return report
 
     @classmethod
-    def foreseen(cls, plan: Plan, known: Mapping[str, Subject]) -> Self:
+    def foreseen(cls, plan: Plan, known: Mapping[str, Subject], left_out: Mapping[str, Caution]) -> Self:
         """What the files' names alone lead one to expect."""
-        report = cls.of(plan, known, dry_run=True)
-        for _, subject in plan.items:
-            report.count(subject, enrolled=1)
+        report = cls.of(plan, known, left_out, dry_run=True)
+        for entry, subject in plan.items:
+            if subject in left_out:
+                report.skip(entry.path, left_out[subject].detail)
+            else:
+                report.count(subject, enrolled=1)
         report.conclude(plan, known)
         return report
 
@@ -104,21 +110,35 @@ def _add(entries: list[dict[str, Any]], **entry: Any) -> None:
         entries.append(entry)
 
 
-def _counted(name: str, entries: Collection[str]) -> dict[str, Any]:
+def _counted(name: str, entries: Collection[Any]) -> dict[str, Any]:
     return {name: list(entries)[:MOST_LISTED], f"{name}_count": len(entries)}
 
 
-def _roster_report(
-    roster: Mapping[str, Mapping[str, str]], without_row: Sequence[str], known: Mapping[str, Subject]
-) -> dict[str, Any]:
-    before = {name: known[name].metadata or {} for name in roster if name in known}
-    updated = sum(updated_fields(metadata, roster[name]) != metadata for name, metadata in before.items())
+def _roster_report(plan: Plan, roster: RosterOutline, known: Mapping[str, Subject]) -> dict[str, Any]:
+    def is_updated(subject: Subject) -> bool:
+        before = subject.metadata or {}
+        after = updated_fields(before, plan.metadata[subject.name])
+        return after != before or subject._replace(**plan.fields[subject.name]) != subject
+
+    staying, absent = [known[name] for name in plan.metadata if name in known], sorted(known.keys() - plan.metadata)
+    joined = {name: plan.fields[name].get("display_name") for name in plan.metadata if name not in known}
+    gone = (known[name] for name in absent if plain_spelling(name) not in roster.mentioned)
+    left = {subject.name: subject.display_name for subject in gone if not subject.retired}
+    updated = sum(map(is_updated, staying))
     return {
-        "rows": len(roster),
-        "created": len(roster) - len(before),
+        "rows": len(plan.fields),
+        "created": len(joined),
         "updated": updated,
-        "unchanged": len(before) - updated,
+        "unchanged": len(staying) - updated,
         **_counted("without_picture", []),
-        **_counted("without_row", without_row),
-        **_counted("absent", sorted(known.keys() - roster.keys())),
+        **_counted("without_row", plan.without_row),
+        **_counted("absent", absent),
+        **_counted("joined", _people(joined)),
+        **_counted("left", _people(left)),
+        "columns": roster.columns,
+        "name_columns": roster.name_columns,
     }
+
+
+def _people(display_names: Mapping[str, str | None]) -> list[dict[str, Any]]:
+    return [{"name": name, "display_name": shown} for name, shown in display_names.items()]
