@@ -14,7 +14,7 @@ from app.cli.connection import Server
 from app.cli.exits import SUCCESS, UNKNOWN
 from app.cli.output import Shown, called, metadata_line, table, warn
 from nearspan import errors
-from nearspan.client.options import ClassifyOptions
+from nearspan.client.options import ClassifyOptions, SightingOptions
 from nearspan.client.targets import writing
 from nearspan.schemas.faces import Compared, ComparedKind
 from nearspan.schemas.problems import Problem
@@ -38,6 +38,7 @@ def classify(
     max_faces: Annotated[int | None, typer.Option(min=1, help="The most faces in a photo.")] = None,
     explain: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Save what the server saw here.")] = None,
     source: Source = None,
+    direction: options.Way = None,
     liveness: options.LivenessMode = None,
     as_json: options.Json = False,
 ) -> None:
@@ -48,7 +49,7 @@ def classify(
     top_k = top_k or (None if as_json else CANDIDATES_IN_TABLE)
     asked: ClassifyOptions = {"top_k": top_k, "false_match_rate": false_match_rate, "combine": combine}
     asked |= {"min_face": min_face, "max_faces": max_faces, "explain": explain is not None, "source": source}
-    asked["liveness"] = liveness
+    asked |= {"direction": direction, "liveness": liveness}
     requests = list(_requests(paths, together=combine))
     answer = answered("Classifying", requests, partial(client.classify, gallery, **asked), _refused)
     if explain:
@@ -64,6 +65,7 @@ def verify(
     false_match_rate: options.Rate = None,
     combine: Combine = False,
     source: Source = None,
+    direction: options.Way = None,
     liveness: options.LivenessMode = None,
 ) -> Shown:
     """Check that a probe is the subject it claims to be.
@@ -71,9 +73,8 @@ def verify(
     Exits with 0 for a match, and 1 for none.
     """
     ((_, probes),) = _requests(paths, together=True)
-    answer = client.verify(
-        gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, source=source, liveness=liveness
-    )
+    seen: SightingOptions = {"source": source, "direction": direction, "liveness": liveness}
+    answer = client.verify(gallery, subject, probes, false_match_rate=false_match_rate, combine=combine, **seen)
     if answer.error:
         return Shown(answer, f"No match: {answer.error.detail}", UNKNOWN)
     return _verdict(answer)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from nearspan.core.domain import Kind, Liveness, SubjectFrom
+from nearspan.schemas.sightings import Direction
 
 Gallery = Annotated[str, typer.Argument(help="The gallery's name.")]
 Subject = Annotated[str, typer.Argument(help="The subject's name.")]
@@ -18,6 +19,7 @@ NewKind = Annotated[Kind | None, typer.Option(help="Make the gallery, of this ki
 Layout = Annotated[SubjectFrom | None, typer.Option(help="Which part of a path names the subject.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]
 Rate = Annotated[float | None, typer.Option(help="The share of strangers who may pass, such as 0.001.")]
+Way = Annotated[Direction | None, typer.Option(help="Which way they went, for the hours in attendance.")]
 LivenessMode = Annotated[
     Liveness | None,
     typer.Option(help="check refuses a photo of a face, and require also what cannot be told. [with a source: check]"),

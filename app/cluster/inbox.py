@@ -63,7 +63,7 @@ class InboxTable:
         with self._store.database.write() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(DRAINING_LOCK)))
             rows = connection.execute(select(inbox.c.id, *COLUMNS).order_by(inbox.c.id).limit(BATCH)).all()
-            handle([InboxEntry._make([*row[1:-1], row.face and self._face(row.face)]) for row in rows])
+            handle([InboxEntry._make(row[1:])._replace(face=row.face and self._face(row.face)) for row in rows])
             connection.execute(delete(inbox).where(inbox.c.id.in_([row.id for row in rows])))
         if kept := [row for row in rows if row.face]:
             with suppress(StorageUnavailable), self._store.database.write() as connection:  # Or a sweep does it later.

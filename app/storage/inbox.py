@@ -90,12 +90,12 @@ class Journal:
 
 
 def _line(entry: InboxEntry) -> bytes:
-    return orjson.dumps([*entry[:-1], entry.face and base64.b64encode(entry.face).decode()])
+    return orjson.dumps([base64.b64encode(part).decode() if isinstance(part, bytes) else part for part in entry])
 
 
 def _entries(file: BinaryIO) -> Iterator[InboxEntry]:
     for line in file:
         if len(line) > 1:
             with suppress(orjson.JSONDecodeError):  # A torn line was never answered.
-                fields = orjson.loads(line)
-                yield InboxEntry._make([*fields[:-1], fields[-1] and base64.b64decode(fields[-1])])
+                entry = InboxEntry(*orjson.loads(line))
+                yield entry._replace(face=base64.b64decode(entry.face)) if entry.face else entry

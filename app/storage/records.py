@@ -13,6 +13,7 @@ from nearspan.core.domain import Kind
 from nearspan.core.recipe import Choices
 from nearspan.schemas.jobs import JobStatus, JobType
 from nearspan.schemas.keys import Key as Key  # Its row is what the API shows.
+from nearspan.schemas.sightings import Direction
 
 Metadata = dict[str, Any]
 DAY_SECONDS = 24 * 3600
@@ -218,6 +219,7 @@ class SightingRow(NamedTuple):
     first_seen: float
     last_seen: float
     score: float | None
+    direction: Direction | None = None
 
 
 class AttemptRow(NamedTuple):
@@ -247,6 +249,7 @@ class InboxEntry(NamedTuple):
     last_seen: float
     score: float | None
     face: bytes | None = None  # An unknown face that is to be kept, as `visitors.pack_face` gives it.
+    direction: Direction | None = None
 
 
 class Confirmation(NamedTuple):

@@ -123,7 +123,7 @@ _EXTEND = update(sightings).where(c.gallery_id == bindparam("gallery"), c.id == 
 def extend(connection: Connection, gallery_id: int, changed: Sequence[SightingRow]) -> None:
     rows = [
         {"gallery": gallery_id, "sighting": own, "first_seen": first, "last_seen": last, "score": score}
-        for own, _, _, _, first, last, score in changed
+        for own, _, _, _, first, last, score, *_ in changed
     ]
     if rows:
         connection.execute(_EXTEND, rows)

@@ -7,6 +7,7 @@ from typing import IO, Literal, TypedDict
 
 from nearspan.core.domain import Liveness, SubjectFrom
 from nearspan.core.recipe import ClassifierName, Method, ProjectionName, RepresentationName
+from nearspan.schemas.sightings import Direction
 
 Archive = str | os.PathLike[str] | bytes | IO[bytes]
 Time = date | str | float  # A date or a datetime, either of them in RFC 3339, or seconds since 1970.
@@ -77,6 +78,7 @@ class SightingOptions(TypedDict, total=False):
     source: str | None
     first_seen: Time | None
     last_seen: Time | None
+    direction: Direction | None
     liveness: Liveness | None  # By default "check" with a `source`, and otherwise "off".
 
 

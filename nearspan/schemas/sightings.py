@@ -1,6 +1,9 @@
 """Sightings, attendance and visitors. Their times are RFC 3339 text, which `datetime.fromisoformat` reads."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Direction = Literal["in", "out"]
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,8 @@ class Sighting:
     first_seen: str
     last_seen: str
     score: float | None
+    direction: Direction | None = None
+    display_name: str | None = None
 
 
 @dataclass(frozen=True)

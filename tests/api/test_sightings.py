@@ -211,3 +211,12 @@ def test_an_answered_sighting_survives_kill_9_and_a_stream_does_not_hold_up_a_st
     with stream(gallery) as _open:
         server.process.terminate()
         server.process.wait(15)
+
+
+def test_going_in_and_straight_out_again_is_two_sightings(api):
+    gallery = recording(api)
+    for second, direction in enumerate(["in", "in", "out"]):
+        assert see(gallery, 0, first_seen=at(second), direction=direction)
+    assert [(one["direction"], one["last_seen"]) for one in listed(gallery)] == [("out", at(2)), ("in", at(1))]
+    assert gallery.classify(0, direction="in").status_code == 422
+    assert gallery.classify(0, source="door", direction="up").status_code == 422

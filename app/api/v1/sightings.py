@@ -27,7 +27,7 @@ from app.storage.records import number_in
 from app.storage.sightings import LONGEST_SECONDS
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest, NearspanError
-from nearspan.schemas.sightings import Attendance, Sighting
+from nearspan.schemas.sightings import Attendance, Direction, Sighting
 
 router = guarded_router("Sightings", "/v1/galleries/{gallery}")
 POLL_SECONDS = 0.2
@@ -43,6 +43,8 @@ SIGHTING = {
     "first_seen": "2027-01-02T08:30:00.000Z",
     "last_seen": "2027-01-02T08:30:02.400Z",
     "score": 9.3,
+    "direction": "in",
+    "display_name": "Zoë Adler",
 }
 DAY = {
     "date": "2027-01-02",
@@ -58,19 +60,20 @@ class SourceQuery(BaseModel):
     source: str | None = Field(None, description="The camera or door. With it, a gallery that keeps sightings does.")
     first_seen: str | None = Field(None, description=f"When the probes were taken, if not just now. {TIME}")
     last_seen: str | None = Field(None, description="When the last of them was. By default, `first_seen`.")
+    direction: Direction | None = Field(None, description="Which way they went. Attendance counts hours by it.")
 
     def occasion(self) -> Occasion | None:
         if self.source is None:
-            if self.first_seen or self.last_seen:
-                raise InvalidRequest("first_seen and last_seen are the times of a sighting. Add its `source`.")
+            if self.first_seen or self.last_seen or self.direction:
+                raise InvalidRequest("first_seen, last_seen and direction describe a sighting. Add its `source`.")
             return None
         source, given = source_name(self.source), (("first_seen", self.first_seen), ("last_seen", self.last_seen))
         if not (times := [parse_time(field, text, None) for field, text in given if text is not None]):
             now = round(time.time(), 3)
-            return Occasion(source, now, now, is_live=True)
+            return Occasion(source, now, now, is_live=True, direction=self.direction)
         if not 0 <= times[-1] - times[0] <= LONGEST_SECONDS:
             raise InvalidRequest("last_seen: It must be no earlier than first_seen, and at most a day later.")
-        return Occasion(source, times[0], times[-1], is_live=False)
+        return Occasion(source, times[0], times[-1], is_live=False, direction=self.direction)
 
 
 async def _period(

@@ -103,6 +103,8 @@ def _presented(connection: Connection, gallery: GalleryRow, rows: Sequence[Sight
             first_seen=in_utc(row.first_seen),
             last_seen=in_utc(row.last_seen),
             score=row.score,
+            direction=row.direction,
+            display_name=known[row.subject_id].display_name if row.subject_id else None,
         )
         for row in rows
     ]

@@ -52,8 +52,8 @@ def merged(known: Sequence[SightingRow], answers: Sequence[SightingRow], numbers
 def _track(sighting: SightingRow) -> tuple[object, ...]:
     """What sightings that may be joined have in common. Unknown answers may be of anybody, unless they began alike."""
     if _is_anonymous(sighting):
-        return None, None, sighting.source, sighting.first_seen, sighting.score
-    return sighting.subject_id, sighting.visitor_id, sighting.source
+        return None, None, sighting.source, sighting.direction, sighting.first_seen, sighting.score
+    return sighting.subject_id, sighting.visitor_id, sighting.source, sighting.direction
 
 
 def _is_anonymous(sighting: SightingRow) -> bool:
@@ -67,9 +67,7 @@ def _joined(one: SightingRow, other: SightingRow) -> SightingRow | None:
     if last - first > LONGEST_SECONDS:
         return None
     score = max((own for own in (one.score, other.score) if own is not None), default=None)
-    return SightingRow(
-        min(one.id or other.id, other.id), one.subject_id, one.visitor_id, one.source, first, last, score
-    )
+    return other._replace(id=min(one.id or other.id, other.id), first_seen=first, last_seen=last, score=score)
 
 
 def _neighbours(connection: Connection, gallery_id: int, answers: Sequence[SightingRow]) -> list[SightingRow]:

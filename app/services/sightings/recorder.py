@@ -26,6 +26,7 @@ from app.storage.visitors import pack_face
 from nearspan.core.arrays import Floats
 from nearspan.errors import InvalidRequest
 from nearspan.samples.regions import Region
+from nearspan.schemas.sightings import Direction
 
 LONGEST_SOURCE = 200
 MOST_AHEAD_SECONDS = 300  # Of a caller's clock.
@@ -49,6 +50,7 @@ class Occasion(NamedTuple):
     first_seen: float
     last_seen: float
     is_live: bool  # The caller gave no times, so this may be one frame of many.
+    direction: Direction | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,11 @@ class Recorder:
             return False
         if occasion.last_seen > time.time() + MOST_AHEAD_SECONDS:
             raise InvalidRequest("first_seen, last_seen: That time has not come yet. Check both machines' clocks.")
-        entries = [InboxEntry(gallery.id, answer.subject_id, *occasion[:-1], answer.score) for answer in answers]
+        where = occasion.source, occasion.first_seen, occasion.last_seen
+        entries = [
+            InboxEntry(gallery.id, answer.subject_id, *where, answer.score, direction=occasion.direction)
+            for answer in answers
+        ]
         faces = [_typical(answer.stranger) for answer in answers]
         if any(faces) and gallery.keep_unknown_faces:
             entries = [
@@ -134,7 +140,14 @@ class Recorder:
                 visitor_ids = self.visitor_groups.place(connection, gallery, entries, numbers)
             answers = [
                 SightingRow(
-                    UNNUMBERED, one.subject_id, visitor_id, one.source, one.first_seen, one.last_seen, one.score
+                    UNNUMBERED,
+                    one.subject_id,
+                    visitor_id,
+                    one.source,
+                    one.first_seen,
+                    one.last_seen,
+                    one.score,
+                    one.direction,
                 )
                 for one, visitor_id in zip(entries, visitor_ids, strict=True)
             ]
