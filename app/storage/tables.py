@@ -1,7 +1,7 @@
 """The catalogue's tables. Change one, or the record that gives it its columns, only together with a migration."""
 
 from types import NoneType, UnionType
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import orjson
 from sqlalchemy import Column, Dialect, Index, MetaData, PrimaryKeyConstraint, Table, text
@@ -46,7 +46,7 @@ def columns_of(record: type, **types: Any) -> list[Column[Any]]:
     """A column for each of a record's fields, in order. Its annotation gives its type, unless `types` does."""
     columns: list[Column[Any]] = []
     for name, hint in get_type_hints(record).items():
-        held, *others = get_args(hint) if isinstance(hint, UnionType) else [hint]
+        held, *others = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
         usual = SQL_TYPES.get(get_origin(held) or held, Json)
         columns.append(Column(name, types.get(name, usual), nullable=NoneType in others))
     return columns
