@@ -1,21 +1,22 @@
 // Requests to the service. Addresses are relative, so the console also works under a proxy's prefix.
 
 import { storedSecret } from "./secret.js";
+import { worded } from "./words.js";
 
 const LONGEST_PAGE = 1000;
 const MOST_RETRIES = 3;
 const RETRY_MS = 1000;
 
-/** An RFC 9457 problem, with all its members. */
+/** An RFC 9457 problem, with all its members. Its `message` is in the console's words. */
 export class Problem extends Error {
   constructor(members) {
-    super(members.detail);
+    super(worded(members).detail);
     Object.assign(this, members);
   }
 }
 
 /** Something that the user gave cannot be sent. */
-export const refusal = (title, detail) => new Problem({ code: "invalid_request", title, detail });
+export const refusal = (title, detail) => new Problem({ code: "invalid_request", isOwn: true, title, detail });
 
 /** Fires "changed" when a request has changed something, and "refused" when the stored key has stopped working. */
 export const connection = new EventTarget();

@@ -1,5 +1,6 @@
 // Empty, loading and failed states.
 
+import { worded } from "../server/words.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 
@@ -30,8 +31,12 @@ export function notice(tone, title, ...body) {
 }
 
 export function problemNotice(problem) {
-  if (!problem.code) console.error(problem);
-  return notice("bad", problem.title ?? "The console has failed", problem.detail ?? `${problem} Reload the page.`);
+  if (!problem.code) {
+    console.error(problem);
+    return notice("bad", "The console has failed", `${problem} Reload the page.`);
+  }
+  const { title, detail } = worded(problem);
+  return notice("bad", title, detail);
 }
 
 export const badge = (text, tone = "neutral") => h(`span.badge.${tone}`, text);

@@ -9,7 +9,6 @@ import { fill, h } from "../../ui/dom.js";
 import { card } from "../../ui/layout.js";
 import { watchJob } from "../../ui/progress.js";
 import { emptyState } from "../../ui/states.js";
-import { inFormWords } from "../models/recipe-fields.js";
 import { planFields, requestFrom } from "./plan.js";
 import { evaluationResults } from "./results.js";
 
@@ -29,7 +28,7 @@ export async function comparePage(page) {
     );
 
   async function compare(data) {
-    const started = await post(path`galleries/${name}/evaluate`, { json: requestFrom(data) }).catch(inFormWords);
+    const started = await post(path`galleries/${name}/evaluate`, { json: requestFrom(data) });
     go(galleryLink(name, "compare", { job: started.id }));
   }
 

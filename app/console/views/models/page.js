@@ -14,7 +14,7 @@ import { badge, emptyState, notice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
 import { networksNotice } from "../networks.js";
 import { qualityReport } from "./quality.js";
-import { inFormWords, methodChoices, recipeFrom, settingFields } from "./recipe-fields.js";
+import { methodChoices, recipeFrom, settingFields } from "./recipe-fields.js";
 
 /** A gallery's models, newest first. */
 export function liveModels({ gallery, signal }) {
@@ -52,7 +52,7 @@ function trainer(page) {
 
   async function train(data) {
     const json = { ...recipeFrom(data), activate: data.has("activate") };
-    const job = await post(path`galleries/${name}/train`, { json }).catch(inFormWords);
+    const job = await post(path`galleries/${name}/train`, { json });
     own.add(job.id);
     const { status, result } = await watchJob(progress, job, "Training", page.signal);
     if (status !== "succeeded") return;

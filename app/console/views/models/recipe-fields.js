@@ -61,13 +61,3 @@ export function recipeFrom(data) {
     readers.filter(([name]) => data.get(name)).map(([name, read]) => [name, read(data.get(name))]),
   );
 }
-
-/** Throw the server's refusal again, with each of the API's field names that is no plain word as the form's label. */
-export function inFormWords(problem) {
-  const labels = [...NUMBERS, ["train_per_subject", "Train on"], ["salt_and_pepper", "Salt and pepper"]];
-  for (const [name, label] of labels.filter(([name]) => name !== "rank")) {
-    problem.detail &&= problem.detail.replace(new RegExp(`\`?\\b${name}\\b\`?`, "g"), `“${label}”`);
-  }
-  problem.detail &&= problem.detail.replace(/ \(recipes\[\d+\]\)/, ""); // The form shows a recipe's name, not its place.
-  throw problem;
-}
