@@ -1,10 +1,14 @@
 """What is done on the server's own machine, straight on its storage."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import BinaryIO
 
 from app.errors import CannotStart
+from app.services.restores.replay import Replay
+from app.services.restores.trails import read_trail
 from app.settings import Settings
 from app.storage import backup as backups
 from app.storage.folder import Folder
@@ -27,8 +31,22 @@ def backup(stream: BinaryIO, allow_damage: bool) -> str | None:
     return damage
 
 
-def restore(stream: BinaryIO) -> str | None:
+def restore(stream: BinaryIO) -> backups.Restored:
     return backups.restore(_embedded(Settings.from_environment())[1], stream)
+
+
+def prepare_replay(source: Path) -> Callable[[], Counter[str]]:
+    """Read an audit trail now, and return what repeats its deletions. That works on a cluster too."""
+    trail = read_trail(source)
+
+    def replay() -> Counter[str]:
+        settings = Settings.from_environment()
+        own = assemble(settings) if settings.database_url else _existing(settings)[0]
+        with closing(own.store.database):
+            prepare_storage(own.store)
+            return Replay(own.store, own.catalogue, own.erasure, own.visitors, own.retention, own.keys).run(trail)
+
+    return replay
 
 
 def prune(agree: Callable[[list[str]], None]) -> int:

@@ -2,6 +2,8 @@
 
 import gc
 import sys
+import time
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, BinaryIO, cast
 
@@ -9,8 +11,10 @@ import typer
 
 from app.cli import options
 from app.cli.exits import Failure, confirm
-from app.cli.output import counted, say, warn
+from app.cli.output import counted, local_time, say, table, warn
 from app.cli.streams import STANDARD, output_to
+
+TRAIL = "The old data folder, or a file from `nearspan audit --limit 0 --json`."
 
 
 def serve(
@@ -50,15 +54,44 @@ def backup(
         say(f"Wrote {file}. It holds every sample and the admin key: keep it private.")
 
 
-def restore(file: Annotated[str, typer.Argument(help="A backup, or - for standard input.")]) -> None:
-    """Fill an empty data folder from a backup."""
+def restore(
+    file: Annotated[str, typer.Argument(help="A backup, or - for standard input.")],
+    replay: Annotated[Path | None, typer.Option(metavar="TRAIL", help=f"{TRAIL} Its deletions are repeated.")] = None,
+) -> None:
+    """Fill an empty data folder from a backup.
+
+    A backup still holds the people who were erased since, and the keys that were revoked. Give --replay if you can.
+    """
     from app import local
 
+    repeat = local.prepare_replay(replay) if replay else None
     with sys.stdin.buffer if file == STANDARD else Path(file).open("rb") as stream:
-        damage = local.restore(stream)
-    if damage:
-        raise Failure(f"The backup held damaged files: {damage} All the rest is restored, and can be served.")
-    say("Restored. Start the server with `nearspan serve`.")
+        restored = local.restore(stream)
+    hours = max(time.time() - restored.made, 0) / 3600
+    age = counted(int(hours), "hour") if hours < 48 else counted(int(hours / 24), "day")
+    say(f"Restored the backup of {local_time(restored.made)}, which is {age if hours >= 1 else 'under an hour'} old.")
+    if repeat:
+        _report(repeat())
+    else:
+        say("Whoever has been erased or retired since then is back. These keys work, even if they have been revoked:")
+        table(("id", "name", "role"), restored.keys)
+        say("To repeat those deletions, before you start the server: nearspan replay OLD_DATA_FOLDER or TRAIL.json")
+    if restored.damage:
+        raise Failure(f"The backup held damaged files: {restored.damage} All the rest is restored, and can be served.")
+    say("Start the server with `nearspan serve`.")
+
+
+def replay(trail: Annotated[Path, typer.Argument(help=TRAIL)]) -> None:
+    """After a restore, repeat the deletions and revocations that came after the backup. A cluster takes it too."""
+    from app import local
+
+    _report(local.prepare_replay(trail)())
+
+
+def _report(repeated: Counter[str]) -> None:
+    table(("repeated", "times>"), repeated.items(), "The trail has no deletion or revocation left to repeat.")
+    if "replace_admin_key" in repeated:
+        say("The backup's admin key had been replaced, so there is a new one: nearspan key show")
 
 
 def prune(yes: options.Yes = False) -> None:

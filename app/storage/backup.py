@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -86,8 +86,14 @@ def _add(tar: tarfile.TarFile, name: str, file: BinaryIO) -> None:
     tar.addfile(member, file)
 
 
-def restore(folder: Folder, stream: BinaryIO) -> str | None:
-    """Unpack a backup where it replaces nothing. Return what was damaged in it."""
+class Restored(NamedTuple):
+    made: float  # When the backup was.
+    keys: list[tuple[str, str, str]]  # The id, name and role of each that works in it.
+    damage: str | None
+
+
+def restore(folder: Folder, stream: BinaryIO) -> Restored:
+    """Unpack a backup where it replaces nothing. Its catalogue stays in the format that it has."""
     for part in (folder.blobs, folder.admin_key, folder.journal, *folder.root.glob(f"{folder.catalogue.name}*")):
         if any(part.iterdir()) if part.is_dir() else part.exists():
             raise CannotStart(
@@ -101,8 +107,9 @@ def restore(folder: Folder, stream: BinaryIO) -> str | None:
         with tempfile.TemporaryDirectory(prefix=STAGING, dir=folder.scratch) as root:
             staged = Folder(Path(root))
             try:
-                _unpack(stream, staged.root)
+                made = _unpack(stream, staged.root)
                 faults = _check(staged)
+                keys = _keys(staged)
             except (tarfile.TarError, DBAPIError) as error:
                 cause = error.orig if isinstance(error, DBAPIError) else error
                 raise InvalidRequest(f"This is not a whole nearspan backup ({cause}). Nothing was restored.") from error
@@ -110,7 +117,7 @@ def restore(folder: Folder, stream: BinaryIO) -> str | None:
                 if part.exists():
                     part.replace(folder.root / part.name)
         sync(folder.root)
-    return damage.describe(faults, str(folder.blobs)) if faults else None
+    return Restored(made, keys, damage.describe(faults, str(folder.blobs)) if faults else None)
 
 
 def _check(staged: Folder) -> dict[str, str]:
@@ -123,7 +130,14 @@ def _check(staged: Folder) -> dict[str, str]:
         return damage.find(FolderBlobs(staged), connection, named)
 
 
-def _unpack(stream: BinaryIO, root: Path) -> None:
+def _keys(staged: Folder) -> list[tuple[str, str, str]]:
+    with _opened(f"{staged.catalogue.as_uri()}?immutable=1") as connection:
+        return list(map(tuple, connection.exec_driver_sql("SELECT id, name, role FROM keys ORDER BY created")))
+
+
+def _unpack(stream: BinaryIO, root: Path) -> float:
+    """Return when its last file, the catalogue, was written."""
+    made = 0.0
     with tarfile.open(fileobj=stream, mode="r|*") as tar:
         for member in tar:
             source = tar.extractfile(member) if member.isfile() and MEMBER.fullmatch(member.name) else None
@@ -136,3 +150,5 @@ def _unpack(stream: BinaryIO, root: Path) -> None:
                 file.flush()
                 os.fsync(file.fileno())
             sync(path.parent)
+            made = member.mtime
+    return made

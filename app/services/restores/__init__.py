@@ -1,0 +1,1 @@
+"""Repeating, after a restore, what was deleted or revoked since the backup."""
