@@ -32,6 +32,7 @@ from app.services.sightings.recent_strangers import RecentStrangers
 from app.services.sightings.recorder import Recorder
 from app.services.sightings.resemblance import Resemblance
 from app.services.sightings.retention import Retention
+from app.services.sightings.suggestions import Suggestions
 from app.services.sightings.visitor_groups import VisitorGroups
 from app.services.sightings.visitors import Visitors
 from app.services.transfer.export import Exporting
@@ -76,7 +77,9 @@ class Services:
         self.flat_lists = FlatLists(store)
         self.enrollment = Enrollment(store, self.indexes, self.training, modalities)
         self.recorder = Recorder(store, inbox, VisitorGroups(store, finder, analyses), RecentStrangers(finder))
-        self.erasure = Erasure(store, queue, self.training, self.recorder, Resemblance(store, modalities, analyses))
+        suggestions = Suggestions(store, self.indexes)
+        resemblance = Resemblance(store, self.recorder, modalities, analyses, suggestions)
+        self.erasure = Erasure(store, queue, self.training, resemblance)
         self.expiry = Expiry(store, self.erasure)
         self.importing = Importing(store, queue, self.indexes, self.training, modalities)
         self.exporting = Exporting(store)
@@ -85,7 +88,7 @@ class Services:
         self.evaluations = Evaluations(store, queue, modalities)
         self.sightings = History(store, self.recorder)
         self.attempts = Attempts(store)
-        self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities)
+        self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities, suggestions)
         self.retention = Retention(store, self.recorder, self.erasure, modalities, finder, analyses)
         self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})
         self.handlers: Mapping[JobType, Handler] = {

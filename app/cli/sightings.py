@@ -4,25 +4,21 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from app.cli import catalogue, options
+from app.cli import options
 from app.cli.connection import Server
-from app.cli.exits import Failure, confirm
-from app.cli.output import Shown, counted, listing, local_time, newest, printable, say, warn
+from app.cli.exits import Failure
+from app.cli.output import Shown, listing, local_time, newest, printable, say
 from app.cli.streams import STANDARD
 from nearspan.client.options import AttemptFilters, SightingFilters
-from nearspan.client.targets import writing
 from nearspan.schemas.sightings import Sighting
 
 Since = Annotated[str | None, typer.Option(metavar="TIME", help="From this date, or this time in RFC 3339.")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="To the end of this date, or before this time.")]
 Zone = Annotated[str | None, typer.Option(metavar="NAME", help="Such as Europe/Berlin. [default: this machine's]")]
-VisitorId = Annotated[str, typer.Argument(help="The visitor's id, from `visitor list`.")]
-visitor = typer.Typer(name="visitor", help="List, name and dismiss unknown faces.")
 
 
 def sightings(
@@ -97,57 +93,14 @@ def attendance(
     return listing(found, headings, rows, "Nobody was seen.").show(as_json)
 
 
-@visitor.command("list")
-def list_visitors(client: Server, gallery: options.Gallery) -> Shown:
-    """List the unknown faces, grouped by person."""
-    found = list(client.visitors(gallery))
-    hint = "" if found or client.gallery(gallery).keep_unknown_faces else _how_to_keep(gallery, " --unknown-faces")
-    rows = [(v.id, v.sighting_count, len(v.pictures), _local(v.first_seen), _local(v.last_seen)) for v in found]
-    headings = ("id", "sightings>", "pictures>", "first seen", "last seen")
-    return listing(found, headings, rows, f"There are no visitors.{hint}")
-
-
-@visitor.command("save")
-def save_visitor(
-    client: Server,
-    gallery: options.Gallery,
-    visitor_id: VisitorId,
-    folder: Annotated[Path, typer.Argument(help="Where to put the PNG files.")],
-) -> None:
-    """Save a visitor's pictures."""
-    pictures = client.visitor(gallery, visitor_id).pictures
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, picture in enumerate(pictures, 1):
-        with writing(folder / f"{visitor_id}-{number}.png") as file:
-            file.write(client.visitor_picture(gallery, visitor_id, picture))
-    say(f"Wrote {counted(len(pictures), 'picture')} to {folder}.")
-
-
-@visitor.command("enroll")
-def enroll_visitor(client: Server, gallery: options.Gallery, visitor_id: VisitorId, subject: options.Subject) -> Shown:
-    """Enrol a visitor under a name, new or known."""
-    enrolled = client.enroll_visitor(gallery, visitor_id, subject)
-    for warning in dict.fromkeys(warning for sample in enrolled.samples for warning in sample.warnings):
-        warn(warning)
-    return Shown(enrolled, f"Enrolled {counted(len(enrolled.samples), 'sample')} of {enrolled.subject}.")
-
-
-@visitor.command("delete")
-def delete_visitor(client: Server, gallery: options.Gallery, visitor_id: VisitorId, yes: options.Yes = False) -> Shown:
-    """Erase a visitor's pictures and sightings."""
-    count = client.visitor(gallery, visitor_id).sighting_count
-    confirm(f"Erase this visitor and their {counted(count, 'sighting')} for good?", yes)
-    return catalogue.erased(f"the visitor {visitor_id}", client.delete_visitor(gallery, visitor_id))
-
-
 def _zone(given: str | None) -> str:
     from tzlocal import get_localzone_name
 
     return given or get_localzone_name() or "UTC"
 
 
-def _how_to_keep(gallery: str, more: str = "") -> str:
-    return f" To keep them: nearspan gallery keep {gallery} --days 30{more}"
+def _how_to_keep(gallery: str) -> str:
+    return f" To keep them: nearspan gallery keep {gallery} --days 30"
 
 
 def _local(moment: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Column, Connection, Select, Text, bindparam, select, tuple_, type_coerce, update
 
-from app.storage import attempts, sightings
+from app.storage import attempts, confirmations, sightings
 from app.storage.database import execute_for, insert_rows
 from app.storage.records import GalleryRow, Metadata, Subject, day_of
 from app.storage.tables import subjects
@@ -175,6 +175,7 @@ def remove(connection: Connection, gallery: GalleryRow, subject_id: int) -> None
     """Their sightings and refused attempts go with them."""
     sightings.erase(connection, gallery.id, "subject_id", subject_id)
     attempts.erase(connection, gallery.id, subject_id)
+    confirmations.erase(connection, gallery.id, subject_id)
     blank = dict.fromkeys(("name", "metadata", "display_name", "expires", "lapsed", "retired", *NameKeys._fields))
     _set(connection, gallery, [{"subject": subject_id, "samples": 0, **blank}])
 

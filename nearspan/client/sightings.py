@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Unpack
 
 import httpx
@@ -84,10 +84,27 @@ class SightingOperations(Caller):
         """As PNG."""
         return self._transport.content(in_gallery(gallery, "visitors", visitor_id, "pictures", picture_id))
 
-    def enroll_visitor(self, gallery: str, visitor_id: str, subject: str) -> Enrolled:
-        """Their pictures become that subject's samples, and their sightings that subject's."""
+    def enroll_visitor(
+        self,
+        gallery: str,
+        visitor_id: str,
+        subject: str,
+        *,
+        pictures: Sequence[str] | None = None,
+        sample_id: str | None = None,
+    ) -> Enrolled:
+        """Their pictures become that subject's samples, and their sightings that subject's.
+
+        Give the `pictures` and the subject's sample that were shown, so that nothing unseen is enrolled.
+        """
         path = in_gallery(gallery, "visitors", visitor_id, "enroll")
-        return self._call(Enrolled, "POST", path, json={"subject": subject})
+        return self._call(
+            Enrolled, "POST", path, json=given({"subject": subject, "pictures": pictures, "sample_id": sample_id})
+        )
+
+    def unenroll_visitor(self, gallery: str, visitor_id: str) -> str:
+        """Undo `enroll_visitor`. Return the reference of its samples' erasure."""
+        return self._transport.erase(in_gallery(gallery, "visitors", visitor_id, "enroll"))
 
     def delete_visitor(self, gallery: str, visitor_id: str) -> str:
         """Erase their pictures and sightings. Return the erasure's reference."""

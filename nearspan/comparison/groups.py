@@ -19,8 +19,6 @@ MIXING_RATE = 0.001
 # A mixed group stays mixed, so the first few newcomers must not each use up that whole chance.
 FEWEST_GROUPS = 15
 PAIR_RATE = 0.01
-# The share of other people's groups that go when somebody is erased. A lower one leaves more of that person's own.
-RESEMBLING_RATE = 0.01
 HIGHEST_COSINE = 0.9999
 
 
@@ -60,12 +58,12 @@ class Groups:
         others = [other for other in self._means if other != group]
         return self._match(self._means[group], others) if group in self._means else None
 
-    def resembling(self, faces: Sequence[Analysis]) -> list[int]:
-        """Every group that is likely to show the person who has these faces."""
+    def resembling(self, faces: Sequence[Analysis], rate: float) -> list[int]:
+        """Every group that may show the person who has these faces, and the share `rate` of the others."""
         if not (faces and self._means):
             return []
         found = _scores(MeanFace.of(faces, self._networks), list(self._means.values()), self._networks)
-        return [group for group, score in zip(self._means, found, strict=True) if score >= threshold(RESEMBLING_RATE)]
+        return [group for group, score in zip(self._means, found, strict=True) if score >= threshold(rate)]
 
     def _match(self, face: MeanFace, groups: list[int]) -> int | None:
         if not groups:

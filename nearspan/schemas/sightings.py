@@ -29,9 +29,20 @@ class Attendance:
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    """The member whom a visitor is likely to be, with that member's nearest sample. Compare the faces first."""
+
+    subject: str
+    display_name: str | None
+    score: float
+    sample_id: str
+
+
+@dataclass(frozen=True)
 class Visitor:
     id: str
     sighting_count: int
     first_seen: str
     last_seen: str
     pictures: list[str]
+    suggestion: Suggestion | None = None

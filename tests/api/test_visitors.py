@@ -170,3 +170,55 @@ def test_a_stranger_who_lingers_is_one_sighting_even_where_no_face_is_kept(galle
     other, lingering = listed(gallery)
     assert lingering["first_seen"] < other["first_seen"] == other["last_seen"] < lingering["last_seen"]
     assert visitors(gallery) == []
+
+
+def test_a_missed_member_is_suggested_and_only_the_shown_pictures_are_enrolled_until_that_is_undone(
+    server, gallery, people
+):
+    api = server.api
+    for photo in people[40][:4]:
+        show(gallery, photo, f"late {photo.stem}", liveness="off")
+    late = max(visitors(gallery), key=lambda one: len(one["pictures"]))
+    [known] = ok(
+        api.post(f"{gallery.path}/enroll", data={"subject": "0042"}, files={"files": people[40][9].read_bytes()}), 201
+    )["samples"]
+    ok(api.patch(f"{gallery.path}/subjects/0042", json={"display_name": "Ada"}))
+    path = f"{gallery.path}/visitors/{late['id']}"
+    likely = ok(api.get(path))["suggestion"]
+    assert (likely["subject"], likely["display_name"], likely["sample_id"]) == ("0042", "Ada", known["id"])
+    assert gallery.subjects()["0042"] == 1 and len(late["pictures"]) > 2
+
+    shown = {"subject": "0042", "pictures": late["pictures"][:2], "sample_id": known["id"]}
+    problem(api.post(f"{path}/enroll", json=shown | {"pictures": [late["id"]]}), 404, "visitor_not_found")
+    problem(api.post(f"{path}/enroll", json=shown | {"subject": "renamed"}), 404, "sample_not_found")
+    faces = [api.get(f"{path}/pictures/{picture}").content for picture in shown["pictures"]]
+    enrolled = ok(api.post(f"{path}/enroll", json=shown), 201)["samples"]
+    assert [api.get(f"{gallery.path}/samples/{sample['id']}/image").content for sample in enrolled] == faces
+    assert gallery.subjects() == {"0042": 3, "m0": 2, "m1": 2, "m2": 2}
+    assert len(listed(gallery, subject="0042")) == late["sighting_count"]
+
+    ok(api.delete(f"{path}/enroll"), 204)
+    problem(api.delete(f"{path}/enroll"), 404, "visitor_not_found")
+    gallery.settle()
+    back = ok(api.get(path))
+    assert [api.get(f"{path}/pictures/{picture}").content for picture in back["pictures"]] == faces
+    assert (back["sighting_count"], listed(gallery, subject="0042")) == (late["sighting_count"], [])
+    ok(api.post(f"{path}/enroll", json={"subject": "mistyped"}), 201)
+    ok(api.delete(f"{path}/enroll"), 204)
+    assert gallery.subjects() == {"0042": 1, "m0": 2, "m1": 2, "m2": 2}
+
+
+@pytest.mark.parametrize("what", ["", "/samples"], ids=["erased", "retired"])
+def test_the_visitors_who_are_a_leaver_go_with_them_and_the_others_stay(server, store_of, gallery, people, what):
+    for who in range(40, 45):
+        for photo in people[who][:2]:
+            show(gallery, photo, str(who), liveness="off")
+    files = stored_faces(store_of(server), gallery)
+    ok(
+        server.api.post(f"{gallery.path}/enroll", data={"subject": "Ada"}, files={"files": people[40][9].read_bytes()}),
+        201,
+    )
+    ok(server.api.delete(f"{gallery.path}/subjects/Ada{what}"), 204)
+    assert {one["source"] for one in listed(gallery) if one["visitor"]} == {"41", "42", "43", "44"}
+    gallery.settle()
+    assert len(files()) == sum(len(one["pictures"]) for one in visitors(gallery)) == 8

@@ -24,8 +24,8 @@ from nearspan.recipes.kinds import Candidates, Modalities
 from nearspan.samples.regions import Region, as_vector
 from nearspan.schemas.galleries import Enrolled, EnrolledSample
 
-# More work for an enrolment's own transaction. It gets the locked gallery and the subject's id; raising undoes it all.
-Along = Callable[[Connection, GalleryRow, int], None]
+# More work for an enrolment's own transaction. It gets the locked gallery and the samples; raising undoes it all.
+Along = Callable[[Connection, GalleryRow, Sequence[Admitted]], None]
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Enrollment:
                 audit.record(connection, key, "enroll", gallery.id, admitted[0].subject_id, samples=added)
                 self.training.retrain_if_due(connection, gallery)
             if along:
-                along(connection, gallery, admitted[0].subject_id)
+                along(connection, gallery, admitted)
         self.indexes.catch_up(gallery)
         answers = []
         for place, (arrival, entry, choice) in enumerate(zip(arrivals, admitted, choices, strict=True)):

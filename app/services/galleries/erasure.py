@@ -16,10 +16,23 @@ from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.models.trainer import Trainer
 from app.services.models.trim import trim
-from app.services.sightings.recorder import Recorder
 from app.services.sightings.resemblance import Resemblance
 from app.services.sightings.visitor_groups import forget_pictures
-from app.storage import audit, erasure_marks, galleries, jobs, keys, models, packs, samples, sightings, subjects, tables
+from app.storage import (
+    audit,
+    confirmations,
+    erasure_marks,
+    galleries,
+    jobs,
+    keys,
+    models,
+    packs,
+    samples,
+    sightings,
+    subjects,
+    tables,
+    visitors,
+)
 from app.storage.records import GalleryRow, Job, Key, Sample, Subject
 from app.storage.store import ROWS_IN_RESERVE, Store
 
@@ -35,7 +48,6 @@ class Erasure:
     store: Store
     queue: Queue
     training: Trainer
-    recorder: Recorder
     resemblance: Resemblance
 
     def delete_sample(self, key: Key, seen: GalleryRow, sample_id: str, keep_subject: bool = False) -> str:
@@ -62,41 +74,53 @@ class Erasure:
         return len(own)
 
     def delete_subject(self, key: Key, seen: GalleryRow, name: str) -> str:
-        self.recorder.settle()
+        alike = self.resemblance.visitors_like(seen, name)
         while self.store.is_full() and self._remove_some_sightings(seen, name):
             pass
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             subject = subjects.by_name(connection, gallery.id, name)
             own = samples.of_subjects(connection, gallery.id, [subject.id])
-            visitors = self._forget_face(connection, gallery, own)
+            seen_as = self._forget_face(connection, gallery, own, alike)
             erasure_marks.add(connection, gallery.id, [name])
             job_id = self._remove(connection, gallery, subject, own, stays=False)
             tell_imports(connection, gallery.id, Amendment(name))
-            details = {"samples": subject.samples, **visitors, "erase_job": job_id}
+            details = {"samples": subject.samples, **seen_as, "erase_job": job_id}
             return audit.record(connection, key, "delete_subject", gallery.id, subject.id, **details)
 
     def retire(self, key: Key, seen: GalleryRow, name: str) -> str:
         """Erase a subject's biometric data. They stay, with their details and their sightings."""
-        self.recorder.settle()
+        alike = self.resemblance.visitors_like(seen, name)
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
-            return self.retire_locked(connection, key, gallery, subjects.by_name(connection, gallery.id, name))
+            return self.retire_locked(connection, key, gallery, subjects.by_name(connection, gallery.id, name), alike)
 
-    def retire_locked(self, connection: Connection, key: Key, gallery: GalleryRow, subject: Subject) -> str:
+    def retire_locked(
+        self, connection: Connection, key: Key, gallery: GalleryRow, subject: Subject, alike: Sequence[int]
+    ) -> str:
+        """`alike` are the visitors who are that person."""
         own = samples.of_subjects(connection, gallery.id, [subject.id])
-        details: dict[str, Any] = {"samples": len(own), **self._forget_face(connection, gallery, own)}
+        details: dict[str, Any] = {"samples": len(own), **self._forget_face(connection, gallery, own, alike)}
         if own:
             details["erase_job"] = self._remove(connection, gallery, subject, own, stays=True)
             gallery = galleries.live(galleries.by_id(connection, gallery.id))
+        confirmations.erase(connection, gallery.id, subject.id)
         retired = subject._replace(retired=subject.retired or time.time())
         subjects.describe(connection, galleries.change(connection, gallery), [retired])
         tell_imports(connection, gallery.id, Amendment(subject.name))
         return audit.record(connection, key, "retire_subject", gallery.id, subject.id, **details)
 
-    def _forget_face(self, connection: Connection, gallery: GalleryRow, own: Sequence[Sample]) -> dict[str, Any]:
+    def take_back(self, connection: Connection, gallery: GalleryRow, subject: Subject, gone: Sequence[Sample]) -> str:
+        """Delete samples that were never theirs. The subject goes too if that leaves nothing but their name."""
+        has_sightings = sightings.of_subject(connection, gallery.id, subject.id, 1)
+        stays = any((subject.samples > len(gone), subject.metadata, subject.display_name, has_sightings))
+        return self._remove(connection, gallery, subject, gone, stays)
+
+    def _forget_face(
+        self, connection: Connection, gallery: GalleryRow, own: Sequence[Sample], alike: Sequence[int]
+    ) -> dict[str, Any]:
         """Remove the visitors who are this person, and mark their files. Return what the audit trail says of it."""
         if not self.store.is_full():  # Its reserve is for deleting.
             erasure_marks.add(connection, gallery.id, [sample.upload_digest for sample in own])
-        pictures = self.resemblance.pictures_like(connection, gallery, own)
+        pictures = visitors.pictures(connection, gallery.id, alike) if alike else []
         forget_pictures(connection, gallery.id, [], pictures)
         gone = sorted({gallery.public_id(picture.visitor_id) for picture in pictures})
         return {"visitors": gone} if gone else {}

@@ -15,7 +15,7 @@ from app.services.galleries.erasure import Erasure
 from app.storage import clock, galleries, subjects
 from app.storage.records import Key
 from app.storage.store import Store
-from nearspan.errors import NearspanError
+from nearspan.errors import NearspanError, SubjectNotFound
 
 ROUND_SECONDS = 15.0
 BY_DATE = Key("expires", "expires", "admin", None, 0.0)  # Who acts, in the audit trail.
@@ -43,17 +43,21 @@ class Expiry:
         with self.store.database.read() as connection:
             due = subjects.due(connection, time.time())
         for gallery_id, subject_id in due:
-            with suppress(GalleryNotFound):
+            with suppress(GalleryNotFound, SubjectNotFound):
                 self._settle(gallery_id, subject_id, trusted)
 
     def _settle(self, gallery_id: int, subject_id: int, trusted: float) -> None:
-        self.erasure.recorder.settle()
+        with self.store.reading(gallery_id) as (connection, gallery):
+            seen = subjects.by_ids(connection, gallery_id, [subject_id]).get(subject_id)
+        alike = (
+            self.erasure.resemblance.visitors_like(gallery, seen.name) if seen and seen.is_expired_at(trusted) else []
+        )
         with self.store.changing(gallery_id, urgent=True) as (connection, gallery):
             # Read again under the lock: an admin, or another server, may have been quicker.
             subject = subjects.by_ids(connection, gallery_id, [subject_id]).get(subject_id)
-            if subject is None or subject.retired:
+            if subject is None or subject.retired or subject != seen:
                 return
             if subject.is_expired_at(trusted):
-                self.erasure.retire_locked(connection, BY_DATE, gallery, subject)
+                self.erasure.retire_locked(connection, BY_DATE, gallery, subject, alike)
             elif subject.is_expired_at(time.time()) != (subject_id in subjects.lapsed(connection, gallery_id)):
                 subjects.describe(connection, galleries.change(connection, gallery), [subject])

@@ -5,32 +5,53 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
-
 from app.services.models.stored_regions import stored_regions
-from app.storage import visitors
+from app.services.sightings.recorder import Recorder
+from app.services.sightings.suggestions import Suggestions
+from app.storage import samples, subjects, visitors
 from app.storage.analysis_cache import AnalysisCache
 from app.storage.blobs import BlobMissing
 from app.storage.records import GalleryRow, PictureRow, Sample
 from app.storage.store import Store
 from nearspan.comparison.groups import Groups
-from nearspan.faces import Analysis
+from nearspan.faces import Analysis, Networks
 from nearspan.recipes.kinds import Modalities
+
+# Of other people's visitors, the share who go when somebody is erased. A lower one leaves more of that person's own.
+ERASURE_RATE = 0.01
+SHORTLIST_RATE = 0.25  # Only these are worth asking the gallery's model about.
 
 
 @dataclass(frozen=True)
 class Resemblance:
-    """It compares embeddings, and so needs no model. Without the face networks it finds nobody."""
-
     store: Store
+    recorder: Recorder
     modalities: Modalities
     analyses: AnalysisCache
+    suggestions: Suggestions
 
-    def pictures_like(self, connection: Connection, gallery: GalleryRow, own: Sequence[Sample]) -> list[PictureRow]:
-        """All the pictures of each visitor who is likely to be the person in these samples."""
-        modality, pictures = self.modalities[gallery.kind], visitors.pictures(connection, gallery.id)
-        if not (pictures and own and (networks := modality.finder.networks)):
+    def visitors_like(self, seen: GalleryRow, name: str) -> list[int]:
+        """Those whose embeddings are close to the subject's, or who have them as their suggestion.
+
+        Without the face networks it finds nobody.
+        """
+        networks = self.modalities[seen.kind].finder.networks
+        if not (networks and seen.keep_unknown_faces):
             return []
+        self.recorder.settle()
+        with self.store.reading(seen.id) as (connection, gallery):
+            pictures = visitors.pictures(connection, gallery.id)
+            own = samples.of_subjects(connection, gallery.id, [subjects.by_name(connection, gallery.id, name).id])
+        if not (pictures and own):
+            return []
+        groups, faces = self._groups(gallery, pictures, networks), self._faces(gallery, own)
+        close, shortlist = (set(groups.resembling(faces, rate)) for rate in (ERASURE_RATE, SHORTLIST_RATE))
+        doubtful = [one for one in pictures if one.visitor_id in shortlist and one.visitor_id not in close]
+        suggested = self.suggestions.of(gallery, doubtful)
+        return sorted(close | {visitor_id for visitor_id, likely in suggested.items() if likely.subject == name})
+
+    def _groups(self, gallery: GalleryRow, pictures: Sequence[PictureRow], networks: Networks) -> Groups:
+        modality = self.modalities[gallery.kind]
         faces: dict[int, list[Analysis]] = defaultdict(list)
         stored = self.analyses.of_pictures(picture.file for picture in pictures)
         for picture in pictures:
@@ -43,8 +64,7 @@ class Resemblance:
         groups = Groups(networks)
         for visitor_id, analyses in faces.items():
             groups.set(visitor_id, analyses)
-        found = groups.resembling(self._faces(gallery, own))
-        return [picture for picture in pictures if picture.visitor_id in found]
+        return groups
 
     def _faces(self, gallery: GalleryRow, own: Sequence[Sample]) -> list[Analysis]:
         modality, faces = self.modalities[gallery.kind], []
