@@ -91,6 +91,10 @@ class SubjectExists(ServiceError):
     status, code, title = 409, "subject_exists", "The subject exists"
 
 
+class SubjectChanged(ServiceError):
+    status, code, title = 412, "subject_changed", "The subject is not as it was read"
+
+
 class SubjectExpired(ServiceError):
     status, code, title = 409, "subject_expired", "The subject's date has passed"
 

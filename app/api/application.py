@@ -70,7 +70,7 @@ TAGS = (
     "Keys",
     "Operating",
 )
-DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, train, then classify.
+DESCRIPTION = """Recognises faces and finger knuckles. Make a gallery, enrol, then classify.
 
 Press **Authorize** and give a key; on the server's machine, `nearspan key show` prints the admin's. Every error is an
 RFC 9457 problem with a stable `code`. Times are seconds since 1970, UTC, but sightings' are RFC 3339."""

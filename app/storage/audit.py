@@ -1,6 +1,7 @@
 """Which key changed what, and when. Rows hold subjects by number, so an erasure leaves no person's name here."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,9 @@ from sqlalchemy import ColumnElement, Connection, false, insert, or_, select
 
 from app.storage.records import AuditRow, Key, new_id
 from app.storage.tables import audit, galleries, subjects
+from nearspan.core.names import fold
+
+MOST_SEARCHED = 10_000  # Subjects. Each is a parameter of the query.
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class AuditFilter:
     reference: str | None = None
     since: float | None = None
     until: float | None = None
+    search: str | None = None
+    subject_id: int | None = None
 
 
 def record(
@@ -48,6 +54,7 @@ def page(connection: Connection, reader: Key, wanted: AuditFilter, before: str, 
         audit.c.action: wanted.action,
         audit.c.key_id: wanted.key,
         audit.c.id: wanted.reference,
+        audit.c.subject_id: wanted.subject_id,
     }
     query = select(audit).where(*(column == value for column, value in equal.items() if value is not None))
     if reader.galleries is not None:
@@ -56,7 +63,9 @@ def page(connection: Connection, reader: Key, wanted: AuditFilter, before: str, 
         own_erasure = (audit.c.action == "delete_gallery") & (audit.c.key_id == reader.id)
         query = query.where(audit.c.gallery_id.in_(reached) | own_erasure)
     if wanted.subject is not None:
-        query = query.where(_about(connection, wanted.subject))
+        query = query.where(_about(connection, subjects.c.name == wanted.subject))
+    if words := fold(wanted.search or "").split():
+        query = query.where(_about(connection, *(subjects.c.folded.contains(word, autoescape=True) for word in words)))
     if wanted.since is not None:
         query = query.where(audit.c.time >= wanted.since)
     if wanted.until is not None:
@@ -78,13 +87,21 @@ def merges(connection: Connection, gallery_ids: Collection[int]) -> Mapping[tupl
     return owners
 
 
-def _about(connection: Connection, name: str) -> ColumnElement[bool]:
-    """Entries about the subjects of this name, and about whoever was merged into them."""
+def was_renamed(connection: Connection, gallery_id: int, subject_id: int) -> bool:
+    """Or had another subject merged into them."""
+    theirs = (audit.c.gallery_id == gallery_id) & (audit.c.subject_id == subject_id)
+    query = select(audit.c.id).where(theirs, audit.c.action.in_(("rename_subject", "merge_subject")))
+    return connection.scalar(query.limit(1)) is not None
+
+
+def _about(connection: Connection, *who: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Entries about these subjects, and about whoever was merged into them."""
     live = select(galleries.c.id).where(galleries.c.name.is_not(None))
-    query = select(subjects.c.gallery_id, subjects.c.id).where(subjects.c.gallery_id.in_(live), subjects.c.name == name)
-    bearers: dict[int, int] = dict(connection.execute(query).all())
-    numbers = {gallery_id: [number] for gallery_id, number in bearers.items()}
-    for (gallery_id, merged), owner in merges(connection, bearers.keys()).items():
-        if owner == bearers[gallery_id]:
-            numbers[gallery_id].append(merged)
+    query = select(subjects.c.gallery_id, subjects.c.id).where(subjects.c.gallery_id.in_(live), *who)
+    numbers: dict[int, set[int]] = defaultdict(set)
+    for gallery_id, number in connection.execute(query.limit(MOST_SEARCHED)):
+        numbers[gallery_id].add(number)
+    for (gallery_id, merged), owner in merges(connection, list(numbers)).items():
+        if owner in numbers[gallery_id]:
+            numbers[gallery_id].add(merged)
     return or_(false(), *((audit.c.gallery_id == g) & audit.c.subject_id.in_(own) for g, own in numbers.items()))

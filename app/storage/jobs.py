@@ -1,6 +1,7 @@
 """Jobs' rows."""
 
 import time
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -118,15 +119,32 @@ def change(connection: Connection, job: Job, **values: Any) -> Job:
 
 
 def end(connection: Connection, job: Job, status: JobStatus, **values: Any) -> Job:
-    """Finish a job, and let go of what it needed only to run."""
-    values = {"files": {}, "checkpoint": None, **values}
+    """Finish a job, and let go of what it needed only to run. Its checkpoint then says which samples it cannot know."""
+    read = galleries.c.id.in_([job.gallery_id, job.probe_gallery_id or job.gallery_id])
+    newest = {str(own): last for own, last in connection.execute(select(*galleries.c["id", "last_sample"]).where(read))}
+    values = {"files": {}, "checkpoint": {"last_sample": newest}, **values}
     return change(connection, job, status=status, finished=time.time(), **values)
 
 
-def taint(connection: Connection, gallery_id: int) -> None:
+def ended_before(connection: Connection, gallery_id: int, sample: int | None) -> list[str]:
+    """The trainings and evaluations that had ended when this sample was enrolled. With no sample, all that have."""
+    ended = jobs.c.type.in_(("train", "evaluate")) & jobs.c.status.not_in(UNFINISHED)
+    found = connection.execute(select(jobs.c.id, jobs.c.checkpoint).where(_reading(gallery_id), ended))
+    newest = {job: (checkpoint or {}).get("last_sample", {}).get(str(gallery_id)) for job, checkpoint in found}
+    return [job for job, last in newest.items() if last is not None and (sample is None or last < sample)]
+
+
+def latest_reports(connection: Connection, gallery_id: int, limit: int) -> list[Job]:
+    """The imports that have ended with no error, and have not been blanked."""
+    whole = (jobs.c.type == "import") & jobs.c.status.in_(("succeeded", "cancelled")) & ~jobs.c.tainted
+    query = select(jobs).where(jobs.c.gallery_id == gallery_id, whole, jobs.c.params != {})
+    return [Job(*row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(limit))]
+
+
+def taint(connection: Connection, gallery_id: int, spared: Collection[str] = ()) -> None:
     """Mark the jobs that may hold something of a sample that is being deleted: an import does from its upload on."""
     holding = (jobs.c.type == "import") | ((jobs.c.attempt > 0) & (jobs.c.type != "erase"))
-    unmarked = ~jobs.c.tainted & (jobs.c.params != {})
+    unmarked = ~jobs.c.tainted & (jobs.c.params != {}) & jobs.c.id.not_in(spared)
     connection.execute(update(jobs).where(_reading(gallery_id), holding, unmarked).values(tainted=True))
 
 

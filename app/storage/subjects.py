@@ -86,6 +86,15 @@ def alike(connection: Connection, gallery_id: int, names: Collection[str]) -> di
     return {name: sorted(found[key]) for name, key in wanted.items() if key in found}
 
 
+def called(connection: Connection, gallery_id: int, names: Collection[str]) -> dict[str, list[str]]:
+    """For those of these names that have any, the subjects whose display name is the same or nearly so."""
+    query = select(*subjects.c["name", "display_name"]).where(subjects.c.gallery_id == gallery_id)
+    found = defaultdict(list)
+    for name, shown in connection.execute(query.where(subjects.c.display_name.is_not(None))) if names else ():
+        found[skeleton(shown)].append(name)
+    return {name: sorted(found[skeleton(name)]) for name in names if found and skeleton(name) in found}
+
+
 def page(connection: Connection, gallery_id: int, search: str, after: str, limit: int, like: str = "") -> list[Subject]:
     """In alphabetical order. Each word of `search` is looked for in the names and the metadata's values."""
     order = subjects.c.sort_key, subjects.c.name
@@ -93,7 +102,8 @@ def page(connection: Connection, gallery_id: int, search: str, after: str, limit
     for word in fold(search).split():
         query = query.where(subjects.c.folded.contains(word, autoescape=True))
     if like:
-        query = query.where(subjects.c.name.in_(alike(connection, gallery_id, [like]).get(like, [])))
+        near = [name for find in (alike, called) for name in find(connection, gallery_id, [like]).get(like, [])]
+        query = query.where(subjects.c.name.in_(near))
     return [Subject(*row) for row in connection.execute(query)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nearspan.core.answers import PairDecision
 from nearspan.core.arrays import Floats
-from nearspan.core.domain import Kind
+from nearspan.core.domain import Box, Kind
 from nearspan.errors import InvalidRequest, NearspanError
 from nearspan.faces.finder import USUAL_FOLDER
 from nearspan.index.index import Index
@@ -54,17 +54,27 @@ class Comparator:
             scores = np.stack([each.index.verify(each.probes(probes), 0) for each in galleries], axis=1)
         return scores - index.threshold(rate, verify=True)
 
-    def compare(self, first: Source, second: Source, rate: float = 0.01, labels: Sequence[str] = ()) -> PairDecision:
+    def compare(
+        self,
+        first: Source,
+        second: Source,
+        rate: float = 0.01,
+        labels: Sequence[str] = (),
+        boxes: Sequence[Box | None] = (None, None),
+    ) -> PairDecision:
         """So many pairs of different subjects pass as `rate` says. `labels` are what an error calls the two."""
         labels = labels or (called(first, 0), called(second, 1))
-        reference = self._region(first, (), labels[0])
-        probe = self._region(second, reference.shape, labels[1])
+        reference = self._region(first, (), labels[0], boxes[0])
+        probe = self._region(second, reference.shape, labels[1], boxes[1])
         found = self._gallery_of(reference).verify(probe, 0, rate)
         return PairDecision(found.match, found.score, found.threshold, (reference.box, probe.box))
 
-    def _region(self, source: Source, shape: Shape, label: str) -> Region:
+    def _region(self, source: Source, shape: Shape, label: str, box: Box | None) -> Region:
         try:
-            region = source if isinstance(source, Region) else self.modality.probes(source, max_faces=1)[0]
+            if isinstance(source, Region):
+                region = source
+            else:
+                region = self.modality.sample(source, box) if box else self.modality.probes(source, max_faces=1)[0]
             region.check_judgeable(shape)
         except NearspanError as error:
             raise error.about(label) from None

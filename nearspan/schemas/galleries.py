@@ -47,6 +47,7 @@ class SubjectDetail:
     display_name: str | None = None
     expires: Expires = None
     retired: Retired = None
+    etag: Annotated[str, Doc("Send it as `If-Match`, to change the subject only if nobody else has.")] = ""
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,7 @@ class Classified:
     model: int
     threshold: float
     results: list[Result]
+    false_match_rate: float | None = None  # The share of strangers who pass this threshold.
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,7 @@ def _advice(index: AnyIndex, subset: TrainingSubset, rejected: float) -> str:
     ways = {
         "train with the method 'auto' and no other field": recipe.method != "auto",
         "add the face networks (`nearspan networks fetch`) and train again": modality.finds_faces
+        and not recipe.networks
         and not recipe.fused_with
         and bool(recipe.size),
         f"enrol {ENOUGH_SAMPLES} or more samples of each subject, taken as the probes will be": np.median(

@@ -10,7 +10,7 @@ from app.api.operations import operation
 from app.api.v1.pages import Page, Paged, page_answer
 from app.domain import GALLERY_NAME
 from app.storage.audit import AuditFilter
-from nearspan.core.domain import subject_name
+from nearspan.core.domain import LONGEST_SUBJECT_NAME, subject_name
 from nearspan.schemas.keys import AuditEntry
 
 router = guarded_router("Keys", "/v1")
@@ -32,6 +32,7 @@ ENTRY = {
 REFERENCE = {"description": "Its entry in the audit trail, which says when it is done.", "schema": {"type": "string"}}
 ERASING = {204: {"description": "Deleted. The erasure has begun.", "headers": {REFERENCE_HEADER: REFERENCE}}}
 WORD: dict[str, Any] = {"pattern": r"^[A-Za-z0-9_]{1,64}$"}
+TEXT: dict[str, Any] = {"max_length": LONGEST_SUBJECT_NAME, "pattern": r"^[^\x00]*$"}
 TIME = "RFC 3339, in UTC unless it has an offset, or seconds since 1970."
 
 
@@ -45,6 +46,8 @@ def read_audit(
     paging: Paged,
     gallery: Annotated[str | None, Query(pattern=GALLERY_NAME, description="A gallery's name, erased or not.")] = None,
     subject: Annotated[str | None, Query(description="A subject's present name.")] = None,
+    search: Annotated[str | None, Query(**TEXT, description="Words in a subject's names or metadata.")] = None,
+    subject_id: Annotated[int | None, Query(ge=1, lt=2**31, description="A subject's number, erased or not.")] = None,
     action: Annotated[str | None, Query(**WORD, description="Such as `delete_subject`.")] = None,
     key: Annotated[str | None, Query(**WORD, description="The id of the key that acted.")] = None,
     reference: Annotated[str | None, Query(**WORD, description="An entry's id, as an erasure gives it.")] = None,
@@ -57,7 +60,7 @@ def read_audit(
     An erased gallery keeps its name here. For an erasure, `erasure_pending` is true until its traces have gone.
     """
     name = None if subject is None else subject_name(subject)
-    wanted = AuditFilter(gallery, name, action, key, reference, _seconds(since), _seconds(until))
+    wanted = AuditFilter(gallery, name, action, key, reference, _seconds(since), _seconds(until), search, subject_id)
     return paging.answer(call.services.audit.page(call.key, wanted, paging.after, paging.fetch), lambda entry: entry.id)
 
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
+from app.api.v1.enrollment import parse_box
 from app.services.recognition.questions import FaceQuery
 from nearspan.errors import FaceTooSmall, NearspanError, NoFaceFound, NoNetworks
 from nearspan.networks.published import SFACE, YUNET
@@ -41,6 +42,8 @@ class CompareQuery(BaseModel):
     false_match_rate: float = Field(
         0.01, gt=0, le=1, description="The share of different subjects' pairs that may match."
     )
+    first_box: str | None = Field(None, description="`x,y,width,height`: the face to use in the first picture.")
+    second_box: str | None = Field(None, description="The same for the second.")
 
 
 def _on_photos(summary: str, model: type, example: object, *raised: type[NearspanError]) -> dict[str, Any]:
@@ -72,12 +75,13 @@ async def embed(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Embed
     **_on_photos("Check whether two pictures show one subject", Compared, COMPARED, NoFaceFound, FaceTooSmall),
 )
 async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> Compared:
-    """Send two `files` or `images`. In a photo it uses the most prominent face. Nothing is stored.
+    """Send two `files` or `images`. It uses the face in the box, or else the most prominent. Nothing is stored.
 
     Without networks it keeps the rate, and so matches few ordinary photos of one person.
     """
+    asked = options.false_match_rate, [parse_box(options.first_box), parse_box(options.second_box)]
     async with probes.read(call) as sent:
-        return await call.compute(call.services.detection.compare, options.kind, sent.uploads, options.false_match_rate)
+        return await call.compute(call.services.detection.compare, options.kind, sent.uploads, *asked)
 
 
 @router.get(

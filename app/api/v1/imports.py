@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Query, Response
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from app.api.bodies import UTF8_MARK, read_all
 from app.api.dependencies import Admitted, InGallery, guarded_router
-from app.api.forms import FormShape, read_form
+from app.api.forms import Form, FormShape, read_form
 from app.api.guard import Call
 from app.api.operations import answer, json_answer, operation
 from app.api.problems import validating
@@ -21,7 +21,7 @@ from app.errors import GalleryNotFound
 from app.services.transfer.import_job import ImportOrder
 from app.services.transfer.report import Report
 from app.storage.folder import disk_errors
-from nearspan.core.domain import MIB, SubjectFrom
+from nearspan.core.domain import MIB, SubjectFrom, subject_name
 from nearspan.errors import AmbiguousLayout, InvalidRequest, NearspanError, TooLarge, UnsupportedFormat
 from nearspan.files.rosters import RosterOptions
 from nearspan.files.sheets import LARGEST_SHEET_FILE
@@ -30,6 +30,7 @@ router = guarded_router("Enrolling", "/v1")
 LARGEST_PREVIEW, MOST_PREVIEWED = 8 * MIB, 100_000
 NO_NAMES = "-"
 NAME_COLUMN = f"The roster's column of display names. Repeat it to join several, or give `{NO_NAMES}` for none."
+SAME_AS = TypeAdapter(dict[str, str])
 OPTIONS = TypeAdapter(ImportOrder)
 FAILURE = {"path": "ann/3.jpg", "subject": "ann", "code": "unreadable_image", "detail": "The picture is truncated."}
 WARNING = {
@@ -50,6 +51,7 @@ PREVIEWED = Report(
 FILES = {
     "archive": {**probes.FILE, "description": "A zip, tar or tar.gz, or a .mat or .npz set."},
     "roster": {**probes.FILE, "description": "A CSV or xlsx file with a row for each subject."},
+    "same_as": {**probes.FILE, "description": "A JSON object: for names in the archive, the subjects who are meant."},
 }
 
 
@@ -65,6 +67,8 @@ class Preview(BaseModel):
     name_column: list[str] | None = None
     expires_column: str | None = None
     readmit: bool = False
+    ask_similar: bool = False
+    same_as: dict[str, str] = {}
 
 
 PREVIEW_BODY = {
@@ -76,6 +80,7 @@ def _options(given: dict[str, Any], has_roster: bool) -> ImportOrder:
     given = given | {
         "box": parse_box(given.get("box") or None),
         "name_column": [*filter(None, given["name_column"] or ())],
+        "same_as": {subject_name(name): subject_name(meant) for name, meant in given["same_as"].items()},
     }
     with validating():
         options = OPTIONS.validate_python({name: value for name, value in given.items() if value})
@@ -106,6 +111,7 @@ async def import_archive(
     name_column: Annotated[list[str] | None, Query(description=NAME_COLUMN)] = None,
     expires_column: Annotated[str | None, Query(description="The roster's column of last days. For admins.")] = None,
     readmit: Annotated[bool, Query(description="Enrol even those who have been erased or retired.")] = False,
+    ask_similar: Annotated[bool, Query(description="Refuse a new name that is nearly another's.")] = False,
     dry_run: Annotated[bool, Query(description="Report what would happen, and change nothing.")] = False,
     box: Annotated[str | None, Query(description="`x,y,width,height`: the part of each picture to use.")] = None,
 ) -> Response:
@@ -119,11 +125,19 @@ async def import_archive(
 
     Whoever has been erased or retired is left out, with a warning.
 
+    A new name that is nearly another subject's makes a new subject, with a warning. With `ask_similar` the import
+    fails first, and its `similar` lists such names. Answer in `same_as`, where a name that means itself stays apart.
+
     The options may be in the query or in the form. One bad file does not stop the rest. Each list in the result holds
     its first thousand entries, and has a count of them all.
     """
     columns = {"subject_column": subject_column, "file_column": file_column, "roster_encoding": roster_encoding}
-    people = {"name_column": name_column, "expires_column": expires_column, "readmit": readmit}
+    people = {
+        "name_column": name_column,
+        "expires_column": expires_column,
+        "readmit": readmit,
+        "ask_similar": ask_similar,
+    }
     in_query = {"subject_from": subject_from, **columns, **people, "dry_run": dry_run, "box": box}
     largest, folder = call.services.settings.limits.archive_bytes, call.services.store.folder
     shape = FormShape(tuple(FILES), tuple(in_query), 1, largest, largest + LARGEST_SHEET_FILE + MIB, ("name_column",))
@@ -133,12 +147,22 @@ async def import_archive(
         archive = form.required("archive")[0] if "archive" in form.files or not roster else None
         if roster and roster.size > LARGEST_SHEET_FILE:
             raise TooLarge(f"roster: It is over the limit of {LARGEST_SHEET_FILE // MIB} MiB. Split it.")
+        given = {**in_query, **form.texts, **form.lists, "same_as": await call.blocking(_same_as, form)}
         # A dry run that is asked for in either place is one.
-        options = _options(
-            {**in_query, **form.texts, **form.lists, **({"dry_run": True} if dry_run else {})}, roster is not None
-        )
+        options = _options(given | ({"dry_run": True} if dry_run else {}), roster is not None)
         job = await call.blocking(call.services.importing.submit, call.key, call.gallery, archive, roster, options)
     return await answer_job(call, job, wait)
+
+
+def _same_as(form: Form) -> dict[str, str]:
+    if "same_as" not in form.files:
+        return {}
+    if (upload := form.files["same_as"][0]).size > MIB:
+        raise TooLarge("same_as: It is over the limit of 1 MiB. Import some of the folders at a time.")
+    try:
+        return SAME_AS.validate_json(upload.read().removeprefix(UTF8_MARK))
+    except ValidationError:
+        raise InvalidRequest('same_as: Give a JSON object of names, such as {"ann lee": "Ann Lee"}.') from None
 
 
 def _a_preview(summary: str, *raised: type[NearspanError]) -> dict[str, Any]:

@@ -95,7 +95,8 @@ def list_jobs(
 def read_job(call: Admitted, job_id: JobId) -> JobReport:
     """`request` is what it was asked for: an import's files and options, or the recipes.
 
-    After an erasure in its gallery that is null, and `result` keeps only its counts and has `"erased": true`.
+    An erasure takes what a job holds of the erased. An import's report loses its entries about them. Where the whole
+    job has to go, `request` is null, and `result` keeps only its counts and has `"erased": true`.
     """
     return call.services.jobs.report(call.key, job_id)
 

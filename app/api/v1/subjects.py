@@ -3,17 +3,18 @@
 from datetime import date
 from typing import Annotated, Any
 
-from fastapi import Depends, Path, Query, Response
+from fastapi import Depends, Header, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import WRITING, file_answer, json_answer, operation
-from app.api.v1.audit import ERASING, erasing
+from app.api.v1.audit import ERASING, TEXT, erasing
 from app.api.v1.pages import Page, Paged, page_answer
-from app.errors import GalleryNotFound, SampleNotFound, SubjectExists, SubjectExpired
+from app.errors import GalleryNotFound, SampleNotFound, SubjectChanged, SubjectExists, SubjectExpired
+from app.services.galleries.preconditions import Precondition
 from app.storage import subjects
 from nearspan.core.display_names import display_name
-from nearspan.core.domain import LONGEST_SUBJECT_NAME, subject_name
+from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest, SubjectNotFound
 from nearspan.schemas.galleries import Expires, SubjectDetail, SubjectEntry, SubjectUpdate
 
@@ -37,6 +38,9 @@ class SubjectChange(BaseModel):
 
     name: str = ""
     merge: bool = False
+    prefer: Annotated[
+        list[str], Field(description="In a merge, the metadata fields that keep this subject's value.")
+    ] = []
     display_name: Annotated[str | None, Field(description="What to call them, in up to 200 characters.")] = None
     expires: Expires = None
 
@@ -68,12 +72,23 @@ async def _subject(subject: GivenName) -> str:
         raise subjects.missing() from None
 
 
+async def _precondition(
+    if_match: Annotated[str | None, Header(description="The subject's `etag`, or `*` if they must exist.")] = None,
+    if_none_match: Annotated[str | None, Header(description="`*` if they must not exist.")] = None,
+) -> Precondition:
+    return Precondition(if_match, if_none_match)
+
+
+OnlyIf = Annotated[Precondition, Depends(_precondition)]
 SubjectName = Annotated[str, Depends(_subject)]
 SampleId = Annotated[str, Path(description="The sample's id.", examples=[SAMPLE_ID])]
-TEXT: dict[str, Any] = {"max_length": LONGEST_SUBJECT_NAME, "pattern": r"^[^\x00]*$"}
 Search = Annotated[str, Query(**TEXT, description="Words in the names or the metadata, in any case or accents.")]
 Like = Annotated[
-    str, Query(**TEXT, description="A name. Lists it, and those that differ only in case, accents, spaces and such.")
+    str,
+    Query(
+        **TEXT,
+        description="A name. Lists it, and those whose name or display name differs only in case, accents and such.",
+    ),
 ]
 
 
@@ -85,38 +100,46 @@ def list_subjects(call: InGallery, paging: Paged, search: Search = "", like: Lik
 
 
 @router.get("/subjects/{subject}", **operation("enroll", "Read a subject", SUBJECT, NO_SUBJECT))
-def read_subject(call: InGallery, name: SubjectName) -> SubjectDetail:
+def read_subject(call: InGallery, name: SubjectName, response: Response) -> SubjectDetail:
     """With their samples, in the order of enrolment."""
-    return call.services.catalogue.subject(call.gallery, name)
+    subject = call.services.catalogue.subject(call.gallery, name)
+    response.headers["ETag"] = subject.etag
+    return subject
 
 
 @router.put(
-    "/subjects/{subject}", **operation("enroll", "Set a subject's metadata", SUBJECT, [GalleryNotFound, *WRITING])
+    "/subjects/{subject}",
+    **operation("enroll", "Set a subject's metadata", SUBJECT, [GalleryNotFound, SubjectChanged, *WRITING]),
 )
-def set_metadata(call: InGallery, subject: GivenName, body: NewMetadata) -> SubjectDetail:
+def set_metadata(call: InGallery, subject: GivenName, body: NewMetadata, only_if: OnlyIf) -> SubjectDetail:
     """Replaces it with a JSON object of up to 16 KiB. A subject who does not exist is made, with no samples.
 
     It comes back with every result that names the subject, also to a `recognize` key.
     """
-    return call.services.catalogue.set_metadata(call.key, call.gallery, subject, body.metadata)
+    return call.services.catalogue.set_metadata(call.key, call.gallery, subject, body.metadata, only_if)
 
 
 @router.patch(
     "/subjects/{subject}",
     **operation(
-        "admin", "Change, rename or merge a subject", SUBJECT, [*NO_SUBJECT, SubjectExists, SubjectExpired, *WRITING]
+        "admin",
+        "Change, rename or merge a subject",
+        SUBJECT,
+        [*NO_SUBJECT, SubjectChanged, SubjectExists, SubjectExpired, *WRITING],
     ),
 )
-def rename_subject(call: InGallery, name: SubjectName, body: SubjectChange) -> SubjectDetail:
+def rename_subject(call: InGallery, name: SubjectName, body: SubjectChange, only_if: OnlyIf) -> SubjectDetail:
     """Once the day `expires` has ended, they are retired: their biometric data is erased, and their attendance stays.
 
     If the new name is taken, `"merge": true` gives this subject's samples to its owner. A sample that both have is
-    kept once. Where their details disagree, the owner's stay.
+    kept once. Where their details disagree, the owner's stay, but for the fields in `prefer`.
     """
     new_name, fields = body.name if "name" in body.model_fields_set else None, body.fields()
     if new_name is None and (body.merge or not fields):
         raise InvalidRequest("name: Give a new name, or without `merge` a display_name or expires.")
-    changed = call.services.catalogue.update(call.key, call.gallery, name, new_name, body.merge, **fields)
+    changed = call.services.catalogue.update(
+        call.key, call.gallery, name, new_name, body.merge, body.prefer, only_if, **fields
+    )
     if not fields.get("expires"):
         return changed
     call.services.expiry.retire_due()

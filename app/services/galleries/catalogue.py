@@ -1,6 +1,7 @@
 """Making and browsing galleries, and looking after their subjects."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -9,6 +10,7 @@ from sqlalchemy import Connection
 from app.errors import Forbidden, SampleNotFound, SubjectExists, SubjectExpired
 from app.services.galleries.amendments import Amendment, tell_imports
 from app.services.galleries.metadata import MetadataChange, checked
+from app.services.galleries.preconditions import ALWAYS, Precondition, etag_of
 from app.storage import attempts, audit, galleries, packs, samples, sightings, subjects
 from app.storage.records import GalleryRow, Key, Metadata, Subject
 from app.storage.store import Store
@@ -58,10 +60,13 @@ class Catalogue:
         with self.store.database.read() as connection:
             return _detail(connection, gallery, name)
 
-    def set_metadata(self, key: Key, seen: GalleryRow, name: str, metadata: Metadata) -> SubjectDetail:
+    def set_metadata(
+        self, key: Key, seen: GalleryRow, name: str, metadata: Metadata, only_if: Precondition = ALWAYS
+    ) -> SubjectDetail:
         """Replace a subject's metadata. One who does not exist is made, with no samples."""
         name, metadata = subject_name(name), checked(metadata)
         with self.store.changing(seen.id) as (connection, before):
+            only_if.check(connection, before, name)
             change = MetadataChange.of(connection, before, {name: metadata}, keep_other_fields=False)
             gallery = change.commit(connection, before)
             if gallery != before:
@@ -76,12 +81,15 @@ class Catalogue:
         name: str,
         new_name: str | None = None,
         merge: bool = False,
+        prefer: Collection[str] = (),
+        only_if: Precondition = ALWAYS,
         **fields: Unpack[SubjectUpdate],
     ) -> SubjectDetail:
         """Where a new name is taken and `merge` allows it, the subject's samples go to its owner, who gets `fields`."""
         with self.store.changing(seen.id) as (connection, gallery):
+            only_if.check(connection, gallery, name)
             if new_name is not None:
-                name = _rename(connection, key, gallery, name, subject_name(new_name), merge)
+                name = _rename(connection, key, gallery, name, subject_name(new_name), merge, prefer)
                 gallery = galleries.live(galleries.by_id(connection, gallery.id))
             subject = subjects.by_name(connection, gallery.id, name)
             if (changed := subject._replace(**fields)) != subject:
@@ -105,10 +113,26 @@ def _detail(connection: Connection, gallery: GalleryRow, name: str) -> SubjectDe
     subject = subjects.by_name(connection, gallery.id, name)
     found = samples.of_subjects(connection, gallery.id, [subject.id])
     entries = [SampleEntry(gallery.sample_id(sample.id), sample.filename, sample.created) for sample in found]
-    return SubjectDetail(name, subject.metadata or {}, entries, subject.display_name, subject.expires, subject.retired)
+    return SubjectDetail(
+        name,
+        subject.metadata or {},
+        entries,
+        subject.display_name,
+        subject.expires,
+        subject.retired,
+        etag_of(gallery, subject),
+    )
 
 
-def _rename(connection: Connection, key: Key, gallery: GalleryRow, name: str, new_name: str, merge: bool) -> str:
+def _rename(
+    connection: Connection,
+    key: Key,
+    gallery: GalleryRow,
+    name: str,
+    new_name: str,
+    merge: bool,
+    prefer: Collection[str],
+) -> str:
     subject = subjects.by_name(connection, gallery.id, name)
     owner = subjects.by_names(connection, gallery.id, [new_name]).get(new_name)
     if owner is None:
@@ -117,20 +141,36 @@ def _rename(connection: Connection, key: Key, gallery: GalleryRow, name: str, ne
     elif owner != subject:
         if not merge:
             raise SubjectExists('Another subject has that name. Add "merge": true if they are the same.')
-        _merge(connection, gallery, subject, owner)
-        audit.record(connection, key, "merge_subject", gallery.id, owner.id, merged=subject.id)
+        dropped = _merge(connection, gallery, subject, owner, prefer)
+        audit.record(
+            connection,
+            key,
+            "merge_subject",
+            gallery.id,
+            owner.id,
+            merged=subject.id,
+            **({"values_dropped": dropped} if dropped else {}),
+        )
     tell_imports(connection, gallery.id, Amendment(name, new_name))
     return new_name
 
 
-def _merge(connection: Connection, gallery: GalleryRow, source: Subject, target: Subject) -> None:
-    """A sample that both have is kept once. Where their details disagree, the target's stay."""
+def _merge(
+    connection: Connection, gallery: GalleryRow, source: Subject, target: Subject, prefer: Collection[str]
+) -> int:
+    """A sample that both have is kept once. Where their details disagree, the target's stay, but for those in `prefer`.
+
+    Return how many details disagreed.
+    """
     if source.samples and target.is_expired_at(time.time()):
         raise SubjectExpired.on(target.expires)
     # The consent for the source's samples runs out no later for their being moved.
     dates = [date for date in (target.expires, source.samples and source.expires) if date]
     retired = source.retired and target.retired and max(source.retired, target.retired)
-    metadata = checked((source.metadata or {}) | (target.metadata or {}))
+    ours, theirs = source.metadata or {}, target.metadata or {}
+    given = {field: value for field, value in theirs.items() if value not in ("", None)}
+    disputed = {field for field, value in ours.items() if value not in ("", None) and given.get(field, value) != value}
+    metadata = checked(theirs | ours | {field: given[field] for field in given.keys() - disputed.intersection(prefer)})
     copies = samples.copies(connection, gallery.id, [source.id, target.id])
     both_enrolled = bool(source.samples and target.samples)
     gallery = galleries.change(
@@ -152,3 +192,4 @@ def _merge(connection: Connection, gallery: GalleryRow, source: Subject, target:
     name, expires = target.display_name or source.display_name, min(dates, default=None)
     merged = target._replace(metadata=metadata, display_name=name, expires=expires, retired=retired)
     subjects.describe(connection, gallery, [merged])
+    return len(disputed)

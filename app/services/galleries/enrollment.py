@@ -49,6 +49,8 @@ class Enrollment:
                 found.append(Candidates([kept]) if kept else modality.candidates(data, box))
             except NearspanError as error:
                 raise error.about(label(upload.filename, index)) from None
+            if modality.finds_faces and not kept:
+                digests[-1], found[-1] = held().as_chosen(data, digests[-1], found[-1])
         choices, arrivals = [], []
         for index, choice in enumerate(choose(modality, found, lambda: held().others(digests))):
             if isinstance(choice, NearspanError):

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from app.jobs.queue import Queue
 from app.jobs.run import Run
 from app.services.galleries.amendments import Amendment, tell_imports
+from app.services.galleries.job_traces import blank, erase_from_jobs
 from app.services.models.trainer import Trainer
 from app.services.models.trim import trim
 from app.services.sightings.resemblance import Resemblance
@@ -38,7 +39,6 @@ from app.storage.store import ROWS_IN_RESERVE, Store
 
 QUIET_SECONDS = 1.5  # A burst of deletions has ended when none comes for this long.
 LONGEST_DELAY_SECONDS = 30.0
-ERASED = "Removed by an erasure."
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,8 @@ class Erasure:
     def delete_gallery(self, key: Key, seen: GalleryRow) -> str:
         with self.store.changing(seen.id, urgent=True) as (connection, gallery):
             keys.withdraw_gallery(connection, gallery.name or "")
-            details = {"samples": gallery.samples, "erase_job": self._schedule(connection, gallery, delay=0)}
+            jobs.taint(connection, gallery.id)
+            details = {"samples": gallery.samples, "erase_job": self._queue(connection, gallery, delay=0)}
             reference = audit.record(connection, key, "delete_gallery", gallery.id, **details)  # While it has a name.
             galleries.change(connection, gallery, name=None, model=None, erasure_pending=True)
             for job in jobs.unfinished(connection, gallery.id):
@@ -169,14 +170,14 @@ class Erasure:
             samples.remove(connection, gallery.id, [sample.id for sample in gone])
             packs.taint(connection, gallery.id, gone)
             models.taint(connection, gallery.id, min(sample.id for sample in gone))
-        return self._schedule(connection, gallery, QUIET_SECONDS)
-
-    def _schedule(self, connection: Connection, gallery: GalleryRow, delay: float) -> str:
-        """Return the id of the job that will remove the traces of what has just been deleted."""
-        jobs.taint(connection, gallery.id)
-        return self._queue(connection, gallery, delay)
+        if self.store.is_full():  # Its reserve is too small for editing reports.
+            jobs.taint(connection, gallery.id)
+        else:
+            erase_from_jobs(connection, gallery, subject, gone, stays)
+        return self._queue(connection, gallery, QUIET_SECONDS)
 
     def _queue(self, connection: Connection, gallery: GalleryRow, delay: float) -> str:
+        """Return the id of the job that will remove the traces of what has just been deleted."""
         for job in jobs.unfinished(connection, gallery.id, "erase"):
             # Locked, so that it cannot start before this deletion is committed.
             if (locked := jobs.find(connection, job.id, lock=True)) and locked.status == "queued":
@@ -192,7 +193,7 @@ class Erasure:
         with self.store.database.write() as connection:
             gallery = galleries.by_id(connection, gallery_id, lock=True)
             for job in jobs.tainted(connection, gallery_id):
-                _blank(connection, job)
+                blank(connection, job)
             neighbours = jobs.probed_with(connection, gallery_id)
         try:
             if gallery and gallery.name:
@@ -229,16 +230,3 @@ class Erasure:
         packs.rewrite_all(self.store, gallery_id, packs.first_tainted, urgent=True)
         if active and active.tainted and not trim(run, active, self.training.modalities):
             self.training.replace_tainted(run, gallery)
-
-
-def _blank(connection: Connection, job: Job) -> None:
-    """Keep that a job ran, its counts and its recipe. Drop its files and all that could name or describe anybody."""
-    result = job.result and {name: _blanked(name, value) for name, value in job.result.items()} | {"erased": True}
-    error = job.error and {name: job.error[name] for name in ("status", "title", "code")} | {"detail": ERASED}
-    jobs.change(connection, job, params={}, files={}, result=result, error=error, tainted=False)
-
-
-def _blanked(name: str, value: Any) -> Any:
-    if name == "failed":
-        return [{"path": "", "code": failure["code"], "detail": ERASED} for failure in value]
-    return value if name == "recipe" or isinstance(value, int | float | None) else type(value)()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from app.services.galleries.intake import Admitted, Arrival, Intake
+from app.services.galleries.intake import Admitted, Arrival, Intake, digest
 from app.services.models.indexes import Indexes
 from app.services.models.stored_regions import stored_regions
 from app.storage import samples, subjects
@@ -16,7 +16,7 @@ from app.storage.store import Store
 from nearspan.core.domain import Caution
 from nearspan.core.names import near_identical
 from nearspan.errors import NotTrained
-from nearspan.recipes.kinds import Modality
+from nearspan.recipes.kinds import Candidates, Modality
 from nearspan.samples.regions import Region
 
 MOST_NAMED = 3
@@ -48,6 +48,13 @@ class Held:
         """What was kept of an upload that is sent again, which spares finding its face."""
         sample = self.by_upload.get(upload_digest)
         return next(iter(self._regions([sample])), None) if sample else None
+
+    def as_chosen(self, data: bytes, upload_digest: bytes, found: Candidates) -> tuple[bytes, Candidates]:
+        """A photo whose face was once chosen by its box is that upload again, and no new sample."""
+        for region in found.regions if self.by_upload else ():
+            if region.box and (chosen := digest(data, region.box)) in self.by_upload:
+                return chosen, Candidates([region])
+        return upload_digest, found
 
     def _regions(self, wanted: Sequence[Sample]) -> list[Region]:
         stored = stored_regions(self.store, self.gallery.id, wanted, self.modality)

@@ -11,7 +11,7 @@ from app.services.galleries.uploads import Upload, label
 from app.services.recognition.limits import MOST_DETECTED, check_faces, faces_wanted
 from app.services.recognition.questions import FaceQuery, result_error
 from nearspan.comparison.pairwise import Comparator
-from nearspan.core.domain import Limits
+from nearspan.core.domain import Box, Limits
 from nearspan.errors import InvalidRequest, NearspanError, NoFaceFound
 from nearspan.faces import FaceFinder, no_face_found
 from nearspan.faces.detection import detect
@@ -36,12 +36,18 @@ class Detection:
         networks = self.finder.require_networks("An embedding")
         return Embedded(networks.fingerprint, self._results(EmbeddedFace, uploads, bounds))
 
-    def compare(self, kind: ComparedKind, uploads: Sequence[Upload], false_match_rate: float) -> Compared:
+    def compare(
+        self,
+        kind: ComparedKind,
+        uploads: Sequence[Upload],
+        false_match_rate: float,
+        boxes: Sequence[Box | None] = (None, None),
+    ) -> Compared:
         if len(uploads) != 2:
             raise InvalidRequest(f"compare takes two pictures, and this request has {len(uploads)}.")
         first, second = (upload.read() for upload in uploads)
         labels = [label(upload.filename, index) for index, upload in enumerate(uploads)]
-        found = Comparator(self.modalities[kind]).compare(first, second, false_match_rate, labels)
+        found = Comparator(self.modalities[kind]).compare(first, second, false_match_rate, labels, boxes)
         return Compared(found.match, found.score, found.threshold, [list(box) if box else None for box in found.boxes])
 
     def _results(self, shape: type[Shape], uploads: Sequence[Upload], bounds: FaceQuery) -> list[Shape]:

@@ -52,7 +52,7 @@ class Recognition:
         question = inquiry.question
         serving, probes = self._prepare(inquiry, question)
         usable, regions = _usable(probes)
-        if question.explain and len(usable) > MOST_EXPLAINED:
+        if question.explain and len(inquiry.sent) > MOST_EXPLAINED:
             raise InvalidRequest(f"explain takes at most {MOST_EXPLAINED} probes. Send fewer at a time.")
         shown = [*usable, *probes][:1] if question.combine else probes
         check_candidates(len(shown) * min(question.top_k, inquiry.gallery.subjects))
@@ -67,10 +67,11 @@ class Recognition:
                 Refusal(one.reason.cause, one.pictured) for one in found.answers if isinstance(one.reason, NotLive)
             ]
             if question.explain:
-                reasons = iter(explain(self.store, serving, regions, question))
+                reasons = iter(explain(self.store, serving, regions[:MOST_EXPLAINED], question))
                 results = [replace(one, explanation=next(reasons, None)) if one.candidates else one for one in results]
         inquiry.lap("match")
-        return Classified(serving.model.version, found.threshold, results)
+        rate = question.false_match_rate or serving.recognizer.recipe.false_match_rate
+        return Classified(serving.model.version, found.threshold, results, rate)
 
     def verify(self, inquiry: Inquiry, name: str) -> Verified:
         subject, question = subject_name(name), inquiry.question

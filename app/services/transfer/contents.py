@@ -1,11 +1,12 @@
 """Whose each of an archive's files is, by its folders, by a roster, or by an export's manifest."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from app.services.galleries.metadata import checked
 from app.services.transfer.manifest import FORMAT, MANIFEST, ExportedFile, ExportedSubject, Manifest
+from app.services.transfer.near_misses import apply_answers
 from nearspan.core.display_names import display_name, name_in
 from nearspan.core.domain import MIB, Kind, SubjectFrom, subject_name
 from nearspan.core.recipe import Choices
@@ -45,12 +46,14 @@ def survey(
     subject_from: SubjectFrom | None,
     roster: Roster | None = None,
     existing: Collection[str] = (),
+    same_as: Mapping[str, str] | None = None,
 ) -> Contents:
     if archive and (exported := _exported(archive, kind)):
         if roster:
             raise InvalidRequest("An export says whose its files are. Import it first, and then the roster alone.")
         return exported
     plan = plan_files(archive.entries if archive else None, kind, subject_from, roster, existing)
+    apply_answers(plan, same_as or {})
     return Contents(plan, list(map(Item._make, plan.items)))
 
 

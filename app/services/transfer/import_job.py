@@ -4,7 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from app.services.galleries.review import Held
 from app.services.galleries.uploads import Upload
 from app.services.models.indexes import Indexes
 from app.services.models.trainer import Trainer
-from app.services.transfer import guesses
+from app.services.transfer import guesses, near_misses
 from app.services.transfer.contents import Contents, Item, survey
 from app.services.transfer.import_attempt import Loading
 from app.services.transfer.leavers import leave_out
@@ -55,6 +55,8 @@ class ImportOrder:
     readmit: bool = False  # Those who were erased or retired.
     dry_run: bool = False
     box: list[int] | None = None  # The part of each picture to use.
+    ask_similar: bool = False  # Refuse a new name that is nearly another subject's, unless `same_as` has it.
+    same_as: dict[str, str] = field(default_factory=dict)  # For a name in the archive, the subject who is meant.
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,10 @@ class Importing:
         entries = [Entry(path, 0, content_of(path, bytes)) for path in map(clean_path, paths)]
         kind = gallery.kind if gallery else _likely_kind({entry.content for entry in entries})
         plan = plan_files(entries if paths or not roster else None, kind, options.subject_from, roster, known)
+        near_misses.apply_answers(plan, options.same_as)
         with self.store.database.read() as connection:
+            if gallery and options.ask_similar:
+                near_misses.ask(connection, gallery, plan, options.same_as)
             items = map(Item._make, plan.items)
             left_out = leave_out(connection, gallery.id if gallery else 0, plan, items, options.readmit)
         report, files, places = Report.foreseen(plan, known, left_out), defaultdict(list), plan.first_paths()
@@ -127,10 +132,13 @@ class Importing:
             if "archive" in files:
                 file = stack.enter_context(self.store.blobs.on_disk(files["archive"]))
                 archive = stack.enter_context(open_archive(file, modality.limits, gallery.kind))
-            contents = survey(archive, gallery.kind, params["subject_from"], roster, existing)
+            contents = survey(archive, gallery.kind, params["subject_from"], roster, existing, params.get("same_as"))
             box = Box(*params["box"]) if params.get("box") else None
             if archive and contents.plan.guessed and not run.job.checkpoint:
                 _check_guess(archive, modality, contents, params["subject_from"], box)
+            if params.get("ask_similar") and not contents.is_export and not run.job.checkpoint:
+                with self.store.database.read() as connection:
+                    near_misses.ask(connection, gallery, contents.plan, params["same_as"])
             compare = _is_compared(modality, contents)
             # A checkpoint counts items, so a job that began in the archive's order must keep to it.
             if compare and not contents.is_export and params.get("order") == "subject":
@@ -186,7 +194,7 @@ def _keep_fields_fresh(roster: Roster | None, known: Mapping[str, Subject]) -> N
         held = {plain_spelling(name): set(map(fold, subject.metadata or ())) for name, subject in known.items()}
         for name, member in roster.members.items():
             fields = held.get(plain_spelling(name), ())
-            member.metadata.update({field: cell for field, cell in member.taken.items() if fold(field) in fields})
+            member.metadata.update({name: cell for name, cell in member.taken.items() if fold(name) in fields})
 
 
 def _check_guess(

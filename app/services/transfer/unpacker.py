@@ -94,7 +94,14 @@ class Unpacker:
         has = held(item.owner) if isinstance(item.owner, str) and self.modality.finds_faces else None
         if has and (kept := has.region_of(upload)):
             return partial(_Decoded, item, upload, Candidates([kept]))
-        return lambda: _Decoded(item, upload, self._candidates(item, data))
+
+        def decode() -> _Decoded:
+            found = self._candidates(item, data)
+            if has and isinstance(found, Candidates):
+                return _Decoded(item, *has.as_chosen(data, upload, found))
+            return _Decoded(item, upload, found)
+
+        return decode
 
     def _candidates(self, item: Item, data: bytes) -> Candidates | NearspanError:
         try:
