@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,19 +17,18 @@ import typer
 from app.cli import options
 from app.cli.connection import connected
 from app.cli.exits import Failure
-from app.cli.output import local_time, say, warn
+from app.cli.output import local_time, printable, say, warn
 from app.domain import GALLERY_NAME
 
 if TYPE_CHECKING:
     from nearspan.video.asker import Answered
 
-LONGEST_SOURCE_NAME = 200
 Video = Annotated[
     str,
     typer.Argument(
         metavar="SOURCE",
         envvar="NEARSPAN_CAMERA",
-        help="A video file, an rtsp:// or http:// (MJPEG) address, or a local camera's number.",
+        help="A video file, an rtsp:// or http:// (MJPEG) address, a local camera's number, or a .toml of cameras.",
     ),
 ]
 
@@ -44,6 +43,12 @@ def watch(
         str | None,
         typer.Option(metavar="TIME", help="When a file began, such as 2026-03-01T08:00:00. Its sightings need it."),
     ] = None,
+    frame_rate: Annotated[float | None, typer.Option(help="Of a file that does not say, or says wrongly.")] = None,
+    zone: Annotated[
+        str | None, typer.Option(metavar="X,Y,WIDTH,HEIGHT", help="Where faces count, as shares of the picture.")
+    ] = None,
+    direction: options.Way = None,
+    liveness: options.LivenessMode = None,
     false_match_rate: options.Rate = None,
     min_face: Annotated[int | None, typer.Option(min=16, help="The smallest face to look for, in pixels.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each passage.")] = False,
@@ -54,60 +59,63 @@ def watch(
     It runs to the end of a file, or until Ctrl-C, and outlasts a lost camera or server. A `recognize` key is enough.
     """
     from nearspan.faces.opencv import require_opencv
-    from nearspan.video import reader, watch
+    from nearspan.video.cameras import LONGEST_NAME, camera_of, read_cameras
+    from nearspan.video.reader import is_file
+    from nearspan.video.watch import watch_cameras
 
     # It is not quoted, in case the arguments were swapped and it is a camera's address.
     if not re.fullmatch(GALLERY_NAME, gallery):
         raise Failure("The first argument is no gallery's name. Use: nearspan watch GALLERY SOURCE")
-    if source is not None and not 1 <= len(source.strip()) <= LONGEST_SOURCE_NAME:
-        raise Failure(f"--source needs 1 to {LONGEST_SOURCE_NAME} characters.")
-    began, is_file = _parsed(start) if start else None, reader.is_file(video)
-    if start and not is_file:
+    settings: dict[str, object] = {"gallery": gallery, "zone": zone and zone.split(","), "direction": direction}
+    settings |= {"liveness": liveness, "min_face": min_face, "false_match_rate": false_match_rate}
+    settings |= {"start": _parsed(start) if start else None, "frame_rate": frame_rate}
+    if is_list := is_file(video) and video.lower().endswith(".toml"):
+        if source is not None:
+            raise Failure("--source is for one camera. In a .toml file, each has its own name.")
+        cameras = read_cameras(Path(video), settings)
+    elif start and not is_file(video):
         raise Failure("--start is for a file. A camera's passages carry the time at which they are seen.")
-    if is_file and not start:
+    else:
+        unnamed = printable(Path(video).name)[:LONGEST_NAME] if is_file(video) else "camera"
+        cameras = [camera_of({**settings, "name": unnamed if source is None else source, "address": video})]
+    files = {camera.name for camera in cameras if is_file(camera.address)}
+    if any(camera.name in files and not camera.start for camera in cameras):
         warn("No sightings are recorded, since the file's time is not known. To record them, give it with --start.")
-    name = source or (Path(video).name[:LONGEST_SOURCE_NAME] if is_file else "camera")
     require_opencv(cascades=False)
     import cv2
 
     cv2.setNumThreads(1)  # The pictures are small, so more threads would only spin. Decoding has threads of its own.
+    printer = Printer(files, as_json, expects_recording=is_list or source is not None)
     with connected(url) as client, _stop_signal() as stopping:
-        watch.watch(
-            client,
-            gallery,
-            video,
-            Printer(name, is_file, as_json, expects_recording=source is not None),
-            source=name,
-            start=began,
-            false_match_rate=false_match_rate,
-            min_face=min_face,
-            report=warn,
-            stopping=stopping,
-        )
+        watch_cameras(client, cameras, printer, report=warn, stopping=stopping)
 
 
 @dataclass
 class Printer:
-    source: str
-    is_file: bool
+    files: set[str]  # The names of the cameras that are files.
     as_json: bool
     expects_recording: bool
+    _advised: set[tuple[str, str | None]] = field(default_factory=set)
 
     def __call__(self, answered: "Answered") -> None:
-        result, first, last = answered.result, answered.first_seen, answered.last_seen
-        score = result.candidates[0].score if result.candidates else None
+        result, first, last, name = answered.result, answered.first_seen, answered.last_seen, answered.camera.name
+        score, error = result.candidates[0].score if result.candidates else None, result.error
         if self.as_json:
-            line: dict[str, object] = {"source": self.source, "subject": result.subject, "score": score}
-            line |= {"metadata": result.metadata}
+            line: dict[str, object] = {"source": name, "subject": result.subject, "score": score}
+            line |= {"display_name": result.display_name, "metadata": result.metadata}
+            line |= {"direction": answered.camera.direction, "live": result.live}
             line |= {"first_seen": first and first.isoformat(), "last_seen": last and last.isoformat()}
-            line |= {"offset": round(answered.offset, 3) if self.is_file else None}
-            line |= {"duration": round(answered.duration, 3), "recorded": result.recorded, "error": result.error}
+            line |= {"offset": round(answered.offset, 3) if name in self.files else None}
+            line |= {"duration": round(answered.duration, 3), "recorded": result.recorded, "error": error}
             print(json.dumps(line, default=vars))
         else:
             when = local_time(first.timestamp()) if first else timedelta(seconds=int(answered.offset))
-            verdict = result.subject or f"({result.error.code if result.error else 'unknown'})"
-            say(f"{when}  {self.source}  {verdict}" + ("" if score is None else f"  {score:.2f}"))
+            reason = ": ".join(filter(None, (error.code, error.cause))) if error else "unknown"
+            say(f"{when}  {name}  {result.subject or f'({reason})'}" + ("" if score is None else f"  {score:.2f}"))
         sys.stdout.flush()
+        if error and (kind := (error.code, error.cause)) not in self._advised:
+            self._advised.add(kind)
+            warn(error.detail)
         if self.expects_recording and first and result.candidates and not result.recorded:
             self.expects_recording = False
             warn("The server recorded no sighting: the gallery keeps none, or none that are so old.")

@@ -1,15 +1,19 @@
 """Videos in which people walk past a camera, made from still photos."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 RATE = 25
+# The High profile, with no B-frames, a keyframe every 50, and at most 4 Mbit/s.
+AS_A_CAMERA = {"preset": "superfast", "bf": "0", "g": "50", "crf": "20", "maxrate": "4M", "bufsize": "4M"}
 SENSOR_NOISE, NOISE_FRAMES = 2.0, 5
 GROWTH, MOST_SWAY = 1.4, 6  # over a passage; and in degrees
 
@@ -58,9 +62,21 @@ def frames(backdrop: Image.Image, walks: Sequence[Walk], seconds: float) -> Iter
 
 
 def write_video(path: Path, backdrop: Image.Image, walks: Sequence[Walk], seconds: float) -> Path:
-    """As MPEG-4 Part 2, which is what OpenCV's wheels can encode."""
-    writer = cv2.VideoWriter(str(path), cv2.CAP_FFMPEG, cv2.VideoWriter.fourcc(*"mp4v"), RATE, backdrop.size)
-    for frame in frames(backdrop, walks, seconds):
-        writer.write(frame)
-    writer.release()
+    return encode(path, frames(backdrop, walks, seconds))
+
+
+def encode(
+    path: Path, pictures: Iterable[NDArray[np.uint8]], rate: float = RATE, codec: str = "libx264", **options: str
+) -> Path:
+    """BGR pictures as a video: by default in H.264, as a camera writes it. `options` are FFmpeg's."""
+    with av.open(str(path.absolute()), "w") as container:
+        options = {**(AS_A_CAMERA if codec == "libx264" else {}), **options}
+        stream = container.add_stream(codec, Fraction(rate), options)
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.pix_fmt = options.get("pixel_format", "yuv420p")
+        for number, pixels in enumerate(pictures):
+            if number == 0:
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "bgr24")))
+        container.mux(stream.encode())
     return path

@@ -80,12 +80,16 @@ def test_what_cannot_work_is_said_at_once_and_never_with_the_password(run, api, 
     faces, knuckles, address = api.gallery("face").name, api.gallery("knuckle").name, f"admin:{PASSWORD}@127.0.0.1/live"
     write_video(tmp_path / "room.mp4", ROOM, [], 0.2)
     (tmp_path / "notes.mp4").write_text("no video")
+    ROOM.save(tmp_path / "bare.mjpeg", "JPEG")
     for arguments, cause in {
         f"{faces} {address}": "is no file",
         f"rtsp://{address} {faces}": "no gallery's name",
         f"{faces} rtsp://{address} --start 2020-01-01": "--start is for a file",
         f"{faces} notes.mp4": "is no video",
         f"{faces} room.mp4 --start yesterday": "--start needs a time",
+        f"{faces} room.mp4 --zone 0,0,320,240": "shares of the picture",
+        f"{faces} room.mp4 --liveness require": "no liveness network",
+        f"{faces} bare.mjpeg --start 2020-01-01": "--frame-rate",
         f"{knuckles} room.mp4": "of kind knuckle",
         "absent room.mp4": "gallery_not_found",
     }.items():
@@ -126,7 +130,8 @@ def test_a_passage_waits_for_a_lost_server_and_keeps_its_time(new_server):
         process.terminate()
         assert process.wait(60) == 0
     (sighting,) = sightings(gallery)
-    assert datetime.fromisoformat(sighting["last_seen"]) < back
+    # They were still there when the server came back, and the sighting lasts until the watching ended.
+    assert datetime.fromisoformat(sighting["first_seen"]) < back < datetime.fromisoformat(sighting["last_seen"])
 
 
 @pytest.mark.slow
@@ -139,3 +144,25 @@ def test_a_wrong_password_is_not_repeated(server, api, scheme):
             says("check its address and password")
             process.terminate()
             assert process.wait(60) == 0 and camera.sent == 0
+
+
+@pytest.mark.slow
+def test_one_process_watches_each_camera_of_a_file_within_its_zone(server, api):
+    gallery, key = door(api)
+    both = Image.new("RGB", (2 * ROOM.width, ROOM.height))
+    for place, subject in enumerate((5, 7)):
+        both.paste(showing(subject), (place * ROOM.width, 0))
+    with Camera("rtsp", showing(3)) as front, Camera("http", both) as back, Camera("http", None) as dead:
+        (path := server.home / "cameras.toml").write_text(f"""
+            camera = [
+                {{name = "front", address = "{front.address}", direction = "in"}},
+                {{name = "back", address = "{back.address}", direction = "out", zone = [0.5, 0, 0.5, 1]}},
+                {{name = "yard", address = "{dead.address}"}},
+            ]""")
+        with watching(server, key, gallery.name, path) as (process, says):
+            for words in ("front  s3", "back  s7", "yard: The camera gives no pictures"):
+                says(words)
+            process.terminate()
+            assert process.wait(60) == 0
+    seen = {(one["source"], one["subject"], one["direction"]) for one in sightings(gallery)}
+    assert seen == {("front", "s3", "in"), ("back", "s7", "out")}

@@ -6,7 +6,10 @@ import struct
 import threading
 import time
 from contextlib import suppress
+from fractions import Fraction
 from socketserver import StreamRequestHandler, ThreadingTCPServer
+
+import av
 
 PASSWORD = "hunter2-secret"
 FRAME_SECONDS = 0.05
@@ -14,20 +17,22 @@ RTP_CLOCK, RTP_PAYLOAD = 90_000, 1200
 
 
 class Camera(ThreadingTCPServer):
-    """`scheme` is http, for MJPEG, or rtsp. While `picture` is None it hangs up."""
+    """`scheme` is http, for MJPEG, or rtsp. While `picture` is None it hangs up.
+
+    Over RTSP, `options` are the encoder's, and a viewer joins after the first `missed` frames.
+    """
 
     daemon_threads = True
 
-    def __init__(self, scheme, picture):
+    def __init__(self, scheme, picture, missed=0, **options):
         super().__init__(("127.0.0.1", 0), Mjpeg if scheme == "http" else Rtsp)
         self.address = f"{scheme}://admin:{PASSWORD}@127.0.0.1:{self.server_address[1]}/live"
-        self.picture, self.sent = picture, 0
+        self.picture, self.missed, self.options, self.sent = picture, missed, options, 0
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def frames(self):
+    def pictures(self):
         while (picture := self.picture) is not None:
-            picture.convert("RGB").save(file := io.BytesIO(), "JPEG", quality=85, subsampling="4:2:0")
-            yield file.getvalue(), picture.size
+            yield picture
             self.sent += 1
             time.sleep(FRAME_SECONDS)
 
@@ -58,7 +63,9 @@ class Guarded(StreamRequestHandler):
 class Mjpeg(Guarded):
     def answer(self, _):
         self.reply("Content-Type: multipart/x-mixed-replace; boundary=frame")
-        for data, _ in self.server.frames():
+        for picture in self.server.pictures():
+            picture.convert("RGB").save(file := io.BytesIO(), "JPEG", quality=85)
+            data = file.getvalue()
             self.wfile.write(
                 b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(data), data)
             )
@@ -66,11 +73,12 @@ class Mjpeg(Guarded):
 
 
 class Rtsp(Guarded):
-    """JPEG over RTP (RFC 2435), interleaved on the RTSP connection."""
+    """H.264 over RTP (RFC 6184), interleaved on the RTSP connection."""
 
     def answer(self, method):
         if method == "DESCRIBE":
-            described = "v=0\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 26\r\na=control:track\r\n"
+            described = "v=0\r\ns=camera\r\nt=0 0\r\nm=video 0 RTP/AVP 96\r\na=control:track\r\n"
+            described += "a=rtpmap:96 H264/90000\r\na=fmtp:96 packetization-mode=1\r\n"
             self.reply("Content-Type: application/sdp", f"Content-Length: {len(described)}", body=described)
         elif method == "SETUP" and "TCP" not in self.headers["transport"]:
             self.reply(status="461 Unsupported Transport")
@@ -78,24 +86,26 @@ class Rtsp(Guarded):
             self.reply("Session: 1", "Transport: RTP/AVP/TCP;unicast;interleaved=0-1")
         if method != "PLAY":
             return False
-        number = 0
-        for frame, (data, size) in enumerate(self.server.frames()):
-            payloads = list(_payloads(data, size))
-            for payload in payloads:
-                kind = 26 | 0x80 * (payload is payloads[-1])
-                packet = struct.pack(">BBHII", 0x80, kind, number % 2**16, int(frame * FRAME_SECONDS * RTP_CLOCK), 1)
-                self.wfile.write(struct.pack(">cBH", b"$", 0, len(packet + payload)) + packet + payload)
-                number += 1
+        picture, number = self.server.picture, 0
+        codec = av.CodecContext.create("libx264", "w")
+        (codec.width, codec.height), codec.pix_fmt, codec.time_base = picture.size, "yuv420p", Fraction(1, 20)
+        codec.options = {"preset": "ultrafast", "tune": "zerolatency", "crf": "18", **self.server.options}
+        for frame, picture in enumerate(self.server.pictures()):
+            for coded in codec.encode(av.VideoFrame.from_image(picture.convert("RGB"))):
+                payloads = list(_payloads(bytes(coded))) if frame >= self.server.missed else []
+                for payload in payloads:
+                    kind, stamp = 96 | 0x80 * (payload is payloads[-1]), int(frame * FRAME_SECONDS * RTP_CLOCK)
+                    packet = struct.pack(">BBHII", 0x80, kind, number % 2**16, stamp, 1) + payload
+                    self.wfile.write(struct.pack(">cBH", b"$", 0, len(packet)) + packet)
+                    number += 1
         return True
 
 
-def _payloads(jpeg, size):
-    header, _, scan = jpeg.partition(b"\xff\xda\x00\x0c")
-    tables = b"".join(part[1:65] for part in header.split(b"\xff\xdb\x00\x43")[1:])
-    for offset in range(0, len(scan := scan[10:-2]), RTP_PAYLOAD):
-        first = b"" if offset else struct.pack(">BBH", 0, 0, len(tables)) + tables
-        yield (
-            struct.pack(">IBBBB", offset, 1, 255, size[0] // 8, size[1] // 8)
-            + first
-            + scan[offset : offset + RTP_PAYLOAD]
-        )
+def _payloads(coded):
+    for unit in (unit.rstrip(b"\0") for unit in coded.split(b"\0\0\1")[1:]):
+        if len(unit) <= RTP_PAYLOAD:
+            yield unit
+            continue
+        for offset in range(1, len(unit), RTP_PAYLOAD):
+            ends = 0x80 * (offset == 1) | 0x40 * (offset + RTP_PAYLOAD >= len(unit))
+            yield bytes([unit[0] & 0xE0 | 28, ends | unit[0] & 0x1F]) + unit[offset : offset + RTP_PAYLOAD]
