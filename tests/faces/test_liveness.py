@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter, ImageOps
 from nearspan import Recognizer, detect
 from nearspan.errors import InvalidRequest
 from nearspan.faces import BadNetworks, Face
-from nearspan.faces.liveness.network import LivenessNetwork
+from nearspan.faces.liveness.network import DOUBT, LivenessNetwork
 from nearspan.faces.liveness.verdicts import LIVE, PICTURE, Verdict, pooled
 from tests.support.networks import serialised, tensor, tiny_encoder
 
@@ -48,9 +48,11 @@ def test_any_export_gives_the_odds_of_its_graph_as_it_was_saved(tmp_path, batch)
     (tmp_path / "liveness.onnx").write_bytes(pruned_network(batch))
     pixels = np.random.default_rng(1).integers(0, 256, (80, 80, 3), np.uint8)
     blue_first = pixels[None, :, :, ::-1].transpose(0, 3, 1, 2).astype(np.float32)
-    logits = onnxruntime.InferenceSession(pruned_network(1)).run(None, {"scene": blue_first})[0][0]
+    saved = onnxruntime.InferenceSession(pruned_network(1))
+    logits = np.concatenate([saved.run(None, {"scene": one})[0] for one in (blue_first, blue_first[..., ::-1].copy())])
+    looks = logits[:, 1] - np.logaddexp(logits[:, 0], logits[:, 2])
     odds = LivenessNetwork.open(tmp_path).log_odds(Image.fromarray(pixels), Face(10, 70, 50))
-    assert odds == pytest.approx(logits[1] - np.logaddexp(logits[0], logits[2]), abs=1e-3)
+    assert odds == pytest.approx(looks.mean() if DOUBT[0] < looks[0] < DOUBT[1] else looks[0], abs=1e-3)
 
 
 @pytest.mark.parametrize("data", [b"no network", tiny_encoder()], ids=["damaged", "another"])

@@ -14,8 +14,8 @@ from nearspan.faces.photos import Photo
 from nearspan.faces.quality import LEAST_SHARPNESS, SMALLEST_GOOD, sharpness
 from nearspan.faces.registration import inner_box
 
-# Log odds. Live faces had -0.1 or more and prints -2.7 or less, but a poor picture took live faces down to -4.4.
-LIVE_FROM, LIKELY_PICTURED, SURELY_PICTURED = -1.2, -2.5, -6.0
+# Log odds. Live faces had 0.4 or more and prints -4.7 or less, but a poor picture took live faces down to -4.4.
+LIVE_FROM, LIKELY_PICTURED, SURELY_PICTURED = -1.2, -3.0, -6.0
 # Under the first of each pair the odds count only where they are sure, and under the second where they are likely.
 LEAST_ROOM, AMPLE_ROOM = 1.45, 1.8  # the picture's shorter side, in faces' sizes
 AMPLE_SHARPNESS = 0.53

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from nearspan.faces.face import Face
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 SIDE = 80
 SCENE = 2.7  # The side of the square that it was trained on, in faces' sizes.
 CLASSES, LIVE = 3, 1  # The other two are kinds of attack.
+# Few faces have such log odds. A second look at them doubles the gap between the worst live face and the best print.
+DOUBT = -6.0, 2.0
 
 
 class LivenessNetwork:
@@ -36,13 +39,18 @@ class LivenessNetwork:
         return cls(files[0])
 
     def log_odds(self, image: Image.Image, face: Face) -> float:
-        """ln(live / not live), for a face in a colour picture."""
+        """ln(live / not live), for a face in a colour picture. Where it is in doubt, its mirror image counts too."""
+        blue_first = np.asarray(scene(image, face)).transpose(2, 0, 1)[::-1]
+        odds = self._look(blue_first)
+        return (odds + self._look(blue_first[..., ::-1])) / 2 if DOUBT[0] < odds < DOUBT[1] else odds
+
+    def _look(self, planes: NDArray[np.uint8]) -> float:
         if self._batch is None:
             from nearspan.networks import graphs
 
             self._batch = (graphs.input_shape(_parsed(self.file)) or (1,))[0] or 1
         batch = np.empty((self._batch, 3, SIDE, SIDE), np.float32)
-        batch[:] = np.asarray(scene(image, face)).transpose(2, 0, 1)[::-1]
+        batch[:] = planes
         logits = self._session.run(batch)[0][0].astype(np.float64)
         if logits.shape != (CLASSES,) or not np.isfinite(logits).all():
             raise self.file.refusal(f"does not give {CLASSES} numbers for a face")
