@@ -31,6 +31,8 @@ def _sets(run: Run) -> tuple[Recognizer, list[Sample], list[Sample], list[Sample
     recognizer = Recognizer("face").fit([one.data for one in enrolled], [one.subject for one in enrolled])
     if not recognizer.modality.finder.liveness:
         raise SystemExit("There is no liveness network. Run: nearspan networks fetch")
+    kept = [recognizer.modality.sample(one.data).values for one in enrolled]
+    recognizer.sample_pixels = kept.__getitem__  # As the service does.
     return recognizer, enrolled, run.some([one for one in live if one not in enrolled]), run.some(prints)
 
 
@@ -110,19 +112,9 @@ def screens(run: Run) -> None:
         ("The enrolled photo, encoded again", enrolled, Sample.picture),
         ("The enrolled photo, at half the size", enrolled, lambda one: one.picture().reduce(2)),
     ]
-    table("Simulated attacks that get a name", "The screens are drawn.", "Attack", *MODES, "`check`, a day on")
+    table("Simulated attacks that get a name", "The screens are drawn.", "Attack", *MODES)
     for title, samples, spoil in cases:
-        shown = [one.showing(spoil(one), ".jpg") for one in samples]
-        counts = []
-        for recognizer.ids_are_times, modes in ((False, MODES), (True, MODES[1:2])):  # As times, its ids are old.
-            counts += _counts((_answers(recognizer, one, None) for one in shown), _is_named, *modes)
-        row(title, *counts)
-    later = [
-        one for one in live if one.name[:6] not in {own.name[:6] for own in enrolled if own.subject == one.subject}
-    ]
-    (refused,) = _counts((_answers(recognizer, one, None) for one in later), _is_refused, "check")
-    recognizer.ids_are_times = False
-    print(f"\nLive frames of later visits that are refused, a day on: {refused}.")
+        row(title, *_counts((_answers(recognizer, one, spoil) for one in samples), _is_named, *MODES))
 
 
 def time_added(run: Run) -> None:

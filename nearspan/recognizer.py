@@ -1,7 +1,6 @@
 """The whole job in one object, with no server. The service calls the same one."""
 
 import os
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import repeat
@@ -30,7 +29,7 @@ from nearspan.faces.finder import USUAL_FOLDER, finder_in
 from nearspan.faces.liveness.verdicts import ENROLLED_PHOTO, UNCHECKED, Verdict, pooled
 from nearspan.files.model_files import FORMAT, FORMAT_ARRAY, json_array, json_of, read_model, write_model
 from nearspan.index.agreement import are_mixed
-from nearspan.index.copies import AGED_MICROSECONDS, is_copy
+from nearspan.index.copies import SamplePixels, is_copy
 from nearspan.index.format_2 import upgraded
 from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
 from nearspan.index.pairs import preparer
@@ -84,7 +83,7 @@ class Recognizer:
         self.analyser = Analyser(self.modality, is_needed=False)
         self._kept: dict[int, tuple[Region, Name]] | None = {}  # By id, for as long as it trains itself.
         self._retrain_at = 0.0
-        self.ids_are_times = False  # Whether a sample's id is the microsecond of its enrolment, as in the service.
+        self.sample_pixels: SamplePixels | None = None  # From a caller that keeps them: see docs/liveness.md.
 
     @property
     def index(self) -> AnyIndex:
@@ -333,12 +332,12 @@ class Recognizer:
     def _verdict(self, frames: Sequence[Region], label: int | None) -> Verdict:
         """On the frames of one person, who is most like this subject, or claims to be them."""
         networks = self.modality.finder.networks
-        aged_below = time.time_ns() // 1000 - AGED_MICROSECONDS if self.ids_are_times else 0
 
         def of(frame: Region) -> Verdict:
             if frame.liveness == UNCHECKED or networks is None or label is None:
                 return frame.liveness
-            return ENROLLED_PHOTO if is_copy(self.index, networks, frame, label, aged_below) else frame.liveness
+            is_enrolled = is_copy(self.index, networks, frame, label, self.sample_pixels)
+            return ENROLLED_PHOTO if is_enrolled else frame.liveness
 
         return pooled([of(frame) for frame in frames])
 

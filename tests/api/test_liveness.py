@@ -1,8 +1,10 @@
 """Prints and people before a real webcam, through a server that has the liveness network."""
 
+import io
 import json
 
 import pytest
+from PIL import Image
 
 from tests.support.server import ok
 from tests.support.sightings import keep, listed
@@ -68,6 +70,12 @@ def test_a_passage_is_judged_over_its_frames_and_an_enrolled_photo_is_not_a_visi
     again = ask("classify", "webcam/w02/visit1-1", source="door", max_faces=1)
     assert (again["live"], again["error"]["cause"]) == (False, "enrolled_photo")
     assert attempts(gallery) == [("picture", "w02", None), ("enrolled_photo", "w02", None)]
+
+
+def test_an_enrolled_photo_is_known_at_another_size(api, gallery, shared_data):
+    Image.open(shared_data / "webcam/w01/visit1-1.jpg").reduce(2).save(copy := io.BytesIO(), "JPEG", quality=85)
+    result = ok(api.post(f"{gallery.path}/classify?liveness=check", content=copy.getvalue()))["results"][0]
+    assert result["error"]["cause"] == "enrolled_photo"
 
 
 def test_the_commands_say_what_was_refused_and_exit_as_for_a_stranger(server, gallery, shared_data):

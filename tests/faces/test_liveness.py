@@ -91,6 +91,6 @@ def test_the_library_refuses_a_print_and_a_copy_and_names_the_same_sitting(liven
     assert recognizer.predict(pictures) == ["b", "b"]
     assert recognizer.predict(pictures + sitting, liveness="require") == [None, None, *"b" * 7]
     assert recognizer.verify(pictures[1], "b", liveness="check").reason.cause == "enrolled_photo"
-    recognizer.ids_are_times = True  # So they date from 1970, and a looser likeness is enough.
-    altered = Image.open(enrolled[1]).rotate(4).filter(ImageFilter.GaussianBlur(1.5))
-    assert recognizer.verify(altered, "b", liveness="check").reason.cause == "enrolled_photo"
+    recognizer.sample_pixels = lambda sample: recognizer.modality.sample(enrolled[sample]).values
+    altered = Image.open(enrolled[1]).reduce(2).point(lambda level: 0.8 * level + 10)
+    assert recognizer.predict([altered, *sitting], liveness="check") == [None, *"b" * 7]

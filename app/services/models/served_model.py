@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sqlalchemy import Connection
 
 from app.errors import StorageUnavailable
 from app.services.models.shared_lock import SharedLock
-from app.services.models.stored_regions import stored_regions
+from app.services.models.stored_regions import sample_pixels, stored_regions
 from app.storage import samples, subjects
 from app.storage.blobs import BlobMissing
 from app.storage.records import GalleryRow, ModelRow, Sample
@@ -68,7 +69,7 @@ def read_recognizer(store: Store, model: ModelRow, modality: Modality) -> Recogn
     try:
         with store.blobs.on_disk(model.file) as file:
             recognizer = Recognizer.load(file, modality)
-            recognizer.ids_are_times = True
+            recognizer.sample_pixels = partial(sample_pixels, store, model.gallery_id)
             return recognizer
     except BlobMissing:
         raise ModelDamaged.of(model) from None

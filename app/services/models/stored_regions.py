@@ -1,7 +1,7 @@
 """Stored samples as the regions that a recognizer takes."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from app.storage import packs, samples, subjects
 from app.storage.records import GalleryRow, Sample
 from app.storage.store import Store
-from nearspan.core.arrays import Ints
+from nearspan.core.arrays import Inputs, Ints
+from nearspan.errors import NearspanError
 from nearspan.faces import Analysis
 from nearspan.recipes.face_analysis import Keep
 from nearspan.recipes.kinds import Modality
@@ -53,6 +54,15 @@ def stored_regions(
     """The samples, less any that have been erased meanwhile. Only one pack is in memory at a time."""
     for sample, values, analysis in packs.read(store, gallery_id, wanted):
         yield LabelledRegion(sample.id, sample.subject_id, modality.restored(values, analysis))
+
+
+def sample_pixels(store: Store, gallery_id: int, sample_id: int) -> Inputs | None:
+    """None where it has just been erased, or cannot be read. A door goes on opening while the store is down."""
+    with suppress(NearspanError):
+        with store.database.read() as connection:
+            wanted = samples.by_ids(connection, gallery_id, [sample_id])
+        return next((values for _, values, _ in packs.read(store, gallery_id, wanted)), None)
+    return None
 
 
 @contextmanager
