@@ -45,7 +45,9 @@ def _cut(times: float) -> Spoiler:
     def cut(sample: Sample) -> Image.Image:
         box, picture = _box(sample), sample.picture()
         x, y, half = box.x + box.width / 2, box.y + box.height / 2, times * max(box.width, box.height) / 2
-        return picture.crop((max(x - half, 0), max(y - half, 0), min(x + half, 640), min(y + half, 480)))
+        return picture.crop(
+            (max(x - half, 0), max(y - half, 0), min(x + half, picture.width), min(y + half, picture.height))
+        )
 
     return cut
 
