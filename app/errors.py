@@ -18,6 +18,7 @@ LIBRARY_STATUSES = {
     "unreadable_image": 422,
     "blank_image": 422,
     "no_face_found": 422,
+    "no_hand_found": 422,
     "several_faces": 422,
     "ambiguous_layout": 422,
     "not_enough_samples": 422,

@@ -50,6 +50,8 @@ from app.storage.sqlite import Sqlite
 from app.storage.store import Store
 from nearspan.core.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder
+from nearspan.hands.finder import HandFinder
+from nearspan.networks.folder import networks_folder
 from nearspan.recipes.kinds import all_modalities
 from nearspan.schemas.jobs import JobType
 
@@ -58,7 +60,7 @@ class Services:
     def __init__(self, settings: Settings, finder: FaceFinder) -> None:
         store, dispatcher, inbox = _backing(settings)
         queue = Queue(dispatcher)
-        modalities = all_modalities(settings.limits, finder)
+        modalities = all_modalities(settings.limits, finder, HandFinder(networks_folder(settings.networks_dir)))
         analyses = AnalysisCache(store)
 
         self.settings = settings

@@ -55,6 +55,10 @@ class NoFaceFound(NearspanError):
     code, title = "no_face_found", "No face was found"
 
 
+class NoHandFound(NearspanError):
+    code, title = "no_hand_found", "No hand was found"
+
+
 class SeveralFaces(NearspanError):
     code, title = "several_faces", "There are several faces"
 
@@ -75,6 +79,10 @@ class PoorQuality(NearspanError):
     code, title = "poor_quality", "The picture is too poor to identify anybody"
 
 
+class PoorHand(PoorQuality):
+    """A hand that was found, and does not show its creases."""
+
+
 class MixedFrames(NearspanError):
     code, title = "mixed_frames", "The frames show different subjects"
 
@@ -89,4 +97,4 @@ class NotLive(NearspanError):
 
 
 class NoNetworks(NearspanError):
-    code, title = "no_networks", "The face networks are needed"
+    code, title = "no_networks", "Networks are needed"

@@ -20,14 +20,17 @@ from nearspan.errors import (
     MixedFrames,
     NearspanError,
     NoFaceFound,
+    NoHandFound,
     NotEnoughSamples,
     NotTrained,
+    PoorHand,
     SubjectNotFound,
     WrongShape,
 )
 from nearspan.faces.finder import USUAL_FOLDER, finder_in
 from nearspan.faces.liveness.verdicts import ENROLLED_PHOTO, UNCHECKED, Verdict, pooled
 from nearspan.files.model_files import FORMAT, FORMAT_ARRAY, json_array, json_of, read_model, write_model
+from nearspan.hands.finder import hand_finder_in
 from nearspan.index.agreement import are_mixed
 from nearspan.index.copies import SamplePixels, is_copy
 from nearspan.index.format_2 import upgraded
@@ -47,7 +50,7 @@ from nearspan.training.trainer import Progress, stage, unheard
 
 File = str | os.PathLike[str] | BinaryIO
 # A camera sends these in its ordinary work. They are no bad files: their answer is unknown, with the reason.
-UNJUDGEABLE = (NoFaceFound, FaceTooSmall, WrongShape)
+UNJUDGEABLE = (NoFaceFound, FaceTooSmall, NoHandFound, PoorHand, WrongShape)
 PREPARING_SHARE = 0.2
 # A gallery is normally trained again well before it is so many times the size at which a second matcher is left out.
 OVERGROWN = 2
@@ -64,7 +67,7 @@ class Recognizer:
         recognizer.predict(probes)
 
     Pictures are paths, bytes, Pillow images or arrays. `choices` are the fields of `Choices`, and
-    `networks` is the face networks' folder, or None for no networks. Many threads may ask at
+    `networks` is the networks' folder, or None for no networks. Many threads may ask at
     once; a change must run alone.
     """
 
@@ -389,7 +392,8 @@ def modality_of(kind: Kind | Modality, networks: Folder | None) -> Modality:
         return kind
     if kind not in MODALITIES:
         raise InvalidRequest(f"kind must be one of {', '.join(get_args(Kind))}, not '{kind}'.")
-    return MODALITIES[kind](finder=finder_in(networks if issubclass(MODALITIES[kind], Faces) else None))
+    finder = finder_in(networks if issubclass(MODALITIES[kind], Faces) else None)
+    return MODALITIES[kind](finder=finder, hands=hand_finder_in(networks if kind == "hand" else None))
 
 
 def _believed(frames: list[Region], liveness: Liveness) -> list[Region]:

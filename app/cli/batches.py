@@ -12,7 +12,8 @@ from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 
 # Nobody could be named, and yet nothing is wrong with the file.
-NOBODY_CODES = ("no_face_found", "face_too_small", "not_live")
+NOBODY_CODES = ("no_face_found", "no_hand_found", "face_too_small", "not_live")
+ADVISED = ("not_live", "poor_quality")  # Their details say what to do.
 BAD_FILE_CODES = ("too_large", "unsupported_format", "unreadable_image", "blank_image", "invalid_request")
 
 
@@ -58,9 +59,11 @@ def exit_code(results: Sequence[Any], is_known: Callable[[Any], object]) -> int:
 def warn_of_bad_files(results: Sequence[Any]) -> None:
     for problem in _bad_files(results):
         warn(problem.detail)
-    for advice in dict.fromkeys(one.error.detail for one in results if one.error and one.error.code == "not_live"):
+    refusals = [one.error for one in results if one.box and one.error and one.error.code in ADVISED]
+    for advice in dict.fromkeys(refusal.detail for refusal in refusals):
         warn(advice)
 
 
 def _bad_files(results: Sequence[Any]) -> list[Problem]:
-    return [result.error for result in results if result.error and result.error.code not in NOBODY_CODES]
+    """A result with a box is of a face or hand that was found, so its file is good."""
+    return [one.error for one in results if one.error and not one.box and one.error.code not in NOBODY_CODES]

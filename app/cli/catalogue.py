@@ -35,6 +35,7 @@ def create(
     \b
     face       ordinary photos: the server finds and aligns the face
     face_crop  faces that are already cut out and framed alike
+    hand       photos of the back of a hand: the server finds its knuckles
     knuckle    knuckle regions, about twice as wide as high
     image      any other aligned pictures
     vector     your own features or embeddings

@@ -10,10 +10,12 @@ import typer
 from app.cli import files, options
 from app.cli.batches import answered, exit_code, warn_of_bad_files
 from app.cli.connection import Server
+from app.cli.exits import Failure
+from app.cli.knuckles import save_knuckles
 from app.cli.output import Shown, counted, table, warn
-from nearspan.client.options import DetectOptions
+from nearspan.client.options import DetectOptions, FindOptions
 from nearspan.client.targets import writing
-from nearspan.schemas.faces import DetectedFace
+from nearspan.schemas.faces import DetectedFace, DetectedKind
 
 Photos = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.")]
 MinFace = Annotated[int | None, typer.Option(min=1, help="The smallest face to look for, in pixels.")]
@@ -31,12 +33,20 @@ def detect(
     max_faces: MaxFaces = None,
     min_confidence: MinConfidence = None,
     liveness: options.LivenessMode = None,
+    kind: Annotated[DetectedKind, typer.Option(help="What to find.")] = "face",
+    save: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write the hands' knuckles here, a subfolder for each finger.")
+    ] = None,
 ) -> Shown:
-    """Find the faces in photos, with no gallery.
+    """Find the faces or hands in photos, with no gallery.
 
-    Exits with 0 if every photo has a face, 1 if any has none or one that is not live, and 2 if any file is bad.
+    Exits with 0 if every photo has one, 1 if any has none or one that is refused, and 2 if any file is bad.
     """
-    answer = _asked(partial(client.detect, **options.given(context, DetectOptions)), paths)
+    if save and kind != "hand":
+        raise Failure("--save writes the knuckles of hands. Add --kind hand.")
+    answer = _asked(partial(client.detect, **options.given(context, FindOptions), knuckles=bool(save)), paths)
+    if save:
+        warn(f"Wrote {counted(save_knuckles(answer.results, save), 'knuckle')} to {save}.")
     return _shown(answer, HEADINGS, map(_row, answer.results))
 
 
@@ -69,7 +79,7 @@ def embed(
 def _asked(ask: Callable[[list[Path]], Any], paths: Sequence[Path]) -> Any:
     batches = files.batches(files.wanted(files.find(paths), vectors=False))
     requests = [([str(path) for path in batch], batch) for batch in batches]
-    return answered("Finding faces", requests, ask, lambda index, name, error: DetectedFace(index, name, error=error))
+    return answered("Searching", requests, ask, lambda index, name, error: DetectedFace(index, name, error=error))
 
 
 def _row(face: DetectedFace) -> tuple[object, ...]:

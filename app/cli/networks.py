@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -96,11 +97,12 @@ def show(
             found = client.networks()
     else:
         from nearspan.faces import FaceFinder
+        from nearspan.hands.finder import HandFinder
         from nearspan.networks.folder import networks_folder
 
         if not as_json:
             say(f"Folder: {networks_folder()}")
-        found = FaceFinder.of_folder().in_use
+        found = replace(FaceFinder.of_folder().in_use, hands=HandFinder(networks_folder()).in_use)
     Shown(found, lambda: _describe_all(found)).show(as_json)
 
 
@@ -133,6 +135,10 @@ def _faces(opened: "Networks", folder: Path) -> Iterator[tuple[Any, int]]:
 
 def _describe_all(in_use: NetworksInUse) -> None:
     _describe(in_use)
+    for hand in in_use.hands or ():
+        say(f"Hands: {hand.name}, {hand.size / 1e6:.1f} MB, SHA-256 {hand.sha256}.")
+    if not in_use.hands:
+        say("There are no hand networks, for galleries of kind hand. To add them: nearspan networks fetch hands")
     if one := in_use.liveness:
         say(f"Liveness: {one.name}, {one.size / 1e6:.1f} MB, SHA-256 {one.sha256}.")
     else:

@@ -17,6 +17,7 @@ from nearspan.client.options import (
     ClassifyOptions,
     DetectOptions,
     EvaluationOptions,
+    FindOptions,
     ImportOptions,
     LayoutOptions,
     RecipeOptions,
@@ -212,8 +213,8 @@ class Client(SightingOperations):
 
     # Faces, with no gallery
 
-    def detect(self, photos: Inputs, **options: Unpack[DetectOptions]) -> Detected:
-        """Each face's box and landmarks. One bad file raises; among several, its result has an `error`."""
+    def detect(self, photos: Inputs, **options: Unpack[FindOptions]) -> Detected:
+        """Each face's or hand's box and landmarks. One bad file raises; among several, its result has an `error`."""
         return self._ask(Detected, path_of("detect"), photos, options)
 
     def embed(self, photos: Inputs, **options: Unpack[DetectOptions]) -> Embedded:
@@ -223,7 +224,7 @@ class Client(SightingOperations):
     def compare(
         self, first: Input, second: Input, *, kind: str = "face", false_match_rate: float | None = None
     ) -> Compared:
-        """Whether two pictures show one subject. `kind` is "face", "face_crop" or "knuckle"."""
+        """Whether two pictures show one subject. `kind` is "face", "face_crop", "hand" or "knuckle"."""
         options = {"kind": kind, "false_match_rate": false_match_rate}
         return self._ask(Compared, path_of("compare"), [first, second], options)
 

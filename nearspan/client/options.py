@@ -98,6 +98,11 @@ class DetectOptions(TypedDict, total=False):
     liveness: Liveness | None
 
 
+class FindOptions(DetectOptions, total=False):
+    kind: Literal["face", "hand"]
+    knuckles: bool  # For hands: also give the cut of each knuckle.
+
+
 class AuditFilters(TypedDict, total=False):
     """`key` is a key's id. A time is RFC 3339, or seconds since 1970."""
 

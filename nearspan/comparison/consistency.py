@@ -50,14 +50,15 @@ def choose(
     """
     find_odd_ones = find_odd_ones and can_tell_apart(modality)
     if not find_odd_ones and all(len(upload.regions) == 1 for upload in uploads):
-        return [_choice(upload, 0) for upload in uploads]
+        return [_choice(upload, 0, modality) for upload in uploads]
     enrolled = held()
     groups = [[region] for region in enrolled] + [upload.regions for upload in uploads]
     regions, starts = [region for group in groups for region in group], np.cumsum([0, *map(len, groups)])
     rows = [range(starts[place], starts[place + 1]) for place in range(len(groups))]
     margins = _margins(modality, regions) if len(groups) > 1 else None
     picks = [0] * len(enrolled) + [
-        _pick(upload, _support(margins, rows, place), unattended) for place, upload in enumerate(uploads, len(enrolled))
+        _pick(upload, _support(margins, rows, place), unattended, modality)
+        for place, upload in enumerate(uploads, len(enrolled))
     ]
     kept = [row[pick] for row, pick in zip(rows, picks, strict=True) if isinstance(pick, int)]
     share = FACE_SHARE if modality.finds_faces else TEXTURE_SHARE
@@ -66,7 +67,7 @@ def choose(
         if isinstance(pick, SeveralFaces):
             choices.append(pick)
             continue
-        choice, others = _choice(upload, pick), [other for other in kept if other != row[pick]]
+        choice, others = _choice(upload, pick, modality), [other for other in kept if other != row[pick]]
         if find_odd_ones and margins is not None and others and _typical(margins[row[pick], others], share) < 0:
             choice.cautions.append(UNLIKE)
         choices.append(choice)
@@ -98,7 +99,7 @@ def _support(margins: Floats | None, rows: Sequence[range], place: int) -> Float
     return _typical(np.stack([margins[np.ix_(rows[place], row)].max(1) for row in others], axis=1))
 
 
-def _pick(upload: Candidates, support: Floats | None, unattended: bool) -> int | SeveralFaces:
+def _pick(upload: Candidates, support: Floats | None, unattended: bool, modality: Modality) -> int | SeveralFaces:
     """The face that agrees with the subject's others, or clearly fits them best. Failing that, the most prominent."""
     if support is None:
         return upload.doubt or 0
@@ -107,19 +108,19 @@ def _pick(upload: Candidates, support: Floats | None, unattended: bool) -> int |
     if len(agreeing) == 1 or (support[best] - support[runner_up] >= CLEAR_LEAD and not upload.doubt):
         return int(best)
     if unattended and not (agreeing and best == 0):
-        return upload.doubt or _unconfirmed(upload)
+        return upload.doubt or _unconfirmed(upload, modality)
     return upload.doubt or next(iter(agreeing), 0)
 
 
-def _unconfirmed(upload: Candidates) -> SeveralFaces:
+def _unconfirmed(upload: Candidates, modality: Modality) -> SeveralFaces:
     return SeveralFaces(
-        f"There are {len(upload.regions)} faces, and the subject's other samples do not tell which is theirs. "
-        "Enrol this photo alone with one of the boxes as the field box (x,y,width,height), or crop it.",
+        f"There are {len(upload.regions)} {modality.kind}s, and the subject's other samples do not tell which is "
+        "theirs. Enrol this photo alone with one of the boxes as the field box (x,y,width,height), or crop it.",
         boxes=[list(region.box) for region in upload.regions if region.box],
     )
 
 
-def _choice(upload: Candidates, pick: int) -> Choice:
+def _choice(upload: Candidates, pick: int, modality: Modality) -> Choice:
     region = upload.regions[pick]
     cautions = [Caution("poor_quality", warning) for warning in region.warnings]
     if len(upload.regions) == 1:
@@ -128,7 +129,7 @@ def _choice(upload: Candidates, pick: int) -> Choice:
     chosen, *others = (",".join(map(str, box)) for box in boxes)
     reason = "matches the subject's other samples" if pick or upload.doubt else "is the most prominent"
     detail = (
-        f"There are {len(boxes)} faces. The one at {chosen} was enrolled, since it {reason}. Passed over: "
+        f"There are {len(boxes)} {modality.kind}s. The one at {chosen} was enrolled, since it {reason}. Passed over: "
         f"{' and '.join(others)}. If that is wrong, delete the sample, and send the right one in the field box."
     )
     return Choice(region, [*cautions, Caution("several_faces", detail)], boxes)

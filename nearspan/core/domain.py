@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from nearspan.errors import InvalidRequest
 
-Kind = Literal["face", "face_crop", "knuckle", "image", "vector"]
+Kind = Literal["face", "face_crop", "hand", "knuckle", "image", "vector"]
+Finger = Literal["index", "middle", "ring", "little"]
+Joint = Literal["base", "middle"]
 Liveness = Literal["off", "check", "require"]  # Refuse no face, a picture of one, or any that is not seen to be live.
 SubjectFrom = Literal["top", "leaf", "path", "filename", "stem", "prefix"]
 

@@ -44,6 +44,7 @@ class Feature(Stage):
     coarse_views: int = 1  # how many leading views are matched against every subject
     shortlist: int = 16  # how many of the best subjects are then matched against all views
     blocks_move_alone: bool = False  # whether each block keeps its own best view
+    doubted_blocks: int = 0  # so many of the best blocks count only as much as the next best
     least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
     weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
     # For a feature whose `appearance` shows covers: each block's shares of its cells, and its layer (blocks, layers).

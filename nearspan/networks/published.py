@@ -43,10 +43,22 @@ MINIFASNET = Published(
 )
 LIVENESS = NetworkSet("liveness", {"liveness.onnx": MINIFASNET}, "a printed photo passes for the person")
 
-SETS = {
-    networks.name: networks
-    for networks in (
-        FACES,
-        LIVENESS,
-    )
-}
+PALM_DETECTOR = Published(
+    "MediaPipe palm detection, full",
+    "Apache-2.0",
+    "https://storage.googleapis.com/mediapipe-assets/palm_detection_full.tflite?generation=1662745358034050",
+    "1b14e9422c6ad006cde6581a46c8b90dd573c07ab7f3934b5589e7cea3f89a54",
+)
+HAND_LANDMARKS = Published(
+    "MediaPipe hand landmarks, full",
+    "Apache-2.0",
+    "https://storage.googleapis.com/mediapipe-assets/hand_landmark_full.tflite?generation=1661875760968579",
+    "11c272b891e1a99ab034208e23937a8008388cf11ed2a9d776ed3d01d0ba00e3",
+)
+HANDS = NetworkSet(
+    "hands",
+    {"hand_detector.tflite": PALM_DETECTOR, "hand_landmarks.tflite": HAND_LANDMARKS},
+    "there can be no gallery of kind hand",
+)
+
+SETS = {networks.name: networks for networks in (FACES, LIVENESS, HANDS)}

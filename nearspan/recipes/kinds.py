@@ -11,14 +11,17 @@ from nearspan import faces
 from nearspan.core.arrays import Inputs
 from nearspan.core.domain import Box, Kind, Limits, Liveness
 from nearspan.core.recipe import Choices, Method, Preset
-from nearspan.errors import InvalidRequest, NoNetworks, SeveralFaces
+from nearspan.errors import InvalidRequest, NoNetworks, PoorHand, SeveralFaces
 from nearspan.faces import Analysis, FaceFinder, Networks, Photo
 from nearspan.faces.subject_face import boxed_face
 from nearspan.features import Embedding, Feature, NearestOrthogonal, Pixels, Texture, Vectors
 from nearspan.features.crop_quality import check_size, face_warnings
 from nearspan.features.face_texture import CropTexture, FaceTexture, PhotoTexture
+from nearspan.features.hand_texture import HAND_PRESET, HandTexture
 from nearspan.features.oriented_texture import KNUCKLE_PRESET, KnuckleTexture, OrientedTexture
 from nearspan.files.pictures import PictureSource, open_picture
+from nearspan.hands.finder import FoundHand, HandFinder, no_hand_found
+from nearspan.hands.subject_hand import doubt_about, hand_in
 from nearspan.samples.regions import LARGEST_SIDE, Region, Shape, as_vector, check_not_blank, is_blank, kept_pixels
 
 Source = Any  # A `PictureSource`, or for vectors a row of numbers.
@@ -39,10 +42,12 @@ class Candidates(NamedTuple):
 class Modality:
     limits: Limits = field(default_factory=Limits)
     finder: FaceFinder = field(default_factory=FaceFinder)
+    hands: HandFinder = field(default_factory=HandFinder, kw_only=True)
     judges_liveness: bool = field(default=False, kw_only=True)
 
     kind: ClassVar[Kind]
     takes_pictures: ClassVar[bool] = True
+    searches_photos: ClassVar[bool] = False  # for faces or hands: that is slow, and may find several
     finds_faces: ClassVar[bool] = False
     has_known_content: ClassVar[bool] = True  # Otherwise no prior holds, and `auto` chooses by cross-validation.
     usual_shape: ClassVar[Shape] = ()  # A picture of about this shape is never refused for it.
@@ -77,6 +82,9 @@ class Modality:
     def networks_for(self, choices: Choices) -> Networks | None:
         """Those that a model trained here, by these choices, would depend on."""
         return None
+
+    def check_usable(self) -> None:
+        """Refuse, where this machine lacks what the kind cannot do without."""
 
     def candidates(self, source: Source, box: Box | None = None) -> Candidates:
         """What could be enrolled of an upload, or of its part in `box`."""
@@ -168,6 +176,40 @@ class Knuckle(Crop):
     presets = _with_nomr(KNUCKLE_PRESET, Preset((110, 55), "mnsmc", "lrc", neighbors=10, equalize=True))
 
 
+class HandPhoto(Modality):
+    kind = "hand"
+    searches_photos = True
+    own_features: ClassVar = {Texture.name: HandTexture}
+    presets = _with_nomr(HAND_PRESET, Preset((64, 64), "mnsmc", "lrc", neighbors=10))
+
+    def preset(self, method: Method, representation: str, samples: int) -> Preset:
+        preset = self.presets[method]
+        return replace(preset, size=HAND_PRESET.size) if representation == Texture.name else preset
+
+    def check_usable(self) -> None:
+        self.hands.require_networks()
+
+    def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
+        found = self._found(source)
+        found = [hand_in(box, found)] if box else found
+        usable = [one for one in found if not one.refusal]
+        if not usable:
+            raise PoorHand(str(found[0].refusal))
+        return Candidates(list(map(_hand_region, usable)), doubt_about(usable))
+
+    def probes(self, source: PictureSource, min_face: int | None = None, max_faces: int | None = None) -> list[Region]:
+        return list(map(_hand_region, self._found(source, min_face, max_faces)))
+
+    def _found(self, source: PictureSource, min_size: int | None = None, most: int | None = None) -> list[FoundHand]:
+        if found := self.hands.find(source, self.limits, min_size, most):
+            return found
+        raise no_hand_found()
+
+
+def _hand_region(found: FoundHand) -> Region:
+    return Region(found.region, found.box, found.warnings, refusal=found.refusal)
+
+
 class Faces(Modality):
     """What faces share, whoever cuts them out."""
 
@@ -225,7 +267,7 @@ class FaceCrop(Faces, Crop):
 
 class FacePhoto(Faces):
     kind = "face"
-    finds_faces = True
+    searches_photos = finds_faces = True
     texture = PhotoTexture
 
     def usual_representation(self, choices: Choices) -> str:
@@ -291,15 +333,15 @@ def face_region(photo: Photo, face: faces.Face) -> Region:
 
 
 MODALITIES: Mapping[Kind, type[Modality]] = {
-    modality.kind: modality for modality in (FacePhoto, FaceCrop, Knuckle, AnyImage, Vector)
+    modality.kind: modality for modality in (FacePhoto, FaceCrop, HandPhoto, Knuckle, AnyImage, Vector)
 }
 
 
 Modalities = Mapping[Kind, Modality]
 
 
-def all_modalities(limits: Limits, finder: FaceFinder) -> Modalities:
-    return {kind: modality(limits, finder) for kind, modality in MODALITIES.items()}
+def all_modalities(limits: Limits, finder: FaceFinder, hands: HandFinder) -> Modalities:
+    return {kind: modality(limits, finder, hands=hands) for kind, modality in MODALITIES.items()}
 
 
 def modality_for(networks: str | None, present: Modality) -> Modality:

@@ -150,6 +150,8 @@ class Pipeline:
                 np.log(errors.min(2, keepdims=True) if feature.blocks_move_alone else errors),
                 feature.weights,
             )
+            if doubted := feature.doubted_blocks:
+                logs = np.maximum(logs, np.partition(logs, doubted, axis=0)[doubted])
             pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
             found[0, part] = classifier.similarities(np.exp(pooled))
             if oddness and self.usual and weights is not None:

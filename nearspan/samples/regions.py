@@ -9,7 +9,7 @@ from PIL import Image
 
 from nearspan.core.arrays import Inputs
 from nearspan.core.domain import Box
-from nearspan.errors import BlankImage, FaceTooSmall, InvalidRequest, WrongShape
+from nearspan.errors import BlankImage, FaceTooSmall, InvalidRequest, PoorHand, WrongShape
 from nearspan.faces import Analysis
 from nearspan.faces.liveness.verdicts import UNCHECKED, Verdict
 
@@ -35,6 +35,7 @@ class Region:
     analysis: Analysis | None = None  # of a face: its landmarks and embedding
     has_margin: bool = False  # whether the face comes with its surroundings, and must be cut out by its landmarks
     liveness: Verdict = UNCHECKED
+    refusal: str | None = None  # why a hand can be neither enrolled nor named
 
     @property
     def shape(self) -> Shape:
@@ -43,6 +44,8 @@ class Region:
     def check_judgeable(self, gallery_shape: Shape) -> None:
         """Say why, as a probe of such a gallery, it can get no name."""
         check_fits(self.shape, gallery_shape)
+        if self.refusal:
+            raise PoorHand(self.refusal)
         if not self.judgeable:
             raise FaceTooSmall("This face has too few pixels to judge. Move closer.")
 

@@ -1,4 +1,4 @@
-"""The face networks that are in use."""
+"""The networks that are in use."""
 
 from dataclasses import dataclass
 
@@ -43,3 +43,5 @@ class NetworksInUse:
     """Embeddings can be compared only with others that were made under the same one."""
     liveness: NetworkDescription | None = None
     """Null where printed photos will pass."""
+    hands: list[NetworkDescription] | None = None
+    """The detector and the landmark network. Null where there can be no gallery of kind `hand`."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from nearspan.schemas.faces import Knuckle
 from nearspan.schemas.problems import Problem
 
 
@@ -20,6 +21,7 @@ class Explanation:
     reconstruction: str | None
     reconstruction_kind: Literal["subject", "nom"] | None
     errors: list[SubjectError]
+    knuckles: list[Knuckle] | None = None  # Of a hand.
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from app.api.v1 import probes
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
 from nearspan.core.domain import Box
-from nearspan.errors import InvalidRequest, NoFaceFound, SeveralFaces
+from nearspan.errors import InvalidRequest, NoFaceFound, NoHandFound, SeveralFaces
 from nearspan.schemas.galleries import Enrolled
 
 router = guarded_router("Enrolling", "/v1/galleries/{gallery}")
@@ -32,7 +32,7 @@ def parse_box(text: str | None) -> Box | None:
         "enroll",
         "Enrol a subject's pictures or vectors",
         {201: json_answer(Enrolled, ENROLLED)},
-        [GalleryNotFound, *PICTURE_ERRORS, NoFaceFound, SeveralFaces, *WRITING],
+        [GalleryNotFound, *PICTURE_ERRORS, NoFaceFound, NoHandFound, SeveralFaces, *WRITING],
         probes.described_body(vectors=True, subject=probes.SUBJECT, box=BOX_FIELD),
     ),
 )

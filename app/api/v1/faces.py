@@ -9,8 +9,8 @@ from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
 from app.api.v1 import probes
 from app.api.v1.enrollment import parse_box
-from app.services.recognition.questions import FaceQuery
-from nearspan.errors import FaceTooSmall, NearspanError, NoFaceFound, NoNetworks
+from app.services.recognition.questions import DetectQuery, FaceQuery
+from nearspan.errors import FaceTooSmall, NearspanError, NoFaceFound, NoHandFound, NoNetworks, PoorHand
 from nearspan.networks.published import SFACE, YUNET
 from nearspan.schemas.faces import Compared, ComparedKind, Detected, Embedded
 from nearspan.schemas.networks import NetworksInUse
@@ -29,6 +29,7 @@ FACE = {
 }
 EMBEDDED = {"fingerprint": "5d41402abc4b", "results": [{**FACE, "vector": [0.12, -0.04, 0.03]}]}
 COMPARED = {"match": True, "score": 9.3, "threshold": 4.9, "boxes": [FACE["box"]] * 2}
+UNCOMPARABLE = NoFaceFound, FaceTooSmall, NoHandFound, PoorHand, NoNetworks
 IN_USE = {
     "detector": {"name": YUNET.name, "licence": YUNET.licence, "sha256": YUNET.sha256, "size": 232589},
     "encoder": {"name": SFACE.name, "licence": SFACE.licence, "sha256": SFACE.sha256, "size": 38_700_000}
@@ -50,14 +51,17 @@ def _on_photos(summary: str, model: type, example: object, *raised: type[Nearspa
     return operation("recognize", summary, {200: json_answer(model, example)}, [*PICTURE_ERRORS, *raised], PHOTOS)
 
 
-@router.post("/detect", **_on_photos("Find the faces in photos", Detected, {"results": [FACE]}, NoNetworks))
-async def detect(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Detected:
+@router.post("/detect", **_on_photos("Find the faces or hands in photos", Detected, {"results": [FACE]}, NoNetworks))
+async def detect(call: Admitted, options: Annotated[DetectQuery, Query()]) -> Detected:
     """One result for each face, the most prominent first. Nothing is stored.
 
     `box` is `[x, y, width, height]` in the upright photo. `landmarks` are the eyes, the nose's tip and the mouth's
     corners, each pair from left to right in an upright face; without networks they are where an average face has them.
     `warnings` say what would make the face a poor sample. A photo with no face gets one result whose `error` is
     `no_face_found`. With one upload, a bad file is an error response; with several, it is that result's `error`.
+
+    With `kind=hand`, `landmarks` are MediaPipe's 21, from the wrist on, and a photo with none gets `no_hand_found`. A
+    hand that could be neither enrolled nor named has its `box`, and the `error` `poor_quality`, which says what to do.
     """
     async with probes.read(call) as sent:
         return await call.compute(call.services.detection.detect, sent.uploads, options)
@@ -72,10 +76,19 @@ async def embed(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Embed
 
 @router.post(
     "/compare",
-    **_on_photos("Check whether two pictures show one subject", Compared, COMPARED, NoFaceFound, FaceTooSmall),
+    **_on_photos(
+        "Check whether two pictures show one subject",
+        Compared,
+        COMPARED,
+        NoFaceFound,
+        FaceTooSmall,
+        NoHandFound,
+        PoorHand,
+        NoNetworks,
+    ),
 )
 async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> Compared:
-    """Send two `files` or `images`. It uses the face in the box, or else the most prominent. Nothing is stored.
+    """Send two `files` or `images`. It uses the face or hand in the box, or else the most prominent. Nothing is stored.
 
     Without networks it keeps the rate, and so matches few ordinary photos of one person.
     """
@@ -86,11 +99,12 @@ async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> 
 
 @router.get(
     "/networks",
-    **operation("recognize", "Say which face networks are in use", {200: json_answer(NetworksInUse, IN_USE)}),
+    **operation("recognize", "Say which networks are in use", {200: json_answer(NetworksInUse, IN_USE)}),
 )
-async def networks(call: Admitted) -> NetworksInUse:
+def networks(call: Admitted) -> NetworksInUse:
     """`detector` and `encoder` are null where the server has no networks, and uses the cascades and texture.
 
-    `liveness` is null where it has no such network, and printed photos will pass.
+    `liveness` is null where it has no such network, and printed photos will pass. `hands` is null where there can
+    be no gallery of kind `hand`.
     """
-    return call.services.finder.in_use
+    return call.services.detection.networks()

@@ -71,17 +71,20 @@ def _shown(row: GalleryRow) -> Gallery:
 
 
 @router.post(
-    "", **operation("admin", "Make a gallery", {201: json_answer(Gallery, EXAMPLE)}, [GalleryExists, *WRITING])
+    "",
+    **operation("admin", "Make a gallery", {201: json_answer(Gallery, EXAMPLE)}, [GalleryExists, NoNetworks, *WRITING]),
 )
 def create_gallery(call: Admitted, body: NewGallery) -> Response:
     """`kind` says what callers upload.
 
     - `face`: ordinary photos. The service finds and aligns the face.
     - `face_crop`: faces that are already cut out and framed alike, sketches included.
+    - `hand`: ordinary photos of the back of a hand. The service finds its knuckles, with the hand networks.
     - `knuckle`: a knuckle region, about twice as wide as high.
     - `image`: any other aligned pictures.
     - `vector`: your own features or embeddings, all of one length.
     """
+    call.services.modalities[body.kind].check_usable()
     gallery = call.services.catalogue.create(call.key, body.name, body.kind)
     return answer(_shown(gallery), 201, {"Location": f"/v1/galleries/{body.name}"})
 

@@ -20,7 +20,7 @@ from app.services.recognition.questions import LIVENESS_MODES, Question
 from app.services.recognition.recognition import Inquiry
 from app.services.sightings.recorder import Occasion
 from nearspan.core.domain import Liveness
-from nearspan.errors import FaceTooSmall, NoFaceFound, NoNetworks, NotTrained, SubjectNotFound
+from nearspan.errors import FaceTooSmall, NoFaceFound, NoHandFound, NoNetworks, NotTrained, SubjectNotFound
 from nearspan.schemas.recognition import Classified, Verified
 
 T = TypeVar("T")
@@ -103,7 +103,7 @@ async def classify_probes(
         "recognize",
         "Check that a probe is the subject it claims to be",
         {200: json_answer(Verified, VERIFIED)},
-        [*ERRORS, SubjectNotFound, NoFaceFound, FaceTooSmall],
+        [*ERRORS, SubjectNotFound, NoFaceFound, FaceTooSmall, NoHandFound],
         probes.described_body(vectors=True, subject=probes.SUBJECT),
         MatchQuery,
     ),

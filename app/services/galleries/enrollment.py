@@ -44,7 +44,7 @@ class Enrollment:
         for index, upload in enumerate(uploads):
             data = upload.read()
             digests.append(digest(data, box))
-            kept = held().region_of(digests[-1]) if modality.finds_faces else None
+            kept = held().region_of(digests[-1]) if modality.searches_photos else None
             try:
                 found.append(Candidates([kept]) if kept else modality.candidates(data, box))
             except NearspanError as error:

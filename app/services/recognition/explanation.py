@@ -1,21 +1,20 @@
 """Why a probe got its answer: what the service saw, what it made of that, and how far each subject was."""
 
-import base64
 from collections.abc import Sequence
 
 import numpy as np
 
 from app.services.models.served_model import Serving
 from app.services.models.stored_regions import stored_regions
+from app.services.recognition.knuckles import knuckles_of
 from app.services.recognition.questions import Question
 from app.storage import samples
 from app.storage.store import Store
 from nearspan.core.answers import Match
-from nearspan.core.arrays import Inputs
 from nearspan.features.feature import Framing
 from nearspan.features.pixels import Pixels
 from nearspan.features.reconstruction import reconstruction
-from nearspan.files.png import encode_png
+from nearspan.files.png import png_url
 from nearspan.samples.regions import Region
 from nearspan.schemas.recognition import Explanation, SubjectError
 
@@ -45,12 +44,14 @@ def _explained(store: Store, serving: Serving, region: Region, matches: Sequence
         return Explanation(None, None, None, errors)
     seen = serving.recognizer.aligned
     probe = feature.prepare(seen(region))
+    nearest = _samples(store, serving, matches[0])
+    knuckles = knuckles_of(region.values, nearest) if serving.gallery.kind == "hand" else None
     if (own := feature.picture_of(probe)) is not None:
-        return Explanation(_url(probe), _url(own), "nom", errors)
-    pictures = [feature.prepare(seen(sample)) for sample in _samples(store, serving, matches[0])]
+        return Explanation(png_url(probe), png_url(own), "nom", errors, knuckles)
+    pictures = [feature.prepare(seen(sample)) for sample in nearest]
     if not pictures:  # The subject was deleted a moment ago.
-        return Explanation(_url(probe), None, None, errors)
-    return Explanation(_url(probe), _url(reconstruction(probe, np.stack(pictures))), "subject", errors)
+        return Explanation(png_url(probe), None, None, errors, knuckles)
+    return Explanation(png_url(probe), png_url(reconstruction(probe, np.stack(pictures))), "subject", errors, knuckles)
 
 
 def _samples(store: Store, serving: Serving, match: Match) -> list[Region]:
@@ -60,7 +61,3 @@ def _samples(store: Store, serving: Serving, match: Match) -> list[Region]:
     with store.database.read() as connection:
         wanted = samples.by_ids(connection, serving.gallery.id, chosen.tolist())
     return [found.region for found in stored_regions(store, serving.gallery.id, wanted, serving.recognizer.modality)]
-
-
-def _url(picture: Inputs) -> str:
-    return "data:image/png;base64," + base64.b64encode(encode_png(picture)).decode()

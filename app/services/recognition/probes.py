@@ -45,7 +45,7 @@ def probes_of(sent: Sources, modality: Modality, shape: Shape, question: Questio
             probes.append(Probe(index, filename, None, error.about(label(filename, index))))
         else:
             probes += [_checked(index, filename, region, shape) for region in regions]
-        if modality.finds_faces:
+        if modality.searches_photos:
             check_faces(len(probes), most)
         fault = probes[-1].error
         if fault and not isinstance(fault, UNJUDGEABLE) and (len(sent) == 1 or question.combine):

@@ -11,6 +11,7 @@ from app.storage.records import Key
 from nearspan.core.domain import Liveness
 from nearspan.errors import NearspanError
 from nearspan.samples.regions import Region
+from nearspan.schemas.faces import DetectedKind
 from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 
@@ -45,6 +46,11 @@ class FaceQuery(BaseModel):
     max_faces: int | None = Field(None, ge=1, le=1000, description="The most faces in a photo.")
     min_confidence: float | None = Field(None, ge=0, le=1, description="In place of the detector's own least.")
     liveness: Liveness = Field("off", description=LIVENESS_MODES)
+
+
+class DetectQuery(FaceQuery):
+    kind: DetectedKind = Field("face", description="What to find. The bounds on faces apply to hands too.")
+    knuckles: bool = Field(False, description="For hands: also give the cut of each knuckle.")
 
 
 class Seen(NamedTuple):

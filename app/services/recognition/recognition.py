@@ -116,7 +116,7 @@ class Recognition:
 
 def _identify(recognizer: Recognizer, regions: Sequence[Region], question: Question) -> Identification:
     """A crowd is matched a few faces at a time, since their features take several times as much as their pixels."""
-    step = FACES_AT_A_TIME if recognizer.modality.finds_faces and not question.combine else len(regions)
+    step = FACES_AT_A_TIME if recognizer.modality.searches_photos and not question.combine else len(regions)
     batches = [regions[start : start + step] for start in range(0, len(regions), step or 1)] or [regions]
     asked = question.top_k, question.false_match_rate, question.combine
     found = [recognizer.identify(one, *asked, liveness=question.liveness) for one in batches]

@@ -155,7 +155,7 @@ class Importing:
 
 def _is_compared(modality: Modality, contents: Contents) -> bool:
     """Whether each subject's samples are compared with each other."""
-    return modality.finds_faces or (can_tell_apart(modality) and len(contents.items) <= MOST_TEXTURES_COMPARED)
+    return modality.searches_photos or (can_tell_apart(modality) and len(contents.items) <= MOST_TEXTURES_COMPARED)
 
 
 def _likely_kind(contents: Collection[str]) -> Kind:

@@ -70,8 +70,8 @@ class Unpacker:
                 yield from (_exported_picture(file, owner) for file in files)
 
     def _decoded(self, items: Iterable[Item], held: Callable[[str], Held | None]) -> Iterator[_Decoded]:
-        """Faces are found on every core, a few files ahead. Crops take less time than handing them over would."""
-        threads = min(usable_cores(), MOST_THREADS) if self.modality.finds_faces else 1
+        """Photos are searched on every core, a few files ahead. Crops take less time than handing them over would."""
+        threads = min(usable_cores(), MOST_THREADS) if self.modality.searches_photos else 1
         if threads == 1:
             yield from (self._read(item, held)() for item in items)
             return
@@ -91,7 +91,7 @@ class Unpacker:
         except NearspanError as error:
             return partial(_Decoded, item, b"", error.with_traceback(None))
         upload = digest(data, self.box)
-        has = held(item.owner) if isinstance(item.owner, str) and self.modality.finds_faces else None
+        has = held(item.owner) if isinstance(item.owner, str) and self.modality.searches_photos else None
         if has and (kept := has.region_of(upload)):
             return partial(_Decoded, item, upload, Candidates([kept]))
 

@@ -1,0 +1,1 @@
+"""Hands in photos: find each, and cut out its knuckles."""
