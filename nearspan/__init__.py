@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from nearspan.errors import NearspanError as NearspanError
     from nearspan.faces.detection import FoundFace as FoundFace
     from nearspan.faces.detection import detect as detect
+    from nearspan.hands.finder import detect_hands as detect_hands
     from nearspan.recognizer import Recognizer as Recognizer
     from nearspan.schemas.recognition import Verification as Verification
 
@@ -30,6 +31,7 @@ _MODULES = {
     "Recognizer": "recognizer",
     "compare": "comparison.pairwise",
     "detect": "faces.detection",
+    "detect_hands": "hands.finder",
     "Recipe": "core.recipe",
     "Identification": "core.answers",
     "Answer": "core.answers",

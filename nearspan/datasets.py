@@ -1,7 +1,9 @@
-"""Synthetic faces and knuckles, drawn from seeds. They show no real person.
+"""Synthetic faces, hands and knuckles, drawn from seeds. They show no real person.
 
 `subject` fixes what stays the same between pictures, and `take` what does not: pose, light and noise.
 """
+
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +14,10 @@ KNUCKLE_SIZE = (220, 110)
 PHOTO_SIZE = (320, 240)
 # Shapes are drawn this much larger, then reduced, to smooth their edges.
 OVERSAMPLING = 2
-_FACE, _KNUCKLE, _PHOTO = range(3)
+_FACE, _KNUCKLE, _PHOTO, _HAND = range(4)
+HAND_SIZE = (640, 640)
+# From the index to the little finger of a right hand: its base's x and y, its length and its lean to the right.
+_FINGERS = (254, 318, 222, -0.14), (310, 306, 246, -0.02), (363, 316, 228, 0.1), (410, 340, 178, 0.27)
 
 
 def face(subject: int, take: int) -> Image.Image:
@@ -36,6 +41,58 @@ def photo(subject: int, take: int) -> Image.Image:
     left, top = (int(chance.integers(25, scene.size[axis] - head.size[axis] - 25)) for axis in (0, 1))
     scene.paste(head, (left, top), mask.filter(ImageFilter.GaussianBlur(2)))
     return scene
+
+
+def hand(subject: int, take: int) -> Image.Image:
+    """The back of a right hand in colour, 640×640."""
+    chance = np.random.default_rng([_HAND, subject, take, 1])
+    turn, shift = chance.uniform(-20, 20), tuple(chance.uniform(-15, 15, 2))
+    posed = _draw_hand(subject).rotate(turn, Image.Resampling.BICUBIC, translate=shift, fillcolor=(225, 228, 232))
+    return Image.fromarray(
+        _to_bytes(np.asarray(posed) * chance.uniform(0.85, 1.05) + chance.normal(0, 2, (*HAND_SIZE, 1)))
+    )
+
+
+@lru_cache(maxsize=4)
+def _draw_hand(subject: int) -> Image.Image:
+    traits = np.random.default_rng([_HAND, subject])
+    outline, marks, nails = Image.new("L", HAND_SIZE), Image.new("L", HAND_SIZE, 128), Image.new("L", HAND_SIZE)
+
+    bones = Image.new("L", HAND_SIZE, 110)
+
+    def limb(on: Image.Image, start: complex, end: complex, first: float, last: float) -> None:
+        for at, radius in zip(np.linspace(start, end, 40), np.linspace(first, last, 40), strict=True):
+            ImageDraw.Draw(on).circle((at.real, at.imag), radius, 255)
+
+    ImageDraw.Draw(outline).polygon(
+        [(228, 310), (310, 290), (434, 330), (420, 450), (392, 530), (262, 530), (226, 450)], 255
+    )
+    limb(outline, 326 + 520j, 326 + 660j, 66, 70)
+    limb(outline, 280 + 490j, 186 + 410j, 48, 28)
+    limb(outline, 186 + 410j, 130 + 330j, 28, 21)
+    limb(nails, 136 + 342j, 128 + 330j, 11, 11)
+    for x, y, length, lean in _FINGERS:
+        base, along = complex(x, y), length * complex(np.sin(lean), -np.cos(lean))
+        limb(outline, base, base + along, 26, 18)
+        limb(bones, base + 12j, (x + 3 * 326) / 4 + 490j, 13, 2)
+        limb(nails, base + 0.93 * along, base + 1.02 * along, 13, 13)
+        for share, reach in (0.0, 0.13), (0.46, 0.11):
+            for place in traits.uniform(-reach, reach, round(80 * reach)):
+                across = np.linspace(*np.sort(traits.uniform(-1, 1, 2)) * 0.4 + (-0.6, 0.6), 7)
+                bow = traits.uniform(-8, 8) * across - 50 * place * across**2 + traits.normal(0, 1, 7)
+                line = base + (share + place + (bow + 20j * across) / length) * along
+                ImageDraw.Draw(marks).line(
+                    list(zip(line.real, line.imag, strict=True)), int(traits.uniform(102, 118)), 2
+                )
+
+    def blurred(layer: Image.Image, radius: float) -> NDArray[np.floating]:
+        return np.asarray(layer.filter(ImageFilter.GaussianBlur(radius)), np.float32)[..., None] / 255
+
+    mottle = 1 + 0.012 * _mottle(traits, HAND_SIZE, 5)[..., None]
+    skin = np.array([222, 168, 138]) * traits.uniform(0.75, 1) * (0.3 + 0.7 * blurred(outline, 9)) * mottle
+    skin = skin * 2 * blurred(marks, 0.8) + blurred(nails, 1) * (55, 60, 75) + 45 * (blurred(bones, 7) - 0.5)
+    inside = blurred(outline, 1)
+    return Image.fromarray(_to_bytes(inside * skin + (1 - inside) * (225, 228, 232)))
 
 
 def _draw_face(subject: int) -> Image.Image:

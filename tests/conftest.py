@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack, closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -59,6 +60,13 @@ def networks():
 def liveness_networks(networks):
     if not (networks / "liveness.onnx").is_file():
         pytest.skip("it needs the liveness network in NEARSPAN_TEST_NETWORKS")
+    return networks
+
+
+@pytest.fixture(scope="session")
+def hand_networks(networks):
+    if not (networks / "hand_detector.tflite").is_file() or not find_spec("ai_edge_litert"):
+        pytest.skip("it needs LiteRT, and the hand networks in NEARSPAN_TEST_NETWORKS")
     return networks
 
 

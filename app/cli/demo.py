@@ -52,12 +52,14 @@ class Scene:
 def demo(
     client: Server,
     save: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Also save the pictures here.")] = None,
-    keep: Annotated[bool, typer.Option(help="Leave the two galleries on the server.")] = True,
+    keep: Annotated[bool, typer.Option(help="Leave the galleries on the server.")] = True,
 ) -> None:
     """Enrol, train and recognise, on synthetic pictures."""
     from nearspan import datasets
 
-    scenes = Scene("faces", "face", datasets.photo, save), Scene("knuckles", "knuckle", datasets.knuckle, save)
+    scenes = [Scene("faces", "face", datasets.photo, save), Scene("knuckles", "knuckle", datasets.knuckle, save)]
+    if client.networks().hands:
+        scenes.append(Scene("hands", "hand", datasets.hand, save))
     for scene in scenes:
         if not existing_gallery(client, scene.gallery, scene.kind, may_be_missing=True):
             client.create_gallery(scene.gallery, scene.kind, exist_ok=True)
@@ -65,7 +67,7 @@ def demo(
     as_drawn = [_play(client, scene) for scene in scenes]
     say()
     if keep:
-        say(f"Browse both galleries at {client.url}, with the key from `nearspan key show`.")
+        say(f"Browse the galleries at {client.url}, with the key from `nearspan key show`.")
     else:
         for scene in scenes:
             client.delete_gallery(scene.gallery)

@@ -9,6 +9,7 @@ import numpy as np
 
 from nearspan.core.domain import Box, Limits
 from nearspan.errors import NoHandFound, NoNetworks
+from nearspan.faces.finder import USUAL_FOLDER
 from nearspan.faces.opencv import require_opencv
 from nearspan.files.pictures import Picture, PictureSource, open_picture
 from nearspan.hands.frames import Pixels
@@ -86,7 +87,7 @@ class HandFinder:
             return []
         scale = min(DETAILED_FINGER / min(hand.finger_length for hand in hands), 1)
         if scale <= searched.scale:
-            grey, scale = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)), searched.scale
+            grey, scale = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), searched.scale
         else:
             side = round(scale * max(picture.size))
             finer = _reduced(picture if picture.scale >= scale else open_picture(source, limits, shrink_to=side), side)
@@ -98,6 +99,11 @@ class HandFinder:
         ]
 
 
+def detect_hands(photo: PictureSource, *, networks: Folder = USUAL_FOLDER) -> list[FoundHand]:
+    """The hands in a photo, the largest first. `knuckles.cuts_of` takes a region apart."""
+    return hand_finder_in(networks).find(photo, Limits())
+
+
 def no_hand_found() -> NoHandFound:
     return NoHandFound(
         "No hand was found. Send a photo of the whole back of a hand, with the fingers stretched out, or, "
@@ -106,7 +112,7 @@ def no_hand_found() -> NoHandFound:
 
 
 def hand_finder_in(networks: Folder | None) -> HandFinder:
-    """The finder for a program's `networks` argument: a folder, "" for the usual one, or None."""
+    """The finder for a program's `networks` argument: a folder, USUAL_FOLDER, or None."""
     return HandFinder() if networks is None else _last_finder(networks_folder(networks))
 
 

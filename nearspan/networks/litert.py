@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,10 @@ class LiteSession:
         return results
 
     def _load(self, shape: tuple[int, ...]) -> tuple[Any, int, list[int]]:
-        from ai_edge_litert.interpreter import Interpreter
+        litert = import_module("ai_edge_litert.interpreter")  # It has no types, and some machines have no build.
 
         try:
-            interpreter = Interpreter(model_content=self.file.read(), num_threads=1)
+            interpreter = litert.Interpreter(model_content=self.file.read(), num_threads=1)
             interpreter.allocate_tensors()
         except (ValueError, RuntimeError) as error:
             raise self.file.refusal(f"cannot be run by LiteRT ({error})") from error

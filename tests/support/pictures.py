@@ -15,7 +15,7 @@ def picture(kind, subject, take):
     if kind == "vector":
         centre = np.random.default_rng(subject).normal(size=48)
         return (centre + 0.25 * np.random.default_rng([subject, take + 1]).normal(size=48)).tolist()
-    return encoded((datasets.knuckle if kind == "knuckle" else datasets.face)(subject, take))
+    return encoded({"knuckle": datasets.knuckle, "hand": datasets.hand}.get(kind, datasets.face)(subject, take))
 
 
 def encoded(image, form="PNG"):

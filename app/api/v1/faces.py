@@ -76,16 +76,7 @@ async def embed(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Embed
 
 @router.post(
     "/compare",
-    **_on_photos(
-        "Check whether two pictures show one subject",
-        Compared,
-        COMPARED,
-        NoFaceFound,
-        FaceTooSmall,
-        NoHandFound,
-        PoorHand,
-        NoNetworks,
-    ),
+    **_on_photos("Check whether two pictures show one subject", Compared, COMPARED, *UNCOMPARABLE),
 )
 async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> Compared:
     """Send two `files` or `images`. It uses the face or hand in the box, or else the most prominent. Nothing is stored.
