@@ -1,0 +1,1 @@
+"""The kind `hand`: its accuracy and speed."""
