@@ -8,7 +8,7 @@ import pickle
 import re
 from pathlib import Path
 
-from benchmarks.fit import galleries, network
+from benchmarks.fit import galleries, hands, network
 from benchmarks.fit.search import Measured, search
 from benchmarks.fit.similarities import Bench
 from benchmarks.harness.data import Sets
@@ -62,7 +62,7 @@ def report(title: str, rows: list[Measured]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA", help="the folder of the public sets")
-    parser.add_argument("--networks", type=Path, help="a folder of face networks, if not the usual one")
+    parser.add_argument("--networks", type=Path, help="a folder of face and hand networks, if not the usual one")
     parser.add_argument("--cache", type=Path, help="a folder for the similarities. Empty it when a feature changes")
     parser.add_argument("--check", action="store_true", help="fit nothing, and report on the people who are held out")
     arguments = parser.parse_args()
@@ -73,6 +73,7 @@ def main() -> None:
         report("People who were held out", measured(Sets(arguments.data), networks, True, arguments.cache))
         return
     vars(fitted).update(network.fit(arguments.data, networks))
+    vars(fitted).update(hands.fit(arguments.data, networks.folder))
     rows = measured(Sets(arguments.data), networks, False, arguments.cache)
     search(rows)
     write()

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.hands import photos
+from benchmarks.harness.connection import Body
 from benchmarks.harness.data import Sample, by_subject, encode, read
 from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, duration, row, table
@@ -65,7 +66,7 @@ def speed(run: Run) -> None:
         for sample in probes * len(run.repeats(3)):
             print(folder / sample.subject / sample.name, file=peer.stdin)
             theirs, before = [*map(float, peer.stdout.readline().split())], server.cpu_seconds()
-            elapsed = seconds(partial(server.http.send, "POST", f"{gallery.path}/classify", sample.data))
+            elapsed = seconds(partial(server.http.send, "POST", f"{gallery.path}/classify", Body(sample.data)))
             figures.append([*theirs, elapsed, server.cpu_seconds() - before])
     warm = np.array(figures[2:])
     # The system counts a process's time in ticks of 10 ms, so only its mean is exact.

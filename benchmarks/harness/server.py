@@ -69,6 +69,9 @@ class Listener:
                 sizes.append(process.memory_info().rss / MEGABYTE)
         return sizes
 
+    def cpu_seconds(self) -> float:
+        return sum(psutil.Process(self._process.pid).cpu_times()[:2])
+
     def __enter__(self) -> None:
         self.start()
 

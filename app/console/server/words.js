@@ -2,6 +2,8 @@
 
 // The server's detail has the particulars, so it stays, with the API's terms as the forms have them.
 const AS_TOLD = null;
+// One code serves both, and only its detail says which.
+const found = (detail) => (/\d hands\b/.test(detail) ? "hands" : "faces");
 const OPERATOR = "Tell whoever runs the server.";
 
 /** By code: [title, what it means and what to do]. */
@@ -29,6 +31,7 @@ const ERRORS = {
     "No face found",
     "Face the camera, in even light, and come a little closer. A face that is already cut out belongs in a gallery of “Cropped faces”.",
   ],
+  no_hand_found: ["No hand found", "Show the whole back of one hand, with the fingers stretched out."],
   no_networks: ["A network is missing on the server", AS_TOLD],
   not_cancellable: ["It cannot be cancelled", "An erasure always runs to its end."],
   not_enough_samples: ["Not enough samples", AS_TOLD],
@@ -39,8 +42,9 @@ const ERRORS = {
   poor_quality: ["The picture is too poor to identify anybody", AS_TOLD],
   sample_not_found: ["No such sample", "Somebody has erased it."],
   several_faces: [
-    "There are several faces",
-    ({ boxes }) => `Not enrolled: it has ${boxes?.length ?? "several"} faces. Choose which one to enrol.`,
+    "There are several to choose from",
+    ({ boxes, detail }) =>
+      `Not enrolled: it has ${boxes?.length ?? "several"} ${found(detail)}. Choose which one to enrol.`,
   ],
   storage_full: ["The server’s disk is full", `Nothing was lost, and erasing still works. ${OPERATOR}`],
   storage_unavailable: ["The server cannot reach its data", `Try again in a moment. ${OPERATOR}`],
@@ -66,8 +70,10 @@ const WARNINGS = {
   poor_quality: AS_TOLD,
   retired: AS_TOLD,
   same_sample: AS_TOLD,
-  several_faces: ({ boxes, sample_id: id }) =>
-    id ? `Of its ${boxes.length} faces, the one shown was enrolled.` : `One of its ${boxes.length} faces would be enrolled.`,
+  several_faces: ({ boxes, detail, sample_id: id }) =>
+    id
+      ? `Of its ${boxes.length} ${found(detail)}, the one shown was enrolled.`
+      : `One of its ${boxes.length} ${found(detail)} would be enrolled.`,
   similar_name: AS_TOLD,
   unlike_subject: AS_TOLD,
   unusual_shape: AS_TOLD,

@@ -1,4 +1,4 @@
-// Which face networks the server uses, or what is lost without them.
+// Which networks the server uses, or what is lost without them.
 
 import { h } from "../ui/dom.js";
 import { card, pairs } from "../ui/layout.js";
@@ -15,8 +15,9 @@ export function networksCard(networks) {
     ["Finds faces", networks.detector ? describe(networks.detector) : "The built-in cascades"],
     ["Describes faces", networks.encoder ? describe(networks.encoder) : "The built-in texture matcher"],
     ["Tells people from photos", networks.liveness ? describe(networks.liveness) : "Nothing"],
+    ["Finds hands", networks.hands?.map(describe) ?? ["Nothing. To add it: ", h("code", "nearspan networks fetch hands")]],
   ];
-  return card("Face networks", pairs(used), missingNetworks(networks, Object.keys(LOSSES)), missingLiveness(networks));
+  return card("Networks", pairs(used), missingNetworks(networks, Object.keys(LOSSES)), missingLiveness(networks));
 }
 
 /** For a gallery's page: nothing, unless its kind would gain from a network that the server lacks. */

@@ -10,7 +10,7 @@ import { KINDS } from "../kinds.js";
 import { missingNetworks } from "../networks.js";
 import { answerSlot, pictureSlot } from "./slot.js";
 
-const COMPARABLE = ["face", "face_crop", "knuckle"];
+const COMPARABLE = ["face", "face_crop", "hand", "knuckle"];
 
 export function pairCard({ workspace, signal }) {
   const kind = select(

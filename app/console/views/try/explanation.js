@@ -3,10 +3,11 @@
 import { h, named } from "../../ui/dom.js";
 import { precise } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
+import { knucklesPart } from "./knuckles.js";
 
 const SUBJECTS_SHOWN = 8;
 
-export function explanationCard({ explanation: { seen, reconstruction, reconstruction_kind: kind, errors } }) {
+export function explanationCard({ explanation: { seen, reconstruction, reconstruction_kind: kind, errors, knuckles } }) {
   const shown = errors.slice(0, SUBJECTS_SHOWN);
   const largest = Math.max(...shown.map(({ error }) => error)) || 1;
   const picture = (src, ...caption) => src && h("figure", h("img", { src, alt: "" }), h("figcaption", caption));
@@ -17,7 +18,9 @@ export function explanationCard({ explanation: { seen, reconstruction, reconstru
     "Explanation",
     h(
       "div.explanation",
-      seen && h("div.explained", picture(seen, "What the model saw"), picture(reconstruction, rebuilt)),
+      knuckles
+        ? knucklesPart(knuckles, errors[0]?.subject)
+        : seen && h("div.explained", picture(seen, "What the model saw"), picture(reconstruction, rebuilt)),
       h(
         "div.stack",
         h("ol.errors", shown.map(row)),
