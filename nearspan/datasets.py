@@ -78,7 +78,8 @@ def _draw_hand(subject: int) -> Image.Image:
         limb(nails, base + 0.93 * along, base + 1.02 * along, 13, 13)
         for share, reach in (0.0, 0.13), (0.46, 0.11):
             for place in traits.uniform(-reach, reach, round(80 * reach)):
-                across = np.linspace(*np.sort(traits.uniform(-1, 1, 2)) * 0.4 + (-0.6, 0.6), 7)
+                first, last = np.sort(traits.uniform(-0.4, 0.4, 2))
+                across = np.linspace(first - 0.6, last + 0.6, 7)
                 bow = traits.uniform(-8, 8) * across - 50 * place * across**2 + traits.normal(0, 1, 7)
                 line = base + (share + place + (bow + 20j * across) / length) * along
                 ImageDraw.Draw(marks).line(

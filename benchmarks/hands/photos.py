@@ -25,7 +25,8 @@ def moved(photo: Image.Image, _: Hand, chance: np.random.Generator) -> Image.Ima
     """Off its white ground: at any angle, tilted, smaller, in other light, and before clutter."""
     pixels, side = np.asarray(photo, np.float32), max(photo.size)
     mask = Image.fromarray(pixels[..., 2] < 0.94 * pixels[..., 0]).convert("L").filter(ImageFilter.BoxBlur(3))
-    light = chance.uniform(0.65, 0.9, 3) * np.linspace(*chance.uniform(0.8, 1.1, 2), photo.width)[:, None]
+    left, right = chance.uniform(0.8, 1.1, 2)
+    light = chance.uniform(0.65, 0.9, 3) * np.linspace(left, right, photo.width)[:, None]
     hand = Image.fromarray((255 * (pixels / 255) ** chance.uniform(0.9, 1.5) * light).astype(np.uint8))
     hand.putalpha(mask)
     turn = np.exp(2j * np.pi * chance.random()) / chance.uniform(0.6, 0.9)
