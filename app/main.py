@@ -56,6 +56,7 @@ def _running(services: Services) -> Iterator[Services]:
         for chore in (
             services.indexes.follow,
             services.recorder.keep_settling,
+            services.presence.keep_saving,
             services.retention.keep_expiring,
             services.expiry.keep_retiring,
         ):

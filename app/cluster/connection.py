@@ -5,6 +5,7 @@ from contextlib import suppress
 from sqlalchemy import select
 from sqlalchemy.exc import ProgrammingError
 
+from app.cluster.broadcast import Notifications
 from app.cluster.bucket import BucketBlobs
 from app.cluster.inbox import InboxTable
 from app.cluster.postgres import LedgerDrafts, Postgres
@@ -12,6 +13,7 @@ from app.cluster.queue_entries import QueueDispatcher
 from app.errors import CannotStart, StorageUnavailable
 from app.jobs.queue import Dispatcher
 from app.settings import Settings
+from app.storage.broadcast import Broadcast
 from app.storage.inbox import Inbox
 from app.storage.store import Store
 from app.storage.tables import packs
@@ -19,11 +21,11 @@ from app.storage.tables import packs
 PACKS_TRIED = 16
 
 
-def connect(settings: Settings) -> tuple[Store, Dispatcher, Inbox]:
+def connect(settings: Settings) -> tuple[Store, Dispatcher, Inbox, Broadcast]:
     """No connection is opened yet."""
     database = Postgres(settings.database_url or "")
     store = Store(database, BucketBlobs(settings.store_url or ""), LedgerDrafts(database), folder=None)
-    return store, QueueDispatcher(), InboxTable(store)
+    return store, QueueDispatcher(), InboxTable(store), Notifications(database)
 
 
 def require_own_bucket(store: Store) -> None:

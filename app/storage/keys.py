@@ -30,8 +30,8 @@ class KeyLookup:
         row = await self._lookup(digest=_digest(secret), gallery=gallery)
         if row is None:
             return None, None
-        key_id, name, role, reach, created, *state = row
-        key = Key(key_id, name, role, reach and orjson.loads(reach), created)
+        key_id, name, role, reach, created, source, *state = row
+        key = Key(key_id, name, role, reach and orjson.loads(reach), created, source)
         return key, None if state[0] is None else GalleryRow(*state)
 
 
@@ -55,7 +55,8 @@ def listed(connection: Connection, after: str, *, lock: bool = False) -> list[Ke
 
 
 def change(connection: Connection, key: Key) -> None:
-    connection.execute(update(keys).where(keys.c.id == key.id).values(name=key.name, galleries=key.galleries))
+    changes = {"name": key.name, "galleries": key.galleries, "source": key.source}
+    connection.execute(update(keys).where(keys.c.id == key.id).values(changes))
 
 
 def remove(connection: Connection, key_id: str) -> None:

@@ -232,6 +232,13 @@ class AttemptRow(NamedTuple):
     last_seen: float
 
 
+class SourceRow(NamedTuple):
+    name: str
+    last_heard: float
+    working: bool  # It has not said that it has lost its camera, or that it is stopping.
+    heartbeats: bool  # It has ever sent one.
+
+
 class PictureRow(NamedTuple):
     id: int
     visitor_id: int

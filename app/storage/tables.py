@@ -20,6 +20,7 @@ from app.storage.records import (
     PictureRow,
     Sample,
     SightingRow,
+    SourceRow,
 )
 
 
@@ -185,6 +186,14 @@ attempts = Table(
     Index("attempts_by_time", "gallery_id", "last_seen"),
 )
 
+sources = Table(
+    "sources",
+    metadata,
+    Column("gallery_id", BigInteger),
+    *columns_of(SourceRow, name=Name),
+    PrimaryKeyConstraint("gallery_id", "name"),
+)
+
 visitor_pictures = Table(
     "visitor_pictures",
     metadata,
@@ -228,5 +237,5 @@ inbox = Table(
 # What goes with its gallery: the rows that name its files, and the others.
 FILES, CONTENTS = (
     (packs, models, visitor_pictures),
-    (samples, subjects, attempts, sightings, confirmations, erasure_marks),
+    (samples, subjects, attempts, sightings, sources, confirmations, erasure_marks),
 )

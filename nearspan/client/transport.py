@@ -99,6 +99,10 @@ class Transport:
         except ValueError:
             raise self._unexpected(response) from None
 
+    def post_once(self, path: str, **request: Any) -> None:
+        """For news that is worthless by the time of a second try."""
+        self._send(self._http.build_request("POST", path, **request), False, retry=False)
+
     def content(self, path: str) -> bytes:
         return self._send(self._http.build_request("GET", path), repeatable=True).content
 
@@ -137,10 +141,10 @@ class Transport:
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
 
-    def _send(self, request: httpx.Request, repeatable: bool, stream: bool = False) -> httpx.Response:
+    def _send(self, request: httpx.Request, repeatable: bool, stream: bool = False, retry: bool = True) -> httpx.Response:
         attempt = 0
         while True:
-            last, pause = attempt >= self._retries, FIRST_PAUSE * 2**attempt
+            last, pause = not retry or attempt >= self._retries, FIRST_PAUSE * 2**attempt
             try:
                 response = self._http.send(request, stream=stream)
                 if response.is_success:

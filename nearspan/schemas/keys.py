@@ -1,7 +1,9 @@
 """API keys, and the audit trail of what each one changed."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
+
+from nearspan.schemas.fields import Doc
 
 Role = Literal["admin", "enroll", "recognize"]
 ROLES: tuple[Role, ...] = ("recognize", "enroll", "admin")
@@ -14,6 +16,7 @@ class Key:
     role: Role
     galleries: list[str] | None
     created: float
+    source: Annotated[str | None, Doc("The source of what it asks through CompreFace's API.")] = None
 
     def holds(self, role: Role) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
@@ -24,12 +27,13 @@ class Key:
 
 @dataclass(frozen=True)
 class NewKey(Key):
-    key: str = field(repr=False)  # The secret.
+    key: str = field(repr=False, kw_only=True)  # The secret.
 
 
 class KeyUpdate(TypedDict, total=False):
     name: str
     galleries: list[str] | None
+    source: str | None
 
 
 @dataclass(frozen=True)

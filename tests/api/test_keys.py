@@ -7,7 +7,7 @@ from tests.support.server import Api, ok, problem
 
 OPEN = {"/healthz", "/readyz"}
 # The contract's roles, written out here so that a route cannot grant itself more.
-RECOGNIZE = {"classify", "verify", "detect", "embed", "compare", "networks"}
+RECOGNIZE = {"classify", "verify", "detect", "embed", "compare", "networks", "send_heartbeat"}
 ENROLL = RECOGNIZE | {"enroll", "import_archive", "train", "evaluate", "activate_model", "cancel_job", "set_metadata"}
 ENROLL |= {"preview_import", "preview_first_import", "enroll_visitor"}
 ADMINS_READING = {"export_gallery", "list_keys", "list_attempts", "read_audit"}

@@ -5,7 +5,7 @@ import json
 import time
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from datetime import UTC, date
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from starlette.types import Receive, Scope, Send
 from app.api.dependencies import InGallery, guarded_router
 from app.api.guard import Call
 from app.api.operations import file_answer, operation
+from app.api.v1.event_streams import Events, EventStream
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
 from app.errors import Busy, GalleryNotFound
 from app.services.sightings.history import Period
@@ -32,8 +33,6 @@ from nearspan.schemas.sightings import Attendance, Direction, Sighting
 router = guarded_router("Sightings", "/v1/galleries/{gallery}")
 POLL_SECONDS = 0.2
 EVENTS_AT_A_TIME = 200
-MOST_STREAMS = 64  # For one key, in one process.
-STALLED_SECONDS = 60  # A reader who takes nothing for this long is dropped, and can resume.
 VISITOR_ID = "3fa9c1d2e4b5-1798878312004211"
 SIGHTING = {
     "id": "3fa9c1d2e4b5-1798878600214377",
@@ -61,19 +60,20 @@ class SourceQuery(BaseModel):
     first_seen: str | None = Field(None, description=f"When the probes were taken, if not just now. {TIME}")
     last_seen: str | None = Field(None, description="When the last of them was. By default, `first_seen`.")
     direction: Direction | None = Field(None, description="Which way they went. Attendance counts hours by it.")
+    continued: bool = Field(False, description="It lengthens a passage that has been asked about, and is no event.")
 
     def occasion(self) -> Occasion | None:
         if self.source is None:
-            if self.first_seen or self.last_seen or self.direction:
-                raise InvalidRequest("first_seen, last_seen and direction describe a sighting. Add its `source`.")
+            if self.first_seen or self.last_seen or self.direction or self.continued:
+                raise InvalidRequest("first_seen, last_seen, direction and continued describe a sighting. Add its `source`.")
             return None
         source, given = source_name(self.source), (("first_seen", self.first_seen), ("last_seen", self.last_seen))
         if not (times := [parse_time(field, text, None) for field, text in given if text is not None]):
             now = round(time.time(), 3)
-            return Occasion(source, now, now, is_live=True, direction=self.direction)
+            return Occasion(source, now, now, is_live=True, direction=self.direction, continued=self.continued)
         if not 0 <= times[-1] - times[0] <= LONGEST_SECONDS:
             raise InvalidRequest("last_seen: It must be no earlier than first_seen, and at most a day later.")
-        return Occasion(source, times[0], times[-1], is_live=False, direction=self.direction)
+        return Occasion(source, times[0], times[-1], is_live=False, direction=self.direction, continued=self.continued)
 
 
 async def _period(
@@ -155,31 +155,10 @@ def stream_sightings(
         after = call.services.sightings.resume_after(call.gallery, received)
     else:
         raise InvalidRequest("Last-Event-ID: Give the id of the last event received, or 0 for all that are kept.")
-    return _EventStream(call, after)
+    return EventStream(call, nullcontext(_events(call, after)))
 
 
-class _EventStream(EventSourceResponse):
-    def __init__(self, call: Call, after: int) -> None:
-        super().__init__(_events(call, after), sep="\n", send_timeout=STALLED_SECONDS)
-        self._call = call
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        call = self._call
-        streams: Counter[str] = call.context.streams
-        if streams[call.key.id] >= MOST_STREAMS:
-            raise Busy(f"This key has {MOST_STREAMS} streams open. Close some, or use another key.")
-        if scope["method"] == "HEAD":
-            await Response(media_type=self.media_type)(scope, receive, send)
-        else:
-            streams[call.key.id] += 1
-            try:
-                with suppress(TimeoutError):
-                    await super().__call__(scope, receive, send)
-            finally:
-                streams[call.key.id] -= 1
-
-
-async def _events(call: Call, after: int) -> AsyncIterator[dict[str, Any]]:
+async def _events(call: Call, after: int) -> Events:
     """Workers and replicas share only the catalogue, where one lookup gives the key and the latest number."""
     yield {"id": call.gallery.public_id(after)}
     with suppress(NearspanError):  # Whatever it is, the reader learns of it on connecting again.

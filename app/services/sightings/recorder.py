@@ -51,6 +51,7 @@ class Occasion(NamedTuple):
     last_seen: float
     is_live: bool  # The caller gave no times, so this may be one frame of many.
     direction: Direction | None = None
+    continued: bool = False  # Somebody who has been asked about already is still there.
 
 
 @dataclass(frozen=True)
