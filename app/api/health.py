@@ -52,4 +52,5 @@ def metrics(call: Admitted) -> Response:
     if call.key.galleries is not None:
         raise Forbidden("The metrics cover every gallery, and this key is limited to some.")
     call.context.metrics.index_bytes.set(call.services.indexes.nbytes)
-    return Response(call.context.metrics.exposition(call.services.jobs.counts()), media_type=TEXT)
+    stored = call.services.jobs.counts(), call.services.presence.of_every_gallery()
+    return Response(call.context.metrics.exposition(*stored), media_type=TEXT)

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.errors import CannotStart
+from app.services.sources import is_online
+from app.storage.records import SourceRow
 from nearspan.schemas.jobs import JobStatus, JobType
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
 
+Sources = Sequence[tuple[str, SourceRow]]  # Each with its gallery's name.
 SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 
@@ -74,11 +77,12 @@ class Metrics:
         for stage, seconds in laps.items():
             self._stages(stage).observe(seconds)
 
-    def exposition(self, jobs: Mapping[tuple[JobType, JobStatus], int]) -> bytes:
+    def exposition(self, jobs: Mapping[tuple[JobType, JobStatus], int], sources: Sources) -> bytes:
         from prometheus_client import CollectorRegistry, generate_latest, multiprocess
 
         registry = CollectorRegistry()
         registry.register(_Jobs(jobs))
+        registry.register(_Sources(sources))
         if self._shared:
             for file in self._shared.glob("gauge_live*.db"):
                 if not _alive(int(file.stem.rpartition("_")[2])):
@@ -102,6 +106,25 @@ class _Jobs:
         for labels, count in self._counts.items():
             family.add_metric(labels, count)
         yield family
+
+
+class _Sources:
+    """These are in the catalogue too, so each replica reports all of them."""
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+
+    def collect(self) -> Iterator["Metric"]:
+        from prometheus_client.core import GaugeMetricFamily
+
+        names = "gallery", "source", "heartbeats"
+        online = GaugeMetricFamily("nearspan_source_online", "Whether a camera or a kiosk is online.", labels=names)
+        heard = GaugeMetricFamily("nearspan_source_last_heard_seconds", "When it was last heard from.", labels=names)
+        for gallery, source in self._sources:
+            labels = gallery, source.name, str(source.heartbeats).lower()
+            online.add_metric(labels, is_online(source))
+            heard.add_metric(labels, source.last_heard)
+        yield from (online, heard)
 
 
 def _alive(pid: int) -> bool:

@@ -12,6 +12,10 @@ from nearspan.client.options import AuditFilters
 from nearspan.schemas.keys import AuditEntry, KeyUpdate, Role
 
 KeyId = Annotated[str, typer.Argument(help="The key's id, from `key list`.")]
+KeySource = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Record what it recognises through CompreFace's API as seen at this source."),
+]
 SHORT_ID = 6  # An id's last characters tell two keys of one name apart.
 key = typer.Typer(name="key", help="Show the admin key; make, edit and revoke others.")
 
@@ -44,6 +48,7 @@ def create(
     name: Annotated[str, typer.Argument(help="What the key is for.")],
     role: Annotated[Role, typer.Option(help="What it may do.")] = "recognize",
     gallery: Annotated[list[str] | None, typer.Option(help="Limit it to this gallery. Repeat for more.")] = None,
+    source: KeySource = None,
 ) -> Shown:
     """Make a key, and print it.
 
@@ -52,7 +57,7 @@ def create(
     enroll     may also read, enrol, import, train and evaluate
     admin      may also rename, erase, export, and make galleries and keys
     """
-    made = client.create_key(name, role, gallery)
+    made = client.create_key(name, role, gallery, source)
     warn(f"Made the {role} key {made.id}, for {_reach(made.galleries)}. It is shown only this once.")
     return Shown(made, made.key)
 
@@ -61,9 +66,9 @@ def create(
 def list_keys(client: Server) -> Shown:
     """List the keys that were made with `key create`."""
     found = list(client.keys())
-    rows = [(k.id, k.name, k.role, _reach(k.galleries), local_time(k.created)) for k in found]
+    rows = [(k.id, k.name, k.role, _reach(k.galleries), k.source, local_time(k.created)) for k in found]
     return listing(
-        found, ("id", "name", "role", "galleries", "created"), rows, "There is no key but the first admin key."
+        found, ("id", "name", "role", "galleries", "source", "created"), rows, "There is no key but the first admin key."
     )
 
 
@@ -74,15 +79,18 @@ def edit(
     gallery: Annotated[list[str] | None, typer.Option(help="Limit it to this gallery. Repeat for more.")] = None,
     all_galleries: Annotated[bool, typer.Option("--all-galleries", help="Let it use every gallery.")] = False,
     name: Annotated[str | None, typer.Option(help="What the key is for.")] = None,
+    source: KeySource = None,
 ) -> Shown:
-    """Replace a key's galleries or its name. Its secret stays the same."""
+    """Replace a key's galleries, its name or its source. Its secret stays the same. --source "" takes that away."""
     if gallery and all_galleries:
         raise typer.BadParameter("Give --gallery or --all-galleries, not both.")
     changes: KeyUpdate = {} if name is None else {"name": name}
     if gallery or all_galleries:
         changes["galleries"] = gallery or None
+    if source is not None:
+        changes["source"] = source or None
     if not changes:
-        raise typer.BadParameter("Give --gallery, --all-galleries or --name.")
+        raise typer.BadParameter("Give --gallery, --all-galleries, --name or --source.")
     changed = client.update_key(key_id, **changes)
     return Shown(changed, f"The key {changed.id} is now for {_reach(changed.galleries)}.")
 

@@ -44,15 +44,15 @@ def _managed(connection: Connection, key: Key, key_id: str) -> Key:
 
 def _record(connection: Connection, key: Key, action: str, other: Key) -> None:
     described = {"key_id": other.id, "key_name": other.name, "role": other.role, "galleries": other.galleries}
-    audit.record(connection, key, action, **described)
+    audit.record(connection, key, action, **described, **({"source": other.source} if other.source else {}))
 
 
 @dataclass(frozen=True)
 class Keys:
     store: Store
 
-    def create(self, key: Key, name: str, role: Role, galleries: list[str] | None) -> tuple[Key, str]:
-        new, secret = Key(new_id(), name, role, galleries, time.time()), _new_secret()
+    def create(self, key: Key, name: str, role: Role, galleries: list[str] | None, source: str | None) -> tuple[Key, str]:
+        new, secret = Key(new_id(), name, role, galleries, time.time(), source), _new_secret()
         _check_covers(key, new)
         self.store.require_room()
         with self.store.database.write() as connection:

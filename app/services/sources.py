@@ -57,6 +57,7 @@ class Presence:
         return [Source(row.name, in_utc(row.last_heard), is_online(row), row.heartbeats) for row in rows]
 
     def of_every_gallery(self) -> list[tuple[str, SourceRow]]:
+        self._save()
         with self.store.database.read() as connection:
             return sources.of_every_gallery(connection)
 

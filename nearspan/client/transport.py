@@ -117,10 +117,10 @@ class Transport:
             for chunk in response.iter_bytes():
                 file.write(chunk)
 
-    def events(self, path: str, after: str | None) -> Iterator[tuple[str, str]]:
+    def events(self, path: str, after: str | None, silence: float = SILENT_STREAM_SECONDS) -> Iterator[tuple[str, str]]:
         """The id and the data, which may be empty, of each of this server's events that comes whole."""
         headers = {} if after is None else {"Last-Event-ID": after}
-        timeout = httpx.Timeout(SILENT_STREAM_SECONDS, connect=CONNECT_SECONDS)
+        timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
         fields: dict[str, str] = {}
         with self._stream(path, headers=headers, timeout=timeout) as response:
             if not response.headers.get("Content-Type", "").startswith("text/event-stream"):

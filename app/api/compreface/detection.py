@@ -1,7 +1,7 @@
 """Finding a picture's faces as CompreFace's options ask, and describing them in its words."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NotRequired
 
 from pydantic import Field
@@ -12,7 +12,7 @@ from app.api.compreface.pictures import DetectorOptions
 from app.api.guard import Call
 from app.services.galleries.uploads import Upload
 from app.services.recognition.limits import check_faces
-from nearspan.core.domain import Box
+from nearspan.core.domain import Box, Liveness
 from nearspan.errors import NoFaceFound, SeveralFaces
 from nearspan.faces import Face, Photo
 from nearspan.faces.subject_face import CLEAR_LEAD
@@ -65,7 +65,7 @@ class PictureFaces:
     regions: list[Region]  # Empty where nothing needs them.
 
 
-def look(call: Call, upload: Upload, options: FaceOptions, to_match: bool, alone: bool = False) -> PictureFaces:
+def look(call: Call, upload: Upload, options: FaceOptions, to_match: bool, liveness: Liveness = "off", alone: bool = False) -> PictureFaces:
     """`alone` asks for the picture's one face."""
     started = time.perf_counter()
     photo = _open(call, upload)
@@ -80,6 +80,11 @@ def look(call: Call, upload: Upload, options: FaceOptions, to_match: bool, alone
         boxes = [face.box(*photo.picture.size) for face in found]
     detected = time.perf_counter()
     regions = [face_region(photo, face) for face in found] if to_match or options.wants("calculator") else []
+    if (finder := call.services.finder).checks_liveness(liveness):
+        regions = [
+            replace(region, liveness=finder.verdict(photo, face, region.values)) if region.judgeable else region
+            for face, region in zip(found, regions, strict=True)
+        ]
     seconds = {"detector": detected - started, "calculator": time.perf_counter() - detected}
     faces = [_described(face, box, options, seconds) for face, box in zip(found, boxes, strict=True)]
     for described, region in zip(faces, regions, strict=False):

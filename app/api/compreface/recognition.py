@@ -12,6 +12,7 @@ from app.api.compreface.dialect import WrongPredictionCount, compreface_router
 from app.api.dependencies import Admitted, needs
 from app.api.guard import Call
 from app.api.v1.recognition import MOST_TOP_K, classify_probes, verify_probes
+from app.api.v1.sightings import SourceQuery
 from app.errors import NotFound
 from app.services.galleries.uploads import Upload
 from app.services.recognition.questions import KIOSK_CANDIDATES, Question
@@ -33,12 +34,14 @@ class RecognizeOptions(FaceOptions):
 @router.post("/recognition/recognize", dependencies=[needs("recognize")])
 async def recognize(call: Admitted, query: Annotated[RecognizeOptions, Query()]) -> dict[str, Any]:
     async with pictures.read(call, query, "file") as ([upload], options):
-        question = Question(top_k=_top_k(call, options.prediction_count))
-        seen = await _look(call, upload, options, to_match=True)
+        # A key with a source claims that somebody is there, as `?source=` does. `check` lets tight crops pass.
+        occasion = SourceQuery.model_construct(source=call.key.source).occasion()
+        question = Question(top_k=_top_k(call, options.prediction_count), liveness="check" if occasion else "off")
+        seen = await call.compute(look, call, upload, options, True, question.liveness)
     for face in seen.faces:
         face["subjects"] = []
     with suppress(NotTrained):  # The gallery is empty.
-        classified = await classify_probes(call, seen.regions, question)
+        classified = await classify_probes(call, seen.regions, question, occasion)
         for face, result in zip(seen.faces, classified.results, strict=True):
             face["subjects"] = _predictions(result, classified.threshold) or [NOBODY]
     return {"result": seen.faces, **_versions(call, options)}

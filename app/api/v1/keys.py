@@ -4,13 +4,14 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import Path
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import NO_CONTENT, WRITING, json_answer, operation
 from app.api.v1.galleries import GalleryName
 from app.api.v1.pages import Page, Paged, page_answer
 from app.errors import KeyNotFound
+from app.services.sightings.recorder import source_name
 from app.storage.records import Key
 from nearspan.schemas.keys import NewKey, Role
 
@@ -24,6 +25,10 @@ KeyName = Annotated[
     str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]+$", description="What it is for.")
 ]
 Reach = Annotated[list[GalleryName] | None, Field(max_length=1000, description="Null means every gallery.")]
+KeySource = Annotated[
+    Annotated[str, AfterValidator(source_name)] | None,
+    Field(description="CompreFace's callers cannot name a source. With this, what they recognise is recorded there."),
+]
 
 
 class KeyRequest(BaseModel):
@@ -32,6 +37,7 @@ class KeyRequest(BaseModel):
     name: KeyName
     role: Role
     galleries: Reach = None
+    source: KeySource = None
 
 
 class KeyChanges(BaseModel):
@@ -40,6 +46,7 @@ class KeyChanges(BaseModel):
     # A default in the schema would be sent by generated clients, and a null opens every gallery.
     name: KeyName = Field(default_factory=str)
     galleries: Reach = Field(default_factory=list)
+    source: KeySource = Field(default_factory=str)
 
 
 @router.post(
@@ -52,7 +59,7 @@ def create_key(call: Admitted, body: KeyRequest) -> NewKey:
     - `enroll` may also read, enrol, import, train and evaluate.
     - `admin` may also rename, delete, export, and make galleries and keys.
     """
-    key, secret = call.services.keys.create(call.key, body.name, body.role, body.galleries)
+    key, secret = call.services.keys.create(call.key, body.name, body.role, body.galleries, body.source)
     return NewKey(**asdict(key), key=secret)
 
 
@@ -70,7 +77,7 @@ async def read_own_key(call: Admitted) -> Key:
 
 @router.patch("/keys/{key_id}", **operation("admin", "Change a key", ONE, [KeyNotFound, *WRITING]))
 def update_key(call: Admitted, key_id: KeyId, body: KeyChanges) -> Key:
-    """Its name or its galleries, at once and with the same secret. A field that is left out stays as it is."""
+    """Its name, its galleries or its source, at once and with the same secret. A field that is left out stays as it is."""
     return call.services.keys.update(call.key, key_id, **body.model_dump(exclude_unset=True))
 
 
