@@ -25,6 +25,7 @@ from app.services.models.indexes import Indexes
 from app.services.models.readiness import Readiness
 from app.services.models.trainer import Trainer
 from app.services.models.versions import Versions, present_trained
+from app.services.passages import Passages
 from app.services.recognition.detection import Detection
 from app.services.recognition.recognition import Recognition
 from app.services.sightings.history import History
@@ -35,11 +36,13 @@ from app.services.sightings.retention import Retention
 from app.services.sightings.suggestions import Suggestions
 from app.services.sightings.visitor_groups import VisitorGroups
 from app.services.sightings.visitors import Visitors
+from app.services.sources import Presence
 from app.services.transfer.export import Exporting
 from app.services.transfer.import_job import Importing
 from app.settings import Settings
 from app.storage.analysis_cache import AnalysisCache
 from app.storage.blobs import FolderBlobs
+from app.storage.broadcast import Broadcast, Pipes
 from app.storage.folder import Folder
 from app.storage.inbox import Inbox, Journal
 from app.storage.keys import KeyLookup
@@ -58,7 +61,7 @@ from nearspan.schemas.jobs import JobType
 
 class Services:
     def __init__(self, settings: Settings, finder: FaceFinder) -> None:
-        store, dispatcher, inbox = _backing(settings)
+        store, dispatcher, inbox, broadcast = _backing(settings)
         queue = Queue(dispatcher)
         modalities = all_modalities(settings.limits, finder, HandFinder(networks_folder(settings.networks_dir)))
         analyses = AnalysisCache(store)
@@ -91,6 +94,8 @@ class Services:
         self.sightings = History(store, self.recorder)
         self.attempts = Attempts(store)
         self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities, suggestions)
+        self.passages = Passages(store.database, broadcast)
+        self.presence = Presence(store)
         self.retention = Retention(store, self.recorder, self.erasure, modalities, finder, analyses)
         self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})
         self.handlers: Mapping[JobType, Handler] = {
@@ -110,14 +115,14 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
         raise CannotStart(error.detail) from error
 
 
-def _backing(settings: Settings) -> tuple[Store, Dispatcher, Inbox]:
+def _backing(settings: Settings) -> tuple[Store, Dispatcher, Inbox, Broadcast]:
     if settings.database_url:
         from app.cluster.connection import connect
 
         return connect(settings)
     folder = Folder(settings.folder)
     store = Store(Sqlite(folder), FolderBlobs(folder), FolderDrafts(folder), folder)
-    return store, LocalDispatcher(settings, folder), Journal(folder)
+    return store, LocalDispatcher(settings, folder), Journal(folder), Pipes(folder)
 
 
 def prepare_storage(store: Store) -> None:

@@ -68,7 +68,10 @@ def list_keys(client: Server) -> Shown:
     found = list(client.keys())
     rows = [(k.id, k.name, k.role, _reach(k.galleries), k.source, local_time(k.created)) for k in found]
     return listing(
-        found, ("id", "name", "role", "galleries", "source", "created"), rows, "There is no key but the first admin key."
+        found,
+        ("id", "name", "role", "galleries", "source", "created"),
+        rows,
+        "There is no key but the first admin key.",
     )
 
 

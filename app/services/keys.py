@@ -51,7 +51,9 @@ def _record(connection: Connection, key: Key, action: str, other: Key) -> None:
 class Keys:
     store: Store
 
-    def create(self, key: Key, name: str, role: Role, galleries: list[str] | None, source: str | None) -> tuple[Key, str]:
+    def create(
+        self, key: Key, name: str, role: Role, galleries: list[str] | None, source: str | None
+    ) -> tuple[Key, str]:
         new, secret = Key(new_id(), name, role, galleries, time.time(), source), _new_secret()
         _check_covers(key, new)
         self.store.require_room()

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from app.storage.folder import Folder, disk_errors
 
-PATIENCE_SECONDS, PAUSE_SECONDS = 0.1, 0.005  # For a listener whose pipe is full.
+MOST_PAUSES, PAUSE_SECONDS = 200, 0.005  # For a listener whose pipe is full.
 
 
 class Broadcast(Protocol):
@@ -31,11 +31,12 @@ class Pipes:
 
     def __init__(self, folder: Folder) -> None:
         self._place = folder.root / "listeners"
+        self._hanging: set[Path] = set()  # These are not waited for again, or they would hold up the others.
 
     async def send(self, messages: Sequence[bytes]) -> None:
         with disk_errors(), suppress(FileNotFoundError):
-            pipes = [self._place / name for name in os.listdir(self._place) if not name.startswith(".")]
-            await asyncio.gather(*(_write(pipe, messages) for pipe in pipes))
+            pipes = [pipe for pipe in self._place.iterdir() if not pipe.name.startswith(".")]
+            await asyncio.gather(*(self._write(pipe, messages) for pipe in pipes))
 
     @asynccontextmanager
     async def listen(self) -> AsyncIterator[AsyncIterator[bytes]]:
@@ -54,23 +55,27 @@ class Pipes:
         finally:
             pipe.unlink(missing_ok=True)
 
-
-async def _write(pipe: Path, messages: Sequence[bytes]) -> None:
-    try:
-        descriptor = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
-    except OSError as error:
-        if error.errno not in (errno.ENXIO, errno.ENOENT):
-            raise
-        pipe.unlink(missing_ok=True)  # Its process was killed.
-        return
-    try:
-        with suppress(BrokenPipeError, TimeoutError):  # A listener that has gone or hangs must not hold up the others.
+    async def _write(self, pipe: Path, messages: Sequence[bytes]) -> None:
+        try:
+            descriptor = os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno not in (errno.ENXIO, errno.ENOENT):
+                raise
+            pipe.unlink(missing_ok=True)  # Its process was killed.
+            return
+        try:
             for message in messages:
-                async with asyncio.timeout(PATIENCE_SECONDS):
-                    while not _took(descriptor, message + b"\n"):
-                        await asyncio.sleep(PAUSE_SECONDS)
-    finally:
-        os.close(descriptor)
+                pauses = 0 if pipe in self._hanging else MOST_PAUSES
+                while not _took(descriptor, message + b"\n"):
+                    if (pauses := pauses - 1) < 0:
+                        self._hanging.add(pipe)
+                        return
+                    await asyncio.sleep(PAUSE_SECONDS)
+                self._hanging.discard(pipe)
+        except BrokenPipeError:
+            pass  # It has just stopped listening.
+        finally:
+            os.close(descriptor)
 
 
 def _took(descriptor: int, line: bytes) -> bool:

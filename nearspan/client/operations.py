@@ -23,6 +23,7 @@ from nearspan.client.options import (
     RecipeOptions,
     SightingOptions,
 )
+from nearspan.client.passages import PassageOperations
 from nearspan.client.sightings import SightingOperations
 from nearspan.client.targets import Target
 from nearspan.client.transport import Transport, path_of, server_url
@@ -43,7 +44,7 @@ from nearspan.schemas.recognition import Classified, Verified
 SHORTEST_POLL, LONGEST_POLL, POLL_SHARE = 0.01, 0.5, 0.05
 
 
-class Client(SightingOperations):
+class Client(PassageOperations, SightingOperations):
     """A connection that threads may share. `url` and `key` default to NEARSPAN_URL and NEARSPAN_API_KEY."""
 
     def __init__(
@@ -277,10 +278,13 @@ class Client(SightingOperations):
 
     # Keys and operating
 
-    def create_key(self, name: str, role: Role, galleries: Sequence[str] | None = None) -> NewKey:
+    def create_key(
+        self, name: str, role: Role, galleries: Sequence[str] | None = None, source: str | None = None
+    ) -> NewKey:
         """The answer's `key` is the secret, which is never shown again."""
         reach = [galleries] if isinstance(galleries, str) else galleries
-        return self._call(NewKey, "POST", path_of("keys"), json={"name": name, "role": role, "galleries": reach})
+        asked = {"name": name, "role": role, "galleries": reach, **given({"source": source})}
+        return self._call(NewKey, "POST", path_of("keys"), json=asked)
 
     def whoami(self) -> Key:
         """The key in use: its role and its galleries."""
@@ -290,7 +294,7 @@ class Client(SightingOperations):
         return self._pages(Key, path_of("keys"))
 
     def update_key(self, key_id: str, **changes: Unpack[KeyUpdate]) -> Key:
-        """Change a key's `name` or `galleries`, and keep its secret. `galleries=None` opens every gallery."""
+        """Change a key's `name`, `galleries` or `source`, and keep its secret. `galleries=None` opens every gallery."""
         return self._call(Key, "PATCH", path_of("keys", key_id), json=changes, repeatable=True)
 
     def revoke_key(self, key_id: str) -> None:

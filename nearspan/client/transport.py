@@ -141,7 +141,9 @@ class Transport:
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
 
-    def _send(self, request: httpx.Request, repeatable: bool, stream: bool = False, retry: bool = True) -> httpx.Response:
+    def _send(
+        self, request: httpx.Request, repeatable: bool, stream: bool = False, retry: bool = True
+    ) -> httpx.Response:
         attempt = 0
         while True:
             last, pause = not retry or attempt >= self._retries, FIRST_PAUSE * 2**attempt

@@ -41,3 +41,13 @@ def stream(gallery, after=None):
         assert response.status_code == 200 and response.headers["content-type"].startswith("text/event-stream")
         lines = response.iter_lines()
         yield next(lines).removeprefix("id: "), (json.loads(line[6:]) for line in lines if line.startswith("data: "))
+
+
+@contextmanager
+def passages(gallery):
+    """The events of the stream of passages, which is listening once the block has been entered."""
+    with gallery.api.stream("GET", f"{gallery.path}/passages/stream") as response:
+        assert response.status_code == 200 and response.headers["content-type"].startswith("text/event-stream")
+        lines = response.iter_lines()
+        assert next(lines).startswith("id: ")
+        yield (json.loads(line[6:]) for line in lines if line.startswith("data: "))

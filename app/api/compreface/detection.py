@@ -65,7 +65,9 @@ class PictureFaces:
     regions: list[Region]  # Empty where nothing needs them.
 
 
-def look(call: Call, upload: Upload, options: FaceOptions, to_match: bool, liveness: Liveness = "off", alone: bool = False) -> PictureFaces:
+def look(
+    call: Call, upload: Upload, options: FaceOptions, to_match: bool, liveness: Liveness = "off", alone: bool = False
+) -> PictureFaces:
     """`alone` asks for the picture's one face."""
     started = time.perf_counter()
     photo = _open(call, upload)

@@ -77,7 +77,7 @@ async def read_own_key(call: Admitted) -> Key:
 
 @router.patch("/keys/{key_id}", **operation("admin", "Change a key", ONE, [KeyNotFound, *WRITING]))
 def update_key(call: Admitted, key_id: KeyId, body: KeyChanges) -> Key:
-    """Its name, its galleries or its source, at once and with the same secret. A field that is left out stays as it is."""
+    """Its name, galleries or source, at once and with the same secret. A field that is left out stays as it is."""
     return call.services.keys.update(call.key, key_id, **body.model_dump(exclude_unset=True))
 
 

@@ -58,3 +58,4 @@ async def _events(call: Call, waiting: Waiting) -> Events:
             if passage := await call.services.passages.passage(message):
                 # In ASCII, since some readers take a name's U+2028 for the end of a line.
                 yield {"id": passage.id, "event": "passage", "data": json.dumps(asdict(passage))}
+            await asyncio.sleep(0)  # Nothing above need wait, so a crowd's events would hold up every request.

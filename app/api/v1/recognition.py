@@ -15,6 +15,7 @@ from app.api.v1 import probes
 from app.api.v1.sightings import SourceQuery
 from app.api.v1.subjects import SAMPLE_ID
 from app.errors import GalleryNotFound
+from app.services.passages import is_fresh
 from app.services.recognition.probes import Sources
 from app.services.recognition.questions import LIVENESS_MODES, Question
 from app.services.recognition.recognition import Inquiry
@@ -133,12 +134,16 @@ async def _ask(
     call: Call, work: Callable[[Inquiry], T], sent: Sources, question: Question, occasion: Occasion | None
 ) -> tuple[T, bool]:
     """The answer, and whether it was recorded."""
+    if occasion and is_fresh(occasion.last_seen):
+        call.services.presence.note_question(call.gallery, occasion.source)
     gallery = await call.services.readiness.ready(call.gallery)
     inquiry = Inquiry(call.key, gallery, sent, question)
     result = await call.compute(work, inquiry)
     call.context.metrics.time_stages(inquiry.laps)
     for refusal in inquiry.refusals:
         call.context.metrics.refusals.labels(refusal.cause).inc()
+    if occasion:
+        call.services.passages.announce(gallery, occasion, inquiry.seen)
     if occasion and inquiry.refusals and gallery.keep_sightings_days:
         await call.blocking(call.services.attempts.record, gallery, occasion, inquiry.refusals)
     return result, occasion is not None and await call.services.recorder.record(gallery, occasion, inquiry.seen)

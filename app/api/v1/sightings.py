@@ -3,24 +3,20 @@
 import asyncio
 import json
 import time
-from collections import Counter
-from collections.abc import AsyncIterator
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from datetime import UTC, date
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Header, Query, Response
 from pydantic import BaseModel, Field
-from sse_starlette import EventSourceResponse
-from starlette.types import Receive, Scope, Send
 
 from app.api.dependencies import InGallery, guarded_router
 from app.api.guard import Call
 from app.api.operations import file_answer, operation
 from app.api.v1.event_streams import Events, EventStream
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
-from app.errors import Busy, GalleryNotFound
+from app.errors import GalleryNotFound
 from app.services.sightings.history import Period
 from app.services.sightings.recorder import Occasion, source_name
 from app.services.sightings.times import parse_time, zone_named
@@ -65,7 +61,7 @@ class SourceQuery(BaseModel):
     def occasion(self) -> Occasion | None:
         if self.source is None:
             if self.first_seen or self.last_seen or self.direction or self.continued:
-                raise InvalidRequest("first_seen, last_seen, direction and continued describe a sighting. Add its `source`.")
+                raise InvalidRequest("first_seen, last_seen, direction and continued need a `source`. Add it.")
             return None
         source, given = source_name(self.source), (("first_seen", self.first_seen), ("last_seen", self.last_seen))
         if not (times := [parse_time(field, text, None) for field, text in given if text is not None]):

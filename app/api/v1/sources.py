@@ -23,7 +23,9 @@ class Heartbeat(BaseModel):
     online: bool = Field(True, description="False where its camera gives no pictures, or it is stopping.")
 
 
-@router.post("/sources", **operation("recognize", "Say that a source is online", NO_CONTENT, [GalleryNotFound, *WRITING]))
+@router.post(
+    "/sources", **operation("recognize", "Say that a source is online", NO_CONTENT, [GalleryNotFound, *WRITING])
+)
 def send_heartbeat(call: InGallery, body: Heartbeat) -> None:
     """A camera or a kiosk sends this every 10 seconds. It is online for 30 seconds after each."""
     call.services.presence.heartbeat(call.gallery, source_name(body.name), body.online)
