@@ -72,6 +72,10 @@ class JobNotFound(ServiceError):
     status, code, title = 404, "job_not_found", "No such job"
 
 
+class SightingNotFound(ServiceError):
+    status, code, title = 404, "sighting_not_found", "No such sighting"
+
+
 class VisitorNotFound(ServiceError):
     status, code, title = 404, "visitor_not_found", "No such visitor"
 

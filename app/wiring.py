@@ -11,6 +11,7 @@ from app.jobs.run import Handler, Run, give_way, work
 from app.jobs.runner import CAN_FORK, Runner
 from app.logs import configure_logs
 from app.services.attempts import Attempts
+from app.services.attendance.register import Register
 from app.services.audit_trail import AuditTrail
 from app.services.evaluation.job import Evaluations
 from app.services.evaluation.report import present as present_evaluated
@@ -28,6 +29,7 @@ from app.services.models.versions import Versions, present_trained
 from app.services.passages import Passages
 from app.services.recognition.detection import Detection
 from app.services.recognition.recognition import Recognition
+from app.services.sightings.corrections import Corrections
 from app.services.sightings.history import History
 from app.services.sightings.recent_strangers import RecentStrangers
 from app.services.sightings.recorder import Recorder
@@ -92,6 +94,8 @@ class Services:
         self.detection = Detection(finder, modalities, settings.limits)
         self.evaluations = Evaluations(store, queue, modalities)
         self.sightings = History(store, self.recorder)
+        self.corrections = Corrections(store, self.recorder)
+        self.attendance = Register(self.recorder)
         self.attempts = Attempts(store)
         self.visitors = Visitors(store, self.recorder, self.enrollment, self.erasure, modalities, suggestions)
         self.passages = Passages(store.database, broadcast)

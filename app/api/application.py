@@ -21,7 +21,9 @@ from app.api.guard import V1, KeyCheck, check_key, dialect_of, route_path
 from app.api.operations import ROLE_FIELD
 from app.api.v1 import (
     attempts,
+    attendance,
     audit,
+    corrections,
     enrollment,
     evaluation,
     faces,
@@ -57,6 +59,8 @@ ROUTERS = (
     sightings,
     passages,
     sources,
+    corrections,
+    attendance,
     attempts,
     visitors,
     audit,

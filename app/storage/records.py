@@ -6,7 +6,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from app.errors import SampleNotFound
 from nearspan.core.domain import Kind
@@ -220,6 +220,8 @@ class SightingRow(NamedTuple):
     last_seen: float
     score: float | None
     direction: Direction | None = None
+    correction: Literal["added", "changed", "removed"] | None = None  # A removed one is never shown.
+    note: str | None = None
 
 
 class AttemptRow(NamedTuple):

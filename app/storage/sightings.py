@@ -14,6 +14,8 @@ from app.storage.tables import sightings
 # A longer stay becomes several sightings. The bound lets an index of first times find all that reach into a period.
 LONGEST_SECONDS = DAY_SECONDS
 c = sightings.c
+STANDS = c.correction.is_distinct_from("removed")
+Mark = tuple[int, float, float, str | None, str | None]  # A subject, first and last times, direction and correction.
 
 
 class Presence(NamedTuple):
@@ -58,7 +60,7 @@ def page(
     """Newest first, by their first times."""
     _follow_indexes(connection)
     # With two upper bounds, SQLite may start from the wrong one.
-    query = _of(gallery_id).where(_during(wanted.since, None if before else wanted.until))
+    query = _of(gallery_id).where(STANDS, _during(wanted.since, None if before else wanted.until))
     if before:
         query = query.where(tuple_(c.first_seen, c.id) < before)
     if wanted.subject_id is not None:
@@ -75,13 +77,17 @@ def page(
 def following(connection: Connection, gallery_id: int, after: int, limit: int) -> list[SightingRow]:
     """In the order in which they were recorded."""
     _follow_indexes(connection)
-    return _fetch(connection, _of(gallery_id).where(c.id > after).order_by(c.id).limit(limit))
+    return _fetch(connection, _of(gallery_id).where(STANDS, c.id > after).order_by(c.id).limit(limit))
+
+
+def find(connection: Connection, gallery_id: int, number: int) -> SightingRow | None:
+    return next(iter(_fetch(connection, _of(gallery_id).where(STANDS, c.id == number))), None)
 
 
 def of_people(
     connection: Connection, gallery_id: int, field: str, ids: Collection[int], since: float, until: float
 ) -> list[SightingRow]:
-    """`field` is `subject_id` or `visitor_id`."""
+    """`field` is `subject_id` or `visitor_id`. Like `starting_at`, it gives removed ones too."""
     # The order keeps the planner on the index of people. By that of times it would read everybody's day.
     query = _of(gallery_id).where(_during(since, until)).order_by(c[field], c.first_seen)
     return list(map(SightingRow._make, execute_for(connection, query, c[field], ids)))
@@ -91,26 +97,37 @@ def starting_at(connection: Connection, gallery_id: int, times: Collection[float
     return list(map(SightingRow._make, execute_for(connection, _of(gallery_id), c.first_seen, times)))
 
 
-def next_time(connection: Connection, gallery_id: int, since: float) -> float | None:
-    """The first moment from `since` on that any sighting covers."""
+def next_time(connection: Connection, gallery_id: int, since: float, subject_id: int | None) -> float | None:
+    """The first moment from `since` on that a sighting of this subject covers, or with None, of any subject."""
     _follow_indexes(connection)
-    query = select(c.first_seen).where(c.gallery_id == gallery_id, _during(since, None)).order_by(c.first_seen)
-    first = connection.scalar(query.limit(1))
+    query = select(c.first_seen).where(c.gallery_id == gallery_id, _during(since, None), _is_of(subject_id))
+    first = connection.scalar(query.order_by(c.first_seen).limit(1))
     return None if first is None else max(first, since)
 
 
-def _presences(connection: Connection, person: ColumnElement[int], *conditions: Any) -> dict[int, Presence]:
-    query = select(person, func.min(c.first_seen), func.max(c.last_seen), func.count()).where(*conditions)
-    return {who: Presence(*rest) for who, *rest in connection.execute(query.group_by(person)) if who is not None}
+def _is_of(subject_id: int | None) -> ColumnElement[bool]:
+    # An expression keeps the planner on the index of times.
+    return (c.subject_id + 0).is_not(None) if subject_id is None else c.subject_id == subject_id
 
 
-def subjects_present(connection: Connection, gallery_id: int, since: float, until: float) -> dict[int, Presence]:
-    # Grouping by an expression keeps the planner on the index of times.
-    return _presences(connection, c.subject_id + 0, c.gallery_id == gallery_id, _during(since, until))
+def marks(connection: Connection, gallery_id: int, wanted: Filter) -> list[Mark]:
+    """What attendance needs of subjects' sightings, removed ones too, in the order of their first times."""
+    _follow_indexes(connection)
+    query = select(c.subject_id, c.first_seen, c.last_seen, c.direction, c.correction).order_by(c.first_seen, c.id)
+    query = query.where(c.gallery_id == gallery_id, _during(wanted.since, wanted.until), _is_of(wanted.subject_id))
+    with connection.execute(query) as result:
+        return list(result.cursor.fetchall())  # The driver's own tuples, since there may be very many.
 
 
 def visitors_present(connection: Connection, gallery_id: int, ids: Sequence[int], since: float) -> dict[int, Presence]:
-    return _presences(connection, c.visitor_id, c.gallery_id == gallery_id, c.visitor_id.in_(ids), c.last_seen >= since)
+    query = select(c.visitor_id, func.min(c.first_seen), func.max(c.last_seen), func.count()).group_by(c.visitor_id)
+    query = query.where(c.gallery_id == gallery_id, c.visitor_id.in_(ids), c.last_seen >= since, STANDS)
+    return {who: Presence(*rest) for who, *rest in connection.execute(query)}
+
+
+def count_ending(connection: Connection, gallery_id: int, since: float, until: float) -> int:
+    query = select(func.count()).where(c.gallery_id == gallery_id, _during(since, None), c.last_seen < until, STANDS)
+    return connection.scalar(query) or 0
 
 
 def add(connection: Connection, gallery_id: int, new: Sequence[SightingRow]) -> None:
@@ -127,6 +144,10 @@ def extend(connection: Connection, gallery_id: int, changed: Sequence[SightingRo
     ]
     if rows:
         connection.execute(_EXTEND, rows)
+
+
+def rewrite(connection: Connection, gallery_id: int, row: SightingRow) -> None:
+    connection.execute(update(sightings).where(c.gallery_id == gallery_id, c.id == row.id).values(row._asdict()))
 
 
 def remove(connection: Connection, gallery_id: int, ids: Sequence[int]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from nearspan.client.transport import Transport, path_of
 from nearspan.schemas.fields import Record, parse
 
-PAGE = 500
+PAGE = 1000
 
 
 class Caller:

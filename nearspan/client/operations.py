@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self, Unpack
 
+from nearspan.client.attendance import AttendanceOperations
 from nearspan.client.caller import given, in_gallery
 from nearspan.client.errors import ReportedError
 from nearspan.client.inputs import Input, Inputs, body_of, opened
@@ -44,7 +45,7 @@ from nearspan.schemas.recognition import Classified, Verified
 SHORTEST_POLL, LONGEST_POLL, POLL_SHARE = 0.01, 0.5, 0.05
 
 
-class Client(PassageOperations, SightingOperations):
+class Client(AttendanceOperations, PassageOperations, SightingOperations):
     """A connection that threads may share. `url` and `key` default to NEARSPAN_URL and NEARSPAN_API_KEY."""
 
     def __init__(

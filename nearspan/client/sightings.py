@@ -1,22 +1,19 @@
-"""The client's methods for sightings, attendance and visitors."""
+"""The client's methods for sightings and visitors."""
 
 import json
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Unpack
 
-import httpx
-
 from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.errors import ReportedError, Unreachable
-from nearspan.client.options import AttemptFilters, PeriodOptions, SightingFilters
-from nearspan.client.targets import Target
+from nearspan.client.options import AttemptFilters, SightingFilters
 from nearspan.client.transport import TRANSIENT_STATUSES
 from nearspan.errors import NearspanError
 from nearspan.schemas.attempts import Attempt
 from nearspan.schemas.fields import parse
 from nearspan.schemas.galleries import Enrolled, Gallery, Keeping
-from nearspan.schemas.sightings import Attendance, Sighting, Visitor
+from nearspan.schemas.sightings import Sighting, Visitor
 
 RECONNECT_SECONDS = 1.0
 
@@ -64,14 +61,6 @@ class SightingOperations(Caller):
                 if on_outage:
                     on_outage(error)
             time.sleep(RECONNECT_SECONDS)
-
-    def attendance(self, gallery: str, **period: Unpack[PeriodOptions]) -> Iterator[Attendance]:
-        """Each subject's first and last sighting of each day."""
-        return self._pages(Attendance, in_gallery(gallery, "attendance"), **period)
-
-    def save_attendance(self, gallery: str, target: Target, **period: Unpack[PeriodOptions]) -> None:
-        """The same as a CSV file, for a spreadsheet."""
-        self._transport.download(f"{in_gallery(gallery, 'attendance.csv')}?{httpx.QueryParams(given(period))}", target)
 
     def visitors(self, gallery: str) -> Iterator[Visitor]:
         """Unknown faces, grouped by person, newest first."""

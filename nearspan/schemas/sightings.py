@@ -1,7 +1,7 @@
-"""Sightings, attendance and visitors. Their times are RFC 3339 text, which `datetime.fromisoformat` reads."""
+"""Sightings and visitors. Their times are RFC 3339 text, which `datetime.fromisoformat` reads."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 Direction = Literal["in", "out"]
 
@@ -17,15 +17,14 @@ class Sighting:
     score: float | None
     direction: Direction | None = None
     display_name: str | None = None
+    correction: Literal["added", "changed"] | None = None  # What an admin has done to it.
+    note: str | None = None
 
 
-@dataclass(frozen=True)
-class Attendance:
-    date: str
+class SightingChanges(TypedDict, total=False):
     subject: str
-    first_seen: str
-    last_seen: str
-    sightings: int
+    direction: Direction | None
+    note: str | None
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,7 @@ def test_attendance_is_right_across_midnight_and_a_change_of_the_clocks(api):
 
     def rows(**period):
         response = api.get(f"{gallery.path}/attendance.csv", params={"timezone": "Europe/Berlin", **period})
-        return list(csv.reader(io.StringIO(response.content.decode("utf-8-sig"))))
+        return [row[:5] for row in csv.reader(io.StringIO(response.content.decode("utf-8-sig")))]
 
     every = [
         ["date", "subject", "first_seen", "last_seen", "sightings"],

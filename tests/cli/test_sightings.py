@@ -110,7 +110,10 @@ def test_sightings_are_turned_on_listed_and_summed_up(server):
     assert "gallery keep" in server.command("sightings", gallery.name).stderr
     assert "for 30 days" in server.command("gallery", "keep", gallery.name, "--days", "30").stdout
     see(gallery, 1, first_seen=at(0))
-    assert "door    s1" in server.command("sightings", gallery.name, "--since", at(0)[:10], "--timezone", "UTC").stdout
+    assert (
+        "door    -          s1"
+        in server.command("sightings", gallery.name, "--since", at(0)[:10], "--timezone", "UTC").stdout
+    )
     saved = server.command("attendance", gallery.name, "--timezone", "Asia/Tokyo", "--csv", "-").stdout
     assert f"s1,{at(0)[:10]}T21:00:00+09:00" in saved
     assert "--yes" in server.command("gallery", "keep", gallery.name, "--days", "0", stdin=subprocess.DEVNULL).stderr

@@ -5,7 +5,7 @@ import json
 import time
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
-from datetime import UTC, date
+from datetime import UTC
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Response
@@ -24,7 +24,7 @@ from app.storage.records import number_in
 from app.storage.sightings import LONGEST_SECONDS
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest, NearspanError
-from nearspan.schemas.sightings import Attendance, Direction, Sighting
+from nearspan.schemas.sightings import Direction, Sighting
 
 router = guarded_router("Sightings", "/v1/galleries/{gallery}")
 POLL_SECONDS = 0.2
@@ -40,13 +40,8 @@ SIGHTING = {
     "score": 9.3,
     "direction": "in",
     "display_name": "Zoë Adler",
-}
-DAY = {
-    "date": "2027-01-02",
-    "subject": "Zoë",
-    "first_seen": "2027-01-02T09:30:00+01:00",
-    "last_seen": "2027-01-02T17:05:12+01:00",
-    "sightings": 4,
+    "correction": None,
+    "note": None,
 }
 TIME = "RFC 3339, or seconds since 1970."
 
@@ -72,11 +67,12 @@ class SourceQuery(BaseModel):
         return Occasion(source, times[0], times[-1], is_live=False, direction=self.direction, continued=self.continued)
 
 
-async def _period(
-    since: Annotated[str | None, Query(description=f"From this date or time on. {TIME}")] = None,
-    until: Annotated[str | None, Query(description="Before this time, or up to the end of this date.")] = None,
-    timezone: Annotated[str, Query(description="For dates, and times with no offset: Europe/Berlin, say.")] = "",
-) -> Period:
+Since = Annotated[str | None, Query(description=f"From this date or time on. {TIME}")]
+Until = Annotated[str | None, Query(description="Before this time, or up to the end of this date.")]
+Timezone = Annotated[str, Query(description="For dates, and times with no offset: Europe/Berlin, say.")]
+
+
+async def _period(since: Since = None, until: Until = None, timezone: Timezone = "") -> Period:
     zone = zone_named(timezone) if timezone else UTC
     start = parse_time("since", since, zone) if since else None
     return Period(zone, start, parse_time("until", until, zone, end=True) if until else None)
@@ -108,28 +104,6 @@ def _place(cursor: str) -> tuple[float, int] | None:
         if (number := number_in(sighting_id)) is not None:
             return parse_time("cursor", first_seen, None), number
     raise bad_cursor()
-
-
-@router.get("/attendance", **operation("enroll", "List attendance", page_answer(Attendance, DAY), [GalleryNotFound]))
-def list_attendance(call: InGallery, paging: Paged, period: During) -> Page[Attendance]:
-    """Each subject's first and last sighting of each day in `timezone`, by day and then by name."""
-    day, _, name = paging.after.partition(" ")
-    try:
-        after = (date.fromisoformat(day), name) if day else None
-    except ValueError:
-        raise bad_cursor() from None
-    found = call.services.sightings.attendance(call.gallery, period, after, paging.fetch)
-    return paging.answer(found, lambda row: f"{row.date} {row.subject}")
-
-
-CSV = {200: file_answer("text/csv", "A row for each subject and day", ",".join(DAY))}
-
-
-@router.get("/attendance.csv", **operation("enroll", "Save attendance as a spreadsheet", CSV, [GalleryNotFound]))
-def attendance_csv(call: InGallery, period: During) -> Response:
-    """The same rows, all of them. A name that a spreadsheet would take for a formula has an apostrophe before it."""
-    headers = {"Content-Disposition": f'attachment; filename="{call.gallery.name}-attendance.csv"'}
-    return Response(call.services.sightings.attendance_csv(call.gallery, period), 200, headers, "text/csv")
 
 
 EVENTS = {200: file_answer("text/event-stream", "Server-sent events", "id: …\nevent: sighting\ndata: {…}\n\n")}

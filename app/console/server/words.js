@@ -46,6 +46,7 @@ const ERRORS = {
     ({ boxes, detail }) =>
       `Not enrolled: it has ${boxes?.length ?? "several"} ${found(detail)}. Choose which one to enrol.`,
   ],
+  sighting_not_found: ["No such sighting", "It has expired, or somebody has removed it."],
   storage_full: ["The server’s disk is full", `Nothing was lost, and erasing still works. ${OPERATOR}`],
   storage_unavailable: ["The server cannot reach its data", `Try again in a moment. ${OPERATOR}`],
   subject_changed: ["Somebody else has changed this subject", "Nothing was saved. Close this, and look at them again."],

@@ -34,19 +34,29 @@ def merge_in(connection: Connection, gallery_id: int, answers: Sequence[Sighting
 
 
 def merged(known: Sequence[SightingRow], answers: Sequence[SightingRow], numbers: Iterator[int]) -> list[SightingRow]:
-    """What is known once the answers are in. One that comes late may join two sightings, and the earlier id stays."""
-    tracks = defaultdict(list)
+    """What is known once the answers are in. One that comes late may join two sightings, and the earlier id stays.
+
+    What an admin has corrected stays as it is, and an answer that they have taken away does not count again.
+    """
+    tracks: dict[object, list[SightingRow]] = defaultdict(list)
+    corrected: dict[object, list[SightingRow]] = defaultdict(list)
     for sighting in known:
-        tracks[_track(sighting)].append(sighting)
+        (corrected if sighting.correction else tracks)[_track(sighting)].append(sighting)
     for answer in answers:
         track, apart = _track(answer), []
+        if any(_takes_away(one, answer) for one in corrected.get(track, ())):
+            continue
         for other in tracks[track]:
             if joined := _joined(answer, other):
                 answer = joined
             else:
                 apart.append(other)
         tracks[track] = [*apart, answer if answer.id != UNNUMBERED else answer._replace(id=next(numbers))]
-    return [sighting for track in tracks.values() for sighting in track]
+    return [sighting for track in (*tracks.values(), *corrected.values()) for sighting in track]
+
+
+def _takes_away(corrected: SightingRow, answer: SightingRow) -> bool:
+    return corrected.correction == "removed" and corrected.first_seen <= answer.first_seen <= corrected.last_seen
 
 
 def _track(sighting: SightingRow) -> tuple[object, ...]:

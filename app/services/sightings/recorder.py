@@ -54,6 +54,11 @@ class Occasion(NamedTuple):
     continued: bool = False  # Somebody who has been asked about already is still there.
 
 
+def require_past(occasion: Occasion) -> None:
+    if occasion.last_seen > time.time() + MOST_AHEAD_SECONDS:
+        raise InvalidRequest("first_seen, last_seen: That time has not come yet. Check both machines' clocks.")
+
+
 @dataclass(frozen=True)
 class Recorder:
     store: Store
@@ -67,8 +72,7 @@ class Recorder:
         """False where the gallery keeps no sightings, or none as old as these."""
         if not answers or occasion.last_seen < gallery.sightings_cutoff:
             return False
-        if occasion.last_seen > time.time() + MOST_AHEAD_SECONDS:
-            raise InvalidRequest("first_seen, last_seen: That time has not come yet. Check both machines' clocks.")
+        require_past(occasion)
         where = occasion.source, occasion.first_seen, occasion.last_seen
         entries = [
             InboxEntry(gallery.id, answer.subject_id, *where, answer.score, direction=occasion.direction)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Unpack
 
+from sqlalchemy import Connection
+
 from app.services.galleries.erasure import Erasure
 from app.services.sightings.recorder import Recorder
 from app.services.sightings.visitor_groups import forget_pictures
@@ -49,7 +51,7 @@ class Retention:
                 return before
             values = {"keep_sightings_days": days, "keep_unknown_faces": faces}
             gallery = galleries.change(connection, before, **values)
-            audit.record(connection, key, "keep_sightings", gallery.id, **values)
+            audit.record(connection, key, "keep_sightings", gallery.id, **values, **_loss(connection, before, gallery))
         if (days or 0) >= (before.keep_sightings_days or 0) and faces >= before.keep_unknown_faces:
             return gallery
         self._expire(gallery.id, clock.trusted_time(self.store.database))
@@ -98,6 +100,13 @@ class Retention:
                 kept, gone = [p for p in pictures if p.taken >= cutoff], [p for p in pictures if p.taken < cutoff]
                 forget_pictures(connection, gallery_id, kept, gone)
             removed = True
+
+
+def _loss(connection: Connection, before: GalleryRow, after: GalleryRow) -> dict[str, int]:
+    """For the audit trail: how many sightings a shorter time erases."""
+    if (after.keep_sightings_days or 0) >= (before.keep_sightings_days or 0):
+        return {}
+    return {"sightings": sightings.count_ending(connection, after.id, before.sightings_cutoff, after.sightings_cutoff)}
 
 
 def _pictures_cutoff(gallery: GalleryRow, now: float) -> float:

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from nearspan.errors import InvalidRequest
 
 LATEST_SECONDS = 32_503_680_000  # The year 3000. Milliseconds since 1970 are far beyond it.
+MIDNIGHT = time()
 SECONDS = re.compile(r"[0-9]+(\.[0-9]*)?")
 DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 # A query's decoder turns the + of an offset into a space.
@@ -21,19 +22,26 @@ def zone_named(name: str) -> tzinfo:
         raise InvalidRequest("timezone: Give a name from the tz database, such as Europe/Berlin or UTC.") from None
 
 
-def start_of(day: date, zone: tzinfo) -> float:
-    """Where the clocks skip midnight, this is the moment at which they do."""
-    return datetime.combine(day, time(), zone).timestamp()
+def start_of(day: date, zone: tzinfo, day_starts: time = MIDNIGHT) -> float:
+    """A time that the clocks skip, or show twice, is read by their offset before the change."""
+    return datetime.combine(day, day_starts, zone).timestamp()
 
 
-def parse_time(field: str, text: str, zone: tzinfo | None, *, end: bool = False) -> float:
+def parse_clock(field: str, text: str) -> time:
+    try:
+        return datetime.strptime(text, "%H:%M").time()
+    except ValueError:
+        raise InvalidRequest(f"{field}: Give a time of day from 00:00 to 23:59, such as 12:00.") from None
+
+
+def parse_time(field: str, text: str, zone: tzinfo | None, *, end: bool = False, day_starts: time = MIDNIGHT) -> float:
     """Seconds since 1970, to the millisecond. With no zone, it needs an offset. A date is its start or `end`."""
     seconds = -1.0
     with suppress(ValueError, OverflowError):
         if SECONDS.fullmatch(text):
             seconds = float(text)
         elif zone and DATE.fullmatch(text):
-            seconds = start_of(date.fromisoformat(text) + timedelta(days=end), zone)
+            seconds = start_of(date.fromisoformat(text) + timedelta(days=end), zone, day_starts)
         else:
             moment = datetime.fromisoformat(LOST_PLUS.sub(r"\1+", text).upper())
             if known := moment.tzinfo or zone:

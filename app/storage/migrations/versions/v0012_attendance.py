@@ -1,4 +1,4 @@
-"""Which way somebody went."""
+"""Which way somebody went, and an admin's corrections."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,3 +10,5 @@ down_revision = "0011"
 def upgrade() -> None:
     for table in ("sightings", "inbox"):
         op.add_column(table, sa.Column("direction", sa.Text()))
+    for column in ("correction", "note"):
+        op.add_column("sightings", sa.Column(column, sa.Text()))

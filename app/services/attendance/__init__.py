@@ -1,0 +1,1 @@
+"""Attendance: who was there on which day, and for how many hours."""

@@ -1,0 +1,23 @@
+import json
+import zipfile
+
+from tests.support.server import ok
+from tests.support.sightings import at, recording, see
+
+
+def test_a_day_is_corrected_summed_up_and_saved(run, server, tmp_path):
+    gallery = recording(server.api)
+    ok(server.api.patch(f"{gallery.path}/subjects/s1", json={"display_name": "Zoë"}))
+    see(gallery, 0, first_seen=at(0), direction="in")
+    show = f"attendance {gallery.name} --timezone UTC --month {at(0)[:7]}"
+    [wrong] = json.loads(run(f"sightings {gallery.name} --json").stdout)
+    assert "Zoë (s1), in" in run(f"sighting change {gallery.name} {wrong['id']} --subject s1").stdout
+    added = json.loads(run(f"sighting add {gallery.name} s1 {at(5400)} --direction out --note Forgot --json").stdout)
+    assert "added: Forgot" in run(f"sightings {gallery.name}").stdout
+    assert run(show).stdout.split()[-7:] == ["Zoë", "(s1)", "12:00:00", "13:30:00", "2", "1.50", "corrected"]
+    assert run(f"{show} --totals").stdout.split()[-5:] == ["1", "1.50", "0", "1", "-"]
+    run(f"{show} --xlsx {tmp_path / 'month.xlsx'}")
+    assert zipfile.is_zipfile(tmp_path / "month.xlsx")
+    run(f"sighting delete {gallery.name} {added['id']} --yes")
+    assert json.loads(run(f"{show} --json").stdout)[0]["hours"] is None
+    assert "have expired" in run(f"attendance {gallery.name} --month 2020-01").stderr
