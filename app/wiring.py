@@ -41,6 +41,7 @@ from app.services.sightings.visitors import Visitors
 from app.services.sources import Presence
 from app.services.transfer.export import Exporting
 from app.services.transfer.import_job import Importing
+from app.services.transfer.own_data import OwnData
 from app.settings import Settings
 from app.storage.analysis_cache import AnalysisCache
 from app.storage.blobs import FolderBlobs
@@ -101,6 +102,7 @@ class Services:
         self.passages = Passages(store.database, broadcast)
         self.presence = Presence(store)
         self.retention = Retention(store, self.recorder, self.erasure, modalities, finder, analyses)
+        self.own_data = OwnData(store, self.sightings, self.attempts, self.audit, resemblance)
         self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})
         self.handlers: Mapping[JobType, Handler] = {
             "import": self.importing.run,

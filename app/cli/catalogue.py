@@ -209,6 +209,19 @@ def retire(client: Server, gallery: options.Gallery, name: options.Subject, yes:
     return erased(f"the biometric data of {name}", client.retire_subject(gallery, name))
 
 
+@subject.command("export")
+def export_subject(
+    client: Server,
+    gallery: options.Gallery,
+    name: options.Subject,
+    file: Annotated[Path, typer.Argument(help="The zip to write.")],
+    timezone: Annotated[str, typer.Option(metavar="NAME", help="That of its times, such as Europe/Berlin.")] = "UTC",
+) -> None:
+    """Save all that is held on a subject, for them to read."""
+    client.export_subject(gallery, name, file, timezone=timezone)
+    say(f"Wrote {file}. Unpack it, and open index.html.")
+
+
 @subject.command("delete")
 def delete_subject(client: Server, gallery: options.Gallery, name: options.Subject, yes: options.Yes = False) -> Shown:
     """Erase a subject and all that was learned from them."""

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self, Unpack
+from urllib.parse import urlencode
 
 from nearspan.client.attendance import AttendanceOperations
 from nearspan.client.caller import given, in_gallery
@@ -163,6 +164,11 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
     def retire_subject(self, gallery: str, name: str) -> str:
         """Erase their biometric data, and keep them with their attendance. Return the erasure's reference."""
         return self._transport.erase(in_gallery(gallery, "subjects", name, "samples"))
+
+    def export_subject(self, gallery: str, name: str, target: Target, *, timezone: str = "UTC") -> None:
+        """Write a zip of all that is held on a subject, which they can read without nearspan."""
+        query = urlencode({"timezone": timezone})
+        self._transport.download(f"{in_gallery(gallery, 'subjects', name, 'export')}?{query}", target)
 
     def sample_image(self, gallery: str, sample_id: str) -> bytes:
         """The region that was kept, as PNG."""

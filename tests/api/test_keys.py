@@ -10,7 +10,7 @@ OPEN = {"/healthz", "/readyz"}
 RECOGNIZE = {"classify", "verify", "detect", "embed", "compare", "networks", "send_heartbeat"}
 ENROLL = RECOGNIZE | {"enroll", "import_archive", "train", "evaluate", "activate_model", "cancel_job", "set_metadata"}
 ENROLL |= {"preview_import", "preview_first_import", "enroll_visitor"}
-ADMINS_READING = {"export_gallery", "list_keys", "list_attempts", "read_audit"}
+ADMINS_READING = {"export_gallery", "export_subject", "list_keys", "list_attempts", "read_audit"}
 
 
 def key_for(server, role, galleries=None):

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 from tests.support.pictures import picture
 
@@ -20,6 +21,8 @@ def test_a_rosters_leavers_are_named_and_retired_on_request(api, run, write):
     assert "--yes" in run(f"subject set {name} 42 --expires 2020-01-01", 2).output
     assert "Expires: 2999-01-01" in run(f"subject set {name} 42 --display-name Addie --expires 2999-01-01").output
     assert "Addie (42)" in run(f"classify {name} badges/42.png --false-match-rate 1").output
+    run(f"subject export {name} 42 ada.zip --timezone Europe/Berlin")
+    assert "Addie" in zipfile.ZipFile("ada.zip").read("index.html").decode()
     run(f"subject retire {name} 42 --yes")
     assert [one["sample_count"] for one in json.loads(run(f"subject list {name} --json").stdout)] == [0, 1, 0]
     assert "retired" in run(f"subject list {name}").output

@@ -2,8 +2,10 @@
 
 from datetime import date
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from fastapi import Depends, Header, Path, Query, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.dependencies import InGallery, guarded_router
@@ -12,6 +14,7 @@ from app.api.v1.audit import ERASING, TEXT, erasing
 from app.api.v1.pages import Page, Paged, page_answer
 from app.errors import GalleryNotFound, SampleNotFound, SubjectChanged, SubjectExists, SubjectExpired
 from app.services.galleries.preconditions import Precondition
+from app.services.sightings.times import zone_named
 from app.storage import subjects
 from nearspan.core.display_names import display_name
 from nearspan.core.domain import subject_name
@@ -164,6 +167,23 @@ def retire_subject(call: InGallery, name: SubjectName) -> Response:
     The subject stays, with their details and their attendance. Enrolling them again brings them back.
     """
     return erasing(call.services.erasure.retire(call.key, call.gallery, name))
+
+
+ZIP = {200: file_answer("application/zip", "`index.html`, with their pictures and CSV files")}
+Zone = Annotated[str, Query(max_length=64, description="That of the times and days, such as `Europe/Berlin`.")]
+
+
+@router.get(
+    "/subjects/{subject}/export", **operation("admin", "Export a subject's own data", ZIP, [*NO_SUBJECT, *WRITING])
+)
+def export_subject(call: InGallery, name: SubjectName, timezone: Zone = "UTC") -> Response:
+    """Their details, samples, sightings, attendance and refused attempts, and the changes to their record.
+
+    It is for that person to read, with a browser and a spreadsheet. It names no other subject, and is not for `import`.
+    """
+    chunks = call.services.own_data.export(call.key, call.gallery, name, zone_named(timezone))
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.zip"}
+    return StreamingResponse(chunks, 200, headers, "application/zip")
 
 
 PNG = {200: file_answer("image/png", "The region that was kept")}

@@ -19,7 +19,7 @@ export function managePage(page) {
       "Export",
       h(
         "p.muted",
-        "A zip of every sample, without the models. Drop it on another gallery’s Enrol tab to copy this one.",
+        "A zip of every subject and sample. It leaves out sightings, attendance and models. Drop it on another gallery’s Enrol tab to copy this one.",
       ),
       actions(button("Download the export", download, { symbol: "download" })),
     ),

@@ -32,7 +32,7 @@ VECTOR_FILE_BYTES = 4 * MIB
 CHUNK_BYTES = MIB
 
 
-class _Outlet(io.RawIOBase):
+class Outlet(io.RawIOBase):
     """Where the zip is written. It cannot seek, which makes zipfile stream."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class Exporting:
 
     def _zipped(self, gallery: GalleryRow, everyone: list[Subject], rows: list[Sample]) -> Iterator[bytes]:
         names = {subject.id: subject.name for subject in everyone}
-        outlet, files = _Outlet(), []
+        outlet, files = Outlet(), []
         with zipfile.ZipFile(outlet, "w") as archive:
             for path, data, held, seen in self._files(gallery, rows):
                 archive.writestr(path, data)

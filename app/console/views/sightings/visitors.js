@@ -1,14 +1,16 @@
-// Unknown faces, grouped by person, to be named or dismissed.
+// Unknown faces, grouped by person, to be confirmed as a member, named or dismissed.
 
-import { getFirst, path, post } from "../../server/api.js";
+import { getFirst, path, post, refusal } from "../../server/api.js";
 import { Live } from "../../server/live.js";
+import { warningsOf } from "../../server/words.js";
 import { actions, button } from "../../ui/controls.js";
 import { askDialog, confirmDanger } from "../../ui/dialog.js";
 import { fillList, h, named } from "../../ui/dom.js";
 import { counted, moment, shortId } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
-import { fetchedPicture } from "../../ui/thumbnail.js";
+import { fetchedPicture, thumbnail } from "../../ui/thumbnail.js";
 import { toast } from "../../ui/toast.js";
+import { called } from "../people/record.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
 const PAGE = 12;
@@ -19,6 +21,11 @@ export async function visitorsCard(page, signal) {
   let wanted = PAGE;
   const visitors = await Live.of(() => getFirst(wanted, address, { signal }), signal);
   const list = h("ul.visitors");
+  const done = h("div.stack.slot");
+  const build = (visitor) => {
+    const own = `${address}/${visitor.id}`;
+    return tile(page, own, visitor, (json) => enrollVisitor(page, own, json, done));
+  };
   const none = h("p.muted", "No unknown face has been seen.");
   const extend = () => {
     wanted += PAGE;
@@ -26,49 +33,80 @@ export async function visitorsCard(page, signal) {
   };
   const showMore = actions(button("Show more", extend));
   visitors.watch(({ items, more }) => {
-    fillList(list, items, (visitor) => tile(page, `${address}/${visitor.id}`, visitor));
+    fillList(list, items, build);
     none.hidden = items.length > 0;
     showMore.hidden = !more;
   });
-  return card("Visitors", none, list, showMore);
+  return card("Visitors", done, none, list, showMore);
 }
 
-function tile(page, address, visitor) {
+/** `enroll(json)` names the visitor. */
+function tile(page, address, visitor, enroll) {
   const title = `Visitor ${shortId(visitor.id)}`;
-  const pictures = (count) =>
-    h(
-      "div.actions.portraits",
-      visitor.pictures.slice(0, count).map((id) => fetchedPicture(`${address}/pictures/${id}`, title)),
-    );
   const small = (label, action, look) =>
     button(label, action, { look: `${look}.small`, ariaLabel: `${label} ${title}` });
+  const pictures = (count) => picturesOf(address, visitor.pictures.slice(0, count), title);
+  const likely = visitor.suggestion;
+  const shown = pictures(likely ? undefined : PICTURES_ON_A_TILE);
+  const confirm = () => enroll({ subject: likely.subject, sample_id: likely.sample_id, pictures: shown.seen() });
   return h(
     "li.stack",
-    pictures(PICTURES_ON_A_TILE),
+    likely ? sideBySide(page, shown.element, likely) : shown.element,
     h(
       "div",
       h("strong", title),
       h("p.hint", `${counted(visitor.sighting_count, "sighting")}, last ${moment(visitor.last_seen)}`),
     ),
+    likely && h("p", "Is this ", called({ name: likely.subject, display_name: likely.display_name }), "?"),
     actions(
-      small("Name", () => name(page, address, pictures()), "plain"),
-      page.workspace.may("admin") && small("Dismiss", () => dismiss(page, address, pictures()), "wary"),
+      likely && small("Yes, enrol", confirm, "primary"),
+      small("Name", () => name(page, pictures(), enroll), "plain"),
+      page.workspace.may("admin") && small("Dismiss", () => dismiss(page, address, pictures().element), "wary"),
     ),
   );
 }
 
-async function name(page, address, pictures) {
+/** `seen()` gives the ids of those that have appeared. No other may be enrolled. */
+function picturesOf(address, ids, title) {
+  const frames = ids.map((id) => fetchedPicture(`${address}/pictures/${id}`, title));
+  function seen() {
+    const loaded = ids.filter((_, place) => frames[place].querySelector("img"));
+    if (!loaded.length) throw refusal("No picture has appeared yet", "Wait until you can see the face.");
+    return loaded;
+  }
+  return { element: h("div.actions.portraits", frames), seen };
+}
+
+function sideBySide(page, pictures, { subject, display_name: shown, sample_id: sample }) {
+  const member = h("div.portraits", thumbnail(page.gallery, sample, shown ?? subject));
+  return h("div.likeness", h("div", pictures, h("p.hint", "Seen")), h("div", member, h("p.hint", "Enrolled")));
+}
+
+function name(page, pictures, enroll) {
   const field = subjectNameField(page, "Subject’s name");
-  const submit = async () => post(`${address}/enroll`, { json: { subject: await field.confirmed() } });
-  const enrolled = await askDialog(
+  const submit = async () => enroll({ subject: await field.confirmed(), pictures: pictures.seen() });
+  return askDialog(
     { title: "Who is this?", verb: "Enrol", submit },
-    pictures,
+    pictures.element,
     field.element,
-    h("p.hint", "All these pictures are enrolled under that name, and the sightings become theirs."),
+    h("p.hint", "These pictures are enrolled under that name, and the sightings become theirs."),
   );
-  if (!enrolled) return;
-  toast([`Enrolled ${counted(enrolled.samples.length, "picture")} for `, named(enrolled.subject), "."]);
-  for (const warning of new Set(enrolled.samples.flatMap((sample) => sample.warnings))) toast(warning, "bad");
+}
+
+/** Name a visitor, and leave a line in `done` from which an admin can undo that. */
+async function enrollVisitor(page, address, json, done) {
+  const { subject, samples } = await post(`${address}/enroll`, { json });
+  const undo = async () => {
+    await page.workspace.erasures.erase(`${address}/enroll`);
+    line.remove();
+    toast("Undone. They are a visitor again.");
+  };
+  const said = () => [`Enrolled ${counted(samples.length, "picture")} for `, named(subject), "."];
+  const undoing = button("Undo", undo, { look: "plain.small", ariaLabel: `Undo the naming of ${subject}` });
+  const line = h("div.spread", h("p", said()), undoing);
+  if (page.workspace.may("admin")) done.prepend(line);
+  toast(said());
+  for (const warning of new Set(samples.flatMap(warningsOf))) toast(warning, "bad");
 }
 
 function dismiss(page, address, pictures) {

@@ -8,6 +8,7 @@ import { fill, fillList, h, named } from "../../ui/dom.js";
 import { counted, moment } from "../../ui/format.js";
 import { loadInto, notice } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
+import { recordButtons, recordList } from "../people/record.js";
 import { eraseSample, eraseSubject, GONE, readSubject, rename } from "./changes.js";
 import { editMetadata, metadataList } from "./metadata.js";
 
@@ -43,13 +44,15 @@ function detail(page, subject) {
   );
   const addSamples = galleryLink(page.gallery.name, "enroll", { subject: subject.value.name });
   return [
+    recordList(subject),
     details,
     sampleList(page, subject),
-    !admin && h("p.hint", "Renaming, merging and erasing need an admin key."),
+    !admin && h("p.hint", "Renaming, merging, retiring and erasing need an admin key."),
     actions(
       linkButton("Add samples", addSamples, { look: "plain" }),
       button("Edit details", () => editMetadata(page.gallery, subject.value)),
       admin && button("Rename or merge", () => rename(page, subject.value)),
+      admin && recordButtons(page, subject),
       admin && button("Erase the whole subject", () => eraseSubject(page, subject), { look: "wary" }),
     ),
   ];

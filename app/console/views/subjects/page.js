@@ -13,7 +13,6 @@ import { windowGrid } from "../../ui/window-grid.js";
 import { addSubject } from "./changes.js";
 import { openSubject } from "./detail.js";
 import { SubjectFeed } from "./feed.js";
-import { displayName } from "./metadata.js";
 import { LONGEST_NAME, TYPING_MS } from "./name-field.js";
 
 export async function subjectsPage(page) {
@@ -74,13 +73,14 @@ export async function subjectsPage(page) {
   return [h("div.toolbar", h("div.search", icon("search"), search), tally, add), message, grid.element];
 }
 
-function tile(page, { name, metadata, first_sample_id: sample, sample_count: count }) {
+function tile(page, { name, display_name: shown, retired, first_sample_id: sample, sample_count: count }) {
+  const state = retired ? "retired" : count ? counted(count, "sample") : "no samples";
   return h(
     "button.tile",
     { title: name, onclick: () => openSubject(page, name) },
     thumbnail(page.gallery, sample),
     named(name),
-    h("small", [displayName(metadata), count ? counted(count, "sample") : "no samples"].filter(Boolean).join(" · ")),
+    h("small", [shown, state].filter(Boolean).join(" · ")),
   );
 }
 

@@ -1,0 +1,79 @@
+// What a roster says of people: which columns hold their names and last days, who has joined, and who has left.
+
+import { nullIfGone } from "../../server/live.js";
+import { actions, button, disclosure, field, select } from "../../ui/controls.js";
+import { confirmDanger } from "../../ui/dialog.js";
+import { fill, h } from "../../ui/dom.js";
+import { counted, whole } from "../../ui/format.js";
+import { notice } from "../../ui/states.js";
+import { called, retire, RETIRING } from "./record.js";
+
+const NO_NAMES = "-";
+
+/** Fields for the form that confirms a preview. `rosterOptions` turns their values into the import's options. */
+export function rosterChoices(page, { roster }) {
+  if (!roster) return null;
+  const column = (name, none, value = "") =>
+    select(name, [["", none], ...roster.columns.map((title) => [title, title])], { value });
+  const chosen = roster.name_columns;
+  const parts = Array.from({ length: Math.max(chosen.length, 2) }, (_, place) =>
+    field(place ? "Followed by" : "Column of names", column(`name_part_${place}`, "None", chosen[place])),
+  );
+  return [
+    parts,
+    h("p.hint", "People are greeted by these. The choice is remembered for the next roster."),
+    page.workspace.may("admin") &&
+      field(
+        "Column of last days",
+        column("expires_column", "None"),
+        "After their day a person is retired, which erases their samples. A day that has passed does so at once.",
+      ),
+  ];
+}
+
+export function rosterOptions(answers) {
+  const parts = Object.entries(answers).filter(([name]) => name.startsWith("name_part_"));
+  const columns = parts.map(([, title]) => title).filter(Boolean);
+  const options = Object.fromEntries(Object.entries(answers).filter(([name]) => !name.startsWith("name_part_")));
+  return parts.length ? { ...options, name_column: columns.length ? columns : [NO_NAMES] } : options;
+}
+
+/** The joiners and the leavers. After a real import, an admin is offered to retire the leavers. */
+export function rosterPeople(page, { roster, dry_run: rehearsal }) {
+  const { joined = [], left = [] } = roster;
+  const offer = h("div.slot");
+  const ask = async () => {
+    const count = await retireLeavers(page, left);
+    if (count) fill(offer, notice("good", null, `Retired ${counted(count, "leaver")}.`));
+  };
+  if (left.length && !rehearsal && page.workspace.may("admin")) {
+    fill(offer, actions(button(`Retire ${counted(left.length, "leaver")}…`, ask, { look: "wary" })));
+  }
+  return [people("Joined", joined, roster.joined_count), people("No longer on the roster", left, roster.left_count), offer];
+}
+
+const list = (title, entries) =>
+  h(
+    "ul.files",
+    { tabIndex: 0, ariaLabel: title },
+    entries.map((person) => h("li", h("div", called(person)))),
+  );
+
+function people(title, entries, count) {
+  if (!entries.length) return null;
+  const cut = count > entries.length && h("p.hint", `These are the first ${whole(entries.length)}.`);
+  return Object.assign(disclosure(`${title} (${whole(count)})`, list(title, entries), cut), { open: true });
+}
+
+function retireLeavers(page, leavers) {
+  async function submit() {
+    for (const { name } of leavers) await retire(page, name).catch(nullIfGone);
+    return leavers.length;
+  }
+  return confirmDanger(
+    { title: `Retire ${counted(leavers.length, "leaver")}?`, verb: "Retire them", submit },
+    list("Leavers", leavers),
+    h("p", "This erases their samples for good. If the roster was of only one department, cancel."),
+    h("p.muted", RETIRING),
+  );
+}

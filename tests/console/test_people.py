@@ -1,0 +1,55 @@
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.driving import HOSTILE
+from tests.support.server import ok
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_person_gets_a_name_a_last_day_and_their_data_and_is_retired(console, api):
+    gallery = api.gallery("knuckle", subjects=2, takes=2)
+    console.open(gallery, "subjects")
+    console.page.locator("button.tile").first.click()
+    console.press("Display name and last day")
+    console.type("Display name", HOSTILE)
+    console.type("Last day", "2999-03-31")
+    console.press("Save")
+    expect(console.front.locator("dd")).to_have_text([HOSTILE, "2999-03-31"])
+    with console.page.expect_download() as download:
+        console.press("Download their data")
+    assert "samples/0002.png" in zipfile.ZipFile(download.value.path()).namelist()
+    console.press("Retire")
+    console.press("Retire them")
+    console.sees(f"{HOSTILE} · retired")
+    assert gallery.subjects() == {"s0": 0, "s1": 2}
+
+
+def test_a_likely_member_is_confirmed_by_one_press_and_that_is_undone(console, networked, shared_data):
+    api, gallery = networked.api, networked.api.gallery("face")
+    member, missed = (sorted(folder.iterdir()) for folder in sorted((shared_data / "photos").iterdir())[39:41])
+
+    def enroll(name, photo):
+        ok(api.post(f"{gallery.path}/enroll", data={"subject": name}, files={"files": photo.read_bytes()}), 201)
+
+    enroll("0041", member[0])
+    ok(gallery.train())
+    ok(api.patch(gallery.path, json={"keep_sightings_days": 1, "keep_unknown_faces": True}))
+    ok(api.post(f"{gallery.path}/classify?source=door&liveness=off&max_faces=1", content=missed[0].read_bytes()))
+    enroll("0042", missed[9])
+    ok(api.patch(f"{gallery.path}/subjects/0042", json={"display_name": "Ada"}))
+    [visitor] = api.everything(f"{gallery.path}/visitors")
+    console.url = networked.url
+    console.open(gallery, "sightings")
+    console.sees("Is this Ada (0042)?")
+    console.page.locator(".likeness").scroll_into_view_if_needed()
+    console.sees_pictures(".likeness img", 2)
+    console.page.screenshot(path="/tmp/people/v.png")
+    console.press(f"Yes, enrol Visitor {visitor['id'][-6:]}")
+    console.sees("No unknown face has been seen.")
+    assert gallery.subjects()["0042"] == 2
+    console.press("Undo the naming of 0042")
+    console.sees("Is this Ada (0042)?")
+    assert gallery.subjects()["0042"] == 1
