@@ -6,11 +6,11 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 
 from app.errors import StorageUnavailable
-from app.storage.tables import attempts, jobs, samples, sightings, subjects, visitor_pictures
+from app.storage.tables import attempts, confirmations, jobs, samples, sightings, subjects, visitor_pictures
 from nearspan.core.domain import MIB
 
 # A classification reads none of these unless its gallery has changed.
-PERSONAL = (subjects, samples, jobs, attempts, sightings, visitor_pictures)
+PERSONAL = (subjects, confirmations, samples, jobs, attempts, sightings, visitor_pictures)
 # A rewrite shuts everybody out of its table. Beyond this size, with indexes, that would last more than seconds.
 LARGEST_REWRITTEN = 256 * MIB
 # Requests queue behind a waiting rewrite, so it gives way soon, and before PostgreSQL would look for a deadlock.

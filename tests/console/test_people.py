@@ -46,7 +46,6 @@ def test_a_likely_member_is_confirmed_by_one_press_and_that_is_undone(console, n
     console.sees("Is this Ada (0042)?")
     console.page.locator(".likeness").scroll_into_view_if_needed()
     console.sees_pictures(".likeness img", 2)
-    console.page.screenshot(path="/tmp/people/v.png")
     console.press(f"Yes, enrol Visitor {visitor['id'][-6:]}")
     console.sees("No unknown face has been seen.")
     assert gallery.subjects()["0042"] == 2
