@@ -44,7 +44,8 @@ def prepare_replay(source: Path) -> Callable[[], Counter[str]]:
         own = assemble(settings) if settings.database_url else _existing(settings)[0]
         with closing(own.store.database):
             prepare_storage(own.store)
-            return Replay(own.store, own.catalogue, own.erasure, own.visitors, own.retention, own.keys).run(trail)
+            parts = own.catalogue, own.erasure, own.visitors, own.retention, own.corrections, own.keys
+            return Replay(own.store, *parts).run(trail)
 
     return replay
 

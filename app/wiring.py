@@ -102,7 +102,7 @@ class Services:
         self.passages = Passages(store.database, broadcast)
         self.presence = Presence(store)
         self.retention = Retention(store, self.recorder, self.erasure, modalities, finder, analyses)
-        self.own_data = OwnData(store, self.sightings, self.attempts, self.audit, resemblance)
+        self.own_data = OwnData(store, self.sightings, self.attendance, self.attempts, self.audit, resemblance)
         self.jobs = JobService(store, queue, {"train": present_trained, "evaluate": present_evaluated})
         self.handlers: Mapping[JobType, Handler] = {
             "import": self.importing.run,

@@ -8,7 +8,7 @@ from tests.api.test_keys import key_for
 from tests.storage.test_clock import restore, saved
 from tests.support.folders import holding
 from tests.support.server import Api, Server, ok, problem
-from tests.support.sightings import keep
+from tests.support.sightings import keep, listed, see
 
 pytestmark = pytest.mark.slow
 
@@ -20,7 +20,10 @@ def live_on(server, back_up):
     ok(api.patch(f"{subjects}/s0", json={"display_name": "Quenby"}))
     ok(keep(gallery, 30))
     (revoked, _), (kept, _) = key_for(server, "enroll"), key_for(server, "recognize")
+    see(gallery, 5, false_match_rate=1)
+    [sighting] = listed(gallery)
     back_up()
+    ok(api.delete(f"{gallery.path}/sightings/{sighting['id']}"), 204)
     ok(api.patch(f"{subjects}/s0", json={"name": "renamed"}))
     ok(gallery.enroll("newer", 7), 201)
     ok(api.patch(f"{subjects}/s1", json={"name": "newer", "merge": True}))
@@ -41,6 +44,7 @@ def live_on(server, back_up):
         assert ok(again.api.get(f"{subjects}/s4"))["expires"] == "2999-01-01"
         problem(again.api.get(doomed.path), 404, "gallery_not_found")
         assert [Api(again.url, key["key"]).get("/v1/networks").status_code for key in (revoked, kept)] == [401, 200]
+        assert listed(now) == []
         now.settle()
         assert now.best(5) == "s5"
 

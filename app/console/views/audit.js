@@ -37,7 +37,6 @@ const ACTIONS = {
   enroll_visitor: "Named a visitor",
   delete_visitor: "Erased a visitor",
   unenroll_visitor: "Undid a visitor’s naming",
-  restore: "Restored a backup",
   create_key: "Made a key",
   update_key: "Changed a key",
   revoke_key: "Revoked a key",

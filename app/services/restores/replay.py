@@ -11,6 +11,7 @@ from app.services.galleries.catalogue import Catalogue
 from app.services.galleries.erasure import Erasure
 from app.services.keys import Keys
 from app.services.restores.trails import Entry, since_backup
+from app.services.sightings.corrections import Corrections
 from app.services.sightings.retention import Retention
 from app.services.sightings.visitors import Visitors
 from app.storage import audit, subjects
@@ -33,6 +34,7 @@ class Replay:
     erasure: Erasure
     visitors: Visitors
     retention: Retention
+    corrections: Corrections
     keys: Keys
     done: Counter[str] = field(default_factory=Counter)  # By action.
     # Merges and namings are not repeated, so in the backup one person may be several subjects and visitors.
@@ -74,6 +76,8 @@ class Replay:
             case "unenroll_visitor":
                 self._named[person] = [one for one in self._named[person] if one != details["visitor"]]
                 yield from (partial(erasure.delete_sample, REPLAY, gallery, own) for own in details["sample_ids"])
+            case "remove_sighting":
+                yield partial(self.corrections.remove, REPLAY, gallery, details["sighting"])
             case "delete_visitor":
                 yield partial(self.visitors.dismiss, REPLAY, gallery, details["visitor"])
             case "delete_sample" if "sample" in details:

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from app.services.attempts import Attempts
+from app.services.attendance.register import Register
+from app.services.attendance.timesheet import Timesheet
 from app.services.audit_trail import AuditTrail
 from app.services.sightings.history import History, Period
 from app.services.sightings.resemblance import Resemblance
@@ -24,7 +26,8 @@ from app.storage.audit import AuditFilter
 from app.storage.records import GalleryRow, Key, Sample, Subject
 from app.storage.store import Store
 from nearspan.files.png import encode_png
-from nearspan.schemas.sightings import Attendance, Sighting
+from nearspan.schemas.attendance import Attendance
+from nearspan.schemas.sightings import Sighting
 
 ALL_ROWS = 2**62
 WHO = ("id", "subject", "display_name", "visitor")  # Columns that would be the same in every row, or mean nothing.
@@ -63,6 +66,7 @@ class Table(NamedTuple):
 class OwnData:
     store: Store
     history: History
+    register: Register
     attempts: Attempts
     trail: AuditTrail
     resemblance: Resemblance
@@ -87,7 +91,7 @@ class OwnData:
 
         period = Period(zone)
         seen = self.history.page(gallery, period, (name, None, None), None, ALL_ROWS)
-        days = [asdict(day) for day in self.history.attendance(gallery, period, None, ALL_ROWS) if day.subject == name]
+        days = [asdict(day) for day in self.register.days(gallery, Timesheet(zone, subject=name))]
         # The other person in an attempt is not this one's to know.
         refused = [
             local(one) | {"your_face": one.subject == name, "your_name_claimed": one.claimed == name}
