@@ -81,4 +81,4 @@ def still_running(connection: Connection, job: Job) -> Job | None:
 
 def _so_far(job: Job) -> dict[str, Any] | None:
     """An import that is cut short keeps what it has enrolled, and says how much that is."""
-    return job.checkpoint and job.checkpoint["result"]
+    return job.checkpoint and job.checkpoint.get("result")

@@ -5,10 +5,14 @@ import { icon } from "../ui/icons.js";
 
 const FACE_PIXELS = 160;
 const FACE_MARGIN = 0.15;
+const LABEL_SHARE = { across: 0.3, down: 0.1 }; // Of a picture on a phone.
 
-/** Each mark is `{ box: [x, y, width, height], landmarks, label, tone, chosen, choose }`. `choose` makes it a button. */
+/**
+ * Each mark is `{ box: [x, y, width, height], landmarks, label, short, tone, chosen, choose }`. `choose` makes it a
+ * button, and `short` stands in for a label that would hide another.
+ */
 export function boxElements(marks, size, mirrored = false) {
-  return marks.map(({ box: [x, y, width, height], landmarks, label, tone = "neutral", chosen, choose }) => {
+  return marks.map(({ box: [x, y, width, height], landmarks, label, short, tone = "neutral", chosen, choose }, own) => {
     const place = {
       "--left": (mirrored ? size.width - x - width : x) / size.width,
       "--top": y / size.height,
@@ -16,10 +20,23 @@ export function boxElements(marks, size, mirrored = false) {
       "--down": height / size.height,
     };
     const dot = ([across, down]) => h("i", { "--left": (across - x) / width, "--top": (down - y) / height });
-    const caption = [h("bdi", label), landmarks?.map(dot)];
+    const isCrowded =
+      short && marks.some((other, place) => place !== own && labelsMeet(marks[own].box, other.box, size));
+    const caption = [isCrowded ? h("bdi.short", short) : h("bdi", label), landmarks?.map(dot)];
     if (!choose) return h(`div.box.${tone}`, place, caption);
-    return h(`button.box.${tone}`, { ...place, type: "button", onclick: choose, ariaPressed: chosen }, caption);
+    const control = { type: "button", onclick: choose, ariaPressed: chosen, ariaLabel: label, title: label };
+    return h(`button.box.${tone}`, { ...place, ...control }, caption);
   });
+}
+
+function labelsMeet([x, y, width, height], [otherX, otherY, otherWidth, otherHeight], size) {
+  const across = Math.abs(x + width / 2 - otherX - otherWidth / 2) / size.width;
+  return across < LABEL_SHARE.across && Math.abs(y + height - otherY - otherHeight) / size.height < LABEL_SHARE.down;
+}
+
+/** Marks in the order of reading, each with its number as `short`. */
+export function numbered(marks) {
+  return marks.toSorted((a, b) => a.box[0] - b.box[0]).map((mark, place) => ({ ...mark, short: String(place + 1) }));
 }
 
 /** Resolves with `{ element, mark(marks) }`. The browser turns a photo upright, as the server does. */
@@ -39,14 +56,14 @@ export async function boxedPicture(file) {
 }
 
 /** The part of a picture around `box`, or all of it. Resolves with null for a format that the browser cannot show. */
-export async function faceOf(file, box) {
+export async function faceOf(file, box, alt = "What will be enrolled") {
   const bitmap = await createImageBitmap(file).catch(() => null);
   if (!bitmap) return null;
   const [x, y, width, height] = box ?? [0, 0, bitmap.width, bitmap.height];
   const margin = box ? FACE_MARGIN * width : 0;
   const part = [x - margin, y - margin, width + 2 * margin, height + 2 * margin];
   const size = { width: Math.round((FACE_PIXELS * part[2]) / part[3]), height: FACE_PIXELS };
-  const canvas = h("canvas.chosen-face", { ...size, role: "img", ariaLabel: "What will be enrolled" });
+  const canvas = h("canvas.chosen-face", { ...size, ...(alt && { role: "img", ariaLabel: alt }) });
   canvas.getContext("2d").drawImage(bitmap, ...part, 0, 0, size.width, size.height);
   bitmap.close();
   return canvas;

@@ -4,7 +4,7 @@ const BLOCK = 512;
 const FIELDS = { name: 0, mode: 100, size: 124, time: 136, checksum: 148, type: 156, magic: 257 };
 const encoder = new TextEncoder();
 
-export function tarOf(picked) {
+export function tarOf(picked, name) {
   const parts = picked.flatMap(({ path, file }) => {
     const record = pathRecord(path);
     return [
@@ -16,7 +16,7 @@ export function tarOf(picked) {
       padding(file.size),
     ];
   });
-  return new File([...parts, new Uint8Array(2 * BLOCK)], "folder.tar");
+  return new File([...parts, new Uint8Array(2 * BLOCK)], name);
 }
 
 /** A pax record, which holds a path of any length in UTF-8. It starts with its own length, those digits included. */

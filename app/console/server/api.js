@@ -85,9 +85,9 @@ async function change(method, address, options) {
 }
 
 async function send(method, address, options = {}) {
-  const { query = {}, json, body, signal, secret = storedSecret(), mostRetries = MOST_RETRIES } = options;
+  const { query = {}, json, body, signal, only = {}, secret = storedSecret(), mostRetries = MOST_RETRIES } = options;
   const search = String(new URLSearchParams(given(query)));
-  const headers = { Authorization: `Bearer ${secret}`, ...(json && { "Content-Type": "application/json" }) };
+  const headers = { Authorization: `Bearer ${secret}`, ...only, ...(json && { "Content-Type": "application/json" }) };
   const request = { method, headers, signal, body: json ? JSON.stringify(json) : body };
   for (let retries = 0; ; retries++) {
     const response = await fetch(`v1/${address}${search && "?"}${search}`, request).catch(() => {

@@ -9,7 +9,7 @@ export const isUnfinished = (job) => job.status === "queued" || job.status === "
 
 export const cancelJob = (job) => post(path`jobs/${job.id}/cancel`);
 
-const readJob = (id, signal) => get(path`jobs/${id}`, { signal });
+export const readJob = (id, signal) => get(path`jobs/${id}`, { signal });
 
 /** A gallery's latest jobs, newest first, with only the counts of their results. */
 export function recentJobs(gallery, signal) {
@@ -20,7 +20,8 @@ export function recentJobs(gallery, signal) {
 
 /** One job of a gallery's page, with all of its result. Once it has ended, only a rename or an erasure changes that. */
 export function liveJob(page, id, signal) {
-  const version = () => JSON.stringify([page.gallery.revision, page.jobs.value.find((job) => job.id === id)]);
+  const version = () =>
+    JSON.stringify([page.gallery.revision, page.gallery.erasure_pending, page.jobs.value.find((job) => job.id === id)]);
   return Live.of(() => readJob(id, signal), signal, { isBusy: isUnfinished, version });
 }
 

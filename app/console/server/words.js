@@ -37,7 +37,10 @@ const ERRORS = {
   not_enough_samples: ["Not enough samples", AS_TOLD],
   not_found: ["It is not there", AS_TOLD],
   not_live: ["The face is not known to be live", AS_TOLD],
-  not_trained: ["There is nobody to recognise yet", "Somebody has to be enrolled first. That needs an enroll or admin key."],
+  not_trained: [
+    "There is nobody to recognise yet",
+    "Somebody has to be enrolled first. That needs an enroll or admin key.",
+  ],
   out_of_memory: ["The server ran out of memory", AS_TOLD],
   poor_quality: ["The picture is too poor to identify anybody", AS_TOLD],
   sample_not_found: ["No such sample", "Somebody has erased it."],
@@ -102,13 +105,18 @@ const LABELS = {
   train_per_subject: "Train on",
 };
 // A quotation is the user's own text, and is matched only so that it is left alone.
-const TERM = new RegExp(`(?<!\\w)'[^']*'|(?<![\\w/.])\`?(?:\\w+\\.)*(${Object.keys(LABELS).join("|")})\\b(?![./]\\w)\`?`, "g");
+const TERM = new RegExp(
+  `(?<!\\w)'[^']*'|(?<![\\w/.])\`?(?:\\w+\\.)*(${Object.keys(LABELS).join("|")})\\b(?![./]\\w)\`?`,
+  "g",
+);
 const PHRASES = [
   [/ \(recipes\[\d+\]\)/, ""], // A form shows a recipe's name, not its place.
   [/\b(?:Input|String|List) should/g, "It must"],
   [/greater than or equal to/g, "at least"],
   [/less than or equal to/g, "at most"],
   [/subject_from (?:filename|stem)/, "the names taken from the files"],
+  [/import again with readmit/, "import again, and tick “Bring back”"],
+  [/send several frames with combine=true/, "let the camera take several frames"],
   [/`/g, ""],
 ];
 

@@ -28,6 +28,9 @@ export class Workspace {
   /** The reports of this tab's uploads, which outlast a change of page: element → gallery name. */
   uploads = new Map();
 
+  /** The faces that this tab has chosen from imports' reports, by the job's id. */
+  chosenFaces = new Map();
+
   static async open(signal) {
     const [live, networks] = await Promise.all([Live.of(readWorkspace, signal), get("networks", { signal })]);
     return new Workspace(live, networks, signal);
@@ -66,14 +69,17 @@ export class Workspace {
     watchPart(this.#live, pick, render, signal);
   }
 
-  /** Call `forget(name, lostSubjects)` when anybody has deleted something from a gallery, or the gallery itself. */
+  /**
+   * Call `forget(name, lostSubjects)` when anybody has deleted something from a gallery, or the gallery itself,
+   * and again when its traces have gone.
+   */
   onErasure(forget, signal) {
     let before = this.galleries;
     this.#live.watch(() => {
       for (const old of before) {
         const now = this.gallery(old.name);
         const lostSubjects = !now || now.subjects < old.subjects;
-        const lostSamples = now && (now.samples < old.samples || (now.erasure_pending && !old.erasure_pending));
+        const lostSamples = now && (now.samples < old.samples || now.erasure_pending !== old.erasure_pending);
         if (lostSubjects || lostSamples) forget(old.name, lostSubjects);
       }
       before = this.galleries;

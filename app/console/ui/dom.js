@@ -43,6 +43,11 @@ export function fillList(parent, items, build, signature = (item) => item) {
   });
 }
 
+/** On a narrow screen an outcome lies under what caused it, and may be out of sight. */
+export function reveal(element) {
+  if (element?.hasChildNodes()) element.scrollIntoView({ block: "nearest" });
+}
+
 /** A user's text, isolated so that a right-to-left name cannot reorder the sentence around it. */
 export const named = (text) => h("bdi.name", text);
 

@@ -2,6 +2,7 @@
 
 const LOCALE = "en";
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const INSTANT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 export const whole = new Intl.NumberFormat(LOCALE).format;
@@ -10,6 +11,7 @@ export const score = (value) => value.toFixed(2);
 export const precise = (value) => value.toPrecision(3);
 export const clock = (time) => CLOCK.format(dateOf(time));
 export const moment = (time) => MOMENT.format(dateOf(time));
+export const instant = (time) => INSTANT.format(dateOf(time));
 
 /** The API gives a time as seconds since 1970, or in ISO 8601. */
 const dateOf = (time) => new Date(typeof time === "number" ? time * 1000 : time);

@@ -4,7 +4,7 @@ import { auditLink, go } from "../routes.js";
 import { getAll } from "../server/api.js";
 import { actions, field, form, input, linkButton, select, submitButton } from "../ui/controls.js";
 import { h, named } from "../ui/dom.js";
-import { counted, moment, shortId } from "../ui/format.js";
+import { counted, instant, shortId } from "../ui/format.js";
 import { card, pageHeader } from "../ui/layout.js";
 import { pagedTable } from "../ui/paged-table.js";
 import { badge, emptyState } from "../ui/states.js";
@@ -42,7 +42,7 @@ const ACTIONS = {
   revoke_key: "Revoked a key",
   replace_admin_key: "Replaced the first admin key",
 };
-const FILTERS = ["action", "gallery", "subject", "key", "reference"];
+const FILTERS = ["action", "gallery", "search", "subject_id", "key", "reference"];
 const HEADINGS = ["When", "Key", "Action", "Gallery", "Subject"];
 
 export async function auditPage({ workspace, route, signal }) {
@@ -52,19 +52,34 @@ export async function auditPage({ workspace, route, signal }) {
   const empty = filtered
     ? emptyState("search", "Nothing matches", "An erased subject has no name here. Look for the erasure’s reference.")
     : emptyState("clock", "Nothing has been changed yet", "Make a gallery, and it shows here.");
+  // What cannot be a gallery's name or a reference matches nothing, and the form stays to mend it.
+  const nothing = (problem) => (problem.code === "invalid_request" ? empty : Promise.reject(problem));
   const [keys, entries] = await Promise.all([
     getAll("keys", { signal }),
-    pagedTable({ address: "audit", query, signal, headings: HEADINGS, row, empty }),
+    pagedTable({ address: "audit", query, signal, headings: HEADINGS, row, empty }).catch(nothing),
   ]);
   return [
     pageHeader("Audit trail", "Which key changed what, newest first. An erased subject keeps a number, and no name."),
-    card(null, filterForm(query, filtered, [workspace.key, ...keys])),
+    card(null, filterForm(query, filtered, [workspace.key, ...keys], workspace.galleries)),
     entries,
   ];
 }
 
-function filterForm(query, filtered, keys) {
-  const apply = (data) => go(auditLink([...data].map(([name, value]) => [name, value.trim()]).filter(([, v]) => v)));
+function filterForm(query, filtered, keys, galleries) {
+  function apply(data) {
+    const typed = data.get("gallery").trim();
+    const letters = (name) => name.toLowerCase().replace(/[\s_-]/g, "");
+    const meant = galleries.filter(({ name }) => letters(name) === letters(typed));
+    if (meant.length === 1) data.set("gallery", meant[0].name);
+    go(auditLink([...data].map(([name, value]) => [name, value.trim()]).filter(([, value]) => value)));
+  }
+  const names = h(
+    "datalist",
+    { id: "gallery-names" },
+    galleries.map(({ name }) => h("option", { value: name })),
+  );
+  const gallery = input("gallery", { value: query.gallery });
+  gallery.setAttribute("list", names.id);
   const keyNames = new Map(keys.map(({ id, name }) => [id, `${name} (${shortId(id)})`]));
   if (query.key && !keyNames.has(query.key)) keyNames.set(query.key, shortId(query.key));
   const text = (name, label) => field(label, input(name, { value: query[name] }));
@@ -76,8 +91,10 @@ function filterForm(query, filtered, keys) {
       "div.fields.filters",
       choice("action", "Action", Object.entries(ACTIONS)),
       choice("key", "Key", keyNames),
-      text("gallery", "Gallery"),
-      text("subject", "Subject"),
+      field("Gallery", gallery),
+      names,
+      text("search", "Subject"),
+      query.subject_id && text("subject_id", "Subject’s number"),
       text("reference", "Reference"),
       actions(submitButton("Filter"), filtered && linkButton("Clear", auditLink(), { look: "quiet" })),
     ),
@@ -86,7 +103,7 @@ function filterForm(query, filtered, keys) {
 
 function row(entry) {
   return [
-    moment(entry.time),
+    instant(entry.time),
     h("a", { href: auditLink({ key: entry.key_id }) }, keyLabel(entry.key_id, entry.key_name)),
     [h("strong", ACTIONS[entry.action] ?? entry.action.replaceAll("_", " ")), erasure(entry), particulars(entry)],
     [entry.gallery, entry.gallery_erased && [" ", badge("erased")]],
@@ -99,7 +116,9 @@ function erasure({ id, erasure_pending: pending }) {
   return [" ", pending ? badge("under way", "warn") : badge("done", "good"), h("p.hint.reference", `Reference ${id}`)];
 }
 
-function particulars({ details: { key_id: keyId, key_name: keyName, role, galleries, samples, version, merged } }) {
+function particulars({
+  details: { key_id: keyId, key_name: keyName, role, galleries, samples, version, merged, ...more },
+}) {
   const parts = [
     keyId && keyLabel(keyId, keyName ?? "A key"),
     role,
@@ -107,6 +126,12 @@ function particulars({ details: { key_id: keyId, key_name: keyName, role, galler
     samples !== undefined && counted(samples, "sample"),
     version && `model ${version}`,
     merged && `took in no. ${merged}`,
+    more.values_dropped && `${counted(more.values_dropped, "differing detail")} dropped`,
+    more.keep_sightings_days === null && "turned off, and all erased",
+    more.keep_sightings_days && `kept for ${counted(more.keep_sightings_days, "day")}`,
+    more.keep_sightings_days && `${more.keep_unknown_faces ? "with" : "without"} unknown faces`,
+    more.sightings && `${counted(more.sightings, "sighting")} erased`,
+    more.expires !== undefined && (more.expires ?? "none"),
   ].filter(Boolean);
   return (
     parts.length &&
@@ -117,8 +142,13 @@ function particulars({ details: { key_id: keyId, key_name: keyName, role, galler
   );
 }
 
-function subjectOf({ subject, subject_id: number, merged_into: mergedInto }) {
+function subjectOf({ gallery, subject, subject_id: number, merged_into: mergedInto }) {
   if (number === null) return null;
+  const history = h(
+    "a",
+    { href: auditLink({ gallery, subject_id: number }), title: "All their entries" },
+    `no. ${number}`,
+  );
   const who = subject === null ? h("span.muted", "erased") : named(subject);
-  return [who, h("p.hint", `no. ${number}`, mergedInto && `, since merged into no. ${mergedInto}`)];
+  return [who, h("p.hint", history, mergedInto && `, since merged into no. ${mergedInto}`)];
 }

@@ -9,7 +9,7 @@ import { card, pageHeader } from "../ui/layout.js";
 import { badge, emptyState } from "../ui/states.js";
 import { steps } from "./guide.js";
 import { KINDS } from "./kinds.js";
-import { networksCard } from "./networks.js";
+import { missingNetworks, networksCard } from "./networks.js";
 import { galleryFields, galleryNameField, makeGallery, newGallery } from "./new-gallery.js";
 
 export async function galleriesPage({ workspace, signal }) {
@@ -20,7 +20,7 @@ export async function galleriesPage({ workspace, signal }) {
     () => fill(element, overview(workspace)),
     signal,
   );
-  return [element, networksCard(workspace.networks)];
+  return [missingNetworks(workspace.networks), element, networksCard(workspace.networks)];
 }
 
 function overview(workspace) {

@@ -2,6 +2,7 @@
 
 import { galleryLink } from "../routes.js";
 import { isUnfinished, liveJob } from "../server/jobs.js";
+import { worded } from "../server/words.js";
 import { button, disclosure, linkButton } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { fill, h, named } from "../ui/dom.js";
@@ -54,12 +55,14 @@ function subjectMatter(type, request) {
 }
 
 function state(page, job) {
-  const reason = job.error && !askedBack(job.error) && disclosure(job.error.title, h("p.hint", job.error.detail));
+  const reason = job.error && !askedBack(job.error) && failure(worded(job.error));
   if (!isUnfinished(job)) return [badge(...verdict(job)), reason];
   const progress = h("div");
   watchJob(progress, job, activityOf(job), page.signal);
   return [progress, reason];
 }
+
+const failure = ({ title, detail }) => disclosure(title, h("p.hint", detail));
 
 function verdict({ type, status, result, error }) {
   if (error && askedBack(error)) return ["needed an answer"];
@@ -86,10 +89,10 @@ function openReport(page, id) {
   const build = (_, signal) => {
     const body = h("div.stack");
     const load = async () => {
-      const report = h("div");
       const job = await liveJob(page, id, signal);
-      job.watch(({ result }) => fill(report, importReport(page, result)));
-      return report;
+      const report = importReport(page, job.value);
+      job.watch(report.reread);
+      return report.element;
     };
     loadInto(body, load, signal);
     return body;

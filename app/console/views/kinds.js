@@ -8,3 +8,6 @@ export const KINDS = {
   image: { title: "Other images", line: "Any other aligned pictures: digits, palms, parts." },
   vector: { title: "Vectors", line: "Your own features or embeddings, all of one length." },
 };
+
+/** What a gallery finds in a photo. */
+export const soughtIn = ({ kind }) => (kind === "hand" ? "hand" : "face");

@@ -60,11 +60,16 @@ function recipeBoxes(kind, asked) {
   const offered = NAMED_RECIPES.filter(({ needsPictures }) => kind !== "vector" || !needsPictures);
   const ticked = recipeTitles(asked ?? USUAL);
   const own = (asked?.recipes ?? []).map((recipe, place) => ({ title: ticked[place], recipe: asAsked(recipe) }));
-  const byTitle = new Map([...offered, ...own].map(({ title, recipe }) => [title, recipe]));
-  return [...byTitle].map(([title, recipe]) => recipeBox(title, recipe, ticked.includes(title)));
+  const isSame = (a, b) => a.title === b.title && recipeTitle(a.recipe) === recipeTitle(b.recipe);
+  const added = own.filter((one) => !offered.some((named) => isSame(named, one)));
+  const isTicked = (one) => (asked ? own.some((other) => isSame(one, other)) : ticked.includes(one.title));
+  return [...offered, ...added].map((one) => recipeBox(one.title, one.recipe, isTicked(one)));
 }
 
-function recipeBox(title, recipe, checked) {
+/** A recipe that has taken a well-known method's name must not pass for it. */
+function recipeBox(given, recipe, checked) {
+  const isImpostor = NAMED_RECIPES.some(({ title }) => title === given) && recipeTitle(recipe) !== given;
+  const title = isImpostor ? `${given} (your own)` : given;
   const value = JSON.stringify({ ...recipe, name: title.length <= LONGEST_RECIPE_NAME ? title : undefined });
   return checkbox("recipe", title, { value, checked });
 }

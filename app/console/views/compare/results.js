@@ -60,9 +60,8 @@ export function evaluationResults({ id: jobId, request, result: evaluation, crea
 }
 
 /** `address` is as the API gives it, from the server's root. */
-function download(address, label) {
+function download(address, label, filename = address?.split("/").at(-1)) {
   if (!address) return null;
-  const filename = address.split("/").at(-1);
   const save = async () => saveBlob(await getBlob(address.replace("/v1/", "")), filename);
   return button(label ?? filename, save, { look: "plain.small", symbol: "download" });
 }
@@ -135,7 +134,11 @@ function plot(jobId, name, points, signal) {
     const save = button("SVG", () => saveBlob(svg, `${name}.svg`), { look: "plain.small", symbol: "download" });
     return [
       showBlob(h("img", { alt: `The ${name} plot` }), svg),
-      h("figcaption.stack", h("p.hint", PLOTS[name]), actions(save, download(points, "Its points"))),
+      h(
+        "figcaption.stack",
+        h("p.hint", PLOTS[name]),
+        actions(save, download(points, "Its points", `${name}-plot.csv`)),
+      ),
     ];
   };
   loadInto(figure, build, signal);

@@ -4,9 +4,8 @@ import { boxedPicture } from "../../capture/boxes.js";
 import { formData, path, post } from "../../server/api.js";
 import { openDialog } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
-import { removeSample } from "../subjects/changes.js";
-
-export const SEVERAL_FACES = "There are several faces. Choose which one to enrol.";
+import { soughtIn } from "../kinds.js";
+import { removeSample, WHAT_ELSE_GOES } from "../subjects/changes.js";
 
 export async function enrollPicture(gallery, subject, file, box) {
   const body = formData({ subject, files: file, box: box?.join(",") });
@@ -18,28 +17,32 @@ export const mayChoose = (page, boxes, enrolledId) => boxes?.length > 1 && (!enr
 
 /**
  * Ask which face is the subject's, and enrol it. Where the first of `boxes` is enrolled already, as `enrolledId`, it is
- * erased in favour of the choice. Resolves with the new sample, or with undefined if nothing was changed.
+ * erased in favour of the choice. Resolves with the new sample, or with undefined if nothing was changed. The sample has
+ * all the `boxes`, its own first.
  */
 export async function enrollChosenFace(page, { subject, file, boxes, enrolledId }) {
-  const box = await chooseFace(file, subject, boxes, enrolledId && boxes[0]);
+  const box = await chooseFace(soughtIn(page.gallery), file, subject, boxes, enrolledId && boxes[0]);
   if (!box || (enrolledId && box === boxes[0])) return;
   const sample = await enrollPicture(page.gallery, subject, file, box);
   if (enrolledId && sample.id !== enrolledId) await removeSample(page, enrolledId);
-  return sample;
+  return { ...sample, boxes: [box, ...boxes.filter((other) => other !== box)] };
 }
 
-async function chooseFace(file, subject, boxes, enrolled) {
+async function chooseFace(noun, file, subject, boxes, enrolled) {
   const picture = await boxedPicture(file);
   const build = (close) => {
     const mark = (box, place) => ({
       box,
-      label: box === enrolled ? "Enrolled" : `Face ${place + 1}`,
+      label: box === enrolled ? "Enrolled" : `${noun === "hand" ? "Hand" : "Face"} ${place + 1}`,
+      short: String(place + 1),
       tone: box === enrolled ? "good" : "neutral",
       choose: () => close(box),
     });
     picture.mark(boxes.toSorted((a, b) => a[0] - b[0]).map(mark));
-    const effect = enrolled ? "Choosing another erases the enrolled one." : "Only that face is kept.";
+    const effect = enrolled
+      ? `Choosing another erases the enrolled one, and ${WHAT_ELSE_GOES}.`
+      : `Only that ${noun} is kept.`;
     return [picture.element, h("p.hint", `Press a box. ${effect}`)];
   };
-  return openDialog(["Which face is ", named(subject), "?"], build, "broad");
+  return openDialog([`Which ${noun} is `, named(subject), noun === "hand" ? "’s?" : "?"], build, "broad");
 }

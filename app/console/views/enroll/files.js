@@ -2,24 +2,25 @@
 
 import { dropZone, picker, PICTURES } from "../../capture/drop-zone.js";
 import { zipEntries } from "../../capture/zip.js";
-import { actions, button, checkbox, form, iconButton, submitButton } from "../../ui/controls.js";
-import { openDialog } from "../../ui/dialog.js";
-import { fill, h, named } from "../../ui/dom.js";
+import { button, checkbox, iconButton } from "../../ui/controls.js";
+import { fill, h, named, reveal } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { notice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
-import { subjectNameField } from "../subjects/name-field.js";
 import { importFiles } from "./importing.js";
 import { enrollPictures } from "./pictures.js";
+import { askIfAllAre, askSubject, askWhichRoster, BY_PATHS, fileOf, folderOf, plainlyOf } from "./whose.js";
 
 const ARCHIVE = /^[^/]*\.(zip|tar|tgz|gz|mat|npz)$/i;
-const ROSTER = /^[^/]*\.(csv|tsv|xlsx)$/i;
-const CLUTTER = /(^|\/)(\.|__MACOSX\/|Thumbs\.db$|desktop\.ini$)/i;
+const TABLE = /\.(csv|tsv|xlsx|xls|ods|numbers)$/i;
+const UNREAD_TABLE = /\.(xls|ods|numbers)$/i;
+const CLUTTER = /(^|\/)(\.|~\$|__MACOSX\/|Thumbs\.db$|desktop\.ini$)/i;
+const MOST_TABLES = 5;
 const NO_FOLDER_NAME = /^\.|\\/;
-const BY_PATHS = Symbol("the files’ paths name their subjects");
 
-const folderOf = ({ path }) => path.slice(0, path.lastIndexOf("/") + 1);
+const isClutter = ({ path }) => CLUTTER.test(path);
+const isTable = (entry) => TABLE.test(entry.path) && !isClutter(entry);
 
 /** Resolves with the card, and `take(picked)` for files that are dropped elsewhere. `name` is the page's name field. */
 export function filesCard(page, name, reports) {
@@ -30,28 +31,31 @@ export function filesCard(page, name, reports) {
 
   async function take(picked) {
     if (!picked.length) return toast("That folder has no files. Choose another.", "bad");
-    const [rosters, archives] = [ROSTER, ARCHIVE].map((kind) => picked.filter(({ path }) => kind.test(path)));
+    const rosters = picked.filter((entry) => isTable(entry) && !folderOf(entry));
+    const archives = picked.filter(({ path }) => ARCHIVE.test(path));
     const files = picked.filter((entry) => !rosters.includes(entry) && !archives.includes(entry));
     if (rosters.length > 1) return toast("There are several rosters among these files. Give one at a time.", "bad");
-    if (rosters.length) holdRoster(rosters[0].file);
+    if (rosters.length && !holdRoster(rosters[0].file)) return;
     if (!files.length && !archives.length) return;
-    const subject = roster ? BY_PATHS : await whose(files, archives);
+    const unpacked = await Promise.all(archives.map(contentsOf));
+    const entries = [...files, ...unpacked.flat()].filter((entry) => !isClutter(entry));
+    const samples = unpacked.every((contents) => contents.length) ? entries.filter((entry) => !isTable(entry)) : [];
+    const subject = roster ? BY_PATHS : await whose(samples, archives.length > 0);
     if (!subject) return;
-    if (subject === BY_PATHS) return importByPaths(files, archives);
-    name.set(""); // Or the next person would be enrolled under it by mistake.
-    enrollAll(subject, [...files, ...(await Promise.all(archives.map(contentsOf))).flat()]);
+    if (subject !== BY_PATHS) return enrollAll(subject, samples);
+    if (roster || (await settleRoster(entries.filter(isTable)))) importByPaths(files, archives);
   }
 
-  async function whose(files, archives) {
-    const inFolders = archives.length > 0 || files.some(folderOf);
-    if (!name.typed()) return inFolders ? BY_PATHS : askSubject(page, files.length);
+  async function whose(samples, hasArchives) {
+    if (!name.typed()) return hasArchives || samples.some(folderOf) ? BY_PATHS : askSubject(page, samples.length);
     const subject = await name.confirmed();
-    if (!archives.length && new Set(files.map(folderOf)).size === 1) return subject;
-    const opened = await Promise.all(archives.map(contentsOf));
-    return askIfAllAre(
-      subject,
-      opened.every((contents) => contents.length),
-    );
+    return !hasArchives && plainlyOf(subject, samples) ? subject : askIfAllAre(subject, samples);
+  }
+
+  /** A table inside a folder may be its roster. Resolves with whether to go on. */
+  async function settleRoster(tables) {
+    const chosen = tables.length ? await askWhichRoster(tables.slice(0, MOST_TABLES)) : null;
+    return chosen ? holdRoster(await fileOf(chosen)) : chosen === null;
   }
 
   function importByPaths(files, archives) {
@@ -60,30 +64,39 @@ export function filesCard(page, name, reports) {
       load(file.name, { archive: file, roster, first: checked || (roster && "dry run") });
     if (files.length) {
       const isExport = files.some(({ file }) => file.name === "manifest.json");
-      const subjectFrom = roster || files.some(folderOf) ? undefined : "filename";
+      const given = { subject_from: roster || files.some(folderOf) ? undefined : "filename" };
       const first = checked || (!isExport && "preview");
-      load(counted(files.length, "file"), { picked: files, roster, subjectFrom, first });
+      load(titleOf(files), { picked: files.filter(({ file }) => file !== roster), roster, given, first });
     }
     holdRoster(undefined);
   }
 
   function enrollAll(subject, entries) {
-    const kept = entries.filter(({ path }) => !CLUTTER.test(path));
-    if (isVector) return importVectors(subject, kept);
-    const files = kept.map((entry) => entry.file ?? entry.read);
-    reports.add(subject, (body) => enrollPictures(page, body, { subject, files: opened(files), total: files.length }));
+    name.set(""); // Or the next person would be enrolled under it by mistake.
+    if (isVector || dryRun.control.checked) return importFor(subject, entries);
+    const files = opened(entries);
+    reports.add(subject, (body) => enrollPictures(page, body, { subject, files, total: entries.length }));
   }
 
-  /** Only an import reads .npy files, so the name must do as a folder's. */
-  async function importVectors(subject, entries) {
-    if (NO_FOLDER_NAME.test(subject)) return toast("Use a name without \\ or a leading dot, and rename it.", "bad");
-    const files = await Promise.all(entries.map((entry) => entry.file ?? entry.read()));
-    load(subject, { picked: files.map((file) => ({ path: `${subject}/${file.name}`, file })), subjectFrom: "top" });
+  /** Only an import reads .npy files, or can be a dry run. */
+  async function importFor(subject, entries) {
+    const folder = NO_FOLDER_NAME.test(subject) ? "files" : subject;
+    const filed = async (entry) => ({
+      path: `${folder}/${entry.path.replaceAll("/", " ")}`,
+      file: await fileOf(entry),
+    });
+    const given = { subject_from: "top", same_as: { [folder]: subject }, readmit: true };
+    load(subject, { picked: await Promise.all(entries.map(filed)), given, first: dryRun.control.checked && "dry run" });
   }
 
+  /** False for a file that cannot be one. */
   function holdRoster(file) {
-    roster = file;
-    if (!file) return fill(rosterSlot);
+    roster = file && !UNREAD_TABLE.test(file.name) ? file : undefined;
+    if (!roster) {
+      const advice = "Open it in its spreadsheet program, save it as .xlsx or CSV, and give that.";
+      reveal(fill(rosterSlot, file && notice("bad", [named(file.name), " cannot be read as a roster"], advice)));
+      return false;
+    }
     const alone = () => {
       load(file.name, { roster, first: "preview" });
       holdRoster(undefined);
@@ -91,10 +104,11 @@ export function filesCard(page, name, reports) {
     const next = h("p", "Now give its pictures: a folder, an archive or loose files.");
     const held = notice("info", ["Roster: ", named(file.name)], next, button("Import it without pictures", alone));
     held.append(iconButton("close", "Put the roster aside", () => holdRoster(undefined)));
-    fill(rosterSlot, held);
+    reveal(fill(rosterSlot, held));
+    return true;
   }
 
-  const load = (title, source) => reports.add(title, (body) => importFiles(page, body, source));
+  const load = (title, source) => reports.add(title, (body) => importFiles(page, body, { ...source, title }));
   const noun = isVector ? ".npy files" : "pictures";
   const zone = dropZone(
     `Drop ${noun}, a folder, an archive or a roster`,
@@ -103,9 +117,14 @@ export function filesCard(page, name, reports) {
     picker(`Choose ${noun}`, take, { multiple: true, accept: isVector ? ".npy" : PICTURES }),
     picker("Choose a folder", take, { webkitdirectory: true }),
     picker("Choose an archive", take, { accept: ".zip,.tar,.tgz,.gz,.mat,.npz" }),
-    picker("Choose a roster", take, { accept: ".csv,.tsv,.xlsx" }),
+    picker("Choose a roster", take, { accept: ".csv,.tsv,.xlsx,.xls" }),
   );
   return { element: card("From files", rosterSlot, zone, dryRun), take };
+}
+
+function titleOf(files) {
+  const tops = new Set(files.map((entry) => folderOf(entry).split("/")[0]));
+  return (tops.size === 1 && [...tops][0]) || counted(files.length, "file");
 }
 
 async function contentsOf({ file }) {
@@ -114,32 +133,6 @@ async function contentsOf({ file }) {
 }
 
 /** Files, of which those in a zip are unpacked one at a time. */
-async function* opened(files) {
-  for (const file of files) yield file instanceof File ? file : file();
-}
-
-function askSubject(page, count) {
-  const name = subjectNameField(page, "Subject’s name");
-  return openDialog(`Who is in ${count === 1 ? "this file" : `these ${count} files`}?`, (close) =>
-    form(
-      async () => close(await name.confirmed()),
-      name.element,
-      h("p.hint", "If they are several subjects, as in ann_1.jpg and bob_1.jpg, the files can name them."),
-      actions(
-        button("Use the files’ names", () => close(BY_PATHS)),
-        submitButton("Enrol"),
-      ),
-    ),
-  );
-}
-
-function askIfAllAre(subject, possible) {
-  return openDialog(["Are these all ", named(subject), "?"], (close) => [
-    h("p", "You typed a name, and these files come in folders that may name other subjects."),
-    !possible && h("p.hint", "To give them all to that subject, unpack the archive and drop its files."),
-    actions(
-      button("No, go by the folders", () => close(BY_PATHS)),
-      possible && button("Yes, all of them", () => close(subject), { look: "primary" }),
-    ),
-  ]);
+async function* opened(entries) {
+  for (const entry of entries) yield fileOf(entry);
 }

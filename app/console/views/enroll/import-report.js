@@ -1,12 +1,15 @@
 // What an import did or would do: who got what, and a reason for each file that was not plainly enrolled.
 
-import { picker, PICTURES } from "../../capture/drop-zone.js";
-import { button, disclosure } from "../../ui/controls.js";
+import { nullIfGone } from "../../server/live.js";
+import { readJob } from "../../server/jobs.js";
+import { plainly, warningText, worded } from "../../server/words.js";
+import { disclosure } from "../../ui/controls.js";
 import { fill, h, named } from "../../ui/dom.js";
 import { counted, whole } from "../../ui/format.js";
 import { figures } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
-import { enrollChosenFace, mayChoose, SEVERAL_FACES } from "./choosing.js";
+import { placeholder, thumbnail } from "../../ui/thumbnail.js";
+import { ChosenFaces } from "./chosen-faces.js";
 
 const OPEN_UP_TO = 12;
 
@@ -18,58 +21,101 @@ export function importOutcome({ enrolled, duplicates, failed_count: failed, warn
   return enrolled || duplicates || roster !== null ? ["succeeded", "good"] : ["nothing to enrol", "warn"];
 }
 
-/** `fileAt(path)` resolves with one of the import's files, where the browser still has it. */
-export function importReport(page, result, fileAt = async () => null) {
+/**
+ * `fileAt(path)` resolves with one of the import's files, where the browser still has it, and `corrections(result)`
+ * gives a dry run's fields. `reread()` shows the report as the server has it now, and resolves with whether it has one.
+ */
+export function importReport(page, job, { fileAt = async () => null, corrections } = {}) {
+  const element = h("div.stack");
+  const chosen = ChosenFaces.of(page, job.id);
+  let stored = job.result;
+
+  function draw() {
+    const result = chosen.appliedTo(stored);
+    const remedy = (entry) => !result.dry_run && chosen.chooser(page, entry, fileAt, draw);
+    redraw(element, outcome(result), corrections?.(result), findings(page, result, remedy), advice(result));
+  }
+
+  async function reread() {
+    const [now] = await Promise.all([readJob(job.id).catch(nullIfGone), chosen.dropErased(page)]);
+    stored = now?.result ?? { ...stored, erased: true };
+    draw();
+    return !stored.erased;
+  }
+
+  draw();
+  return { element, reread };
+}
+
+/** Whoever works through a long list keeps their place in it. */
+function redraw(element, ...content) {
+  const lists = () => [...element.querySelectorAll("details > div > ul")];
+  const state = (list) => [list.closest("details").open, list.scrollTop, list.contains(document.activeElement)];
+  const before = new Map(lists().map((list) => [list.ariaLabel, state(list)]));
+  fill(element, content);
+  for (const list of lists().filter((list) => before.has(list.ariaLabel))) {
+    const [open, scrolled, focused] = before.get(list.ariaLabel);
+    list.closest("details").open = open;
+    list.scrollTop = scrolled;
+    if (focused) list.focus({ preventScroll: true });
+  }
+}
+
+function outcome(result) {
   const { enrolled, subjects, duplicates, skipped, failed_count: failures, dry_run: rehearsal } = result;
-  const remedy = (entry) =>
-    !rehearsal && mayChoose(page, entry.boxes, entry.sample_id) && faceChooser(page, entry, fileAt);
-  const [outcome, tone] = importOutcome(result);
-  return h(
-    "div.stack",
+  const [words, tone] = importOutcome(result);
+  return [
     rehearsal && notice("info", null, "This was a dry run, and changed nothing."),
-    tone === "bad" && notice("bad", null, `Nothing ${rehearsal ? "would be" : "was"} enrolled: ${outcome}.`),
+    tone === "bad" && notice("bad", null, `Nothing ${rehearsal ? "would be" : "was"} enrolled: ${words}.`),
     figures(
       [rehearsal ? "To enrol" : "Enrolled", whole(enrolled), subjects > 0 && `for ${counted(subjects, "subject")}`],
       ["Already there", whole(duplicates)],
       ["Skipped", whole(skipped)],
       ["Failed", whole(failures)],
     ),
-    findings(result, remedy),
-    failures && h("p.hint", "Mend them and import it all again: what is already there is not doubled."),
-  );
-}
-
-/** Who would get which files, judged by their names alone. */
-export function importPreview(preview) {
-  const resemblances = preview.by_subject.some((subject) => subject.similar.length);
-  return [
-    notice("info", `This is for ${counted(preview.subjects, "subject")}`, "Nothing has been enrolled yet."),
-    resemblances && notice("warn", null, "Some names are very like others. Each would be a subject of its own."),
-    findings(preview, () => null, true),
   ];
 }
 
-function findings(result, remedy, isPreview = false) {
-  const { failed = [], warnings = [], skipped_files: skipped = [], by_subject: subjects = [], roster } = result;
-  const file = (entry) =>
-    h(
-      "li",
-      h("div", named(entry.path), h("p.hint", entry.code === "several_faces" ? SEVERAL_FACES : entry.detail)),
-      remedy(entry),
-    );
-  const resembling = subjects.toSorted((a, b) => Boolean(b.similar?.length) - Boolean(a.similar?.length));
+function advice({ failed_count: failures }) {
+  return failures && h("p.hint", "Mend them and import it all again: what is already there is not doubled.");
+}
+
+/** Who would get which files, judged by their names alone. */
+export function importPreview(page, preview, corrections) {
   return [
-    section("Failed", failed, result.failed_count, file, true),
-    section("Warnings", warnings, result.warning_count, file, true),
-    section(isPreview ? "Who gets what" : "Who got what", resembling, result.subjects, share, isPreview || undefined),
-    section("Skipped", skipped, result.skipped, file),
+    notice("info", `This is for ${counted(preview.subjects, "subject")}`, "Nothing has been enrolled yet."),
+    corrections(preview),
+    findings(page, preview, () => null, true),
+  ];
+}
+
+function findings(page, result, remedy, isPreview = false) {
+  const { failed = [], warnings = [], skipped_files: skipped = [], by_subject: subjects = [], roster } = result;
+  const file = (picture, words) => (entry) =>
+    h("li", picture(entry), h("div", named(entry.path), h("p.hint", words(entry))), remedy(entry));
+  const enrolled = ({ sample_id: id, path }) => id && thumbnail(page.gallery, id, `What was enrolled of ${path}`);
+  const failure = file(
+    ({ boxes }) => boxes && placeholder("people"),
+    (entry) => worded(entry).detail,
+  );
+  const warning = file(enrolled, warningText);
+  const omission = file(
+    () => null,
+    ({ detail }) => plainly(detail),
+  );
+  return [
+    section("Failed", failed, result.failed_count, failure, true),
+    section("Chosen by you", result.chosen ?? [], undefined, warning, true),
+    section("Warnings", warnings, result.warning_count, warning, true),
+    section(isPreview ? "Who gets what" : "Who got what", subjects, result.subjects, share, isPreview || undefined),
+    section("Skipped", skipped, result.skipped, omission),
     roster && rosterFindings(roster),
   ];
 }
 
 function share({ name, sample_count: count, files, exists, similar }) {
   const paths = files?.length && h("p.hint", named(files.join(", ") + (count > files.length ? ", …" : "")));
-  const near = similar?.length && h("p.hint.complaint", "Did you mean ", named(similar.join(" or ")), "?");
+  const near = similar?.length && h("p.hint", "Kept apart from ", named(similar.join(" and ")), ".");
   return h("li", h("div", named(name), paths, near), exists === false && badge("new", "good"), badge(whole(count)));
 }
 
@@ -91,20 +137,9 @@ function section(title, entries, count = entries.length, row, open = entries.len
   const element = disclosure(
     `${title} (${whole(count)})`,
     h("ul.files", { tabIndex: 0, ariaLabel: title }, entries.map(row)),
-    count > entries.length && h("p.hint", `These are the first ${whole(entries.length)}.`),
+    count > entries.length &&
+      h("p.hint", `${whole(entries.length)} are listed. A report holds the first thousand, and none that were erased.`),
   );
   element.open = open;
   return element;
-}
-
-function faceChooser(page, { path, subject, boxes, sample_id: enrolledId }, fileAt) {
-  const slot = h("span");
-  const enroll = async (file) =>
-    (await enrollChosenFace(page, { subject, file, boxes, enrolledId })) && fill(slot, badge("enrolled", "good"));
-  const find = picker("Open this picture…", ([{ file }]) => enroll(file), { accept: PICTURES });
-  const choose = async () => {
-    const file = await fileAt(path);
-    return file ? enroll(file) : fill(slot, find);
-  };
-  return fill(slot, button("Choose the face", choose, { look: "plain.small" }));
 }

@@ -7,29 +7,39 @@ import { fill, h } from "../../ui/dom.js";
 import { progressBar, watchJob } from "../../ui/progress.js";
 import { abandoned, loading } from "../../ui/states.js";
 import { importPreview, importReport } from "./import-report.js";
-import { askInPlace, questionFor } from "./questions.js";
+import { askInPlace, corrections, questionFor, withAnswer } from "./questions.js";
+import { followErasures } from "./reports.js";
 
 /**
  * The source is an `archive` or `picked` files, or neither, with or without a `roster`. `first` is what is shown before
- * anything changes: a "preview" by the files' names, a "dry run" that reads them too, or nothing.
+ * anything changes: a "preview" by the files' names, a "dry run" that reads them too, or nothing. `given` are options
+ * that need no asking.
  */
-export async function importFiles(page, body, { archive, picked = [], roster, first, subjectFrom }) {
+export async function importFiles(page, body, { title, archive, picked = [], roster, first, given }) {
   const address = path`galleries/${page.gallery.name}/import`;
-  const options = { subject_from: subjectFrom };
-  archive ??= picked.length ? tarOf(picked) : undefined;
+  let options = { ask_similar: true, same_as: {}, ...given };
+  archive ??= picked.length ? tarOf(picked, title) : undefined;
 
   async function preview() {
     fill(body, loading("Reading the names…"));
-    const answers = Object.fromEntries(Object.entries(options).filter(([, value]) => value));
-    const json = { paths: picked.map((entry) => entry.path), roster: roster && (await base64Of(roster)), ...answers };
-    return ask(`${address}/preview`, { json });
+    const json = { paths: picked.map((entry) => entry.path), roster: roster && (await base64Of(roster)), ...options };
+    return importPreview(page, await ask(`${address}/preview`, { json }), offer);
   }
+
+  async function rehearse() {
+    const job = await run(true);
+    if (job.status !== "succeeded") throw abandoned();
+    return importReport(page, job, { corrections: offer }).element;
+  }
+
+  const offer = (result) => corrections(page, result, options, { hasLayout: !roster && !given?.same_as });
 
   async function run(dryRun) {
     const sending = new AbortController();
     const progress = progressBar("Uploading", () => sending.abort());
     fill(body, progress.element);
-    const fields = formData({ ...options, dry_run: dryRun, roster, archive });
+    const answers = new File([JSON.stringify(options.same_as)], "same_as.json");
+    const fields = formData({ ...options, same_as: answers, dry_run: dryRun, roster, archive });
     const started = await upload(address, fields, { onProgress: progress.show, signal: sending.signal });
     const job = await watchJob(body, started, dryRun ? "Checking" : "Importing");
     if (job.error && !job.result) throw new Problem(job.error);
@@ -45,9 +55,19 @@ export async function importFiles(page, body, { archive, picked = [], roster, fi
         fill(body);
         const question = await questionFor(problem, options, roster);
         if (!question) throw problem;
-        Object.assign(options, await askInPlace(body, "Continue", question));
+        options = withAnswer(options, (await askInPlace(body, "Continue", question)).data);
       }
     }
+  }
+
+  /** Show what would happen, and again after each correction, until Import is pressed. */
+  async function agree(foresee) {
+    let corrected;
+    do {
+      const answer = await askInPlace(body, "Import", await withAnswers(foresee));
+      ({ corrected } = answer);
+      options = withAnswer(options, answer.data);
+    } while (corrected);
   }
 
   async function fileAt(wanted) {
@@ -55,14 +75,13 @@ export async function importFiles(page, body, { archive, picked = [], roster, fi
     return (await zipEntries(archive)).get(wanted)?.();
   }
 
-  if (first === "preview") await askInPlace(body, "Import", importPreview(await withAnswers(preview)));
-  if (first === "dry run") {
-    const { status, result } = await withAnswers(() => run(true));
-    if (status !== "succeeded") throw abandoned();
-    await askInPlace(body, "Import", importReport(page, result));
-  }
+  if (first) await agree(first === "preview" ? preview : rehearse);
   const job = await withAnswers(() => run(false));
-  if (job.result) body.append(importReport(page, job.result, fileAt));
+  if (job.result) {
+    const report = importReport(page, job, { fileAt });
+    body.append(report.element);
+    followErasures(body, report.reread);
+  }
   if (job.status === "cancelled") body.append(h("p.hint", "What was enrolled stays. Import it again to add the rest."));
 }
 

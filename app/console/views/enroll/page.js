@@ -10,6 +10,7 @@ import { h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { toast } from "../../ui/toast.js";
+import { missingFaceNetworks } from "../networks.js";
 import { readSubject } from "../subjects/changes.js";
 import { subjectNameField } from "../subjects/name-field.js";
 import { filesCard } from "./files.js";
@@ -25,7 +26,8 @@ export async function enrollPage(page) {
       ? card("Type or paste", vectorForm(page, name))
       : card("From the webcam", posingForm(page, name, reports));
   await offerName(page, name);
-  return acceptDrops(h("div.columns", one, h("div.stack.roomy", reports.element, files.element)), files.take);
+  const columns = h("div.columns", one, h("div.stack.roomy", reports.element, files.element));
+  return [missingFaceNetworks(page), acceptDrops(columns, files.take)];
 }
 
 /** "Add samples" brings a subject's name along. It stays only while they exist, and never in the browser's history. */

@@ -1,20 +1,16 @@
 // Enrolling one subject's pictures. Each has its own request, so that a bad one stops no other and has its own reason.
 
+import { warningsOf } from "../../server/words.js";
 import { button } from "../../ui/controls.js";
 import { fill, h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { progressBar } from "../../ui/progress.js";
 import { badge, notice } from "../../ui/states.js";
 import { placeholder, thumbnail } from "../../ui/thumbnail.js";
+import { soughtIn } from "../kinds.js";
 import { readSubject } from "../subjects/changes.js";
-import { enrollChosenFace, enrollPicture, mayChoose, SEVERAL_FACES } from "./choosing.js";
-
-// The server's own words for these speak to programmers.
-const ADVICE = {
-  several_faces: SEVERAL_FACES,
-  no_face_found:
-    "No face was found. Face the camera in even light. Faces already cut out need a gallery of cropped faces.",
-};
+import { enrollChosenFace, enrollPicture, mayChoose } from "./choosing.js";
+import { followErasures } from "./reports.js";
 
 /** `files` may arrive over time. Resolves with how many the subject now has of them. */
 export async function enrollPictures(page, body, { subject, files, total }) {
@@ -23,17 +19,19 @@ export async function enrollPictures(page, body, { subject, files, total }) {
   const counts = { enrolled: 0, duplicate: 0 };
   const progress = progressBar("Enrolling", () => (cancelled = true));
   const headline = h("div", { role: "status" });
-  const list = h("ul.files");
+  const list = h("ul.files", { tabIndex: 0, ariaLabel: "Pictures" });
   fill(body, progress.element, headline, list);
   const summarise = () => progress.element.parentNode || fill(headline, summary(counts, sent, total));
 
-  body.closest(".report").addEventListener("erasure", async () => {
+  followErasures(body, async () => {
     const rows = [...list.children].map((row) => [row, row.dataset.sample]);
-    const kept = new Set((await readSubject(page, subject))?.samples.map(({ id }) => id));
+    const now = await readSubject(page, subject);
+    const kept = new Set(now?.samples.map(({ id }) => id));
     for (const [row, id] of rows) {
       if (id && id === row.dataset.sample && !kept.has(id))
         fill(row, h("p.muted", "A sample that has since been erased"));
     }
+    return Boolean(now);
   });
 
   function showEnrolled(row, file, sample) {
@@ -56,7 +54,7 @@ export async function enrollPictures(page, body, { subject, files, total }) {
     } catch (problem) {
       fill(
         row,
-        failedRow(file, problem, () => attempt(row, file, problem.boxes ?? boxes).then(summarise)),
+        failedRow(page.gallery, file, problem, () => attempt(row, file, problem.boxes ?? boxes).then(summarise)),
       );
       if (problem.status === 401) cancelled = true;
       list.prepend(row);
@@ -87,7 +85,9 @@ function summary({ enrolled, duplicate }, sent, total) {
   return notice(tone, null, parts.filter(Boolean).join(" "));
 }
 
-function enrolledRow(gallery, { id, filename, status, warnings }, chooseAgain) {
+function enrolledRow(gallery, sample, chooseAgain) {
+  const { id, filename, status } = sample;
+  const warnings = warningsOf(sample);
   const state = status === "duplicate" ? badge("already there") : badge("enrolled", warnings.length ? "warn" : "good");
   return [
     thumbnail(gallery, id),
@@ -96,14 +96,15 @@ function enrolledRow(gallery, { id, filename, status, warnings }, chooseAgain) {
       named(filename),
       warnings.map((warning) => h("p.hint", warning)),
     ),
-    chooseAgain ? button("Choose the face", chooseAgain, { look: "plain.small" }) : state,
+    state,
+    chooseAgain && button(`Change the ${soughtIn(gallery)}`, chooseAgain, { look: "plain.small" }),
   ];
 }
 
-function failedRow(file, problem, retry) {
-  const reason = ADVICE[problem.code] ?? problem.message.replace(`${file.name}: `, "");
+function failedRow(gallery, file, problem, retry) {
+  const reason = problem.message.replace(`${file.name}: `, "");
   const passing = problem.code === "unreachable" || problem.status >= 500;
-  const remedy = (problem.boxes && "Choose the face") || (passing && "Try again");
+  const remedy = (problem.boxes && `Choose the ${soughtIn(gallery)}`) || (passing && "Try again");
   return [
     placeholder(problem.boxes ? "people" : "alert"),
     h("div", named(file.name), h("p.hint", reason)),

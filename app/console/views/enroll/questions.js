@@ -1,11 +1,15 @@
 // What an import may have to ask: which part of a path is the name, and how to read a roster.
 
-import { actions, button, choices, field, form, select, submitButton } from "../../ui/controls.js";
-import { fill, h } from "../../ui/dom.js";
+import { plainly } from "../../server/words.js";
+import { actions, button, checkbox, choices, field, form, select, submitButton } from "../../ui/controls.js";
+import { fill, h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { abandoned, notice } from "../../ui/states.js";
 
 const NAMES_SHOWN = 4;
+const SAME_AS = "same as/"; // No name has a slash.
+const LISTS = ["name_column"];
+const LEFT_OUT = ["erased_before", "retired"];
 const PARTS = {
   top: "The first folder",
   leaf: "The last folder",
@@ -26,10 +30,14 @@ const ENCODINGS = {
 };
 const LETTERS_SHOWN = 80;
 
-/** Show `content` in `body` until it is answered. Resolves with its fields' values. */
+/**
+ * Show `content` in `body` until it is answered. Resolves with its form's `data`, and whether that was only `corrected`:
+ * a change within `.corrections` asks to see its effect first.
+ */
 export function askInPlace(body, verb, ...content) {
   return new Promise((resolve, reject) => {
     const end = (settle, value) => {
+      if (body.contains(document.activeElement)) body.closest(".report").focus({ preventScroll: true });
       fill(body);
       settle(value);
     };
@@ -37,23 +45,76 @@ export function askInPlace(body, verb, ...content) {
       submitButton(verb),
       button("Cancel", () => end(reject, abandoned())),
     );
-    fill(
-      body,
-      form((data) => end(resolve, Object.fromEntries(data)), content, buttons),
-    );
+    const question = form((data) => end(resolve, { data, corrected }), content, buttons);
+    let corrected = false;
+    question.addEventListener("change", ({ target }) => {
+      if (!target.closest(".corrections")) return;
+      corrected = true;
+      fill(buttons.firstChild, "Show the result");
+    });
+    fill(body, question);
   });
 }
 
+/** An import's options after a form has been answered. */
+export function withAnswer(options, data) {
+  const answered = { ...options, same_as: { ...options.same_as } };
+  for (const [name, value] of data) {
+    if (name.startsWith(SAME_AS)) answered.same_as[name.slice(SAME_AS.length)] = value;
+    else answered[name] = LISTS.includes(name) ? data.getAll(name) : value || undefined;
+  }
+  if (data.has("readmit")) answered.readmit = true;
+  return answered;
+}
+
+/** The fields with which a wrong preview or dry run is put right. */
+export function corrections(page, result, given, { hasLayout }) {
+  const parts = [["", "Whatever the layout suggests"], ...Object.entries(PARTS)];
+  const layout = select("subject_from", parts, { value: given.subject_from ?? "" });
+  const leavers = result.warnings.some(({ code }) => LEFT_OUT.includes(code));
+  return h(
+    "div.stack.corrections.slot",
+    hasLayout && field("Names come from", layout, "Change it if a folder is a department, and not one subject."),
+    leavers && checkbox("readmit", "Bring back those who were erased or retired"),
+  );
+}
+
 /** Whether an import stopped only to ask something. */
-export function askedBack({ subject_counts: layouts, columns, undecoded_line: line }) {
-  return Boolean(layouts || columns?.length || line);
+export function askedBack({ subject_counts: layouts, columns, undecoded_line: line, similar }) {
+  return Boolean(layouts || columns?.length || line || similar);
 }
 
 /** The fields whose answers would get an import past `problem`, or nothing where no answer would. */
 export async function questionFor(problem, given, roster) {
   if (!askedBack(problem)) return null;
   if (problem.undecoded_line) return encodingQuestion(problem.undecoded_line, await roster.arrayBuffer());
+  if (problem.similar) return nearMissQuestion(problem.similar);
   return problem.subject_counts ? layoutQuestion(problem) : columnsQuestion(problem, given);
+}
+
+function nearMissQuestion(similar) {
+  const question = ([name, others]) =>
+    choices(
+      SAME_AS + name,
+      ["Who is “", named(name), "”?"],
+      [
+        ...others.map((other) => ({
+          value: other,
+          title: ["The same as ", named(other)],
+          line: "They get these files.",
+        })),
+        { value: name, title: "Somebody else", line: "A new subject is made." },
+      ],
+    );
+  const questions = h("div.stack", Object.entries(similar).map(question));
+  const acceptAll = () =>
+    questions.querySelectorAll("fieldset label:first-of-type input").forEach((yes) => yes.click());
+  const isPlain = questions.children.length > 1 && Object.values(similar).every((others) => others.length === 1);
+  return [
+    notice("warn", null, "Some names are very like other subjects’, so nothing has been enrolled yet."),
+    isPlain && h("div", actions(button("They are all the same people", acceptAll, { look: "plain.small" }))),
+    questions,
+  ];
 }
 
 function layoutQuestion({ options, subject_counts: counts }) {
@@ -74,7 +135,7 @@ function columnsQuestion({ columns, detail }, given) {
     select(name, [["", none], ...columns.map((title) => [title, title])], { required, value: given[name] ?? "" });
   return [
     given.subject_column
-      ? notice("warn", null, detail.replace(/(subject|file)_column/g, "$1 column"))
+      ? notice("warn", null, plainly(detail))
       : h("p", "Choose a column that is different for each person."),
     field("Which column names the subject?", column("subject_column", "Choose…", true)),
     field("Which column names their picture?", column("file_column", "None: pictures are named after the subject")),

@@ -1,24 +1,32 @@
 // The list of uploads. One goes on when its tab is left, and its report is there on coming back.
 
 import { iconButton } from "../../ui/controls.js";
-import { h, named } from "../../ui/dom.js";
+import { h, named, reveal } from "../../ui/dom.js";
 import { card, cardHeader } from "../../ui/layout.js";
 import { isAbort, notice, problemNotice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
 
+const rereaders = new WeakMap();
+
 /**
- * A report shows names, so it goes when a subject of its gallery does, as the server's own do. Where only samples were
- * erased, as when another face is chosen from the report itself, it stays and gets an "erasure" event.
+ * A report shows names. After an erasure in its gallery, one that follows erasures shows what is left, and any other
+ * goes if a subject has.
  */
 export function dropReportsOnErasure(workspace, signal) {
   const { uploads } = workspace;
-  workspace.onErasure((erased, lostSubjects) => {
-    for (const [report, name] of uploads) {
+  workspace.onErasure(async (erased, lostSubjects) => {
+    for (const [report, name] of [...uploads]) {
       if (name !== erased) continue;
-      if (lostSubjects && !report.ariaBusy) drop(uploads, report);
-      else report.dispatchEvent(new Event("erasure"));
+      const reread = workspace.gallery(name) && rereaders.get(report);
+      const stays = reread ? await reread() : !lostSubjects;
+      if (!stays && !report.ariaBusy) drop(uploads, report);
     }
   }, signal);
+}
+
+/** `reread()` brings the report around `body` up to date, and resolves with whether anything of it is left. */
+export function followErasures(body, reread) {
+  rereaders.set(body.closest(".report"), reread);
 }
 
 function drop(uploads, report) {
@@ -40,13 +48,14 @@ export function reportList(page) {
     const guarding = new AbortController();
     addEventListener("beforeunload", (event) => event.preventDefault(), { signal: guarding.signal });
     report.classList.add("report");
+    report.tabIndex = -1;
     report.ariaBusy = "true";
     dismiss.hidden = true;
     uploads.set(report, name);
     element.prepend(report);
     try {
       const working = work(body);
-      if (!document.querySelector("video")) report.scrollIntoView({ block: "nearest" });
+      if (!document.querySelector("video")) reveal(report);
       await working;
     } catch (error) {
       body.querySelector(".progress")?.remove();
@@ -55,6 +64,7 @@ export function reportList(page) {
     guarding.abort();
     report.ariaBusy = null;
     dismiss.hidden = false;
+    if (report === element.firstChild && !document.querySelector("video, input:focus")) reveal(body.firstChild);
     if (!report.isConnected) toast(`An upload to ${name} has ended. Its report is on the Enrol tab.`);
   }
 

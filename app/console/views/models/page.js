@@ -28,7 +28,8 @@ export async function modelsPage(page) {
   const render = () => fill(report, networksNotice(page), modelReports(page, models.value, asked));
   models.watch(render);
   page.watch(({ samples }) => samples > 0, render);
-  return h("div.columns.aside-first", trainer(page), report);
+  // On a narrow screen, a model's report comes before the form.
+  return h(`div.columns.aside-first${models.value.length ? ".aside-last" : ""}`, trainer(page), report);
 }
 
 function modelReports(page, models, asked) {

@@ -1,6 +1,7 @@
 // A model's quality report, in plain words.
 
 import { galleryLink } from "../../routes.js";
+import { plainly } from "../../server/words.js";
 import { disclosure, linkButton } from "../../ui/controls.js";
 import { h, named } from "../../ui/dom.js";
 import { counted, percent, score, stages, whole } from "../../ui/format.js";
@@ -44,7 +45,7 @@ export function qualityReport(page, { version, recipe, threshold, subjects, samp
         `${quality.calibrated ? "calibrated" : "estimated"} so that at most about ${percent(recipe.false_match_rate)} of strangers get a name`,
       ],
     ),
-    quality.note && notice("info", null, quality.note),
+    quality.note && notice("info", null, plainly(quality.note)),
     copies && notice("info", null, `Near-copies, counted once: ${whole(copies)}. Samples from another day teach more.`),
     measured && !confusions.length && notice("good", null, "No subject was taken for another."),
     suspects.length && h("div", h("h3", "Samples that may be misfiled"), h("ul.files", suspects.map(suspect))),
@@ -56,8 +57,11 @@ export function qualityReport(page, { version, recipe, threshold, subjects, samp
 
 function networksLine(recipe, { fingerprint, detector, encoder }) {
   if (!recipe.networks) return "It uses no face network.";
-  if (recipe.networks === fingerprint) return `It uses the face networks ${detector.name} and ${encoder.name}.`;
-  return "It was trained with other face networks than this server has, so it cannot be served.";
+  if (recipe.networks !== fingerprint)
+    return "It was trained with other face networks than this server has, so it cannot be served.";
+  if ([recipe, recipe.fused_with].some((matcher) => matcher?.representation === "network"))
+    return `It uses the face networks ${detector.name} and ${encoder.name}.`;
+  return `${detector.name} finds and aligns its faces. They are not compared by a network, as they are with the method Automatic.`;
 }
 
 function recipeList(recipe) {

@@ -1,6 +1,7 @@
 // The faces in one picture, and their vectors.
 
 import { ask, formData } from "../../server/api.js";
+import { worded } from "../../server/words.js";
 import { actions, button } from "../../ui/controls.js";
 import { h, saveBlob } from "../../ui/dom.js";
 import { counted, percent } from "../../ui/format.js";
@@ -17,11 +18,18 @@ export function facesCard({ workspace, signal }) {
   async function detect(signal) {
     const { results } = await send("detect", signal);
     const faces = results.filter((result) => result.box);
-    if (!faces.length) return notice("info", results[0].error.title, results[0].error.detail);
-    slot.picture.mark(faces.map(({ box, landmarks }, place) => ({ box, landmarks, label: `Face ${place + 1}` })));
+    if (!faces.length) return notice("info", ...Object.values(worded(results[0].error)));
+    slot.picture.mark(
+      faces.map(({ box, landmarks }, place) => ({
+        box,
+        landmarks,
+        label: `Face ${place + 1}`,
+        short: String(place + 1),
+      })),
+    );
     return [
       h("h3", counted(faces.length, "face")),
-      h("ul.files", faces.map(row)),
+      h("ul.files", { tabIndex: 0, ariaLabel: "Faces" }, faces.map(row)),
       missingNetworks(workspace.networks, ["encoder"]) ??
         actions(button("Download their vectors", download, { symbol: "download" })),
     ];
@@ -35,7 +43,9 @@ export function facesCard({ workspace, signal }) {
 }
 
 function row({ box: [x, y, width, height], confidence, warnings, error }, place) {
-  const notes = [`${width} × ${height} pixels, at ${x}, ${y}`, ...warnings, error?.detail].filter(Boolean);
+  const notes = [`${width} × ${height} pixels, at ${x}, ${y}`, ...warnings, error && worded(error).detail].filter(
+    Boolean,
+  );
   return h(
     "li",
     h(

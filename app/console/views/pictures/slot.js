@@ -3,7 +3,7 @@
 import { boxedPicture } from "../../capture/boxes.js";
 import { acceptDrops, dropZone, picker, PICTURES } from "../../capture/drop-zone.js";
 import { actions } from "../../ui/controls.js";
-import { fill, h } from "../../ui/dom.js";
+import { fill, h, reveal } from "../../ui/dom.js";
 import { loadInto } from "../../ui/states.js";
 
 /** Once a picture is given, the slot has its `file` and `picture`, and calls `onChange`. */
@@ -25,11 +25,12 @@ export function pictureSlot(label, onChange) {
 export function answerSlot(pageSignal) {
   const element = h("div.stack.slot", { role: "status" });
   let asking;
-  function show(build) {
+  async function show(build) {
     asking?.abort();
     asking = new AbortController();
     const signal = AbortSignal.any([asking.signal, pageSignal]);
-    return loadInto(fill(element), () => build(signal), signal);
+    await loadInto(fill(element), () => build(signal), signal);
+    if (!signal.aborted) reveal(element.firstElementChild);
   }
   return { element, show };
 }

@@ -7,16 +7,22 @@ import { fill, h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { thumbnail } from "../../ui/thumbnail.js";
 import { toast } from "../../ui/toast.js";
+import { confirmMerge } from "./merge.js";
 import { metadataFields, saveMetadata } from "./metadata.js";
 import { subjectNameField } from "./name-field.js";
 
 const PICTURES_SHOWN = 4;
 export const GONE = "This subject has been renamed or erased.";
+export const WHAT_ELSE_GOES = "any model or saved comparison that has been made with it";
 
 const address = (page, name) => path`galleries/${page.gallery.name}/subjects/${name}`;
 
 /** Null if there is no such subject. */
 export const readSubject = (page, name, signal) => get(address(page, name), { signal }).catch(nullIfGone);
+
+export async function sampleExists(page, subject, id) {
+  return Boolean((await readSubject(page, subject))?.samples.some((sample) => sample.id === id));
+}
 
 export function addSubject(page) {
   const name = subjectNameField(page, "Subject’s name");
@@ -24,7 +30,7 @@ export function addSubject(page) {
   async function submit() {
     const subject = await name.confirmed();
     if (await readSubject(page, subject)) throw refusal("That subject exists", "Open them to change their details.");
-    await saveMetadata(page.gallery, subject, fields.read());
+    await saveMetadata(page.gallery, subject, fields.read(), { "If-None-Match": "*" });
   }
   const hint = h("p.hint", "Their samples can come later. Until then they are not recognised.");
   return askDialog({ title: "New subject", verb: "Add the subject", submit }, name.element, fields.element, hint);
@@ -32,7 +38,7 @@ export function addSubject(page) {
 
 export async function rename(page, subject) {
   const field = subjectNameField(page, "New name", subject.name, { renamed: subject.name });
-  const change = (json) => patch(address(page, subject.name), { json });
+  const change = (json) => patch(address(page, subject.name), { json, only: { "If-Match": subject.etag } });
   async function submit() {
     const name = await field.confirmed();
     const owner = name !== subject.name && (await readSubject(page, name));
@@ -47,24 +53,7 @@ export async function rename(page, subject) {
       h("p.hint", "To merge two subjects, give the other’s name. You will be asked first."),
     )) ?? {};
   if (!owner) return;
-  const merged = await confirmDanger(
-    {
-      title: ["Merge into ", named(owner.name), "?"],
-      verb: "Merge",
-      submit: () => change({ name: owner.name, merge: true }),
-    },
-    [subject, owner].map(({ name, samples }) => h("div", h("h3", named(name)), pictures(page, samples))),
-    h(
-      "p",
-      [
-        "That name is taken. Merging gives the ",
-        counted(subject.samples.length, "sample"),
-        " of ",
-        named(subject.name),
-      ],
-      [" to ", named(owner.name), ", and cannot be undone."],
-    ),
-  );
+  const merged = await confirmMerge(subject, owner, change, (samples) => pictures(page, samples));
   if (merged) toast(["Merged into ", named(owner.name), "."]);
 }
 
@@ -110,7 +99,7 @@ function pictures(page, samples) {
 function sideEffects(source) {
   return h(
     "p.muted",
-    `Every model that learned from ${source} goes too, and the active one is trained again. `,
-    "So do this gallery’s saved comparisons and the details of its import reports.",
+    `The models and saved comparisons that were made with ${source} go too, and the active model is trained again. `,
+    `Import reports lose their entries about ${source}.`,
   );
 }

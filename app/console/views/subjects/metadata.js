@@ -1,6 +1,6 @@
 // A subject's metadata, which the console calls their details.
 
-import { path, put, refusal } from "../../server/api.js";
+import { get, path, put, refusal } from "../../server/api.js";
 import { actions, button, iconButton, input } from "../../ui/controls.js";
 import { askDialog } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
@@ -8,10 +8,11 @@ import { pairs } from "../../ui/layout.js";
 
 const DISPLAY_NAMES = ["displayname", "preferredname", "fullname", "name"];
 
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const isBlank = (value) => [undefined, null, ""].includes(value);
+export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 export function metadataList(metadata) {
-  const entries = Object.entries(metadata ?? {}).filter(([, value]) => value !== "" && value !== null);
+  const entries = Object.entries(metadata ?? {}).filter(([, value]) => !isBlank(value));
   return entries.length && pairs(entries.map(([name, value]) => [named(name), named(asText(value))]));
 }
 
@@ -59,15 +60,41 @@ export function metadataFields(metadata = {}) {
   return { element: h("div.stack", rows, h("div", actions(more))), read };
 }
 
-export function saveMetadata(gallery, name, metadata) {
-  return put(path`galleries/${gallery.name}/subjects/${name}`, { json: { metadata } });
+/** `only` are the headers of the write's precondition. */
+export function saveMetadata(gallery, name, metadata, only) {
+  return put(path`galleries/${gallery.name}/subjects/${name}`, { json: { metadata }, only });
 }
 
-export function editMetadata(gallery, { name, metadata }) {
-  const fields = metadataFields(metadata);
+/** Only the fields that were edited are saved, so that what somebody else has changed meanwhile stays. */
+export function editMetadata(gallery, { name, metadata: opened }) {
+  const fields = metadataFields(opened);
+  let known = opened;
+
+  async function submit() {
+    const edited = fields.read();
+    const now = await get(path`galleries/${gallery.name}/subjects/${name}`);
+    const mine = changedFields(opened, edited);
+    const disputed = changedFields(known, now.metadata).filter(
+      (field) => mine.includes(field) && changedFields(edited, now.metadata).includes(field),
+    );
+    known = now.metadata;
+    if (disputed.length) {
+      const theirs = disputed.map((field) => `${field} is now “${asText(known[field] ?? "")}”.`).join(" ");
+      throw refusal("Somebody else has changed the same field", `${theirs} Save again to replace that with yours.`);
+    }
+    const merged = { ...known, ...Object.fromEntries(mine.map((field) => [field, edited[field]])) };
+    await saveMetadata(gallery, name, merged, { "If-Match": now.etag });
+  }
+
   return askDialog(
-    { title: ["Details of ", named(name)], verb: "Save", submit: () => saveMetadata(gallery, name, fields.read()) },
+    { title: ["Details of ", named(name)], verb: "Save", submit },
     h("p.hint", "They come back with each recognition, to any key, and the search finds them."),
     fields.element,
+  );
+}
+
+function changedFields(before, after) {
+  return Object.keys({ ...before, ...after }).filter(
+    (name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]),
   );
 }

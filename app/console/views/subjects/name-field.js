@@ -34,7 +34,7 @@ export function subjectNameField(page, label, value, { renamed } = {}) {
     const found = await get(address, { query: { search: typed(), limit: SUGGESTIONS }, signal });
     fill(
       suggestions,
-      found.items.map(({ name }) => h("option", { value: name })),
+      found.items.map(({ name, display_name: shown }) => h("option", { value: name }, shown)),
     );
   }
 
@@ -71,14 +71,16 @@ function faultOf(name) {
   return ["", ".", ".."].includes(name) ? "Give a name with a letter or a digit in it." : "";
 }
 
+const called = ({ name, display_name: shown }) => (shown ? `${shown} (${name})` : name);
+
 function didYouMean(gallery, name, near) {
-  const title = near.length > 1 ? "Did you mean one of these?" : ["Did you mean ", named(near[0].name), "?"];
+  const title = near.length > 1 ? "Did you mean one of these?" : ["Did you mean ", named(called(near[0])), "?"];
   return openDialog(title, (close) => {
     const offer = (subject) =>
       h(
         "li",
         thumbnail(gallery, subject.first_sample_id),
-        h("div", named(subject.name), h("p.hint", counted(subject.sample_count, "sample"))),
+        h("div", named(called(subject)), h("p.hint", counted(subject.sample_count, "sample"))),
         button("Yes", () => close(subject.name), { look: "primary", ariaLabel: `Yes, ${subject.name}` }),
       );
     return [

@@ -1,33 +1,29 @@
 // The answer to a probe: the verdict, and the candidates against the threshold.
 
-import { fill, h, named } from "../../ui/dom.js";
+import { numbered } from "../../capture/boxes.js";
+import { worded } from "../../server/words.js";
+import { fill, h, named, reveal } from "../../ui/dom.js";
 import { score } from "../../ui/format.js";
-import { emptyState, loading, notice, problemNotice, verdict } from "../../ui/states.js";
+import { emptyState, loading, problemNotice, verdict } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
+import { soughtIn } from "../kinds.js";
 import { displayName, metadataList } from "../subjects/metadata.js";
+import { crowdList, leadingResult } from "./crowd.js";
 import { explanationCard } from "./explanation.js";
 
 const SCALE_MARGIN = 0.08;
-const UNANSWERED = {
-  no_face_found: ["No face found", "Face the camera, in even light, and come a little closer."],
-  face_too_small: ["Too small to judge", "Come closer, or use a larger picture."],
-};
-const ADVICE = {
-  not_trained: "Somebody has to be enrolled first. That needs an enroll or admin key.",
-  gallery_not_found: "Check its name with whoever gave you the key.",
-};
 
 /** The boxes of an answer. Given `choose`, each of several is a button. */
 export function marksOf({ results, lenient }, chosen, choose) {
-  return results
-    .filter((result) => result.box)
-    .map((result) => ({
-      box: result.box,
-      label: labelOf(result, lenient),
-      tone: result.subject === null || lenient ? "warn" : "good",
-      chosen: String(result === chosen),
-      choose: choose && results.length > 1 && (() => choose(result)),
-    }));
+  const mark = (result) => ({
+    box: result.box,
+    label: labelOf(result, lenient),
+    isNamed: result.subject !== null,
+    tone: result.subject === null || lenient ? "warn" : "good",
+    chosen: String(result === chosen),
+    choose: choose && results.length > 1 && (() => choose(result)),
+  });
+  return numbered(results.filter((result) => result.box).map(mark));
 }
 
 function labelOf({ subject, metadata, error, live }, lenient) {
@@ -61,33 +57,36 @@ export class AnswerPanel {
   }
 
   fail(problem) {
-    this.#show(problem.code in ADVICE ? notice("bad", problem.title, ADVICE[problem.code]) : problemNotice(problem));
+    this.#show(problemNotice(problem));
   }
 
   showLive(answer) {
     const more = this.#page.workspace.may("enroll") && "Take this picture to see the explanation, or to enrol it.";
-    this.#show(this.#outcome(answer, answer.results[0]), more && h("p.hint", more));
+    const crowd = crowdList(marksOf(answer), answer.lenient, soughtIn(this.#page.gallery));
+    this.#show(crowd, this.#outcome(answer, leadingResult(answer.results)), more && h("p.hint", more));
   }
 
-  showStill(answer, result, { action, note }) {
-    const faces = answer.results.length;
-    this.#show(
-      this.#outcome(answer, result, action, note),
-      faces > 1 && h("p.hint", `There are ${faces} faces. Press another box to see its candidates.`),
-    );
+  showStill(answer, result, { marks, action, note }) {
+    const hadFocus = this.#body.contains(document.activeElement);
+    const scrolled = this.#body.querySelector(".crowd ul")?.scrollTop;
+    this.#show(crowdList(marks, answer.lenient, soughtIn(this.#page.gallery)), this.#outcome(answer, result, action, note));
+    this.#body.querySelector(".crowd ul")?.scrollTo(0, scrolled);
+    if (hadFocus) this.#body.querySelector("[aria-pressed=true], button")?.focus({ preventScroll: true });
     fill(this.explanation, result.explanation && explanationCard(result));
   }
 
   /** On a narrow screen the answer lies under the picture. */
   reveal() {
-    this.#body.firstElementChild.scrollIntoView({ block: "nearest" });
+    reveal(this.#body.querySelector(".verdict") ?? this.#body.firstElementChild);
   }
 
   #show(...content) {
     fill(this.#body, content);
     fill(this.explanation);
     // The webcam answers several times a second, and only a change is worth saying aloud.
-    const said = this.#body.querySelector(".verdict h2")?.textContent ?? "";
+    const said = [...this.#body.querySelectorAll(":is(.crowd, .verdict) h2")]
+      .map((line) => line.textContent)
+      .join(". ");
     if (said !== this.#announcer.textContent) this.#announcer.textContent = said;
   }
 
@@ -139,7 +138,7 @@ const thresholdText = (threshold, low) => (threshold < low ? "threshold below al
 function verdictOf({ subject, metadata, candidates: [best], error, live }, lenient) {
   if (error?.code === "not_live")
     return ["warn", "question", live === false ? "Not live" : "Cannot tell whether this is live", error.detail];
-  if (error) return ["neutral", "search", ...(UNANSWERED[error.code] ?? [error.title, error.detail])];
+  if (error) return ["neutral", "search", ...Object.values(worded(error))];
   if (!best) return ["neutral", "question", "Unknown", "The gallery has nobody to compare with. Enrol somebody."];
   if (subject === null) return ["warn", "question", "Unknown", "No score reaches the threshold"];
   const greeting = displayName(metadata);

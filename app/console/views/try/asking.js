@@ -22,7 +22,7 @@ export async function classify(gallery, { file, vector }, query, signal) {
   const sent = file ? { body: formData({ files: file }) } : { json: { vectors: [vector] } };
   // A gallery's first request trains its model, and the server is busy until that is done.
   const answer = await ask(path`galleries/${gallery.name}/classify`, { ...sent, query, signal, mostRetries: Infinity });
-  return { ...answer, lenient: Number(query.false_match_rate) > USUAL_RATE };
+  return { ...answer, lenient: answer.false_match_rate > USUAL_RATE };
 }
 
 /** Among the results for one picture, the face that lies at `box`. An answer may list them in any order. */

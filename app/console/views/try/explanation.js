@@ -8,12 +8,26 @@ import { knucklesPart } from "./knuckles.js";
 const SUBJECTS_SHOWN = 8;
 
 export function explanationCard({ explanation: { seen, reconstruction, reconstruction_kind: kind, errors, knuckles } }) {
-  const shown = errors.slice(0, SUBJECTS_SHOWN);
+  const [best] = errors;
+  const shown = errors.slice(0, SUBJECTS_SHOWN).toSorted((a, b) => a.error - b.error);
+  const caption =
+    shown[0] === best
+      ? "One bar much shorter than the rest is a sure match."
+      : [
+          "The best candidate, ",
+          named(best.subject),
+          ", does not leave the least: a score also weighs how alike strangers look to each subject, and any second matcher.",
+        ];
   const largest = Math.max(...shown.map(({ error }) => error)) || 1;
   const picture = (src, ...caption) => src && h("figure", h("img", { src, alt: "" }), h("figcaption", caption));
   const rebuilt = kind === "nom" ? "Its nearest orthogonal matrix" : ["Rebuilt as ", named(errors[0]?.subject)];
   const row = ({ subject, error }) =>
-    h("li", named(subject), h("div.bar", { "--share": error / largest }), precise(error));
+    h(
+      subject === best.subject ? "li.named" : "li",
+      named(subject),
+      h("div.bar", { "--share": error / largest }),
+      precise(error),
+    );
   return card(
     "Explanation",
     h(
@@ -24,7 +38,7 @@ export function explanationCard({ explanation: { seen, reconstruction, reconstru
       h(
         "div.stack",
         h("ol.errors", shown.map(row)),
-        h("p.hint", "The error that each subject leaves. One bar much shorter than the rest is a sure match."),
+        h("p.hint", "The error that each subject leaves, the least first. ", caption),
       ),
     ),
   );

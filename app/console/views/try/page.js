@@ -129,7 +129,7 @@ function workbench(page, shown) {
     rate.value = "";
   });
   page.watch(({ revision }) => revision, askAgain, shown);
-  page.workspace.onErasure((name) => name === page.gallery.name && still?.forgetEnrollments(), shown);
+  page.workspace.onErasure((name) => name === page.gallery.name && still?.forgetErased(), shown);
 
   const askVector = (data) => ask({ vector: parseVectors(data.get("vectors")).flat() });
   const vectorForm = form(askVector, vectorsField("One vector"), actions(submitButton("Classify")));
@@ -139,7 +139,7 @@ function workbench(page, shown) {
   const isStacked = matchMedia("(width < 1080px)").matches;
   if (strictness && isStacked) panel.element.append(strictness);
   const layout = (probe) =>
-    h("div.stack.roomy", h("div.columns.level", probe, panel.element), panel.explanation, networksNotice(page));
+    h("div.stack.roomy", networksNotice(page), h("div.columns.level", probe, panel.element), panel.explanation);
   if (kind === "vector") return layout(card(null, vectorForm, !isStacked && strictness));
 
   showSources();

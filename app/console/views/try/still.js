@@ -2,8 +2,10 @@
 
 import { button } from "../../ui/controls.js";
 import { isAbort } from "../../ui/states.js";
+import { sampleExists } from "../subjects/changes.js";
 import { marksOf } from "./answer.js";
 import { classify, resultAt } from "./asking.js";
+import { leadingResult } from "./crowd.js";
 import { enrolledNotice, enrollProbe } from "./enrolling.js";
 
 export class Still {
@@ -38,15 +40,22 @@ export class Still {
     if (isFirst) this.#panel.reveal();
   }
 
-  /** After an erasure, the page must not go on naming whoever was enrolled from it. */
-  forgetEnrollments() {
-    this.#enrolled.clear();
+  /** After an erasure, the page must not go on naming whoever was enrolled from it, and is gone. */
+  async forgetErased() {
+    for (const [box, { subject, sample }] of [...this.#enrolled]) {
+      if (await sampleExists(this.#page, subject, sample.id)) continue;
+      this.#enrolled.delete(box);
+      if (this.#picture?.element.isConnected ?? true) this.#show();
+    }
   }
 
-  #show(chosen = resultAt(this.#answer.results, this.#chosenBox)) {
+  #show(
+    chosen = this.#chosenBox ? resultAt(this.#answer.results, this.#chosenBox) : leadingResult(this.#answer.results),
+  ) {
     this.#chosenBox = chosen.box;
     const refocus = this.#picture?.element.contains(document.activeElement);
-    this.#picture?.mark(marksOf(this.#answer, chosen, (other) => this.#show(other)));
+    const marks = marksOf(this.#answer, chosen, (other) => this.#show(other));
+    this.#picture?.mark(marks);
     if (refocus) this.#picture.element.querySelector("[aria-pressed=true]")?.focus();
     const enrolled = this.#enrolled.get(String(chosen.box));
     const undone = () => {
@@ -55,6 +64,7 @@ export class Still {
     };
     const mayEnroll = this.#page.workspace.may("enroll") && !chosen.error && !enrolled;
     this.#panel.showStill(this.#answer, chosen, {
+      marks,
       action: mayEnroll && button("Enrol it…", () => this.#enroll(chosen), { symbol: "plus" }),
       note: enrolled && enrolledNotice(this.#page, enrolled, undone),
     });
