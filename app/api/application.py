@@ -111,8 +111,23 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
             _Cors,
             allow_origins=settings.origins,
             allow_methods=("GET", "POST", "PUT", "PATCH", "DELETE"),
-            allow_headers=("Authorization", "Content-Type", "Last-Event-ID", "X-Api-Key", "X-Request-Id"),
-            expose_headers=("Location", "Retry-After", "X-Request-Id", "Content-Disposition", audit.REFERENCE_HEADER),
+            allow_headers=(
+                "Authorization",
+                "Content-Type",
+                "If-Match",
+                "If-None-Match",
+                "Last-Event-ID",
+                "X-Api-Key",
+                "X-Request-Id",
+            ),
+            expose_headers=(
+                "Location",
+                "ETag",
+                "Retry-After",
+                "X-Request-Id",
+                "Content-Disposition",
+                audit.REFERENCE_HEADER,
+            ),
         )
     return application
 

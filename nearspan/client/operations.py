@@ -1,6 +1,7 @@
 """One method for each operation of the API."""
 
 import base64
+import json
 import os
 import ssl
 import time
@@ -113,6 +114,8 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         sent = {"archive": archive, "roster": options.pop("roster", None)}
         if all(source is None for source in sent.values()):
             raise ValueError("There is nothing to import. Give an archive, a roster, or both.")
+        if same_as := options.pop("same_as", None):
+            sent["same_as"] = json.dumps(same_as).encode()
         box = options.pop("box", None)
         fields = given({**options, "box": box and ",".join(map(str, box))})
         with ExitStack() as stack:
@@ -141,10 +144,16 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         """`search` looks in names and metadata. `like` finds a name, and those that are nearly the same."""
         return self._pages(SubjectEntry, in_gallery(gallery, "subjects"), search=search, like=like)
 
-    def set_metadata(self, gallery: str, name: str, metadata: Mapping[str, Any]) -> SubjectDetail:
-        """Replace a subject's metadata. One who does not exist is made, with no samples."""
-        body = {"metadata": dict(metadata)}
-        return self._call(SubjectDetail, "PUT", in_gallery(gallery, "subjects", name), json=body, repeatable=True)
+    def set_metadata(
+        self, gallery: str, name: str, metadata: Mapping[str, Any], *, if_match: str | None = None
+    ) -> SubjectDetail:
+        """Replace a subject's metadata. One who does not exist is made, with no samples.
+
+        With their `etag` as `if_match`, it fails with `subject_changed` if somebody has changed them since.
+        """
+        path, body = in_gallery(gallery, "subjects", name), {"metadata": dict(metadata)}
+        headers = given({"If-Match": if_match})
+        return self._call(SubjectDetail, "PUT", path, json=body, headers=headers, repeatable=not if_match)
 
     def subject(self, gallery: str, name: str) -> SubjectDetail:
         return self._call(SubjectDetail, "GET", in_gallery(gallery, "subjects", name))
@@ -153,8 +162,11 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         """Set `display_name` or `expires`, the last day before they are retired, such as "2027-03-31". None clears."""
         return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=changes, repeatable=True)
 
-    def rename_subject(self, gallery: str, name: str, new_name: str, *, merge: bool = False) -> SubjectDetail:
-        change = {"name": new_name, "merge": merge}
+    def rename_subject(
+        self, gallery: str, name: str, new_name: str, *, merge: bool = False, prefer: Sequence[str] = ()
+    ) -> SubjectDetail:
+        """In a merge, the metadata fields in `prefer` keep the value that `name` has."""
+        change = {"name": new_name, "merge": merge, "prefer": list(prefer)}
         return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=change)
 
     def delete_subject(self, gallery: str, name: str) -> str:

@@ -24,6 +24,8 @@ class LayoutOptions(TypedDict, total=False):
     name_column: str | Sequence[str] | None  # Those of the display name, in order. "-" for none.
     expires_column: str | None
     readmit: bool  # Enrol even those who have been erased or retired.
+    ask_similar: bool  # Refuse a new name that is nearly another subject's, unless `same_as` has it.
+    same_as: dict[str, str]  # For a name in the archive, the subject who is meant.
 
 
 class ImportOptions(LayoutOptions, total=False):
@@ -110,6 +112,8 @@ class AuditFilters(TypedDict, total=False):
     subject: str | None
     action: str | None
     key: str | None
+    search: str | None
+    subject_id: int | None
     reference: str | None
     since: str | float | None
     until: str | float | None

@@ -1,6 +1,7 @@
 """Subjects' metadata, and finding subjects by name."""
 
 import time
+from unittest.mock import ANY
 from urllib.parse import quote
 
 import pytest
@@ -27,7 +28,7 @@ def listed(gallery, **params):
 
 def test_a_subject_may_have_metadata_before_their_first_sample_and_after_their_last(api):
     gallery = api.gallery("vector", 2)
-    assert ok(put(gallery, "0042", ADA)) == {"name": "0042", "metadata": ADA, "samples": [], **UNSET}
+    assert ok(put(gallery, "0042", ADA)) == {"name": "0042", "metadata": ADA, "samples": [], "etag": ANY, **UNSET}
     assert (gallery.read()["subjects"], gallery.subjects()) == (3, {"0042": 0, "s0": 4, "s1": 4})
     assert ok(gallery.train())["result"]["subjects"] == 2
     ok(gallery.enroll("0042", 7, [0]), 201)

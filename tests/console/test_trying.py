@@ -78,7 +78,7 @@ def test_a_live_box_lies_on_the_face_in_the_mirrored_webcam(console, api, galler
     console.sees_verdict("Ada")
     console.page.evaluate("document.querySelector('video').pause()")
     for _ in range(3):  # Frames from before the pause may still be on their way.
-        with console.page.expect_response("**/classify") as answered:
+        with console.page.expect_response("**/classify*") as answered:
             pass
     x, y, width, _ = answered.value.json()["results"][0]["box"]
     drawn, scene = console.page.evaluate(BOX_AND_VIDEO)

@@ -16,7 +16,10 @@ export function networksCard(networks) {
     ["Finds faces", networks.detector ? describe(networks.detector) : "The built-in cascades"],
     ["Describes faces", networks.encoder ? describe(networks.encoder) : "The built-in texture matcher"],
     ["Tells people from photos", networks.liveness ? describe(networks.liveness) : "Nothing"],
-    ["Finds hands", networks.hands?.map(describe) ?? ["Nothing. To add it: ", h("code", "nearspan networks fetch hands")]],
+    [
+      "Finds hands",
+      networks.hands?.map(describe) ?? ["Nothing. To add it: ", h("code", "nearspan networks fetch hands")],
+    ],
   ];
   return card("Networks", pairs(used), missingLiveness(networks));
 }

@@ -58,7 +58,10 @@ export class ChosenFaces {
       if (file) return enroll(file);
       fill(slot, picker("Open this picture…", open, { accept: PICTURES })).firstChild.focus();
     };
-    return fill(slot, button(`${enrolledId ? "Change" : "Choose"} the ${soughtIn(page.gallery)}`, choose, { look: "plain.small" }));
+    return fill(
+      slot,
+      button(`${enrolledId ? "Change" : "Choose"} the ${soughtIn(page.gallery)}`, choose, { look: "plain.small" }),
+    );
   }
 
   async dropErased(page) {

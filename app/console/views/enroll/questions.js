@@ -2,7 +2,7 @@
 
 import { plainly } from "../../server/words.js";
 import { actions, button, checkbox, choices, field, form, select, submitButton } from "../../ui/controls.js";
-import { fill, h, named } from "../../ui/dom.js";
+import { fill, h, named, reveal } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { abandoned, notice } from "../../ui/states.js";
 
@@ -53,6 +53,9 @@ export function askInPlace(body, verb, ...content) {
       fill(buttons.firstChild, "Show the result");
     });
     fill(body, question);
+    // The question lies before the button that led to it, where Tab would not come.
+    if (!document.querySelector("input:focus, dialog[open]")) body.closest(".report").focus({ preventScroll: true });
+    reveal(question.querySelector(".notice, p"));
   });
 }
 

@@ -31,6 +31,7 @@ export function followErasures(body, reread) {
 
 function drop(uploads, report) {
   uploads.delete(report);
+  if (report.contains(document.activeElement)) report.closest("main").focus({ preventScroll: true });
   report.remove();
 }
 

@@ -27,8 +27,9 @@ export function pairCard({ workspace, signal }) {
     if (!slots.every((slot) => slot.file)) return;
     answer.show(async (signal) => {
       if (!chosen.length) for (const slot of slots) slot.picture.mark([]);
-      const faces =
-        kind.value === "face" ? await Promise.all(slots.map((slot) => facesIn(slot.file, signal))) : [[], []];
+      const faces = ["face", "hand"].includes(kind.value)
+        ? await Promise.all(slots.map((slot) => facesIn(slot.file, kind.value, signal)))
+        : [[], []];
       const offer = (compared) =>
         slots.forEach((slot, place) => {
           const choose = (box) => compare([0, 1].map((side) => (side === place ? box : chosen[side])));
@@ -58,8 +59,8 @@ export function pairCard({ workspace, signal }) {
   return card("Compare two pictures", field("What do they show?", kind), both, answer.element);
 }
 
-async function facesIn(file, signal) {
-  const { results } = await ask("detect", { body: formData({ files: file }), signal });
+async function facesIn(file, kind, signal) {
+  const { results } = await ask("detect", { query: { kind }, body: formData({ files: file }), signal });
   return results.map((result) => result.box).filter(Boolean);
 }
 

@@ -34,12 +34,11 @@ export function metadataFields(metadata = {}) {
     const label = input("", { value: name, placeholder: "Department", ariaLabel: "Field" });
     const content = input("", { value: asText(value), placeholder: "Sales", ariaLabel: "Value" });
     const untouched = content.value;
-    const row = h(
-      "div.spread",
-      label,
-      content,
-      iconButton("trash", "Remove this field", () => row.remove()),
-    );
+    const remove = () => {
+      row.remove();
+      more.focus();
+    };
+    const row = h("div.spread", label, content, iconButton("trash", "Remove this field", remove));
     readers.set(row, () => [label.value.trim(), content.value === untouched ? value : content.value]);
     rows.append(row);
     return label;

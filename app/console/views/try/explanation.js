@@ -7,7 +7,9 @@ import { knucklesPart } from "./knuckles.js";
 
 const SUBJECTS_SHOWN = 8;
 
-export function explanationCard({ explanation: { seen, reconstruction, reconstruction_kind: kind, errors, knuckles } }) {
+export function explanationCard({
+  explanation: { seen, reconstruction, reconstruction_kind: kind, errors, knuckles },
+}) {
   const [best] = errors;
   const shown = errors.slice(0, SUBJECTS_SHOWN).toSorted((a, b) => a.error - b.error);
   const caption =
