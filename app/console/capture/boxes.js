@@ -5,7 +5,7 @@ import { icon } from "../ui/icons.js";
 
 const FACE_PIXELS = 160;
 const FACE_MARGIN = 0.15;
-const LABEL_SHARE = { across: 0.3, down: 0.1 }; // Of a picture on a phone.
+const LABEL_SHARE = { across: 0.3, down: 0.07 }; // Of a picture's width, on a phone.
 
 /**
  * Each mark is `{ box: [x, y, width, height], landmarks, label, short, tone, chosen, choose }`. `choose` makes it a
@@ -31,7 +31,7 @@ export function boxElements(marks, size, mirrored = false) {
 
 function labelsMeet([x, y, width, height], [otherX, otherY, otherWidth, otherHeight], size) {
   const across = Math.abs(x + width / 2 - otherX - otherWidth / 2) / size.width;
-  return across < LABEL_SHARE.across && Math.abs(y + height - otherY - otherHeight) / size.height < LABEL_SHARE.down;
+  return across < LABEL_SHARE.across && Math.abs(y + height - otherY - otherHeight) / size.width < LABEL_SHARE.down;
 }
 
 /** Marks in the order of reading, each with its number as `short`. */

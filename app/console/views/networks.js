@@ -27,7 +27,7 @@ export function networksCard(networks) {
 /** For a gallery's page: nothing, unless its kind would gain from a network that the server lacks. */
 export function networksNotice({ gallery, workspace }) {
   if (gallery.kind !== "face") return null;
-  return missingNetworks(workspace.networks) ?? missingLiveness(workspace.networks);
+  return [missingNetworks(workspace.networks), missingLiveness(workspace.networks)];
 }
 
 /** The same, for a page on which liveness plays no part. */
