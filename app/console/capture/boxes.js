@@ -24,7 +24,8 @@ export function boxElements(marks, size, mirrored = false) {
       short && marks.some((other, place) => place !== own && labelsMeet(marks[own].box, other.box, size));
     const caption = [isCrowded ? h("bdi.short", short) : h("bdi", label), landmarks?.map(dot)];
     if (!choose) return h(`div.box.${tone}`, place, caption);
-    const control = { type: "button", onclick: choose, ariaPressed: chosen, ariaLabel: label, title: label };
+    const name = isCrowded && !label.includes(short) ? `${short} ${label}` : label;
+    const control = { type: "button", onclick: choose, ariaPressed: chosen, ariaLabel: name, title: label };
     return h(`button.box.${tone}`, { ...place, ...control }, caption);
   });
 }

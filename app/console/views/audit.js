@@ -131,6 +131,9 @@ function particulars({
     more.keep_sightings_days && `kept for ${counted(more.keep_sightings_days, "day")}`,
     more.keep_sightings_days && `${more.keep_unknown_faces ? "with" : "without"} unknown faces`,
     more.sightings && `${counted(more.sightings, "sighting")} erased`,
+    more.first_seen && `seen ${instant(more.first_seen)}`,
+    more.was_subject_id && `was no. ${more.was_subject_id}`,
+    more.direction && (more.was_direction ? `${more.direction}, was ${more.was_direction}` : more.direction),
     more.expires !== undefined && (more.expires ?? "none"),
   ].filter(Boolean);
   return (

@@ -9,6 +9,7 @@ import { counted, whole } from "../../ui/format.js";
 import { figures } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
 import { placeholder, thumbnail } from "../../ui/thumbnail.js";
+import { rosterPeople } from "../people/roster.js";
 import { ChosenFaces } from "./chosen-faces.js";
 
 const OPEN_UP_TO = 12;
@@ -109,7 +110,7 @@ function findings(page, result, remedy, isPreview = false) {
     section("Warnings", warnings, result.warning_count, warning, true),
     section(isPreview ? "Who gets what" : "Who got what", subjects, result.subjects, share, isPreview || undefined),
     section("Skipped", skipped, result.skipped, omission),
-    roster && rosterFindings(roster),
+    roster && rosterFindings(page, result),
   ];
 }
 
@@ -119,7 +120,8 @@ function share({ name, sample_count: count, files, exists, similar }) {
   return h("li", h("div", named(name), paths, near), exists === false && badge("new", "good"), badge(whole(count)));
 }
 
-function rosterFindings(roster) {
+function rosterFindings(page, result) {
+  const { roster } = result;
   const { rows, created, updated, unchanged } = roster;
   const entry = (text) => h("li", named(text));
   const list = (title, name) => section(title, roster[name] ?? [], roster[`${name}_count`], entry);
@@ -128,7 +130,7 @@ function rosterFindings(roster) {
     figures(["New", whole(created)], ["Updated", whole(updated)], ["Unchanged", whole(unchanged)]),
     list("Rows with no picture", "without_picture"),
     list("Pictures with no row", "without_row"),
-    list("No longer on the roster, and not deleted", "absent"),
+    rosterPeople(page, result),
   ];
 }
 

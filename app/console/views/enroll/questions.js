@@ -5,10 +5,10 @@ import { actions, button, checkbox, choices, field, form, select, submitButton }
 import { fill, h, named, reveal } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { abandoned, notice } from "../../ui/states.js";
+import { rosterChoices, rosterOptions } from "../people/roster.js";
 
 const NAMES_SHOWN = 4;
 const SAME_AS = "same as/"; // No name has a slash.
-const LISTS = ["name_column"];
 const LEFT_OUT = ["erased_before", "retired"];
 const PARTS = {
   top: "The first folder",
@@ -62,9 +62,9 @@ export function askInPlace(body, verb, ...content) {
 /** An import's options after a form has been answered. */
 export function withAnswer(options, data) {
   const answered = { ...options, same_as: { ...options.same_as } };
-  for (const [name, value] of data) {
+  for (const [name, value] of Object.entries(rosterOptions(Object.fromEntries(data)))) {
     if (name.startsWith(SAME_AS)) answered.same_as[name.slice(SAME_AS.length)] = value;
-    else answered[name] = LISTS.includes(name) ? data.getAll(name) : value || undefined;
+    else answered[name] = value || undefined;
   }
   if (data.has("readmit")) answered.readmit = true;
   return answered;
@@ -75,11 +75,12 @@ export function corrections(page, result, given, { hasLayout }) {
   const parts = [["", "Whatever the layout suggests"], ...Object.entries(PARTS)];
   const layout = select("subject_from", parts, { value: given.subject_from ?? "" });
   const leavers = result.warnings.some(({ code }) => LEFT_OUT.includes(code));
-  return h(
+  const fields = h(
     "div.stack.corrections.slot",
     hasLayout && field("Names come from", layout, "Change it if a folder is a department, and not one subject."),
     leavers && checkbox("readmit", "Bring back those who were erased or retired"),
   );
+  return [fields, rosterChoices(page, result)];
 }
 
 /** Whether an import stopped only to ask something. */

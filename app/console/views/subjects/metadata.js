@@ -6,23 +6,12 @@ import { askDialog } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
 import { pairs } from "../../ui/layout.js";
 
-const DISPLAY_NAMES = ["displayname", "preferredname", "fullname", "name"];
-
 export const isBlank = (value) => [undefined, null, ""].includes(value);
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 export function metadataList(metadata) {
   const entries = Object.entries(metadata ?? {}).filter(([, value]) => !isBlank(value));
   return entries.length && pairs(entries.map(([name, value]) => [named(name), named(asText(value))]));
-}
-
-/** What to call a subject whose own name is, say, a staff number. Undefined where their details hold no name. */
-export function displayName(metadata) {
-  const texts = Object.entries(metadata ?? {}).filter(([, value]) => typeof value === "string" && value);
-  const fields = new Map(texts.map(([name, value]) => [name.toLowerCase().replace(/[\s_-]/g, ""), value]));
-  const firstOf = (names) => names.map((name) => fields.get(name)).find(Boolean);
-  const parts = [firstOf(["firstname", "givenname"]), firstOf(["lastname", "familyname", "surname"])];
-  return firstOf(DISPLAY_NAMES) ?? (parts.filter(Boolean).join(" ") || undefined);
 }
 
 /** Resolves with `{ element, read() }`. A value that is no text, such as a number, keeps its type unless it is edited. */

@@ -7,7 +7,7 @@ import { score } from "../../ui/format.js";
 import { emptyState, loading, problemNotice, verdict } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
 import { soughtIn } from "../kinds.js";
-import { displayName, metadataList } from "../subjects/metadata.js";
+import { metadataList } from "../subjects/metadata.js";
 import { crowdList, leadingResult } from "./crowd.js";
 import { explanationCard } from "./explanation.js";
 
@@ -26,11 +26,11 @@ export function marksOf({ results, lenient }, chosen, choose) {
   return numbered(results.filter((result) => result.box).map(mark));
 }
 
-function labelOf({ subject, metadata, error, live }, lenient) {
+function labelOf({ subject, display_name: greeting, error, live }, lenient) {
   if (live === false) return "Not live";
   if (error) return error.code === "face_too_small" ? "Too small" : "Cannot judge";
   if (subject === null) return "Unknown";
-  return (displayName(metadata) ?? subject) + (lenient ? "?" : "");
+  return (greeting ?? subject) + (lenient ? "?" : "");
 }
 
 export class AnswerPanel {
@@ -117,7 +117,7 @@ export class AnswerPanel {
         this.#thumbnails.get(candidate.sample_id),
         h(
           "div",
-          h("div.spread", named(candidate.subject), h("b", score(candidate.score))),
+          h("div.spread", named(candidate.display_name ?? candidate.subject), h("b", score(candidate.score))),
           h("div.bar.gauged", { "--share": place(candidate.score) }),
         ),
       );
@@ -138,13 +138,12 @@ export class AnswerPanel {
 
 const thresholdText = (threshold, low) => (threshold < low ? "threshold below all" : `threshold ${score(threshold)}`);
 
-function verdictOf({ subject, metadata, candidates: [best], error, live }, lenient) {
+function verdictOf({ subject, display_name: greeting, candidates: [best], error, live }, lenient) {
   if (error?.code === "not_live")
     return ["warn", "question", live === false ? "Not live" : "Cannot tell whether this is live", error.detail];
   if (error) return ["neutral", "search", ...Object.values(worded(error))];
   if (!best) return ["neutral", "question", "Unknown", "The gallery has nobody to compare with. Enrol somebody."];
   if (subject === null) return ["warn", "question", "Unknown", "No score reaches the threshold"];
-  const greeting = displayName(metadata);
   const facts = [greeting && [named(subject), " · "], `score ${score(best.score)}`];
   const name = named(greeting ?? subject);
   if (lenient)
