@@ -4,10 +4,11 @@ import { actions, button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { notice } from "../ui/states.js";
+import { HAND_ADVICE, handOutline } from "./hand-outline.js";
 
 const WANTED = { width: { ideal: 960 }, height: { ideal: 720 } };
 const JPEG_QUALITY = 0.92;
-// Only a face gallery finds its subject in a picture. These kinds get the part of the frame within a guide.
+// A gallery of faces or hands finds its subject in a picture. These kinds get the part of the frame within a guide.
 const GUIDE_ASPECTS = { face_crop: 6 / 7, knuckle: 2, image: 1 };
 const GUIDE_SHARE = 0.7;
 const REFUSALS = {
@@ -122,11 +123,12 @@ export class Webcam extends EventTarget {
       "div.scene",
       { "--aspect": this.size.width / this.size.height },
       this.#video,
-      outline,
+      this.#kind === "hand" ? handOutline() : outline,
       this.overlay,
     );
     fill(this.overlay);
-    fill(this.element, h("div.stage", scene, tools), guide && h("p.hint", "Fill the frame, the same way each time."));
+    const advice = this.#kind === "hand" ? HAND_ADVICE : guide && "Fill the frame, the same way each time.";
+    fill(this.element, h("div.stage", scene, tools), advice && h("p.hint", advice));
   }
 
   #showOff(refusal) {

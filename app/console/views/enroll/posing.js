@@ -13,12 +13,13 @@ const FACE_POSES = [
   "Lift your chin a little",
   "Smile",
 ];
+const HAND_POSES = ["Hold the back of your hand in the outline", "Spread your fingers", "Now hold them together"];
 const OTHER_POSES = ["Hold it in the frame", "Take it away, and put it back", "Again", "Again", "Once more"];
 const POSE_MS = 1400;
 
 export function posingForm(page, name, reports) {
   const { kind } = page.gallery;
-  const poses = kind.startsWith("face") ? FACE_POSES : OTHER_POSES;
+  const poses = kind.startsWith("face") ? FACE_POSES : kind === "hand" ? HAND_POSES : OTHER_POSES;
   const webcam = new Webcam(kind, page.signal);
   const shoot = submitButton(`Take ${poses.length} pictures`, { symbol: "camera" });
   const trigger = actions(shoot, h("p.hint", "Follow the prompts. It takes a few seconds."));
