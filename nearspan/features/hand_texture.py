@@ -3,7 +3,7 @@
 import numpy as np
 
 from nearspan.core import fitted
-from nearspan.core.arrays import Floats, Inputs, unit
+from nearspan.core.arrays import Floats, Inputs, lengths
 from nearspan.core.prior import Prior
 from nearspan.core.recipe import Preset
 from nearspan.features.feature import Framing
@@ -45,6 +45,7 @@ class _CutTexture(OrientedTexture):
 class HandTexture(Texture):
     shortest_side = 64
     described_at_once = 2
+    shortlist = 8
     blocks_move_alone = True
     # Two people's plasters or rings can be just alike, and one finger has two knuckles.
     doubted_blocks = len(JOINTS)
@@ -80,6 +81,6 @@ def _weighed(textures: Floats, cuts: Inputs, spare: int) -> Floats:
     """
     weights = np.minimum(detail(cuts)[0] / FAINT, 1)[:, None]
     blocks = np.zeros((*textures.shape[:2], textures.shape[3] + 2), np.float32)
-    np.multiply(unit(textures[:, :, 0]), weights[..., None], out=blocks[..., :-2])
+    np.multiply(textures[:, :, 0], weights[..., None] / lengths(textures[:, :, 0]), out=blocks[..., :-2])
     blocks[..., spare] = np.sqrt(1 - weights**2)
     return blocks.reshape(-1, len(KNUCKLES), *blocks.shape[1:]).swapaxes(1, 2)

@@ -48,7 +48,7 @@ class HandFinder:
             networks = self.require_networks()
         except NoNetworks:
             return None
-        return [describe(session.file) for session in (networks.detector, networks.landmarks)]
+        return list(map(describe, networks.files))
 
     def require_networks(self) -> HandNetworks:
         """The networks, or a refusal that says how to get them."""

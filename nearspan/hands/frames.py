@@ -21,12 +21,12 @@ class Frame(NamedTuple):
         """Points of its cut, in the picture."""
         return self.centre + (points - complex(width, height) / 2) * self.across / width
 
-    def cut(self, picture: Pixels, width: int, height: int) -> Pixels:
+    def cut(self, picture: Pixels, width: int, height: int, smooth: bool = True) -> Pixels:
         """Its part of a picture, at this size. The picture's edges go on beyond it."""
         import cv2
 
         # Interpolation alone would skip pixels where the cut is much the smaller, and alias the creases.
-        finer = max(int(abs(self.across) / width + 0.25), 1)
+        finer = max(int(abs(self.across) / width + 0.25), 1) if smooth else 1
         size = width * finer, height * finer
         step, first = self.across / size[0], self.placed(0.5 + 0.5j, *size) - (0.5 + 0.5j)
         matrix = np.array([[step.real, -step.imag, first.real], [step.imag, step.real, first.imag]])

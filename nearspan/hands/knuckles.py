@@ -32,6 +32,23 @@ PEAK = 8  # the power that leaves only the strongest creases to average
 DETAIL_SIZE, DETAIL_SIGMAS = (64, 32), (0.8, 1.6, 3.2)
 
 
+def _blur(size: int, sigma: float) -> Floats:
+    """As a matrix, which on pictures this small is quicker than a filter."""
+    taps = np.exp(-np.square(np.minimum(np.abs(np.arange(size)[:, None] - np.arange(size)) / sigma, 8)) / 2)
+    return (taps / taps.sum(1, keepdims=True)).astype(np.float32)
+
+
+_X, _Y = (np.arange(size) + 0.5 for size in SEARCH_SIZE)
+_SEARCH_ALONG, _SEARCH_OVER = (
+    _blur(len(at), CREASES_SIGMA) * np.exp(-np.square((at[:, None] - at.mean()) / slip) / 2)
+    for at, slip in zip((_X, _Y), SLIP, strict=True)
+)
+# For every other pixel of a cut's middle: its edges may show the finger's outline.
+_DETAIL_ALONG, _DETAIL_OVER = (
+    np.array([_blur(size, sigma)[None, size // 5 : -size // 5 : 2] for sigma in DETAIL_SIGMAS]) for size in DETAIL_SIZE
+)
+
+
 def region_of(hand: Hand, grey: Pixels) -> Pixels:
     """From a picture that has the hand at its landmarks."""
     points, length, (height, width) = hand.points, hand.finger_length, grey.shape
@@ -59,10 +76,8 @@ def detail(cuts: Inputs) -> Floats:
     import cv2
 
     small = np.stack([cv2.resize(cut, DETAIL_SIZE, interpolation=cv2.INTER_AREA) for cut in cuts])
-    logs, (width, height) = np.log(small.astype(np.float32) + DARK), DETAIL_SIZE
-    blurs = np.array([[cv2.GaussianBlur(cut, (0, 0), sigma) for cut in logs] for sigma in DETAIL_SIGMAS])
-    inner = np.diff(blurs[..., height // 5 : -height // 5 : 2, width // 5 : -width // 5], axis=0)
-    return np.median(np.abs(inner).reshape(2, len(cuts), -1), axis=2)
+    blurs = _DETAIL_OVER @ np.log(small.astype(np.float32) + DARK) @ _DETAIL_ALONG.mT
+    return _median(np.abs(blurs[1:] - blurs[:-1]).reshape(2, len(cuts), -1))
 
 
 def _on_creases(search: Frame, grey: Pixels) -> complex:
@@ -71,12 +86,15 @@ def _on_creases(search: Frame, grey: Pixels) -> complex:
 
     width, height = SEARCH_SIZE
     logs = cv2.GaussianBlur(np.log(search.cut(grey, width, height).astype(np.float32) + DARK), (0, 0), 0.7)
-    own = np.median(logs[height // 3 : -height // 3, width // 3 : -width // 3])
+    own = _median(logs[height // 3 : -height // 3, width // 3 : -width // 3].ravel())
     skin = cv2.erode((np.abs(logs - own) < SKIN).astype(np.uint8), np.ones((3, 3), np.uint8))
     lines = np.sqrt(np.abs(cv2.blur(cv2.Sobel(logs, -1, 2, 0), (1, 5)))) * skin
-    x, y = np.arange(width) + 0.5, np.arange(height)[:, None] + 0.5
-    near = np.exp(-np.square((x - width / 2) / SLIP[0]) / 2) * np.exp(-np.square((y - height / 2) / SLIP[1]) / 2)
-    weights = (cv2.GaussianBlur(lines, (0, 0), CREASES_SIGMA) * near) ** PEAK
+    weights = (_SEARCH_OVER @ lines @ _SEARCH_ALONG.T) ** PEAK
     if not (total := weights.sum()):
         return search.centre
-    return search.placed(complex((weights * x).sum(), (weights * y).sum()) / total, width, height)
+    return search.placed(complex(weights.sum(0) @ _X, weights.sum(1) @ _Y) / total, width, height)
+
+
+def _median(values: Floats) -> Floats:
+    """Of the last axis. For so few values, np.median takes five times as long."""
+    return np.sort(values)[..., values.shape[-1] // 2]

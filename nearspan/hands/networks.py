@@ -1,51 +1,37 @@
 """MediaPipe Hands (Zhang et al. 2020): one network finds palms, and another each hand's landmarks."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from nearspan.core.arrays import Floats
 from nearspan.hands.frames import Frame, Pixels
 from nearspan.hands.hand import Hand
+from nearspan.hands.palms import SIDE, Palm, PalmDetector, as_batch
 from nearspan.networks.litert import LiteSession
 from nearspan.networks.sessions import NetworkFile
 
-DETECTOR_SIDE, LANDMARKS_SIDE = 192, 224
-GRIDS = (24, 2), (12, 6)  # the detector's cells along a side, and its anchors in each
-# MediaPipe's own step from a palm to its hand's square, in palms' sizes: towards the fingers, and the side.
-HAND_SHIFT, HAND_SIDE = 0.5, 2.6
-# The detector's views of a picture, as its longer side turned and stretched. It misses a hand that fills its view, so
-# the first leaves a margin. The second is tried only where that shows no hand.
+LANDMARKS_SIDE = 224
+# A glance at half the size takes a quarter of the time. It is trusted where it shows only hands whose squares take
+# this share of the picture's longer side.
+GLANCED_HAND = 0.5
+# The closer looks at a picture, as its longer side turned and stretched. The detector misses a hand that fills its
+# view, so the first leaves a margin.
 VIEWS = 1.3, -1.0
-SURE_PALM, FAINT_PALM = 0.4, 0.03
 SURE_HAND, LEAST_HAND = 0.95, 0.7
-SAME_PALM = 0.5  # in palms' sizes, between centres
-MOST_HANDS = 8
-
-
-def _anchors(cells: int, each: int) -> Floats:
-    centres = (np.arange(cells) + 0.5) * DETECTOR_SIDE / cells
-    return np.repeat((centres + 1j * centres[:, None]).ravel(), each)
-
-
-ANCHORS = np.concatenate([_anchors(*grid) for grid in GRIDS])
 
 
 class HandNetworks:
     def __init__(self, detector: NetworkFile, landmarks: NetworkFile) -> None:
-        self.detector, self.landmarks = LiteSession(detector), LiteSession(landmarks)
+        self.files = detector, landmarks
+        self._glance, self._detector = PalmDetector(detector, reduction=2), PalmDetector(detector)
+        self._landmarks = LiteSession(landmarks)
 
     def find(self, picture: Pixels, most: int | None = None) -> list[Hand]:
         """The hands in an RGB picture, the largest first."""
-        import cv2
-
-        height, width = picture.shape[:2]
-        small, scale = picture, 1.0
-        while max(small.shape) > 1.5 * DETECTOR_SIDE and min(small.shape[:2]) > 1:  # Halving is OpenCV's quickest.
-            small, scale = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), scale / 2
         hands: list[Hand] = []
-        for view in VIEWS:
-            whole = Frame(complex(width, height) / 2, view * max(width, height))
-            for frame, is_sure in self._palms(small, whole.scaled(scale)):
-                hand = self._confirmed(picture, frame.scaled(1 / scale), is_sure)
+        for palms in self._looks(picture):
+            for palm in sorted(palms, key=lambda palm: -abs(palm.frame.across)):
+                hand = self._confirmed(picture, palm)
                 if hand and all(abs(hand.centre - other.centre) > other.finger_length / 2 for other in hands):
                     hands.append(hand)
                 if len(hands) == most:
@@ -54,42 +40,39 @@ class HandNetworks:
                 break
         return hands
 
-    def _palms(self, picture: Pixels, view: Frame) -> list[tuple[Frame, bool]]:
-        """The square of each sure palm's hand, the largest first. Where there is none, that of the likeliest."""
-        boxes, logits = self.detector.run(_batch(view.cut(picture, DETECTOR_SIDE, DETECTOR_SIDE)))
-        scores = 1 / (1 + np.exp(-logits.ravel().clip(-30, 30)))
-        is_sure = bool(scores.max() >= SURE_PALM)
-        kept = np.flatnonzero(scores >= FAINT_PALM)
-        boxes, scores = boxes[0, kept], scores[kept]
-        # A row is the box's centre, its size, and seven points. We take the wrist and the middle finger's base.
-        points = boxes[:, [0, 4, 8]] + 1j * boxes[:, [1, 5, 9]] + ANCHORS[kept, None]
-        sizes, frames = np.maximum(boxes[:, 2], 1), list[Frame]()
-        while len(frames) < MOST_HANDS and scores.max(initial=0) >= (SURE_PALM if frames else FAINT_PALM):
-            best = scores.argmax()
-            same = np.abs(points[:, 0] - points[best, 0]) < SAME_PALM * sizes[best]
-            weights = scores * same * (scores > scores[best] / 2)
-            centre, wrist, finger = view.placed(np.average(points, 0, weights), DETECTOR_SIDE, DETECTOR_SIDE)
-            size = np.average(sizes, 0, weights) * abs(view.across) / DETECTOR_SIDE
-            up = size * np.exp(1j * np.angle(finger - wrist))
-            frames.append(Frame(centre + HAND_SHIFT * up, 1j * HAND_SIDE * up))
-            scores[same] = 0
-        return [(frame, is_sure) for frame in sorted(frames, key=lambda frame: -abs(frame.across))]
+    def _looks(self, picture: Pixels) -> Iterator[list[Palm]]:
+        """The palms to try, by one look after another: the sure ones, or else the likeliest."""
+        import cv2
 
-    def _confirmed(self, picture: Pixels, frame: Frame, is_sure: bool) -> Hand | None:
+        height, width = picture.shape[:2]
+        small, scale, centre, side = picture, 1.0, complex(width, height) / 2, max(width, height)
+        while max(small.shape) > 1.5 * SIDE and min(small.shape[:2]) > 1:  # Halving is OpenCV's quickest.
+            small, scale = np.asarray(cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)), scale / 2
+
+        def look(detector: PalmDetector, view: float) -> list[Palm]:
+            palms = detector.find(small, Frame(centre, view * side).scaled(scale))
+            return [Palm(palm.frame.scaled(1 / scale), palm.score) for palm in palms]
+
+        glanced = look(self._glance, 1)
+        large = [palm for palm in glanced if palm.is_sure and abs(palm.frame.across) >= GLANCED_HAND * side]
+        if all(any(palm.is_part_of(one) for one in large) for palm in glanced):
+            yield large
+        for view in VIEWS:
+            palms = look(self._detector, view)
+            yield [palm for palm in palms if palm.is_sure] or palms[:1]
+
+    def _confirmed(self, picture: Pixels, palm: Palm) -> Hand | None:
         """Where either network has doubts, the hand must be seen again in the square that its own landmarks give."""
-        hand = self._hand_in(picture, frame)
+        hand = self._hand_in(picture, palm.frame)
         if hand.confidence < LEAST_HAND:
             return None
-        if is_sure and hand.confidence >= SURE_HAND:
+        if palm.is_sure and hand.confidence >= SURE_HAND:
             return hand
         hand = self._hand_in(picture, hand.frame)
-        return hand if hand.confidence >= (LEAST_HAND if is_sure else SURE_HAND) else None
+        return hand if hand.confidence >= (LEAST_HAND if palm.is_sure else SURE_HAND) else None
 
     def _hand_in(self, picture: Pixels, frame: Frame) -> Hand:
-        points, presence, rightness, _ = self.landmarks.run(_batch(frame.cut(picture, LANDMARKS_SIDE, LANDMARKS_SIDE)))
+        side = LANDMARKS_SIDE
+        points, presence, rightness, _ = self._landmarks.run(as_batch(frame.cut(picture, side, side, smooth=False)))
         x, y, _ = points.reshape(-1, 3).T.astype(np.float64)
-        return Hand(frame.placed(x + 1j * y, LANDMARKS_SIDE, LANDMARKS_SIDE), presence.item(), 2 * rightness.item() - 1)
-
-
-def _batch(pixels: Pixels) -> Floats:
-    return np.multiply(pixels[None], 1 / 255, dtype=np.float32)
+        return Hand(frame.placed(x + 1j * y, side, side), presence.item(), 2 * rightness.item() - 1)

@@ -1,6 +1,6 @@
 """Whether a hand shows enough of its knuckles to be enrolled or named."""
 
-import numpy as np
+import statistics
 
 from nearspan.hands.frames import Pixels
 from nearspan.hands.hand import Hand
@@ -27,7 +27,7 @@ def assess(hand: Hand, region: Pixels) -> tuple[str | None, tuple[str, ...]]:
     seen = coarse >= FLAT
     if seen.sum() < FEWEST_FINGERS:
         return "The knuckles cannot be seen. Show the bare fingers whole, in focus and in even light.", ()
-    sharpness = np.median(fine[seen] / coarse[seen])
+    sharpness = statistics.median(fine[seen] / coarse[seen])
     if sharpness < LEAST_SHARPNESS:
         return "The hand is too blurred to show its creases. Hold it still, in good light, until it is in focus.", ()
     warnings = []
