@@ -42,7 +42,7 @@ def accuracy(run: Run) -> None:
     note = f"{len(by_subject(samples))} hands, at 1%. Strangers are for galleries of {GALLERY_SIZES} hands."
     table("Hands", note, "Probes", "Found", "Members named", "Strangers named")
     for title, (enrolled, probes) in cases.items():
-        rates = [np.mean(_named(enrolled, probes, size, run.repeats(20)), 0) for size in GALLERY_SIZES]
+        rates = [np.mean(_named(enrolled, probes, size, run.repeats(6)), 0) for size in GALLERY_SIZES]
         found = np.mean([region is not None for _, region in probes])
         members, strangers = rates[-1][0] / rates[-1][1], (f"{rate[2] / rate[3]:.1%}" for rate in rates)
         row(title, f"{found:.0%}", f"{members:.1%}", ", ".join(strangers))
