@@ -95,6 +95,6 @@ def _on_creases(search: Frame, grey: Pixels) -> complex:
     return search.placed(complex(weights.sum(0) @ _X, weights.sum(1) @ _Y) / total, width, height)
 
 
-def _median(values: Floats) -> Floats:
+def _median(values: Inputs) -> Floats:
     """Of the last axis. For so few values, np.median takes five times as long."""
     return np.sort(values)[..., values.shape[-1] // 2]
