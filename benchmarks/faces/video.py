@@ -1,6 +1,7 @@
 """`nearspan watch` on videos in which news photos walk past a landscape."""
 
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -22,9 +23,11 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, row, table
 from benchmarks.harness.server import CHECKOUT, COMMAND, MEGABYTE, Server, serving
 from benchmarks.harness.videos import RATE, Walk, write_video
+from nearspan.core.arrays import Floats
 
 SMALL, FULL_HD = (640, 360), (1920, 1080)
 RATED_PASSAGES, TIMED_PASSAGES = 158, 20
+CAMERAS = 4
 SECONDS_APART, SECONDS_IN_VIEW = 1.5, 2.0  # So two people are often in view.
 HEAD = (55, 35, 195, 205)  # The part of a news photo that leaves its bystanders out.
 HEIGHT = 0.4  # of the frame
@@ -36,17 +39,16 @@ HOUR = 3600
 @dataclass(frozen=True)
 class Watched:
     lines: list[Any]
-    seconds: float
     megabytes: list[float]
 
 
 def video(run: Run) -> None:
-    """Whom `watch` names, and how fast it reads a 1080p file on one core that it shares with the server."""
+    """Whom `watch` names."""
     note = f"Half of the people are enrolled, from one photo each. Somebody arrives every {SECONDS_APART} s."
     table("Watching video", note, "What", "Figure", *GOAL_COLUMNS)
-    with timing.one_core(), _prepared(run) as (server, gallery, members):
+    with _prepared(run) as (server, gallery, members):
         walks = _walks(_passers(run, run.scaled(RATED_PASSAGES, 4)))
-        lines = _watch(run, server, gallery, SMALL, walks).lines
+        lines = _watch(run, server, gallery, walks).lines
         answers = [[line["subject"] for line in lines if abs(line["offset"] - w.start) < SAME_MOMENT] for w in walks]
         own = [(walk.subject, given) for walk, given in zip(walks, answers, strict=True)]
         once = percent(len(given) == 1 for given in answers)
@@ -56,10 +58,32 @@ def video(run: Run) -> None:
         row("Members' passages named", *Goal(95).cells(named, "%"))
         mistaken = percent(any(given) for subject, given in own if subject not in members)
         row("Strangers' passages named", *at_most(2).cells(mistaken, "%"))
-        walks = walks[: run.scaled(TIMED_PASSAGES)]
-        watched = _watch(run, server, gallery, FULL_HD, walks)
-        speed = _length(walks) / watched.seconds
-        row(f"Speed at 1080p and {RATE} frames a second, start included", *Goal(2, 4).cells(speed, "× real time"))
+
+
+def cameras(run: Run) -> None:
+    """How many busy 1080p cameras one core can follow, with liveness, and with the server on the same core."""
+    note = f"{CAMERAS} H.264 files of {RATE} frames a second in one process. Processor time, without the start."
+    table("Cameras on one core", note, "What", "Figure", *GOAL_COLUMNS)
+    walks, backdrop = _walks(_passers(run, run.scaled(TIMED_PASSAGES, 4))), run.sets.landscape().resize(FULL_HD)
+    with timing.one_core(), _prepared(run) as (server, gallery, _), tempfile.TemporaryDirectory() as folder:
+        spent, lengths = [], (SECONDS_APART, _length(walks))
+        for seconds in lengths:  # The short film costs what starting does.
+            write_video(Path(folder, "door.mp4"), backdrop, walks, seconds)
+            listed = (f'[[camera]]\nname = "{number}"\naddress = "door.mp4"\n' for number in range(CAMERAS))
+            (path := Path(folder, "cameras.toml")).write_text("".join(listed))
+            line, before = [*COMMAND, "watch", gallery.name, str(path), "--liveness", "check"], _spent()
+            subprocess.run(line, env=server.environment, cwd=CHECKOUT, capture_output=True, check=True)
+            spent.append(_spent() - before)
+    watching, answering = (spent[1] - spent[0]) / (CAMERAS * (lengths[1] - lengths[0]))
+    row("Share of a core for one camera: `watch`", *Goal().cells(100 * watching, "%"))
+    row("The server", *Goal().cells(100 * answering, "%"))
+    row("Cameras on one core", *Goal(4, 8).cells(1 / (watching + answering), ""))
+
+
+def _spent() -> Floats:
+    """Seconds of processor time so far, of the commands that have ended and of the server, which still runs."""
+    ended, running = os.times(), psutil.Process().children()
+    return np.array([ended.children_user + ended.children_system, sum(sum(one.cpu_times()[:2]) for one in running)])
 
 
 def hour(run: Run) -> None:
@@ -67,7 +91,7 @@ def hour(run: Run) -> None:
     table("An hour of video", "The peak of resident memory in each part of the run.", "What", "Figure", *GOAL_COLUMNS)
     with _prepared(run) as (server, gallery, _):
         walks = _walks(_passers(run, run.scaled(int(HOUR / SECONDS_APART), 8)))
-        watched = _watch(run, server, gallery, SMALL, walks)
+        watched = _watch(run, server, gallery, walks)
     _, early, _, late = (float(part.max()) for part in np.array_split(np.array(watched.megabytes), 4))
     row(f"Passages asked about, of {len(walks):,}", *Goal().cells(len(watched.lines), "", 0))
     row("Second quarter", *Goal().cells(early, " MB", 0))
@@ -105,18 +129,17 @@ def _length(walks: Sequence[Walk]) -> float:
     return walks[-1].start + walks[-1].seconds
 
 
-def _watch(run: Run, server: Server, gallery: Gallery, size: tuple[int, int], walks: Sequence[Walk]) -> Watched:
+def _watch(run: Run, server: Server, gallery: Gallery, walks: Sequence[Walk]) -> Watched:
     with tempfile.TemporaryDirectory(prefix="nearspan-video-") as folder, tempfile.TemporaryFile() as output:
-        path = write_video(Path(folder, "door.mp4"), run.sets.landscape().resize(size), walks, _length(walks))
-        line, started, megabytes = [*COMMAND, "watch", gallery.name, str(path), "--json"], time.perf_counter(), []
+        path = write_video(Path(folder, "door.mp4"), run.sets.landscape().resize(SMALL), walks, _length(walks))
+        line, megabytes = [*COMMAND, "watch", gallery.name, str(path), "--json"], []
         with subprocess.Popen(line, env=server.environment, cwd=CHECKOUT, stdout=output) as watching:
             process = psutil.Process(watching.pid)
             while watching.poll() is None:
                 with suppress(psutil.NoSuchProcess):
                     megabytes.append(process.memory_info().rss / MEGABYTE)
                 time.sleep(POLL_SECONDS)
-        seconds = time.perf_counter() - started
         if watching.returncode:
             raise SystemExit("`nearspan watch` failed.")
         output.seek(0)
-        return Watched([json.loads(line) for line in output], seconds, megabytes)
+        return Watched([json.loads(line) for line in output], megabytes)

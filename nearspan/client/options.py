@@ -81,6 +81,7 @@ class SightingOptions(TypedDict, total=False):
     first_seen: Time | None
     last_seen: Time | None
     direction: Direction | None
+    continued: bool | None  # It lengthens a passage that has been asked about, and is no event.
     liveness: Liveness | None  # By default "check" with a `source`, and otherwise "off".
 
 

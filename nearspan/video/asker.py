@@ -16,7 +16,7 @@ from nearspan.schemas.fields import parse
 from nearspan.schemas.problems import Problem
 from nearspan.schemas.recognition import Result
 from nearspan.video.cameras import Camera
-from nearspan.video.tracks import Passage
+from nearspan.video.tracks import TrackedPassage
 
 MOST_WAITING = 2000  # passages, of about 100 kB each
 FILE_LEAD = 8  # passages by which the reading of a file may be ahead of the answers
@@ -64,8 +64,8 @@ class Asker:
 
     def __init__(self, client: Client, enquiry: Enquiry, stopping: threading.Event) -> None:
         self._client, self._enquiry, self._stopping = client, enquiry, stopping
-        self._waiting: deque[Passage] = deque()
-        self._recorded: WeakSet[Passage] = WeakSet()
+        self._waiting: deque[TrackedPassage] = deque()
+        self._recorded: WeakSet[TrackedPassage] = WeakSet()
         self._changed = threading.Condition()
         self._failure: BaseException | None = None
         self._obstacles: dict[str, str] = {}  # The detail of each code that has been met since the last answer.
@@ -90,7 +90,7 @@ class Asker:
             cause = " ".join(self._obstacles.values()) or "The server did not answer in time."
             raise Unreachable({"code": "no_answer", "detail": f"{cause} Passages that were not sent: {lost:,}."})
 
-    def add(self, passages: Iterable[Passage]) -> None:
+    def add(self, passages: Iterable[TrackedPassage]) -> None:
         """Raises whatever has ended the asking, such as a revoked key."""
         for passage in passages:
             if not self._enquiry.live:
@@ -124,7 +124,7 @@ class Asker:
             with self._changed:
                 self._changed.notify_all()
 
-    def _ask(self, passage: Passage) -> None:
+    def _ask(self, passage: TrackedPassage) -> None:
         if passage.continues and passage.continues not in self._recorded:
             return  # There is no sighting to lengthen, and a refused face gets no second try.
         enquiry, duration = self._enquiry, min(passage.last_seen - passage.first_seen, LONGEST_SIGHTING)
@@ -135,7 +135,9 @@ class Asker:
                 self._recorded.add(passage)
             enquiry.on_answer(Answered(passage.first_seen, duration, *times, result, enquiry.camera))
 
-    def _result(self, passage: Passage, first_seen: datetime | None, last_seen: datetime | None) -> Result | None:
+    def _result(
+        self, passage: TrackedPassage, first_seen: datetime | None, last_seen: datetime | None
+    ) -> Result | None:
         """Ask until the server answers. None where the asking was closed first."""
         camera, pause = self._enquiry.camera, FIRST_PAUSE
         while not self._closed:
@@ -151,6 +153,7 @@ class Asker:
                     direction=camera.direction if first_seen else None,
                     first_seen=first_seen,
                     last_seen=last_seen,
+                    continued=True if passage.continues else None,
                 ).results
             except ReportedError as error:
                 if is_passing(error):

@@ -44,7 +44,9 @@ class Camera:
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.name.strip()) <= LONGEST_NAME or not self.name.isprintable() or "://" in self.name:
-            raise InvalidRequest(f"A camera's name is 1 to {LONGEST_NAME} printable characters, and is no address.")
+            raise InvalidRequest(
+                f"A camera's name is no address, and has 1 to {LONGEST_NAME} characters, with no tab or special space."
+            )
         left, top, right, bottom = (round(edge, 6) for edge in self.area)
         if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
             raise InvalidRequest(

@@ -1,6 +1,7 @@
 """From a container's packets to its video's frames, past any damage."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
 import av
@@ -22,11 +23,13 @@ class Decoder:
 
     def __iter__(self) -> Iterator[av.VideoFrame]:
         """Raises where the packets end otherwise than at the end of the data."""
+        return chain.from_iterable(self.by_packet())
+
+    def by_packet(self) -> Iterator[list[av.VideoFrame]]:
         for packet in self._container.demux():
             if packet.pts is not None and packet.time_base:
                 self.reached = max(self.reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-            if packet.stream is self.stream:
-                yield from self._decoded(packet)
+            yield self._decoded(packet) if packet.stream is self.stream else []
 
     def frame(self, decoded: av.VideoFrame, seconds: float) -> Frame:
         ratio = self.stream.sample_aspect_ratio or self.stream.codec_context.sample_aspect_ratio

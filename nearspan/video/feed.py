@@ -14,8 +14,10 @@ from nearspan.video.frame import Frame
 
 FIRST_PAUSE, LONGEST_PAUSE, TICK, CLOSING = 0.25, 4.0, 0.25, 1.0  # seconds
 SILENT_SECONDS = 20.0  # A relay may send nothing until the next keyframe, and recorders put those up to 12 s apart.
+BLIND_SECONDS = 70.0  # of packets that give no frame
 # FFmpeg would otherwise study a stream for five seconds before its first frame, and whoever passed would be missed.
 STREAM_OPTIONS = {"analyzeduration": "100000", "fpsprobesize": "0"}
+RTSP_OPTIONS = {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}
 FULL_HD = 1920 * 1088
 
 
@@ -33,7 +35,7 @@ class Stream:
 
     def __init__(self, address: str) -> None:
         self._address = address
-        self._options = STREAM_OPTIONS | ({"rtsp_flags": "prefer_tcp"} if address.startswith("rtsp") else {})
+        self._options = STREAM_OPTIONS | (RTSP_OPTIONS if address.startswith("rtsp") else {})
 
     def frames(self, is_due: Callable[[], bool]) -> Iterator[Frame]:
         try:
@@ -42,7 +44,13 @@ class Stream:
                 codec = decoder.stream.codec_context
                 # Each further thread holds a frame back, so only pictures that need several get them.
                 codec.thread_type, codec.thread_count = "FRAME", 3 if codec.width * codec.height > FULL_HD else 1
-                yield from (decoder.frame(decoded, time.time()) for decoded in decoder if is_due())
+                decoded_at = time.monotonic()
+                for frames in decoder.by_packet():
+                    if frames:
+                        decoded_at = time.monotonic()
+                    elif time.monotonic() > decoded_at + BLIND_SECONDS:
+                        raise Lost(f"nothing that it sent in {BLIND_SECONDS:.0f} s could be decoded")
+                    yield from (decoder.frame(decoded, time.time()) for decoded in frames if is_due())
         except av.FFmpegError as error:
             raise Lost(_cause(error)) from None
         raise Lost("it has ended its stream")
@@ -91,6 +99,8 @@ class Feed:
         self._arrived, self._closed = threading.Event(), threading.Event()
         self._reader = threading.Thread(target=self._keep_reading, name="camera", daemon=True)
         self._due = 0.0
+        self.is_online: bool | None = None
+        """None until the camera has given a frame, or has failed to."""
 
     def __iter__(self) -> Iterator[Frame | None]:
         self._reader.start()
@@ -120,10 +130,11 @@ class Feed:
                         return
                     if causes:
                         self._report("The camera is back.")
-                    pause, causes = FIRST_PAUSE, set()
+                    pause, causes, self.is_online = FIRST_PAUSE, set(), True
                     self._newest.append(frame)
                     self._arrived.set()
             except Lost as lost:
+                self.is_online = False
                 if str(lost) not in causes and not self._closed.is_set():
                     self._report(f"The camera gives no pictures: {lost}. Trying again until it does.")
                 causes.add(str(lost))

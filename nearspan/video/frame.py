@@ -15,7 +15,7 @@ Pixels = NDArray[np.uint8]
 Outline = NDArray[np.int16]
 
 OUTLINE_SIZE = (48, 27)
-STILL = 8  # levels by which no cell of an outline changes, unless something moves
+STILL = 7  # levels by which no cell of an outline changes, unless something moves
 BYTE_PLANES = {f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444)}
 # The shares of red and blue in the luma, by the numbers of H.273: BT.709 and BT.2020. The rest are taken for BT.601.
 LUMA_SHARES, USUAL_LUMA_SHARES = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}, (0.299, 0.114)

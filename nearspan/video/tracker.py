@@ -15,7 +15,7 @@ from nearspan.video.frame_search import FrameSearch
 from nearspan.video.orientation import Orientation
 from nearspan.video.portraits import Portraits
 from nearspan.video.track_samples import TrackSample
-from nearspan.video.tracks import Passage, Track
+from nearspan.video.tracks import Track, TrackedPassage
 
 # In seconds.
 LOOK_EVERY = 0.11  # Frames in between need not be given to the tracker.
@@ -51,7 +51,7 @@ class Tracker:
         self._interval = 0.0
         self._scanned_outline: Outline | None = None
 
-    def see(self, frame: Frame) -> list[Passage]:
+    def see(self, frame: Frame) -> list[TrackedPassage]:
         """Look at the next frame, and return the passages that are now due."""
         passages, backdrop = self.wait(frame.seconds), self._scanned_outline
         search = self._search(frame, self._orientation.turns)
@@ -78,17 +78,17 @@ class Tracker:
             passages + self._end(frame.seconds - LONGEST_GAP) + [t.passage() for t in self._tracks if self._is_ripe(t)]
         )
 
-    def wait(self, seconds: float) -> list[Passage]:
+    def wait(self, seconds: float) -> list[TrackedPassage]:
         """Let time pass with no frame, and return the passages of the faces that have left by then."""
         if seconds - self._looked > max(LONGEST_SILENCE, 2 * self._interval):
             return self._end(math.inf)
         return []
 
-    def finish(self) -> list[Passage]:
+    def finish(self) -> list[TrackedPassage]:
         """The passages of the faces that are still in view."""
         return self._end(math.inf)
 
-    def _end(self, unseen_since: float) -> list[Passage]:
+    def _end(self, unseen_since: float) -> list[TrackedPassage]:
         ended = [track for track in self._tracks if track.last.seconds < unseen_since]
         self._tracks = [track for track in self._tracks if track not in ended]
         return [track.passage() for track in ended if self._counts(track)]

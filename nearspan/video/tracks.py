@@ -18,14 +18,14 @@ FIXED_LOOKS, PORTRAIT_SHARE = 40, 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
+class TrackedPassage:
     """One person's time in view. The times are the frames' `seconds`."""
 
     first_seen: float
     last_seen: float
     pictures: list[bytes]
     """JPEGs of the best few views, the best first."""
-    continues: "Passage | None" = None
+    continues: "TrackedPassage | None" = None
     """The same passage, where it was given before they had left."""
 
 
@@ -36,7 +36,7 @@ class Track:
         self.backdrop = backdrop
         """The frame's outline before this face came."""
         self.looks = self.looks_at_rest = 1
-        self.given: Passage | None = None
+        self.given: TrackedPassage | None = None
         self.looks_as_portrait = 0
         self._velocity = (0.0, 0.0)
 
@@ -72,12 +72,12 @@ class Track:
         if not self.given:
             self._consider(sample)
 
-    def passage(self) -> Passage:
+    def passage(self) -> TrackedPassage:
         last_seen = min(self.last.seconds, self.moved + LONGEST_MOTIONLESS)
         if self.given:
-            return Passage(self.first_seen, last_seen, self.given.pictures, self.given)
+            return TrackedPassage(self.first_seen, last_seen, self.given.pictures, self.given)
         good = [sample for sample in self.best if sample.quality >= self.best[0].quality / 2]
-        self.given = Passage(self.first_seen, last_seen, [sample.picture() for sample in good])
+        self.given = TrackedPassage(self.first_seen, last_seen, [sample.picture() for sample in good])
         return self.given
 
     def _consider(self, sample: TrackSample) -> None:

@@ -18,6 +18,7 @@ from nearspan.schemas.sightings import Direction
 from nearspan.video.asker import Answered, Asker, Enquiry, is_passing
 from nearspan.video.cameras import Camera, Zone
 from nearspan.video.feed import Feed
+from nearspan.video.heartbeat import keep_beating
 from nearspan.video.reader import open_video
 from nearspan.video.recording import USUAL_RATE, Recording
 from nearspan.video.tracker import LOOK_EVERY, Tracker
@@ -83,11 +84,13 @@ def watch_cameras(
         _check_server(client, cameras, any(video.live for video in videos), report)
         if finder.networks is None:
             report("There are no face networks here, so the cascades follow faces. Run: nearspan networks fetch")
-        pool, runs = stack.enter_context(ThreadPoolExecutor(len(cameras), "tracker")), []
+        pool, runs = stack.enter_context(ThreadPoolExecutor(2 * len(cameras), "watch")), []
         try:
             for camera, video in zip(cameras, videos, strict=True):
                 enquiry = Enquiry(camera, video.live, answer, partial(tell, camera))
                 runs.append(pool.submit(_follow, finder, video, Asker(client, enquiry, stopping), camera, stopping))
+                if isinstance(video, Feed):
+                    runs.append(pool.submit(keep_beating, client, camera, video, runs[-1]))
             ended = wait(runs, return_when=FIRST_EXCEPTION).done
         finally:
             if not all(run.done() for run in runs):

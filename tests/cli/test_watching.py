@@ -6,10 +6,12 @@ import sys
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.harness.videos import Walk, write_video
+from benchmarks.harness.videos import Walk, encode, write_video
 from nearspan import datasets
 from tests.support.cameras import PASSWORD, Camera
 from tests.support.server import ok, wait_until
@@ -29,6 +31,10 @@ def door(api):
 
 def sightings(gallery):
     return gallery.api.everything(f"{gallery.path}/sightings")[::-1]
+
+
+def online(gallery):
+    return {source["name"]: source["online"] for source in gallery.api.everything(f"{gallery.path}/sources")}
 
 
 def showing(subject):
@@ -162,7 +168,21 @@ def test_one_process_watches_each_camera_of_a_file_within_its_zone(server, api):
         with watching(server, key, gallery.name, path) as (process, says):
             for words in ("front  s3", "back  s7", "yard: The camera gives no pictures"):
                 says(words)
+            wait_until(lambda: online(gallery) == {"front": True, "back": True, "yard": False}, what="the heartbeats")
             process.terminate()
             assert process.wait(60) == 0
+    assert online(gallery) == {"front": False, "back": False, "yard": False}
     seen = {(one["source"], one["subject"], one["direction"]) for one in sightings(gallery)}
     assert seen == {("front", "s3", "in"), ("back", "s7", "out")}
+
+
+@pytest.mark.slow
+def test_a_print_is_shown_as_refused_and_the_person_is_named(new_server, liveness_networks, shared_data):
+    server = new_server(env={"NEARSPAN_NETWORKS_DIR": str(liveness_networks)}).start()
+    name, gallery = min((shared_data / "prints").iterdir()).name, server.api.gallery("face").name
+    live, prints = (sorted((shared_data / kind / name).rglob("*.jpg")) for kind in ("webcam", "prints"))
+    assert server.command("enroll", gallery, "--subject", "Ada", live[0]).returncode == 0
+    shown = [cv2.imread(str(prints[0]))] * 4 + [np.zeros((480, 640, 3), np.uint8)] * 8 + [cv2.imread(str(live[4]))] * 4
+    film = encode(server.home / "door.mp4", shown, 4)
+    lines = server.command("watch", gallery, film, "--liveness", "require").stdout.splitlines()
+    assert [line.split("  ")[2] for line in lines] == ["(not_live: picture)", "Ada"]
