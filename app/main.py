@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from app.api.application import build_application
 from app.api.context import Context
 from app.api.upgrades import decline_upgrades
+from app.https.listener import serving_https
 from app.jobs.local import LocalDispatcher
 from app.jobs.run import signal_when_orphaned
 from app.logs import configure_logs
@@ -29,7 +30,8 @@ def create_app(settings: Settings) -> FastAPI:
             application.state.context = context
             gc.freeze()  # What exists by now lives on, and walking it would stall a request.
             gc.enable()
-            yield
+            async with serving_https(application, settings):
+                yield
 
     return build_application(settings, lifespan)
 

@@ -11,27 +11,38 @@ import uvicorn
 
 from app.api.metrics import shared_folder
 from app.errors import CannotStart
+from app.https.addresses import HttpsAddress, url_of
+from app.https.listener import SERVING
 from app.logs import configure_logs
-from app.settings import Settings
+from app.settings import PREFIX, Settings
 from app.wiring import assemble, prepare_storage
 
-DRAIN_SECONDS = 20
-# Longer than the usual proxies keep an idle connection, so that they are the ones to close it.
-KEEP_ALIVE_SECONDS = 95
 File = str | PathLike[str]
 
 
-def serve(host: str, port: int, workers: int, tls_cert: File | None, tls_key: File | None) -> None:
+def serve(host: str, port: int, workers: int, tls_cert: File | None, tls_key: File | None, https: str | None) -> None:
     configure_logs()
     _check_tls(tls_cert, tls_key)
-    _check_port(host, port)
+    _check_port(host, port, "--host or --port")
+    if https is not None:
+        HttpsAddress.parse(https)
+        os.environ[f"{PREFIX}HTTPS"] = https  # Each worker reads its settings for itself.
     settings = Settings.from_environment()
+    if second := settings.https_address:
+        if second.port == port:
+            raise CannotStart(f"--https adds a second port, so it must not be {port}. Try --https 8443.")
+        _check_port(second.host, second.port, "port for --https")
     services = assemble(settings)
     prepare_storage(services.store)
+    if second:
+        settings.authority.provide(second.names())
     made = services.keys.settle_admin(settings.api_key)
     services.store.database.close()
-    address = f"{'https' if tls_cert else 'http'}://{f'[{host}]' if ':' in host else host}:{port}"
+    address = url_of("https" if tls_cert else "http", host, port)
     print(f"nearspan is starting at {address} (the console), with its reference at {address}/docs")
+    if second:
+        print(f"For tablets, it is also at {', '.join(second.urls())}. Set one up in a gallery's Kiosk tab.")
+        print(f"They must trust {settings.authority.public_file}, whose SHA-256 is {settings.authority.fingerprint()}.")
     print(services.finder.summary)
     print(_about_key(settings, made), flush=True)
     try:
@@ -42,14 +53,8 @@ def serve(host: str, port: int, workers: int, tls_cert: File | None, tls_key: Fi
             workers=workers,
             ssl_certfile=tls_cert,
             ssl_keyfile=tls_key,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,  # Nothing here depends on the caller's address or scheme.
-            ws="none",
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
             timeout_worker_healthcheck=60,
+            **SERVING,
         )
     finally:
         shutil.rmtree(shared_folder(os.getpid()), ignore_errors=True)
@@ -74,9 +79,9 @@ def _check_tls(cert: File | None, key: File | None) -> None:
             raise CannotStart(f"--tls-cert and --tls-key must be a matching pair of PEM files: {error}") from error
 
 
-def _check_port(host: str, port: int) -> None:
+def _check_port(host: str, port: int, option: str) -> None:
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
-        raise CannotStart(f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port.") from error
+        raise CannotStart(f"Cannot listen on {host}:{port}: {reason}. Choose another {option}.") from error

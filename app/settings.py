@@ -2,14 +2,18 @@
 
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field, PositiveInt, ValidationError, create_model, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.domain import DEFAULT_DATA_DIR
 from app.errors import CannotStart
+from app.https.addresses import HttpsAddress
 from nearspan.core.domain import Limits
+
+if TYPE_CHECKING:
+    from app.https.authority import Authority
 
 PREFIX = "NEARSPAN_"
 SHORTEST_KEY = 16
@@ -35,6 +39,8 @@ class Settings(_Variables):
     store_url: str | None = None
     networks_dir: str | None = None  # None is the user's cache folder.
     cors_origins: str = ""
+    https: str | None = None  # PORT or HOST:PORT
+    https_names: str = ""
     index_memory_mb: PositiveInt = 2048
     job_memory_mb: PositiveInt | None = None
     job_slots: PositiveInt = 2
@@ -60,6 +66,16 @@ class Settings(_Variables):
     @property
     def folder(self) -> Path:
         return Path(self.data_dir).expanduser().absolute()
+
+    @property
+    def https_address(self) -> HttpsAddress | None:
+        return HttpsAddress.parse(self.https, self.https_names) if self.https else None
+
+    @property
+    def authority(self) -> "Authority":
+        from app.https.authority import Authority  # A server without HTTPS does not load cryptography.
+
+        return Authority(self.folder / "https")
 
     @property
     def origins(self) -> list[str]:

@@ -23,13 +23,17 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="Processes that answer requests.")] = 1,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate, to serve HTTPS.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
+    https: Annotated[
+        str | None,
+        typer.Option(metavar="[HOST:]PORT", help="Also serve HTTPS to the local network, with its own certificate."),
+    ] = None,
 ) -> None:
     """Run the server."""
     if workers == 1:
         gc.disable()  # Until the application has loaded: collecting meanwhile is a fifth of the time to start.
     from app import server
 
-    server.serve(host, port, workers, tls_cert, tls_key)
+    server.serve(host, port, workers, tls_cert, tls_key, https)
 
 
 def worker() -> None:

@@ -70,7 +70,7 @@ def test_a_page_without_https_says_how_to_get_the_webcam_and_still_takes_files(c
     console.url = f"http://nearspan.test:{server.port}"
     console.open(gallery, "enroll")
     console.sees("The webcam needs HTTPS")
-    console.sees("--tls-cert")
+    console.sees("--https 8443")
     console.type("Subject’s name", "Bram")
     console.choose("Choose pictures", upload("bram.png", photo(1)))
     console.sees("Enrolled 1 picture.")

@@ -151,7 +151,7 @@ function httpsAdvice() {
     h(
       "ul",
       h("li", "On the server’s own machine, open ", h("code", `http://localhost:${location.port || 80}`), "."),
-      h("li", "From elsewhere, start it with ", h("code", "nearspan serve --tls-cert FILE --tls-key FILE"), "."),
+      h("li", "From elsewhere, start it with ", h("code", "nearspan serve --https 8443"), "."),
       h("li", "Or choose picture files. On a phone, that also offers the camera."),
     ),
   );
