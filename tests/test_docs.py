@@ -44,14 +44,11 @@ def test_getting_started_names_its_probe(tmp_path):
     assert "Ada" in run_examples("docs/getting-started.md", tmp_path).rpartition("ada-face.jpg")[2]
 
 
-@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
 @pytest.mark.slow
-def test_the_kiosk_page_goes_from_a_roster_to_a_greeting_in_ten_lines(tmp_path):
-    [lines] = re.findall(r"^```sh\n(.*?)^```", (CHECKOUT / "docs/kiosk.md").read_text(), re.MULTILINE | re.DOTALL)
-    assert len(lines.splitlines()) == 10
+def test_the_kiosk_page_goes_from_a_roster_to_a_display_name(tmp_path):
     printed = run_examples("docs/kiosk.md", tmp_path)
-    assert re.findall(r'"subject":("\w+"|null),"candidates"', printed) == ['"0042"', "null"]
-    assert '"metadata":{"Name":"Ada","Team":"Research"}' in printed and "Rows with no picture: 0044" in printed
+    assert "Rows with no picture: 0044" in printed and "staff keeps sightings for 30 days" in printed
+    assert re.search(r"ada-face.jpg.*0042", printed) and re.search(r"ada-face.jpg.*Ada", printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

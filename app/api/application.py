@@ -31,6 +31,7 @@ from app.api.v1 import (
     imports,
     jobs,
     keys,
+    kiosks,
     models,
     passages,
     recognition,
@@ -56,6 +57,7 @@ ROUTERS = (
     evaluation,
     jobs,
     keys,
+    kiosks,
     sightings,
     passages,
     sources,
@@ -101,7 +103,7 @@ def build_application(settings: Settings, lifespan: Lifespan[FastAPI]) -> FastAP
     )
     for router in (*(module.router for module in ROUTERS), *compreface.ROUTERS):
         application.include_router(router)
-    console.mount(application)
+    console.mount(application, settings)
     application.openapi = cache(partial(_describe, application))  # type: ignore[method-assign]
     # A request meets the last of these first.
     application.add_middleware(KeyCheck, dialects=(compreface.CompreFace(), V1))

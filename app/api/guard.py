@@ -21,7 +21,8 @@ from app.wiring import Services
 from nearspan.errors import NearspanError
 
 T = TypeVar("T")
-OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/openapi\.json|/(console|docs)(/.*)?")  # These hold no data.
+# These hold no data.
+OPEN_PATHS = re.compile(r"/|/healthz|/readyz|/openapi\.json|/(console|docs|kiosk)(/.*)?")
 _GALLERY_NAME = re.compile(GALLERY_NAME)
 _GALLERY_IN_PATH = re.compile(r"/v1/galleries/([^/]+)")
 

@@ -35,6 +35,7 @@ COMMANDS = {
     "compare": "classify.compare",
     "detect": "detect.detect",
     "embed": "detect.embed",
+    "kiosk": "kiosk.kiosk",
     "watch": "watch.watch",
     "evaluate": "evaluate.evaluate",
     "import": "transfer.import_archive",

@@ -39,6 +39,7 @@ from nearspan.schemas.galleries import Enrolled, Gallery, SubjectDetail, Subject
 from nearspan.schemas.imports import Imported
 from nearspan.schemas.jobs import JobReport
 from nearspan.schemas.keys import AuditEntry, Key, KeyUpdate, NewKey, Role
+from nearspan.schemas.kiosks import KioskDirection, KioskLiveness, NewKiosk
 from nearspan.schemas.models import Model
 from nearspan.schemas.networks import NetworksInUse
 from nearspan.schemas.recognition import Classified, Verified
@@ -304,6 +305,19 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         reach = [galleries] if isinstance(galleries, str) else galleries
         asked = {"name": name, "role": role, "galleries": reach, **given({"source": source})}
         return self._call(NewKey, "POST", path_of("keys"), json=asked)
+
+    def create_kiosk(
+        self,
+        gallery: str,
+        name: str,
+        *,
+        address: str | None = None,
+        direction: KioskDirection | None = None,
+        liveness: KioskLiveness = "require",
+    ) -> NewKiosk:
+        """Make a kiosk's key. The answer's `link` holds it, and is for the tablet to open."""
+        asked = {"name": name, "address": address, "direction": direction, "liveness": liveness}
+        return self._call(NewKiosk, "POST", path_of("galleries", gallery, "kiosks"), json=asked)
 
     def whoami(self) -> Key:
         """The key in use: its role and its galleries."""

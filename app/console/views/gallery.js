@@ -15,6 +15,7 @@ import { modelBadge } from "./galleries.js";
 import { guide } from "./guide.js";
 import { activityOf, jobsPage } from "./jobs.js";
 import { KINDS } from "./kinds.js";
+import { KIOSK_KINDS, kioskPage } from "./kiosk.js";
 import { managePage } from "./manage.js";
 import { modelsPage } from "./models/page.js";
 import { sightingsPage } from "./sightings/page.js";
@@ -26,6 +27,7 @@ const TABS = [
   { id: "enroll", title: "Enrol", symbol: "upload", role: "enroll", build: enrollPage },
   { id: "try", title: "Try", symbol: "face", role: "recognize", build: tryPage },
   { id: "sightings", title: "Sightings", symbol: "eye", role: "enroll", build: sightingsPage },
+  { id: "kiosk", title: "Kiosk", symbol: "camera", role: "admin", kinds: KIOSK_KINDS, build: kioskPage },
   { id: "models", title: "Models", symbol: "layers", role: "enroll", build: modelsPage },
   { id: "compare", title: "Compare", symbol: "chart", role: "enroll", build: comparePage },
   { id: "jobs", title: "Jobs", symbol: "clock", role: "enroll", build: jobsPage },
@@ -53,7 +55,7 @@ export async function galleryPage({ workspace, route, signal }) {
     },
     watch: (pick, render, until = signal) => workspace.watch(() => pick(page.gallery), render, until),
   };
-  const allowed = TABS.filter((tab) => workspace.may(tab.role));
+  const allowed = TABS.filter((tab) => workspace.may(tab.role) && (tab.kinds?.includes(found.kind) ?? true));
   const current = allowed.find((tab) => tab.id === route.tab) ?? allowed[0];
   const tabLink = ({ id, title, symbol }) =>
     h("a", { href: galleryLink(name, id), ariaCurrent: id === current.id ? "page" : undefined }, icon(symbol), title);

@@ -1,0 +1,105 @@
+// The kiosk's camera: fresh frames, whether the scene has changed, and a `CameraLost` for every way in which it fails.
+
+import { h } from "../ui/dom.js";
+
+// A face needs few pixels, and each one costs time. A hand's creases need many.
+const WANTED = { face: [640, 480], hand: [1280, 960] };
+const JPEG_QUALITY = 0.92;
+const STALLED_MS = 3000;
+// The scene has changed where, in a thumbnail, so many pixels differ by so many levels.
+const THUMBNAIL = { width: 32, height: 24 };
+const CHANGED_PIXELS = 8;
+const CHANGED_LEVELS = 16;
+
+/** `reason` is the name of the browser's error, or "stalled". */
+export class CameraLost extends Error {
+  constructor(reason) {
+    super(reason);
+    this.reason = reason;
+  }
+}
+
+export class Camera {
+  video = h("video", { muted: true, playsInline: true, disablePictureInPicture: true, ariaHidden: "true" });
+  #wanted;
+  // One of each for the page's whole life: a canvas for each frame would fill a tablet's memory between collections.
+  #frame = h("canvas").getContext("2d", { willReadFrequently: true });
+  #thumbnail = h("canvas", THUMBNAIL).getContext("2d", { willReadFrequently: true });
+  #lastSent = null;
+
+  constructor(kind) {
+    this.#wanted = WANTED[kind];
+  }
+
+  get size() {
+    const { width, height } = this.#frame.canvas;
+    return { width, height };
+  }
+
+  /** Wait for the camera's next picture, starting it if need be. A frozen picture is never taken for a new one. */
+  async advance() {
+    try {
+      if (!this.video.srcObject) await this.#start();
+      await this.#nextPicture();
+    } catch (error) {
+      this.stop();
+      throw error instanceof CameraLost ? error : new CameraLost(error.name);
+    }
+  }
+
+  /** Whether the picture differs from the last one that `frame` gave. */
+  get changed() {
+    const now = this.#sampled();
+    if (!this.#lastSent) return true;
+    let count = 0;
+    for (let green = 1; green < now.length; green += 4) {
+      count += Math.abs(now[green] - this.#lastSent[green]) > CHANGED_LEVELS;
+    }
+    return count >= CHANGED_PIXELS;
+  }
+
+  /** The whole picture as a JPEG, not mirrored. Liveness is judged from what surrounds a face too. */
+  frame() {
+    const { videoWidth, videoHeight } = this.video;
+    const scale = Math.min(1, this.#wanted[1] / Math.min(videoWidth, videoHeight));
+    const [width, height] = [videoWidth, videoHeight].map((side) => Math.round(side * scale));
+    const { canvas } = this.#frame;
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.#frame.drawImage(this.video, 0, 0, width, height);
+    this.#lastSent = this.#sampled();
+    // Not toBlob: a browser does that when it is idle, which can be a second later.
+    const bytes = atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
+    const data = new Uint8Array(bytes.length);
+    for (let at = 0; at < bytes.length; at++) data[at] = bytes.charCodeAt(at);
+    return data;
+  }
+
+  stop() {
+    for (const track of this.video.srcObject?.getTracks() ?? []) track.stop();
+    this.video.srcObject = this.#lastSent = null;
+  }
+
+  async #start() {
+    const [width, height] = this.#wanted;
+    const stream = await navigator.mediaDevices.getUserMedia({ video: { width, height, facingMode: "user" } });
+    this.video.srcObject = stream;
+    this.video.classList.toggle("mirrored", stream.getVideoTracks()[0].getSettings().facingMode !== "environment");
+    this.video.play().catch(() => {}); // If it does not play, no picture comes.
+  }
+
+  #nextPicture() {
+    return new Promise((resolve, reject) => {
+      if (!this.video.srcObject.active) throw new CameraLost("stalled");
+      const waiting = this.video.requestVideoFrameCallback(() => resolve(clearTimeout(timer)));
+      const timer = setTimeout(() => {
+        this.video.cancelVideoFrameCallback(waiting);
+        reject(new CameraLost("stalled"));
+      }, STALLED_MS);
+    });
+  }
+
+  #sampled() {
+    this.#thumbnail.drawImage(this.video, 0, 0, THUMBNAIL.width, THUMBNAIL.height);
+    return this.#thumbnail.getImageData(0, 0, THUMBNAIL.width, THUMBNAIL.height).data;
+  }
+}
