@@ -52,6 +52,7 @@ def data(tmp_path_factory):
         ("scaling", ["vectors"]),
         ("crowds", ["million"]),
         ("operations", ["small"]),
+        ("passages", ["delay"]),
         ("soak", ["memory"]),
     ],
 )

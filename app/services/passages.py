@@ -39,6 +39,7 @@ class Message(NamedTuple):
     direction: Direction | None
     time: float
     score: float
+    live: bool | None
 
 
 Waiting = asyncio.Queue[Message | None]  # None says that messages may be missed from here on.
@@ -63,7 +64,9 @@ class Passages:
         if occasion.continued or not answers or not is_fresh(occasion.last_seen):
             return
         where = occasion.source, occasion.direction, min(occasion.last_seen, time.time())
-        self._unsent += [Message(new_id(), gallery.id, one.subject_id, *where, float(one.score)) for one in answers]
+        self._unsent += [
+            Message(new_id(), gallery.id, one.subject_id, *where, float(one.score), one.live) for one in answers
+        ]
         if self._sender is None or self._sender.done():
             self._sender = asyncio.create_task(self._send())
 
@@ -93,8 +96,8 @@ class Passages:
                 return None
         if not is_fresh(message.time):
             return None
-        when = in_utc(message.time)
-        return Passage(message.id, name, display_name, message.source, message.direction, when, message.score)
+        where = message.source, message.direction, in_utc(message.time)
+        return Passage(message.id, name, display_name, *where, message.score, message.live)
 
 
 class _Listener:

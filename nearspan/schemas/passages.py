@@ -20,6 +20,7 @@ class Passage:
     direction: Direction | None
     time: str  # When they were last seen, in RFC 3339.
     score: float
+    live: bool | None  # None where it was not checked, or could not be told.
 
 
 @dataclass(frozen=True)

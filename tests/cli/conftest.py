@@ -1,4 +1,6 @@
 import shlex
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from typer.testing import CliRunner
@@ -28,3 +30,22 @@ def write(tmp_path):
             (tmp_path / name).write_bytes(data)
 
     return write_files
+
+
+@pytest.fixture
+def receiver():
+    """It answers with each of `statuses` in turn, and then with 204."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            hook.posts.append((self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)))
+            self.send_response(hook.statuses.pop(0) if hook.statuses else 204)
+            self.send_header("Retry-After", hook.retry_after)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as hook:
+        hook.posts, hook.statuses, hook.url = [], [], f"http://127.0.0.1:{hook.server_port}/hook?token=hush"
+        hook.retry_after = "soon"
+        threading.Thread(target=hook.serve_forever, daemon=True).start()
+        yield hook
+        hook.shutdown()

@@ -34,6 +34,17 @@ def test_the_single_server_needs_no_setting_and_writes_only_to_its_volumes():
     assert [port["host_ip"] for port in server["ports"]] == ["127.0.0.1"]
 
 
+def test_the_cameras_get_a_key_of_their_own_and_not_the_data():
+    watch = services("docker-compose.yml", SECRETS | {"COMPOSE_PROFILES": "cameras", "NEARSPAN_WATCH_KEY": "own"})[
+        "watch"
+    ]
+    assert watch["environment"]["NEARSPAN_API_KEY"] == "own" and watch["command"][-1].endswith(".toml")
+    assert [(volume["target"], volume["read_only"]) for volume in watch["volumes"]] == [
+        ("/opt/nearspan/networks", True),
+        (watch["command"][-1], True),
+    ]
+
+
 @pytest.mark.parametrize("secret", SECRETS)
 def test_the_cluster_has_no_default_password(secret):
     refused = configure("docker-compose.cluster.yml", SECRETS | {secret: ""})

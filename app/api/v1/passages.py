@@ -26,10 +26,10 @@ EVENTS = {200: file_answer("text/event-stream", "Server-sent events", "id: …\n
 async def stream_passages(call: InGallery) -> Response:
     """One event for each answer that names a `source`, as it is given, whether or not the gallery keeps sightings.
 
-    Its data has `id`, `subject` (null for a stranger), `display_name`, `source`, `direction`, `time` and `score`.
-    It never replays. A face that is refused as `not_live`, a `continued` passage and one that is over ten seconds old
-    are no events. The stream opens with an `id` alone, and sends another after two idle seconds. The first 14 digits
-    of every id are the server's time, in microseconds, in hexadecimal.
+    Its data has `id`, `subject` (null for a stranger), `display_name`, `source`, `direction`, `time`, `score` and
+    `live`. It never replays. A face that is refused as `not_live`, a `continued` passage and one that is over ten
+    seconds old are no events. The stream opens with an `id` alone, and sends another after two idle seconds. The first
+    14 digits of every id are the server's time, in microseconds, in hexadecimal.
     """
     return EventStream(call, _following(call))
 

@@ -36,7 +36,7 @@ export async function keysPage({ workspace, signal }) {
   const row = (key) => [
     [h("strong", keyLabel(key.id, key.name)), " ", key.id === workspace.key.id && badge("in use here", "good")],
     badge(key.role),
-    reachOf(key.galleries),
+    [reachOf(key.galleries), key.source !== null && [", at ", named(key.source)]],
     moment(key.created),
     actions(
       linkButton("Trail", auditLink({ key: key.id }), { look: "quiet.small" }),
@@ -63,6 +63,7 @@ async function newKey(workspace) {
     nameField(""),
     choices("role", "Role", ROLES, "recognize"),
     galleryBoxes(workspace, []),
+    sourceField(null),
   );
   if (made) await showSecret(made.key);
 }
@@ -73,12 +74,18 @@ function edit(workspace, key) {
     { title: ["Edit ", named(key.name)], verb: "Save", submit },
     nameField(key.name),
     galleryBoxes(workspace, key.galleries),
+    sourceField(key.source),
     h("p.hint", "The change counts at once. The secret stays the same."),
   );
 }
 
 function nameField(value) {
   return field("What is it for?", input("name", { value, required: true, maxLength: 200, placeholder: "front door" }));
+}
+
+function sourceField(source) {
+  const hint = "Only for a CompreFace client, such as Double Take: whoever it sees is recorded as seen here.";
+  return field("Source", input("source", { value: source ?? "", maxLength: 200 }), hint);
 }
 
 function galleryBoxes(workspace, reach) {
@@ -95,7 +102,7 @@ function galleryBoxes(workspace, reach) {
 function keyRequest(data) {
   const galleries = data.has("all") ? null : data.getAll("galleries");
   if (galleries?.length === 0) throw refusal("No gallery is ticked", "Tick those that it may use.");
-  return { name: data.get("name"), galleries };
+  return { name: data.get("name"), galleries, source: data.get("source").trim() || null };
 }
 
 function showSecret(secret) {

@@ -59,6 +59,7 @@ class Seen(NamedTuple):
     subject_id: int | None
     score: float
     stranger: Sequence[Region] = ()  # The frames of somebody who matched no subject.
+    live: bool | None = None
 
 
 class Refusal(NamedTuple):

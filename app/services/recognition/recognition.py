@@ -88,7 +88,7 @@ class Recognition:
             label = serving.recognizer.names.label_of(subject) if decision.match else None
             greeting = None if label is None else serving.display_names.get(label)
             if not decision.reason:
-                inquiry.seen.append(Seen(label, decision.score))
+                inquiry.seen.append(Seen(label, decision.score, live=decision.live))
             if not decision.match:
                 inquiry.refusals.append(_failed_claim(serving.recognizer, regions, subject, decision))
         inquiry.lap("match")
@@ -139,8 +139,8 @@ def _usable(probes: Sequence[Probe]) -> tuple[list[Probe], list[Region]]:
 def _seen(answer: Answer, frames: Sequence[Region]) -> Seen:
     best = answer.matches[0]
     if answer.subject is not None:
-        return Seen(best.label, best.score)
-    return Seen(None, best.score, () if answer.reason else frames)
+        return Seen(best.label, best.score, live=answer.live)
+    return Seen(None, best.score, () if answer.reason else frames, answer.live)
 
 
 def _metadata(answer: Answer, serving: Serving) -> str | None:
