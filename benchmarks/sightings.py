@@ -108,15 +108,10 @@ def _lists(run: Run, server: Server, database: Database, title: str) -> None:
         "One subject's at one source": ("sightings", {"subject": names[0], "source": "door 3"}),
         "A source that has none": ("sightings", {"source": "cellar"}),
         "One minute's": ("sightings", {"since": f"{day}T12:00Z", "until": f"{day}T12:01Z"}),
-        "One day's attendance.csv": ("attendance.csv", {"since": day, "until": day}),
     }
     for label, (path, query) in asked.items():
         send = partial(gallery.http.send, "GET", f"{gallery.path}/{path}", **query)
         row(label, duration(median(lambda _: send(), run.repeats(ROUNDS))))  # noqa: B023
-    row(
-        "Every day's attendance.csv",
-        duration(seconds(partial(gallery.http.send, "GET", f"{gallery.path}/attendance.csv"))),
-    )
     probe = gallery.body(split.probes[:1])
     answered = seconds(partial(_mean_time, gallery, [probe], source="door 1"))
     row("A classification, and a list that shows it", duration(answered))
@@ -128,7 +123,7 @@ def _lists(run: Run, server: Server, database: Database, title: str) -> None:
 
 
 def million(run: Run) -> None:
-    """Lists and attendance among a million sightings."""
+    """Lists among a million sightings."""
     with serving() as server:
         _lists(run, server, Sqlite(Folder(server.home / "data")), "A million sightings")
 

@@ -33,8 +33,10 @@ def test_sightings_are_turned_on_show_as_they_come_and_make_the_days_attendance(
     assert f"{yesterday},s0," in download.value.path().read_text()
     console.press("Settings")
     console.front.get_by_label("Keep sightings").uncheck()
-    console.sees("Every sighting and visitor will be erased.")
     console.press("Save")
+    console.sees("Every sighting and visitor will be erased")
+    assert gallery.read()["keep_sightings_days"] == 7
+    console.press("Erase for good")
     console.sees("Sightings are off")
 
 

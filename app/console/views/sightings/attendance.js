@@ -1,36 +1,75 @@
-// Each subject's first and last sighting of a day, by this browser's clock.
+// Attendance for a day or a month, by this browser's clock, and its files.
 
 import { getBlob, path } from "../../server/api.js";
-import { button, field, input } from "../../ui/controls.js";
-import { h, named, saveBlob } from "../../ui/dom.js";
-import { clock, whole } from "../../ui/format.js";
+import { button, checkbox, field, input, select } from "../../ui/controls.js";
+import { h, saveBlob } from "../../ui/dom.js";
+import { moment } from "../../ui/format.js";
 import { card, cardHeader } from "../../ui/layout.js";
-import { pagedTable } from "../../ui/paged-table.js";
-import { emptyState, loadInto } from "../../ui/states.js";
+import { loadInto, notice } from "../../ui/states.js";
+import { addSighting } from "./corrections.js";
+import { daysTable, totalsTable } from "./hours.js";
+import { dateText, dayBounds, monthBounds, timeZone } from "./local-days.js";
 
-const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
 const MINUTE_MS = 60_000;
-const HEADINGS = ["Who", "First seen", "Last seen", "Sightings"];
+const DAY_MS = 86_400_000;
+const SPANS = [
+  ["day", "One day"],
+  ["month", "A month"],
+];
+const today = () => dateText(new Date());
 
-export function attendanceCard({ gallery }, pageSignal) {
-  const address = path`galleries/${gallery.name}/attendance`;
-  const day = input("day", { type: "date", value: today(), required: true, onchange: show });
-  const query = () => ({ since: day.value, until: day.value, timezone: timeZone });
-  const list = h("div");
+export function attendanceCard(page, pageSignal) {
+  const address = path`galleries/${page.gallery.name}/attendance`;
+  const remembered = (name) => `nearspan.${name}.${page.gallery.name}`;
+  const setting = (name, usual, properties) =>
+    input(name, {
+      ...properties,
+      required: true,
+      value: localStorage.getItem(remembered(name)) ?? usual,
+      oninput: ({ target }) => target.checkValidity() && localStorage.setItem(remembered(name), target.value),
+    });
+  const span = select("span", SPANS);
+  const day = input("day", { type: "date", value: today(), required: true });
+  const month = input("month", { type: "month", value: today().slice(0, 7), required: true, pattern: "\\d{4}-\\d\\d" });
+  const dayStarts = setting("day_starts", "00:00", { type: "time" });
+  const longestShift = setting("longest_shift", "16", { type: "number", min: 1, max: 72, step: "any" });
+  const absent = checkbox("absent", "Show the absent");
+  const [dayField, monthField] = [field("Day", day), field("Month", month)];
+  const list = h("div.stack");
+  const chosen = () => (span.value === "day" ? day : month);
+  const needed = () => [chosen(), dayStarts, longestShift];
   let showing;
 
+  function query() {
+    const [since, until] = chosen() === day ? [day.value, day.value] : monthBounds(month.value);
+    const rules = { day_starts: dayStarts.value, longest_shift: longestShift.value, absent: absent.control.checked };
+    return { since, until, timezone: timeZone, ...rules };
+  }
+
   function show() {
-    if (!day.value) return;
+    dayField.hidden = chosen() !== day;
+    monthField.hidden = chosen() !== month;
+    if (!needed().every((control) => control.checkValidity())) return;
     showing?.abort();
     showing = new AbortController();
     const signal = AbortSignal.any([showing.signal, pageSignal]);
-    const empty = emptyState("people", "No subject was seen that day");
-    loadInto(list, () => pagedTable({ address, query: query(), signal, headings: HEADINGS, row, empty }), signal);
+    const [asked, table] = [query(), chosen() === day ? daysTable : totalsTable];
+    const cutoff = Date.now() - page.gallery.keep_sightings_days * DAY_MS;
+    const expired = (end) => dayBounds(end ? asked.until : asked.since, asked.day_starts)[Number(end)] <= cutoff;
+    const line = `Sightings from before ${moment(cutoff / 1000)} are no longer kept.`;
+    const build = async () =>
+      expired(true)
+        ? notice("info", "That time has expired", line)
+        : [expired(false) && notice("warn", "Part of that time has expired", line), await table(page, asked, signal)];
+    loadInto(list, build, signal);
   }
 
-  async function download() {
-    if (day.reportValidity())
-      saveBlob(await getBlob(`${address}.csv`, { query: query() }), `attendance-${day.value}.csv`);
+  function download(suffix) {
+    const save = async () => {
+      if (!needed().every((control) => control.reportValidity())) return;
+      saveBlob(await getBlob(`${address}.${suffix}`, { query: query() }), `attendance-${chosen().value}.${suffix}`);
+    };
+    return button(`attendance.${suffix}`, save, { look: "plain.small", symbol: "download" });
   }
 
   // A page that is left open overnight goes on to the new day.
@@ -43,18 +82,24 @@ export function attendanceCard({ gallery }, pageSignal) {
   }, MINUTE_MS);
   pageSignal.addEventListener("abort", () => clearInterval(midnightWatch));
   show();
+  const add = page.workspace.may("admin") && button("Add a sighting", () => addSighting(page), { look: "plain.small" });
   return card(
-    cardHeader("Attendance", button("attendance.csv", download, { look: "plain.small", symbol: "download" })),
-    field("Day", day, `Days and times are those of ${timeZone}.`),
+    cardHeader("Attendance", add),
+    h(
+      "div.stack",
+      { onchange: show },
+      h(
+        "div.fields.filters",
+        field("Period", span),
+        dayField,
+        monthField,
+        field("A day starts at", dayStarts),
+        field("Longest shift, in hours", longestShift),
+      ),
+      absent,
+    ),
+    h("p.hint", `Days and times are those of ${timeZone}. For nights with no In and Out, start the day at 12:00.`),
+    h("div.actions", download("xlsx"), download("csv")),
     list,
   );
-}
-
-function row({ subject, first_seen: first, last_seen: last, sightings }) {
-  return [h("strong", named(subject)), clock(first), clock(last), whole(sightings)];
-}
-
-function today() {
-  const now = new Date();
-  return [now.getFullYear(), now.getMonth() + 1, now.getDate()].map((part) => String(part).padStart(2, "0")).join("-");
 }

@@ -1,14 +1,13 @@
-// The Sightings tab: who has just been seen, the day's attendance, and the visitors.
+// The Sightings tab: attendance, who has just been seen, and the visitors.
 
-import { path } from "../../server/api.js";
-import { button } from "../../ui/controls.js";
-import { h, named } from "../../ui/dom.js";
-import { counted, moment, score, shortId } from "../../ui/format.js";
+import { actions, button } from "../../ui/controls.js";
+import { h } from "../../ui/dom.js";
+import { counted } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
-import { pagedTable } from "../../ui/paged-table.js";
 import { emptyState, loadInto } from "../../ui/states.js";
 import { attemptsCard } from "./attempts.js";
 import { attendanceCard } from "./attendance.js";
+import { sightingsTable } from "./list.js";
 import { editSettings } from "./settings.js";
 import { visitorsCard } from "./visitors.js";
 
@@ -41,30 +40,27 @@ async function records(page, days, keepsFaces, signal) {
   const settings = page.workspace.may("admin") && button("Settings", () => editSettings(page), { symbol: "sliders" });
   return [
     h("div.spread", h("p.muted", kept), settings),
+    actions([latest, visitors, attempts].filter(Boolean).map(shortcut)),
+    attendanceCard(page, signal),
+    latest,
     visitors,
-    h("div.columns", latest, attendanceCard(page, signal)),
     attempts,
   ];
 }
 
-async function latestCard({ gallery }, signal) {
-  const row = (sighting) => [
-    who(sighting),
-    named(sighting.source),
-    moment(sighting.last_seen),
-    sighting.subject === null || sighting.score === null ? "–" : score(sighting.score),
-  ];
-  const how = [
-    "Point a camera at this gallery with ",
-    h("code", `nearspan watch ${gallery.name} CAMERA`),
-    ", or start the webcam on the Try tab and tick “Record”.",
-  ];
-  const address = path`galleries/${gallery.name}/sightings`;
-  const empty = emptyState("eye", "Nobody has been seen yet", how);
-  return card("Latest", await pagedTable({ address, signal, headings: ["Who", "Where", "When", "Score"], row, empty }));
+/** On a phone, each card is many screens long. */
+function shortcut(target) {
+  const heading = target.querySelector("h2");
+  heading.tabIndex = -1;
+  return button(`Go to “${heading.textContent}”`, () => heading.focus(), { look: "plain.small" });
 }
 
-function who({ subject, visitor }) {
-  if (subject !== null) return h("strong", named(subject));
-  return h("span.muted", visitor ? `Visitor ${shortId(visitor)}` : "Unknown");
+async function latestCard(page, signal) {
+  const how = [
+    "Point a camera at this gallery with ",
+    h("code", `nearspan watch ${page.gallery.name} CAMERA`),
+    ", or start the webcam on the Try tab and tick “Record”.",
+  ];
+  const empty = emptyState("eye", "Nobody has been seen yet", how);
+  return card("Latest", await sightingsTable(page, {}, signal, empty));
 }

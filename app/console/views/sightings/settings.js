@@ -2,10 +2,10 @@
 
 import { patch, path } from "../../server/api.js";
 import { checkbox, field, input } from "../../ui/controls.js";
-import { askDialog } from "../../ui/dialog.js";
+import { askDialog, confirmDanger } from "../../ui/dialog.js";
 import { fill, h } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
-import { notice } from "../../ui/states.js";
+import { abandoned, notice } from "../../ui/states.js";
 import { missingNetworks } from "../networks.js";
 
 const USUAL_DAYS = 30;
@@ -23,7 +23,7 @@ export function editSettings({ gallery, workspace }) {
   const warning = h("div.slot");
 
   function loss() {
-    if (!on.control.checked) return keptDays && "Every sighting and visitor will be erased.";
+    if (!on.control.checked) return keptDays && "Every sighting and visitor will be erased, and all attendance with them.";
     return [
       days.valueAsNumber < keptDays && `Sightings older than ${counted(days.valueAsNumber, "day")} will be erased.`,
       keptFaces && !faces.control.checked && "Every visitor’s pictures will be erased.",
@@ -37,12 +37,16 @@ export function editSettings({ gallery, workspace }) {
     fill(warning, loss() && notice("warn", null, loss()));
   }
 
-  const submit = (data) => {
+  const submit = async (data) => {
     const json = {
       keep_sightings_days: data.has("on") ? days.valueAsNumber : null,
       keep_unknown_faces: data.has("faces"),
     };
-    return patch(path`galleries/${name}`, { json });
+    const save = () => patch(path`galleries/${name}`, { json });
+    if (!loss()) return save();
+    const advice = "This cannot be undone. To keep the attendance, cancel and save its file first.";
+    const question = { title: "Erase what is no longer kept?", verb: "Erase for good", submit: save };
+    if (!(await confirmDanger(question, h("p", loss()), h("p", advice)))) throw abandoned();
   };
   return askDialog(
     { title: "Sightings", verb: "Save", submit },

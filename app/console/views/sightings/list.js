@@ -1,0 +1,43 @@
+// Sightings as a table, newest first.
+
+import { path } from "../../server/api.js";
+import { button } from "../../ui/controls.js";
+import { h, named } from "../../ui/dom.js";
+import { clock, moment, score, shortId } from "../../ui/format.js";
+import { pagedTable } from "../../ui/paged-table.js";
+import { badge } from "../../ui/states.js";
+import { correctSighting, DIRECTIONS } from "./corrections.js";
+
+const CORRECTIONS = { added: "Added", changed: "Corrected" };
+
+export function subjectCell({ subject, display_name: displayName }) {
+  const also = displayName && displayName !== subject && [" ", h("span.muted", named(subject))];
+  return [h("strong", named(displayName ?? subject)), also];
+}
+
+export function sightingsTable(page, query, signal, empty) {
+  const admin = page.workspace.may("admin");
+  const row = (sighting) => [
+    who(sighting),
+    [named(sighting.source), sighting.direction && [" ", badge(DIRECTIONS[sighting.direction])]],
+    when(sighting),
+    sighting.subject === null || sighting.score === null ? "–" : score(sighting.score),
+    ...(admin ? [button("Correct", () => void correctSighting(page, sighting), { look: "plain.small" })] : []),
+  ];
+  const headings = ["Who", "Where", "When", "Score", ...(admin ? [""] : [])];
+  return pagedTable({ address: path`galleries/${page.gallery.name}/sightings`, query, signal, headings, row, empty });
+}
+
+function who(sighting) {
+  const { subject, visitor, correction, note } = sighting;
+  return [
+    subject !== null ? subjectCell(sighting) : h("span.muted", visitor ? `Visitor ${shortId(visitor)}` : "Unknown"),
+    correction && [" ", badge(CORRECTIONS[correction])],
+    note && h("p.hint", named(note)),
+  ];
+}
+
+/** The list is in the order of first times, so that is the one that leads. */
+function when({ first_seen: first, last_seen: last }) {
+  return [moment(first), moment(last) !== moment(first) && h("span.muted", ` to ${clock(last)}`)];
+}

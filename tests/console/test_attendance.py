@@ -1,0 +1,63 @@
+import zipfile
+from datetime import datetime, time, timedelta
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.console.driving import HOSTILE
+from tests.console.test_sightings import TOKYO, card
+from tests.support.server import ok
+from tests.support.sightings import recording, see
+
+pytestmark = pytest.mark.slow
+
+
+def test_a_clerk_on_a_phone_mends_a_day_and_saves_the_month(console, api):
+    gallery, day = recording(api), datetime.now(TOKYO).date() - timedelta(days=2)
+    ok(api.patch(f"{gallery.path}/subjects/s0", json={"display_name": "Łukasz"}))
+    for subject, hour, direction in ((0, 9, "in"), (1, 10, "in"), (1, 20, "in")):
+        see(gallery, subject, first_seen=datetime.combine(day, time(hour), TOKYO).isoformat(), direction=direction)
+    console.page.set_viewport_size({"width": 390, "height": 844})
+    console.open(gallery, "sightings")
+    expect(console.page.get_by_role("heading", name="Attendance", exact=True)).to_be_in_viewport()
+    rows = card(console, "Attendance").locator("tbody tr")
+    console.type("Day", day.isoformat())
+    expect(rows).to_contain_text(["No Out", "No Out"])
+
+    console.press("Sightings of Łukasz")
+    expect(console.front.locator("tbody tr")).to_have_count(1)
+    console.press("Add a sighting")
+    console.type("Time", "16:30")
+    console.type("Note", HOSTILE)
+    console.press("Add")
+    expect(console.front.locator("tbody tr")).to_contain_text([HOSTILE, "door"])
+    console.press("Close")
+    expect(rows.first).to_contain_text("7.50 Corrected")
+
+    console.press("Sightings of s1")
+    expect(console.front.locator("tbody tr")).to_have_count(2)
+    console.press("Correct")
+    console.type("Who it was", "s2")
+    console.press("Save")
+    expect(console.front.locator("tbody tr")).to_have_count(1)
+    console.press("Correct")
+    console.press("Remove…")
+    console.press("Remove the sighting")
+    console.sees("They were not seen that day")
+    console.press("Close")
+    expect(rows).to_contain_text(["Łukasz", "s2"])
+
+    console.page.get_by_label("Period").select_option("month")
+    console.type("Month", f"{day:%Y-%m}")
+    console.page.get_by_label("Show the absent").check()
+    expect(rows).to_contain_text(["7.50", "s1", "1 without hours", "s3"])
+    with console.page.expect_download() as download:
+        console.press("attendance.xlsx")
+    assert zipfile.is_zipfile(download.value.path())
+    console.press("Days of Łukasz")
+    expect(console.front.locator("tbody tr", has_text=day.isoformat())).to_contain_text("7.50")
+    console.press("Close")
+    console.type("Month", "2020-01")
+    console.sees("That time has expired")
+    console.press("Go to “Latest”")
+    expect(console.page.get_by_role("heading", name="Latest")).to_be_in_viewport()
