@@ -93,7 +93,7 @@ def _measure(run: Run, server: Server, database: Database, title: str) -> None:
         _fill(database, gallery.name, seen := make(start.timestamp(), run.scaled(STAFF)))
         table(f"{title}: {label}", f"{len(seen):,} sightings in {DAYS} days.", "Request", "CPU time")
         get, path = partial(gallery.http.send, "GET"), f"{gallery.path}/attendance"
-        asked = {
+        asked: dict[str, Callable[[], object]] = {
             "A day as CSV": partial(get, f"{path}.csv", **month | {"until": since}),
             "A month's totals": partial(get, f"{path}/totals", **month),
             "A month as CSV": partial(get, f"{path}.csv", **month),

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cache
 from itertools import dropwhile, islice
 
 from sqlalchemy import Connection
@@ -22,8 +23,9 @@ from nearspan.errors import InvalidRequest
 from nearspan.schemas.attendance import Attendance, AttendanceTotal, AttendanceTotals
 
 # One query reads this many days. More would hold more sightings in memory, and fewer would read more margins twice.
-WINDOW_DAYS = 16
+WINDOW_DAYS = 31
 MOST_DAYS_WITH_ABSENT = 400  # Each has a row for everybody, however few sightings there are.
+SECONDS_AT = len("2027-01-02T08:30:")
 Place = tuple[date, str, str | None]  # A row's day, subject and display name.
 
 
@@ -75,6 +77,7 @@ class _Reading:
         self._connection, self._gallery_id, self._sheet = connection, gallery.id, sheet
         self._now = time.time()
         self._cutoff = gallery.cutoff_at(self._now)
+        self._minute = cache(lambda minute: in_zone(60 * minute, sheet.zone))
         self._only: int | None = None
         self._people: dict[int, Subject] = {}
         self._order: dict[int, tuple[str, str]] = {}
@@ -140,6 +143,12 @@ class _Reading:
         for one in people:
             self._people[one.id], self._order[one.id] = one, alphabetical(one.name, one.display_name)
 
+    def _text(self, moment: float) -> str:
+        """As `in_zone`. Many come and go within one minute, and writing each time anew is a fifth of the work."""
+        minute, second = divmod(int(moment), 60)
+        text = self._minute(minute)
+        return f"{text[:SECONDS_AT]}{second:02}{text[SECONDS_AT + 2 :]}"
+
     def _day(self, day: date, tallies: dict[int, Tally]) -> Iterator[Attendance]:
         sheet, text, start = self._sheet, day.isoformat(), self._sheet.start_of(day)
         partly_expired = max(start, sheet.since or 0) < self._cutoff
@@ -148,8 +157,8 @@ class _Reading:
             who, tally = self._people[own], tallies.get(own)
             if tally and tally.sightings:
                 hours, flags = tally.outcome(partly_expired)
-                came = None if "partly_expired" in flags else in_zone(tally.first, sheet.zone)
-                left = in_zone(tally.last, sheet.zone)
+                came = None if "partly_expired" in flags else self._text(tally.first)
+                left = self._text(tally.last)
                 yield Attendance(text, who.name, came, left, tally.sightings, who.display_name, hours, flags)
             elif with_absent and (who.retired or math.inf) > start and (who.expires or text) >= text:
                 flags = ["absent", "corrected"] if tally and tally.corrected else ["absent"]
