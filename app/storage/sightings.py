@@ -119,6 +119,27 @@ def marks(connection: Connection, gallery_id: int, wanted: Filter) -> list[Mark]
         return list(result.cursor.fetchall())  # The driver's own tuples, since there may be very many.
 
 
+def are_plain(connection: Connection, gallery_id: int, wanted: Filter) -> bool:
+    """Whether no sighting that begins in the period, or a day before it, has a direction or has been corrected."""
+    _follow_indexes(connection)
+    query = select(c.first_seen).where(c.gallery_id == gallery_id, c.direction.is_not(None) | c.correction.is_not(None))
+    query = query.where(c.first_seen.between(wanted.since - LONGEST_SECONDS, wanted.until))
+    return connection.scalar(query.order_by(c.first_seen).limit(1)) is None
+
+
+def subjects_present(
+    connection: Connection, gallery_id: int, wanted: Filter
+) -> Sequence[tuple[int, float, float, int]]:
+    """Each one's id, first and last times, and number of sightings."""
+    _follow_indexes(connection)
+    query = select((c.subject_id + 0).label("who"), c.first_seen, c.last_seen)
+    query = query.where(c.gallery_id == gallery_id, _during(wanted.since, wanted.until), _is_of(wanted.subject_id))
+    # The order keeps PostgreSQL on the index of times. By any other, it would read the whole gallery for each day.
+    seen = query.order_by(c.first_seen).subquery().c
+    summed = select(seen.who, func.min(seen.first_seen), func.max(seen.last_seen), func.count()).group_by(seen.who)
+    return connection.execute(summed).tuples().all()
+
+
 def visitors_present(connection: Connection, gallery_id: int, ids: Sequence[int], since: float) -> dict[int, Presence]:
     query = select(c.visitor_id, func.min(c.first_seen), func.max(c.last_seen), func.count()).group_by(c.visitor_id)
     query = query.where(c.gallery_id == gallery_id, c.visitor_id.in_(ids), c.last_seen >= since, STANDS)

@@ -165,6 +165,9 @@ sightings = Table(
     *columns_of(SightingRow, source=Name),
     PrimaryKeyConstraint("gallery_id", "id"),
     Index("sightings_by_time", "gallery_id", "first_seen", "id", "last_seen"),
+    _partial_index(
+        "sightings_not_plain", "gallery_id", "first_seen", where="direction IS NOT NULL OR correction IS NOT NULL"
+    ),
     Index("sightings_by_source", "gallery_id", "source", "first_seen", "id"),
     *(
         Index(

@@ -131,6 +131,14 @@ def test_a_longer_shift_counts_on_request_and_one_that_goes_on_lacks_nothing(gal
     assert [row["flags"] for row in days(gallery, subject="s1", until="")] == [["still_in"]]
 
 
+def test_sightings_with_no_direction_give_the_same_days_whether_or_not_others_punch(gallery):
+    see(gallery, 0, first_seen=local(1, "23:50").isoformat(), last_seen=local(2, "00:10").isoformat())
+    punch(gallery, 0, 2, "09:00", "17:00")
+    alone = days(gallery)
+    punch(gallery, 1, 2, "in 09:00")
+    assert days(gallery, subject="s0") == alone and [row["sightings"] for row in alone] == [1, 3]
+
+
 def test_day_starts_keeps_a_night_together(gallery):
     for day in (24, 25):
         punch(gallery, 0, day, "22:00")

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 
 from sqlalchemy import Connection
 
 from app.services.attendance.shifts import reach
-from app.services.attendance.tally import Tally, Window
+from app.services.attendance.tally import RESOLUTION_SECONDS, Tally, Window
 from app.services.attendance.timesheet import Timesheet
 from app.services.sightings.recorder import Recorder
 from app.services.sightings.times import in_zone
@@ -126,18 +126,27 @@ class _Reading:
         """For each day, by subject."""
         margin = reach(self._sheet.longest_shift)
         wanted = sightings.Filter(max(bounds[0] - margin, self._cutoff), bounds[-1] + margin, self._only)
+        if sightings.are_plain(self._connection, self._gallery_id, wanted):
+            return [self._plain_tallies(start, end) for start, end in pairwise(bounds)]
         by_subject = defaultdict(list)
         for mark in sightings.marks(self._connection, self._gallery_id, wanted):
             by_subject[mark[0]].append(mark)
-        self._learn(
-            subjects.by_ids(self._connection, self._gallery_id, list(by_subject - self._people.keys())).values()
-        )
         window = Window(bounds, self._sheet.longest_shift, self._cutoff, self._now)
         days: list[dict[int, Tally]] = [{} for _ in bounds[1:]]
         for subject_id, marks in by_subject.items():
             for place, tally in window.tallies(marks).items():
                 days[place][subject_id] = tally
         return days
+
+    def _plain_tallies(self, start: float, end: float) -> dict[int, Tally]:
+        """Cameras give many sightings. With no shifts to pair, the database can add them up."""
+        present = sightings.subjects_present(
+            self._connection, self._gallery_id, sightings.Filter(start, end, self._only)
+        )
+        return {
+            own: Tally(max(first, start), last if last < end else end - RESOLUTION_SECONDS, count)
+            for own, first, last, count in present
+        }
 
     def _learn(self, people: Iterable[Subject]) -> None:
         for one in people:
@@ -151,6 +160,7 @@ class _Reading:
 
     def _day(self, day: date, tallies: dict[int, Tally]) -> Iterator[Attendance]:
         sheet, text, start = self._sheet, day.isoformat(), self._sheet.start_of(day)
+        self._learn(subjects.by_ids(self._connection, self._gallery_id, list(tallies - self._people.keys())).values())
         partly_expired = max(start, sheet.since or 0) < self._cutoff
         with_absent = sheet.absent and not partly_expired
         for own in sorted(self._people if with_absent else tallies, key=self._order.__getitem__):

@@ -12,3 +12,6 @@ def upgrade() -> None:
         op.add_column(table, sa.Column("direction", sa.Text()))
     for column in ("correction", "note"):
         op.add_column("sightings", sa.Column(column, sa.Text()))
+    marked = sa.text("direction IS NOT NULL OR correction IS NOT NULL")
+    columns = ["gallery_id", "first_seen"]
+    op.create_index("sightings_not_plain", "sightings", columns, sqlite_where=marked, postgresql_where=marked)
