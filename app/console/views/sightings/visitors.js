@@ -1,6 +1,6 @@
 // Unknown faces, grouped by person, to be confirmed as a member, named or dismissed.
 
-import { getFirst, path, post, refusal } from "../../server/api.js";
+import { get, path, post, refusal } from "../../server/api.js";
 import { Live } from "../../server/live.js";
 import { warningsOf } from "../../server/words.js";
 import { actions, button } from "../../ui/controls.js";
@@ -13,13 +13,18 @@ import { toast } from "../../ui/toast.js";
 import { called } from "../people/record.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
-const PAGE = 12;
+const PAGE = 24;
 const PICTURES_ON_A_TILE = 3;
 
 export async function visitorsCard(page, signal) {
   const address = path`galleries/${page.gallery.name}/visitors`;
-  let wanted = PAGE;
-  const visitors = await Live.of(() => getFirst(wanted, address, { signal }), signal);
+  // One page at a time, since what is shown is read again every few seconds.
+  const cursors = [];
+  const read = async () => ({
+    page: cursors.length,
+    ...(await get(address, { query: { limit: PAGE, cursor: cursors.at(-1) }, signal })),
+  });
+  const visitors = await Live.of(read, signal);
   const list = h("ul.visitors");
   const done = h("div.stack.slot");
   const build = (visitor) => {
@@ -27,17 +32,20 @@ export async function visitorsCard(page, signal) {
     return tile(page, own, visitor, (json) => enrollVisitor(page, own, json, done));
   };
   const none = h("p.muted", "No unknown face has been seen.");
-  const extend = () => {
-    wanted += PAGE;
-    return visitors.refresh();
+  const turn = async (move) => {
+    move();
+    await visitors.refresh();
+    list.querySelector("button")?.focus();
   };
-  const showMore = actions(button("Show more", extend));
-  visitors.watch(({ items, more }) => {
+  const newer = button("Newer", () => turn(() => cursors.pop()));
+  const older = button("Older", () => turn(() => cursors.push(visitors.value.next)));
+  visitors.watch(({ items, next, page: place }) => {
     fillList(list, items, build);
-    none.hidden = items.length > 0;
-    showMore.hidden = !more;
+    none.hidden = items.length > 0 || place > 0;
+    newer.hidden = !place;
+    older.hidden = !next;
   });
-  return card("Visitors", done, none, list, showMore);
+  return card("Visitors", done, none, list, actions(newer, older));
 }
 
 /** `enroll(json)` names the visitor. */
