@@ -1,5 +1,7 @@
 """An import is older than what is renamed or deleted while it waits, and never undoes it."""
 
+import time
+
 import pytest
 
 from app.storage import jobs
@@ -17,7 +19,7 @@ def waiting(api, server, store_of):
         with store.database.write() as connection:
             jobs.change(connection, jobs.get(connection, first["id"], None), **state)
 
-    hold(status="queued", not_before=2e10)  # A gallery's jobs run in order.
+    hold(status="queued", not_before=time.time() + jobs.LONGEST_WAIT_SECONDS)  # A gallery's jobs run in order.
     second = ok(gallery.load(archive_of("vector", range(3), takes=4), wait=False), 202)
 
     def outcome():
