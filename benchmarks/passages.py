@@ -20,7 +20,7 @@ from benchmarks.harness.server import PATIENCE_SECONDS, Server, serving
 from benchmarks.harness.timing import interleaved
 from nearspan import Client, NearspanError
 
-PASSAGES, FOLLOWERS, ROUNDS, REQUESTS = 200, 6, 5, 300
+PASSAGES, FOLLOWERS, ROUNDS, REQUESTS = 200, (1, 6), 5, 300
 MILLISECONDS = at_most(250)
 
 
@@ -50,17 +50,24 @@ def _gallery(server: Server) -> tuple[Gallery, Body]:
 
 
 def _delay(run: Run, asked: Server, followed: Server, title: str) -> None:
-    count, (gallery, body), delays = run.scaled(PASSAGES), _gallery(asked), []
-    note = f"From the answer until the last of {FOLLOWERS} followers has the event, for {count} passages."
-    table(title, note, "Median", "95%", "Longest", *GOAL_COLUMNS)
-    with _following(followed, gallery, FOLLOWERS) as arrivals:
+    count = run.scaled(PASSAGES)
+    note = f"From the answer until the last follower has the event, for {count} passages."
+    table(title, note, "Followers", "Median", "95%", "Longest", *GOAL_COLUMNS)
+    for followers in FOLLOWERS:
+        delays = _delays(asked, followed, followers, count)
+        usual, most = statistics.median(delays), statistics.quantiles(delays, n=20, method="inclusive")[-1]
+        row(followers, duration(usual), duration(most), *MILLISECONDS.cells(1000 * max(delays), " ms"))
+
+
+def _delays(asked: Server, followed: Server, followers: int, count: int) -> list[float]:
+    (gallery, body), delays = _gallery(asked), []
+    with _following(followed, gallery, followers) as arrivals:
         for _ in range(count):
             gallery.http.close()  # Any worker may take the next connection.
             gallery.post("classify", body, source="door")
             answered = time.perf_counter()
-            delays.append(max(0, *(arrivals.get(timeout=PATIENCE_SECONDS) - answered for _ in range(FOLLOWERS))))
-    most = statistics.quantiles(delays, n=20, method="inclusive")[-1]
-    row(duration(statistics.median(delays)), duration(most), *MILLISECONDS.cells(1000 * max(delays), " ms"))
+            delays.append(max(0, *(arrivals.get(timeout=PATIENCE_SECONDS) - answered for _ in range(followers))))
+    return delays
 
 
 def _cost(run: Run, server: Server, title: str) -> None:

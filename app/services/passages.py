@@ -87,15 +87,13 @@ class Passages:
             yield waiting
 
     async def passage(self, message: Message) -> Passage | None:
-        """None where it has waited too long, or its subject has been erased or has left since the answer."""
+        """None where its subject has been erased or has left since the answer."""
         name = display_name = None
         if message.subject_id is not None:
             row = await self._names(gallery=message.gallery_id, subject=message.subject_id)
             name, display_name, retired = row or (None, None, None)
             if name is None or retired is not None:
                 return None
-        if not is_fresh(message.time):
-            return None
         where = message.source, message.direction, in_utc(message.time)
         return Passage(message.id, name, display_name, *where, message.score, message.live)
 

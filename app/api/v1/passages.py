@@ -13,7 +13,7 @@ from app.api.guard import Call
 from app.api.operations import file_answer, operation
 from app.api.v1.event_streams import Events, EventStream
 from app.errors import GalleryNotFound
-from app.services.passages import Waiting
+from app.services.passages import Waiting, is_fresh
 from app.storage.records import new_id
 from nearspan.errors import NearspanError
 
@@ -54,8 +54,7 @@ async def _events(call: Call, waiting: Waiting) -> Events:
                 continue
             if message is None:
                 return
-            await call.confirm()
-            if passage := await call.services.passages.passage(message):
+            passage, _ = await asyncio.gather(call.services.passages.passage(message), call.confirm())
+            if passage and is_fresh(message.time):
                 # In ASCII, since some readers take a name's U+2028 for the end of a line.
                 yield {"id": passage.id, "event": "passage", "data": json.dumps(asdict(passage))}
-            await asyncio.sleep(0)  # Nothing above need wait, so a crowd's events would hold up every request.
