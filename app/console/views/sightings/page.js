@@ -9,6 +9,7 @@ import { attemptsCard } from "./attempts.js";
 import { attendanceCard } from "./attendance.js";
 import { sightingsTable } from "./list.js";
 import { editSettings } from "./settings.js";
+import { sourcesTable } from "./sources.js";
 import { visitorsCard } from "./visitors.js";
 
 export function sightingsPage(page) {
@@ -23,7 +24,9 @@ export function sightingsPage(page) {
       loadInto(element, () => (days ? records(page, days, keepsFaces, signal) : switchedOff(page)), signal);
     },
   );
-  return element;
+  const sources = h("div");
+  loadInto(sources, () => sourcesTable(page, page.signal), page.signal);
+  return h("div.stack", sources, element);
 }
 
 function switchedOff(page) {
