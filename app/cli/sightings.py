@@ -67,7 +67,16 @@ def attempts(
     filters["timezone"] = zone_or_local(timezone) if since or until else None
     found = newest(client.attempts(gallery, **filters), limit)
     hint = "" if found or client.gallery(gallery).keep_sightings_days else how_to_keep(gallery)
-    rows = [(local_moment(one.first_seen), one.source, one.cause, one.subject, one.claimed) for one in found]
+    rows = [
+        (
+            local_moment(one.first_seen),
+            one.source,
+            one.cause,
+            one.subject and called(one.subject, one.display_name),
+            one.claimed and called(one.claimed, one.claimed_display_name),
+        )
+        for one in found
+    ]
     return listing(found, ("first seen", "source", "cause", "face of", "claimed"), rows, f"Nobody was refused.{hint}")
 
 

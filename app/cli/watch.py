@@ -17,7 +17,7 @@ import typer
 from app.cli import options
 from app.cli.connection import connected
 from app.cli.exits import Failure
-from app.cli.output import local_time, printable, say, warn
+from app.cli.output import called, local_time, printable, say, warn
 from app.domain import GALLERY_NAME
 
 if TYPE_CHECKING:
@@ -111,7 +111,8 @@ class Printer:
         else:
             when = local_time(first.timestamp()) if first else timedelta(seconds=int(answered.offset))
             reason = ": ".join(filter(None, (error.code, error.cause))) if error else "unknown"
-            say(f"{when}  {name}  {result.subject or f'({reason})'}" + ("" if score is None else f"  {score:.2f}"))
+            who = called(result.subject, result.display_name) if result.subject else f"({reason})"
+            say(f"{when}  {name}  {who}" + ("" if score is None else f"  {score:.2f}"))
         sys.stdout.flush()
         if error and (kind := (error.code, error.cause)) not in self._advised:
             self._advised.add(kind)

@@ -60,6 +60,8 @@ class Attempts:
                 cause=row.cause,
                 subject=known[row.subject_id].name if row.subject_id else None,
                 claimed=known[row.claimed_id].name if row.claimed_id else None,
+                display_name=known[row.subject_id].display_name if row.subject_id else None,
+                claimed_display_name=known[row.claimed_id].display_name if row.claimed_id else None,
                 source=row.source,
                 first_seen=in_utc(row.first_seen),
                 last_seen=in_utc(row.last_seen),

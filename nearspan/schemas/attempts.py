@@ -23,3 +23,5 @@ class Attempt:
     source: str
     first_seen: str
     last_seen: str
+    display_name: str | None = None  # That of `subject`.
+    claimed_display_name: str | None = None

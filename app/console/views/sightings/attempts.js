@@ -6,6 +6,7 @@ import { moment } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { pagedTable } from "../../ui/paged-table.js";
 import { emptyState } from "../../ui/states.js";
+import { called } from "../people/record.js";
 
 const CAUSES = {
   picture: "A photo or a screen",
@@ -19,11 +20,11 @@ const CAUSES = {
 };
 
 export async function attemptsCard({ gallery }, signal) {
-  const who = (name) => (name === null ? h("span.muted", "–") : h("strong", named(name)));
-  const row = ({ cause, subject, claimed, source, last_seen: when }) => [
+  const who = (name, display_name) => (name ? h("strong", called({ name, display_name })) : h("span.muted", "–"));
+  const row = ({ cause, subject, claimed, source, last_seen: when, ...names }) => [
     CAUSES[cause] ?? cause,
-    who(subject),
-    who(claimed),
+    who(subject, names.display_name),
+    who(claimed, names.claimed_display_name),
     named(source),
     moment(when),
   ];
