@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 from nearspan.errors import InvalidRequest
 
 _TIME = r"(?:[ T]\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?){_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}){_TIME}")
+_MONTH_NAMED = "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"
 EARLIEST_YEAR = 1971  # Programs write 1900-01-01 and 1970-01-01 for no date at all.
 
 
@@ -33,6 +34,9 @@ class DateColumn:
     def _parts(self, cell: str) -> tuple[int, int, int]:
         if match := _YEAR_FIRST.fullmatch(cell):
             return int(match[1]), int(match[2]), int(match[3])
+        for form in _MONTH_NAMED:
+            with suppress(ValueError):
+                return datetime.strptime(re.sub("[-,]", " ", cell), form).timetuple()[:3]
         if not (match := _YEAR_LAST.fullmatch(cell)):
             raise ValueError
         first, second, year = int(match[1]), int(match[3]), int(match[4])

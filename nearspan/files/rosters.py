@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
@@ -162,7 +163,8 @@ def _roster(table: _Table, filename: str, options: RosterOptions, usual_names: S
     taken = {subjects, files, expires, *(names or ())}
     fields = {place: name for place, name in _field_names(header.cells).items() if place not in taken}
     sources = {place: name for place, name in _field_names(header.cells).items() if place in taken - {subjects, files}}
-    if names is None:  # A guess takes nothing away from the metadata.
+    is_guess = names is None
+    if names is None:  # A guess takes nothing away from the metadata, and fails no row.
         places = {heading: place for place, heading in fields.items()}
         names = [places[heading] for heading in name_headings(places)]
     if header.faults:
@@ -183,8 +185,9 @@ def _roster(table: _Table, filename: str, options: RosterOptions, usual_names: S
                     raise InvalidRequest(f"Its {header.cells[place]!r} {fault}")
             name = _subject(cells[subjects], header.cells[subjects])
             own: dict[str, str | None] = {} if expires is None else {"expires": dates.read(cells[expires])}
-            if shown := joined(cells[place] for place in names):
-                own["display_name"] = shown
+            with suppress(InvalidRequest) if is_guess else nullcontext():
+                if shown := joined(cells[place] for place in names):
+                    own["display_name"] = shown
         except InvalidRequest as error:
             roster.failed.append((roster.place(row.number), error.with_traceback(None)))
             continue

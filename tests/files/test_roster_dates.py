@@ -8,6 +8,7 @@ from nearspan.errors import InvalidRequest
 from nearspan.files.roster_dates import DateColumn
 
 FORMS = ["%Y-%m-%d", "%Y/%m/%d", "%Y-%m-%d 17:30:00", "%d.%m.%Y", "%d. %m. %Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y"]
+FORMS += ["%d-%b-%Y", "%B %d, %Y"]
 
 
 @given(st.lists(st.dates(date(1971, 1, 1)), max_size=4), st.sampled_from(FORMS))
