@@ -111,7 +111,7 @@ def test_the_face_that_matches_the_subject_is_enrolled_and_the_other_reported(se
     assert alone["warning_codes"] == ["several_faces"] and alone["boxes"][0][0] < 300
     ok(seeing.api.delete(f"{gallery.path}/subjects/first"), 204)
 
-    result = ok(gallery.load(zipped({"ann/1.jpg": both, "ann/2.jpg": photos(member, 2)})))["result"]
+    result = ok(gallery.load(zipped({"ann/1.jpg": both, "ann/2.jpg": photos(member, 2)}), readmit=True))["result"]
     [warning] = [warning for warning in result["warnings"] if warning["path"] == "ann/1.jpg"]
     assert warning["code"] == "several_faces" and warning["boxes"][0][0] > 300 and warning["sample_id"]
     [later] = enroll(gallery, "ann", beside(photos(visitor, 2), photos(member, 4)))

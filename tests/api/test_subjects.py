@@ -11,7 +11,7 @@ from tests.support.pictures import encoded
 from tests.support.server import ok, problem
 
 ADA = {"name": "Ada Lovelace", "floor": 3, "tags": ["Analyst", {"since": 1843}], "manager": None, "nul": "a\0b"}
-UNSET = {"display_name": None, "expires": None, "retired": None}
+RECORD = {"display_name": "Ada Lovelace", "expires": None, "retired": None}
 
 
 def put(gallery, name, metadata):
@@ -28,7 +28,7 @@ def listed(gallery, **params):
 
 def test_a_subject_may_have_metadata_before_their_first_sample_and_after_their_last(api):
     gallery = api.gallery("vector", 2)
-    assert ok(put(gallery, "0042", ADA)) == {"name": "0042", "metadata": ADA, "samples": [], "etag": ANY, **UNSET}
+    assert ok(put(gallery, "0042", ADA)) == {"name": "0042", "metadata": ADA, "samples": [], "etag": ANY, **RECORD}
     assert (gallery.read()["subjects"], gallery.subjects()) == (3, {"0042": 0, "s0": 4, "s1": 4})
     assert ok(gallery.train())["result"]["subjects"] == 2
     ok(gallery.enroll("0042", 7, [0]), 201)

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.console.driving import HOSTILE
+from tests.console.driving import HOSTILE, upload
 from tests.support.server import ok
 
 pytestmark = pytest.mark.slow
@@ -52,3 +52,20 @@ def test_a_likely_member_is_confirmed_by_one_press_and_that_is_undone(console, n
     console.press("Undo the naming of 0042")
     console.sees("Is this Ada (0042)?")
     assert gallery.subjects()["0042"] == 1
+
+
+def test_a_rosters_names_are_chosen_and_its_leavers_are_retired(console, api):
+    gallery = api.gallery("knuckle", subjects=2, takes=1)
+    console.open(gallery, "enroll")
+    console.choose(
+        "Choose a roster", upload("april.csv", b"subject,Vorname,Nachname,Alias\ns0,Ada,King,A\n7,Cy,Young,C\n")
+    )
+    console.press("Import it without pictures")
+    expect(console.page.get_by_label("Column of names")).to_have_value("Vorname")
+    console.page.get_by_label("Column of names").select_option("Alias")
+    console.press("Import")
+    console.sees("C Young (7)")
+    console.press("Retire 1 leaver…")
+    console.press("Retire them")
+    console.sees("Retired 1 leaver.")
+    assert gallery.subjects() == {"7": 0, "s0": 1, "s1": 0}

@@ -62,7 +62,7 @@ def test_a_visitor_is_named_or_dismissed(console, networked):
 
     def visit(subject):
         ok(api.post(f"{gallery.path}/classify?source=door&false_match_rate=1e-6", content=photo(subject)))
-        console.sees_pictures(".visitors img", 1)
+        console.sees_pictures(".visitors .actions img", 1)
         return f"Visitor {api.everything(f'{gallery.path}/visitors')[0]['id'][-6:]}"
 
     console.press(f"Dismiss {visit(5)}")
@@ -70,6 +70,7 @@ def test_a_visitor_is_named_or_dismissed(console, networked):
     console.sees("No unknown face has been seen.")
     console.press(f"Name {visit(6)}")
     console.type("Subject’s name", "Freya")
+    console.sees_pictures("dialog .portraits img", 1)
     console.press("Enrol")
     console.sees("2 subjects · 5 samples")
     expect(card(console, "Latest")).to_contain_text("Freya")

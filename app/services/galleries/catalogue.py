@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Unpack
 
 from sqlalchemy import Connection
@@ -14,6 +14,7 @@ from app.services.galleries.preconditions import ALWAYS, Precondition, etag_of
 from app.storage import attempts, audit, galleries, packs, samples, sightings, subjects
 from app.storage.records import GalleryRow, Key, Metadata, Subject
 from app.storage.store import Store
+from nearspan.core.display_names import name_in
 from nearspan.core.domain import Kind, subject_name
 from nearspan.files.png import encode_png
 from nearspan.schemas.galleries import SampleEntry, SubjectDetail, SubjectEntry, SubjectUpdate
@@ -63,12 +64,13 @@ class Catalogue:
     def set_metadata(
         self, key: Key, seen: GalleryRow, name: str, metadata: Metadata, only_if: Precondition = ALWAYS
     ) -> SubjectDetail:
-        """Replace a subject's metadata. One who does not exist is made, with no samples."""
+        """Replace a subject's metadata. One who does not exist is made, with no samples, and named by it."""
         name, metadata = subject_name(name), checked(metadata)
         with self.store.changing(seen.id) as (connection, before):
             only_if.check(connection, before, name)
             change = MetadataChange.of(connection, before, {name: metadata}, keep_other_fields=False)
-            gallery = change.commit(connection, before)
+            named = [one._replace(display_name=name_in(metadata)) for one in change.created]
+            gallery = replace(change, created=named).commit(connection, before)
             if gallery != before:
                 subject = subjects.by_name(connection, gallery.id, name)
                 audit.record(connection, key, "set_metadata", gallery.id, subject.id)

@@ -21,6 +21,7 @@ export function rosterChoices(page, { roster }) {
   );
   return [
     parts,
+    h("input", { type: "hidden", name: "proposed_names", value: JSON.stringify(chosen) }),
     h("p.hint", "People are greeted by these. The choice is remembered for the next roster."),
     page.workspace.may("admin") &&
       field(
@@ -31,11 +32,13 @@ export function rosterChoices(page, { roster }) {
   ];
 }
 
-export function rosterOptions(answers) {
+/** A proposal that was left as it is makes no choice, and so is not remembered. */
+export function rosterOptions({ proposed_names: proposed, ...answers }) {
   const parts = Object.entries(answers).filter(([name]) => name.startsWith("name_part_"));
   const columns = parts.map(([, title]) => title).filter(Boolean);
   const options = Object.fromEntries(Object.entries(answers).filter(([name]) => !name.startsWith("name_part_")));
-  return parts.length ? { ...options, name_column: columns.length ? columns : [NO_NAMES] } : options;
+  const isChosen = parts.length && JSON.stringify(columns) !== proposed;
+  return isChosen ? { ...options, name_column: columns.length ? columns : [NO_NAMES] } : options;
 }
 
 /** The joiners and the leavers. After a real import, an admin is offered to retire the leavers. */
