@@ -18,18 +18,20 @@ from benchmarks.harness.server import serving
 from benchmarks.harness.timing import one_core, seconds
 from nearspan import Recognizer, detect_hands
 from nearspan.errors import NoHandFound
+from nearspan.hands.hand import Hand
 from nearspan.networks.folder import networks_folder
 from nearspan.samples.regions import Region
 
 Hands = list[tuple[str, Region | None]]  # Each photo's subject and region, in the order of the set.
-GALLERY_SIZES = 1, 3, 10, 18
+GALLERY_SIZES = 1, 4, 18
 
 
 def accuracy(run: Run) -> None:
     """Members and strangers named from one photo of each hand, on the people who were held out."""
     samples = photos.part(read(run.sets.folder / "hands"), held_out=True)
+    hands = [detect_hands(sample.data)[0].hand for sample in samples]
     plain, moved, blurred, plastered = (
-        _regions(samples, change) for change in (None, photos.moved, photos.blurred, photos.plastered)
+        _regions(samples, hands, change) for change in (None, photos.moved, photos.blurred, photos.plastered)
     )
     cases = {
         "As taken": (plain, plain),
@@ -42,7 +44,7 @@ def accuracy(run: Run) -> None:
     note = f"{len(by_subject(samples))} hands, at 1%. Strangers are for galleries of {GALLERY_SIZES} hands."
     table("Hands", note, "Probes", "Found", "Members named", "Strangers named")
     for title, (enrolled, probes) in cases.items():
-        rates = [np.mean(_named(enrolled, probes, size, run.repeats(6)), 0) for size in GALLERY_SIZES]
+        rates = [np.mean(_named(enrolled, probes, size, run.repeats(4)), 0) for size in GALLERY_SIZES]
         found = np.mean([region is not None for _, region in probes])
         members, strangers = rates[-1][0] / rates[-1][1], (f"{rate[2] / rate[3]:.1%}" for rate in rates)
         row(title, f"{found:.0%}", f"{members:.1%}", ", ".join(strangers))
@@ -77,18 +79,18 @@ def speed(run: Run) -> None:
         row(title, duration(mediapipe), duration(ours), *Goal(1, 2).cells(mediapipe / ours, "×", 2))
 
 
-def _regions(samples: Sequence[Sample], change: photos.Change | None) -> Hands:
+def _regions(samples: Sequence[Sample], hands: Sequence[Hand], change: photos.Change | None) -> Hands:
     modality, chance = Recognizer("hand").modality, np.random.default_rng(0)
 
-    def region(sample: Sample) -> Region | None:
-        with suppress(NoHandFound, IndexError):
+    def region(sample: Sample, hand: Hand) -> Region | None:
+        with suppress(NoHandFound):
             if change is None:
                 return modality.probes(sample.data)[0]
-            changed = change(sample.picture(), detect_hands(sample.data)[0].hand, chance)
+            changed = change(sample.picture(), hand, chance)
             return modality.probes(encode(changed, ".jpg"))[0]
         return None
 
-    return [(sample.subject, region(sample)) for sample in samples]
+    return [(sample.subject, region(sample, hand)) for sample, hand in zip(samples, hands, strict=True)]
 
 
 def _named(enrolled: Hands, probes: Hands, size: int, repeats: range) -> list[tuple[int, int, int, int]]:

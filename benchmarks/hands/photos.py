@@ -23,11 +23,9 @@ def part(samples: Sequence[Sample], held_out: bool) -> list[Sample]:
 
 def moved(photo: Image.Image, _: Hand, chance: np.random.Generator) -> Image.Image:
     """Off its white ground: at any angle, tilted, smaller, in other light, and before clutter."""
-    pixels, side = np.asarray(photo, np.float32), max(photo.size)
-    mask = Image.fromarray(pixels[..., 2] < 0.94 * pixels[..., 0]).convert("L").filter(ImageFilter.BoxBlur(3))
-    left, right = chance.uniform(0.8, 1.1, 2)
-    light = chance.uniform(0.65, 0.9, 3) * np.linspace(left, right, photo.width)[:, None]
-    hand = Image.fromarray((255 * (pixels / 255) ** chance.uniform(0.9, 1.5) * light).astype(np.uint8))
+    side, mask = max(photo.size), photo.getchannel("B").point(lambda blue: 255 * (blue < 225))
+    curves = 255 * chance.uniform(0.65, 0.9, (3, 1)) * np.linspace(0, 1, 256) ** chance.uniform(0.9, 1.5)
+    hand = photo.point(curves.astype(int).ravel().tolist())
     hand.putalpha(mask)
     turn = np.exp(2j * np.pi * chance.random()) / chance.uniform(0.6, 0.9)
     corners = np.array([-1 - 1j, -1 + 1j, 1 + 1j, 1 - 1j]) + chance.uniform(-0.09, 0.09, (4, 2)) @ (1, 1j)

@@ -6,7 +6,7 @@ from nearspan.core.prior import Prior
 CROP_TEXTURE = Prior(mean=0.538, spread=0.049, rise=0.122, lead=0.608, lift=6.0, allowance=0.36)
 PHOTO_TEXTURE = Prior(mean=0.563, spread=0.0596, rise=0.294, lead=0.634, lift=5.05, allowance=0.11)
 KNUCKLE_TEXTURE = Prior(mean=0.44, spread=0.0685)
-HAND_TEXTURE = Prior(mean=0.125, spread=0.0263)
+HAND_TEXTURE = Prior(mean=0.114, spread=0.0251)
 NOM = Prior(mean=0.0, spread=0.0138, rise=0.25, lead=0.15, tail=0.0598)
 PIXELS = Prior(mean=1.3, spread=0.31, rise=0.8, lead=1.15)
 UNKNOWN = Prior(mean=0.0, spread=0.108, rise=1.38, lead=0.734)

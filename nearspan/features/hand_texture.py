@@ -47,8 +47,9 @@ class HandTexture(Texture):
     described_at_once = 2
     shortlist = 8
     blocks_move_alone = True
-    # Two people's plasters or rings can be just alike, and one finger has two knuckles.
-    doubted_blocks = len(JOINTS)
+    # Two people's plasters or rings can be just alike. With two doubted, two plasters and a ring made 5% of strangers'
+    # claims pass, and with four, a hand that hides two fingers could not match.
+    doubted_blocks = 3
 
     def __init__(self, framing: Framing) -> None:
         super().__init__(framing)
