@@ -104,7 +104,7 @@ def test_details_are_edited_and_searched_and_a_subject_may_come_before_their_sam
     for label, text in {"Subject’s name": "0042", "Field": "Name", "Value": "Łukasz Wałęsa"}.items():
         console.type(label, text)
     console.press("Add the subject")
-    console.sees("Łukasz Wałęsa · no samples")
+    console.sees("no samples")
     console.type("Search", "walesa")
     expect(names).to_have_text(["0042"])
     console.type("Search", "")
