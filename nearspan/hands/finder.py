@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import ImageOps
 
 from nearspan.core.domain import Box, Limits
 from nearspan.errors import NoHandFound, NoNetworks
@@ -25,6 +26,7 @@ from nearspan.schemas.networks import NetworkDescription
 
 SEARCHED_SIDE = 640  # the least to which a photo's longer side is reduced
 DETAILED_FINGER = 90  # pixels: a finger of this length has nearly all the detail that matching uses
+SKIN = (165, 118, 92)  # for the middle tones of a grey photo, in which the networks miss many hands
 
 
 class FoundHand(NamedTuple):
@@ -80,7 +82,8 @@ class HandFinder:
 
         picture = open_picture(source, limits, colour=True, shrink_to=SEARCHED_SIDE)
         searched = _reduced(picture, SEARCHED_SIDE)
-        pixels = np.asarray(searched.image if searched.image.mode == "RGB" else searched.image.convert("RGB"))
+        image = searched.image
+        pixels = np.asarray(image if image.mode == "RGB" else ImageOps.colorize(image, "black", "white", SKIN))
         hands = [hand.scaled(1 / searched.scale) for hand in networks.find(pixels, most)]
         hands = [hand for hand in hands if max(hand.box(*picture.size)[2:]) >= (min_size or 0)]
         if not hands:

@@ -20,7 +20,7 @@ USUAL_LENGTHS = np.array([1.02, 1.13, 1.05, 0.8])
 # 0.9 or more.
 LEAST_REACH = 0.6
 BOX_MARGIN = 0.15  # in fingers' lengths: landmarks lie on the bones
-SURELY = 0.7  # of `rightness`
+SURELY = 0.6  # of `rightness`
 
 
 @dataclass(frozen=True, eq=False)

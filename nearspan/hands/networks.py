@@ -69,9 +69,7 @@ class HandNetworks:
         if palm.is_sure and hand.confidence >= SURE_HAND:
             return hand
         hand = self._hand_in(picture, hand.frame)
-        # A face or a collar can pass for a faint fist, and not for four straight fingers.
-        is_open = hand.confidence >= SURE_HAND and hand.straight.all()
-        return hand if is_open or (palm.is_sure and hand.confidence >= LEAST_HAND) else None
+        return hand if hand.confidence >= (LEAST_HAND if palm.is_sure else SURE_HAND) else None
 
     def _hand_in(self, picture: Pixels, frame: Frame) -> Hand:
         side = LANDMARKS_SIDE
