@@ -26,6 +26,8 @@ def _value(shape: Any, value: Any) -> Any:
     while get_origin(shape) in (Annotated, UnionType):
         shape = get_args(shape)[0]
     if isinstance(value, list):
-        (item,) = get_args(shape)
+        (item,) = get_args(shape) or (Any,)
         return [_value(item, each) for each in value]
+    if get_origin(shape) is dict:
+        return {key: _value(get_args(shape)[1], each) for key, each in value.items()}
     return parse(shape, value) if isinstance(shape, type) and is_dataclass(shape) else value
