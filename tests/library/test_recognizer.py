@@ -107,8 +107,8 @@ def test_a_saved_recognizer_keeps_its_names_and_later_changes(tmp_path):
 
 def test_a_model_of_another_format_is_refused(hands, tmp_path):
     hands.save(tmp_path / "model.npz")
-    np.savez(tmp_path / "newer.npz", **{**np.load(tmp_path / "model.npz"), FORMAT_ARRAY: np.array(3)})
-    assert "format 3" in refusal(Recognizer.load, tmp_path / "newer.npz")[1]
+    np.savez(tmp_path / "newer.npz", **{**np.load(tmp_path / "model.npz"), FORMAT_ARRAY: np.array(99)})
+    assert "format 99" in refusal(Recognizer.load, tmp_path / "newer.npz")[1]
 
 
 def test_mistakes_are_named(hands, tmp_path):
@@ -165,8 +165,9 @@ def test_an_id_is_never_given_twice(tmp_path):
 
 @pytest.fixture
 def door(tmp_path, monkeypatch):
-    """A recognizer of photos whose networks fail if they are run."""
+    """A recognizer of photos whose networks fail if they are run, once the encoder has seen its bank."""
     recognizer = Recognizer("face", networks=tiny_networks(tmp_path))
+    assert recognizer.modality.finder.networks.strangers
     monkeypatch.setattr(Session, "run", lambda *_: pytest.fail("a network was run"))
     return recognizer
 
