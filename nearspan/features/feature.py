@@ -47,6 +47,9 @@ class Feature(Stage):
     doubted_blocks: int = 0  # so many of the best blocks count only as much as the next best
     least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
     weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
+    # Orthonormal directions (any, length) in which all subjects are much alike. A gallery that is large enough learns
+    # its own, and a smaller one ignores these.
+    common: Floats | None = None
     # For a feature whose `appearance` shows covers: each block's shares of its cells, and its layer (blocks, layers).
     block_cells: Floats
     block_layers: Floats

@@ -25,6 +25,9 @@ DARKEST_CONTRAST = 1e-3
 # What stays the same all along a finger is much the same in every finger. With this much of it taken off, two pictures
 # from different visits are told to be of one knuckle 91 times in 100, and without 80, at 1% false matches.
 COMMON = 0.9
+# The creases of every finger bow round its joint, which shows in the so many slowest waves down and along the grid.
+# Without those, a gallery that is too small to learn from names 99 knuckles in 100 on a later visit, and with them 93.
+BOW = 2, 4
 STRIP = 1 / 3  # of a knuckle's height or width, that a cover is expected to take
 PHASES = 0, np.pi / 2
 OVER_ORIENTATIONS = np.full((1, ORIENTATIONS), 1 / ORIENTATIONS, np.float32)  # a mean, as a product
@@ -161,6 +164,10 @@ class KnuckleTexture(OrientedTexture):
         self._covers = CoverFiller(*self.size, self.scale)
         columns = self._across.shape[3]
         self._common = np.full((columns, columns), COMMON / columns, np.float32)  # of each row's mean, as a product
+        down, across = (_waves(pooling.shape[1], n) for pooling, n in zip(self._poolings[0], BOW, strict=True))
+        self.common = np.kron(
+            np.eye(len(self.layout.wavelengths) * len(self._harmonics), dtype="f"), np.kron(down, across)
+        )
 
     def drifts(self, features: Floats) -> Floats:
         """A cover also takes a strip of what all knuckles share, and the projection must not make much of that."""
@@ -206,6 +213,13 @@ def _harmonics(weights: tuple[float, ...]) -> Floats:
     turns = 2 * np.pi * np.arange(ORIENTATIONS) / ORIENTATIONS
     waves = [(weight, np.cos(k * turns - phase)) for k, weight in enumerate(weights, 1) for phase in PHASES]
     return np.array([weight * unit(wave) for weight, wave in waves if wave @ wave > 1], np.float32)
+
+
+def _waves(length: int, count: int) -> Floats:
+    """(count, length): the slowest cosines, which are orthonormal."""
+    return unit(np.cos(np.outer(np.arange(min(count, length - 1)), np.arange(0.5, length)) * np.pi / length)).astype(
+        "f"
+    )
 
 
 def _pooled(energy: Floats, down: Floats, across: Floats) -> Floats:

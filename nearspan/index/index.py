@@ -117,6 +117,7 @@ class Index:
             "mean": space.mean,
             "weights": space.weights,
             "standards": space.standards,
+            "ignored": space.ignored,
             "usual_appearance": self.pipeline.usual.values if self.pipeline.usual else None,
             "seen": offsets.late.seen if offsets.late else None,
             "advantage": np.array(offsets.late.advantage) if offsets.late else None,
@@ -130,7 +131,7 @@ class Index:
     def from_arrays(cls, arrays: Mapping[str, Inputs]) -> Self:
         """The index that `to_arrays` described. It takes the arrays over, and `update` writes to them."""
         header = json_of(arrays["header"])
-        space = Space(arrays.get("mean"), arrays.get("weights"), arrays.get("standards"))
+        space = Space(arrays.get("mean"), arrays.get("weights"), arrays.get("standards"), arrays.get("ignored"))
         usual = UsualAppearance(arrays["usual_appearance"]) if "usual_appearance" in arrays else None
         offsets = Offsets(
             Cohort(arrays["cohort_samples"], arrays["cohort_labels"]) if "cohort_labels" in arrays else None,

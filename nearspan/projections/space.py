@@ -20,6 +20,7 @@ class Space:
     mean: Floats | None = None  # (blocks, length)
     weights: Floats | None = None  # (blocks, length, dims)
     standards: Floats | None = None  # (2, blocks, length): each value's mean and standard deviation
+    ignored: Floats | None = None  # (any, length): orthonormal directions that are taken out first
 
     @classmethod
     def standardising(cls, features: Floats) -> Self:
@@ -30,7 +31,7 @@ class Space:
 
     @property
     def nbytes(self) -> int:
-        return sum(part.nbytes for part in (self.mean, self.weights, self.standards) if part is not None)
+        return sum(part.nbytes for part in (self.mean, self.weights, self.standards, self.ignored) if part is not None)
 
     def project(self, features: Floats) -> Floats:
         """(..., blocks, length) → (..., blocks, dims)."""
@@ -38,6 +39,9 @@ class Space:
             standard = ((features - self.standards[0]) / self.standards[1]).clip(-FARTHEST, FARTHEST)
             lift = np.full((*features.shape[:-1], 1), LIFT * features.shape[-1] ** 0.5)
             features = np.concatenate([standard, lift], -1, dtype=np.float32)
+        if self.ignored is not None:
+            rows = features.reshape(-1, features.shape[-1])
+            features = (rows - rows @ self.ignored.T @ self.ignored).reshape(features.shape)
         x = unit(features)
         if self.mean is None and self.weights is None:
             return x

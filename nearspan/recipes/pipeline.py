@@ -84,7 +84,7 @@ class Pipeline:
         if recipe.standardize:
             return replace(self, space=Space.standardising(features[:, 0]))
         if not self.has_learning:
-            return replace(self, space=Space())
+            return replace(self, space=Space(ignored=self.feature.common))
         n, copies, blocks, length = features.shape
         x = unit(features.reshape(n * copies, blocks, length))
         mean = x.mean(0) if recipe.centre else None

@@ -198,3 +198,13 @@ def test_a_training_that_turns_most_members_away_says_what_to_do():
     poor, good = (trained_on(vectors(labels, noise=noise), labels).quality for noise in (2, 0.3))
     assert poor.rejected > 0.5 and "To name more: enrol 8 or more samples" in poor.note
     assert good.note is None
+
+
+def test_two_real_fingers_are_named_on_a_later_visit_and_others_are_not(shared_data):
+    folders = sorted((shared_data / "knuckles").iterdir())
+    fingers = [sorted(folder.iterdir()) for folder in folders if folder.name in ("050_right index", "051_right index")]
+    recognizer = Recognizer("knuckle").fit([*fingers[0][:6], *fingers[1][:6]], ["a"] * 6 + ["b"] * 6)
+    named = recognizer.predict([*fingers[0][6:], *fingers[1][6:]])
+    assert named[:6].count("a") + named[6:].count("b") >= 10
+    strangers = recognizer.predict([min(folder.iterdir()) for folder in folders[130:]])
+    assert len(strangers) - strangers.count(None) <= 0.02 * len(strangers)
