@@ -147,6 +147,17 @@ def poor_views(framed: Split) -> Iterator[Row]:
         yield Row(f"{spoil.__name__} views, network", trials, NETWORK, 4)
 
 
+def poor_probes(framed: Split) -> Iterator[Row]:
+    """Everybody was enrolled well, and comes before a poor camera."""
+    chance = np.random.default_rng(0)
+    for spoil in (spoilers.high, blocky, spoilers.mask):
+        probes = [one.showing(spoil(one.picture().convert("RGB"), chance)) for one in framed.probes]
+        seen = replace(framed, enrolled=first(framed.enrolled, 2), probes=probes)
+        trials = [Trial.of(seen, seed) for seed in range(SMALL_SPLITS)]
+        trials = [replace(trial, strangers=of(probes, by_subject(trial.strangers))) for trial in trials]
+        yield Row(f"{spoil.__name__} probes, network", trials, NETWORK, 4)
+
+
 def other_stages(faces: Split) -> Iterator[Row]:
     """Small galleries whose caller has chosen stages that suit them badly."""
     for stage in ({"classifier": "src"}, {"classifier": "crc"}, {"projection": "pca"}):
@@ -220,3 +231,4 @@ def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Ite
     for spoil in (night, blocky, blur, spoilers.mask, spoilers.sunglasses):
         yield from _spoiled(framed, spoil, NETWORK)
     yield from poor_views(framed)
+    yield from poor_probes(framed)

@@ -21,4 +21,7 @@ class Prior(NamedTuple):
     widening: float = 0.0
     # A member's match is spread over the whole picture, so this share of their lead may lie in its flaws at no cost.
     allowance: float = 0.0
+    # Where all probes have much the same spread, their own only adds noise. The gallery's then counts as so many
+    # subjects more.
+    steadiness: float = 0.0
     tail: float = 0.0  # what it adds to the usual tail

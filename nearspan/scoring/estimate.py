@@ -60,8 +60,8 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     tail = Belief(fitted.TAIL + prior.tail, fitted.TAIL_DOUBT)
 
     def model() -> ImpostorModel:
-        flaws = prior.lift, prior.widening, prior.allowance
-        return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail.value, 0), mean.doubt, *flaws)
+        kept = prior.lift, prior.widening, prior.allowance, prior.steadiness
+        return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail.value, 0), mean.doubt, *kept)
 
     if evidence is None or evidence.subjects < 2:
         return model(), 0

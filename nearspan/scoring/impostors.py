@@ -46,6 +46,7 @@ class ImpostorModel:
     lift: float = 0.0  # see `Prior`
     widening: float = 0.0
     allowance: float = 0.0
+    steadiness: float = 0.0
 
     def scores(self, similarities: Similarities) -> Floats:
         """(probes, subjects)."""
@@ -81,9 +82,8 @@ class ImpostorModel:
         excess = np.where(met, excess, 0)
         total = excess.sum(1, keepdims=True) - top
         squares = np.vecdot(excess, excess)[:, None] - top**2 - total**2 / np.maximum(others, 1)
-        variance = (squares + fitted.SPREAD_WEIGHT * self.spread**2) / (
-            np.maximum(others - 1, 0) + fitted.SPREAD_WEIGHT
-        )
+        usual = fitted.SPREAD_WEIGHT + self.steadiness
+        variance = (squares + usual * self.spread**2) / (np.maximum(others - 1, 0) + usual)
         weight = others + 1 / (fitted.PROBE_DOUBT**2 + (self.doubt / self.spread) ** 2)
         return total / weight, np.sqrt(variance * (1 + 1 / weight))
 
