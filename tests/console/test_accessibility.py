@@ -33,7 +33,7 @@ def test_axe_finds_no_violation(axe, console, api, scheme, width):
     page.add_init_script(axe)
 
     def check(content):
-        expect(page.locator(content).first).to_be_visible()
+        expect(page.locator(content).filter(visible=True).first).to_be_visible()
         expect(page.locator(".loading")).to_have_count(0)
         found.update(page.evaluate(VIOLATIONS))
 

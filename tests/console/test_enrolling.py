@@ -211,7 +211,7 @@ def test_a_roster_asks_for_its_encoding_and_column_and_reports_what_has_no_match
     assert gallery.subjects() == {}
     console.press("Import")
     console.sees("2 subjects · 1 sample")
-    assert ok(api.get(f"{gallery.path}/subjects/0042"))["metadata"] == {"Team": HOSTILE}
+    assert ok(api.get(f"{gallery.path}/subjects/0042"))["metadata"] == {"Name": "Ada", "Team": HOSTILE}
     assert ok(api.get(f"{gallery.path}/subjects/0043"))["display_name"] == "Søren"
     console.tab("Try")
     console.choose("Choose a picture", upload("probe.png", crop(0)))

@@ -73,7 +73,7 @@ def test_an_enroll_key_is_offered_nothing_that_needs_an_admin(console, api):
     gallery, other = api.gallery(subjects=1), api.gallery()
     console.open(gallery, key=make_key(api, "enroll", [gallery.name])["key"])
     console.page.locator(".tile").click()
-    console.sees("need an admin key")
+    console.sees("Renaming, merging, retiring and erasing need an admin key")
     console.press("Close")
     for absent in ("Manage", "Keys", "New gallery", other.name):
         expect(console.page.get_by_text(absent, exact=True)).to_have_count(0)
