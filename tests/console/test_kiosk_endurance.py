@@ -25,7 +25,7 @@ TIMING = """() => {
 
 @pytest.mark.slow
 @pytest.mark.timeout(600 + 10 * VISITS)
-def test_its_memory_stays_flat(browser, console, networked, liveness_networks, shared_data):
+def test_its_script_heap_elements_and_listeners_stay_flat(browser, console, networked, liveness_networks, shared_data):
     gallery, people = networked.api.gallery("face"), {}
     for person in ("w01", "w02", "w04", "w07"):
         first, *people[person] = (file.read_bytes() for file in sorted((shared_data / "webcam" / person).iterdir())[:4])
