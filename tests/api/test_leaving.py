@@ -56,6 +56,21 @@ def test_a_display_name_comes_with_the_very_next_answer_and_is_searched(api):
         problem(change(gallery, "s1", **bad), 422, "invalid_request")
 
 
+def test_a_recognize_key_gets_the_display_name_only_of_whom_it_names(server, api):
+    gallery = api.gallery("vector", 3, train={})
+    for number in range(3):
+        ok(change(gallery, f"s{number}", display_name=f"Person {number}"))
+    kiosk = gallery.via(key_for(server, "recognize")[1])
+
+    def shown(asker, who):
+        [result] = ok(asker.classify(who))["results"]
+        return result["display_name"], [one["display_name"] for one in result["candidates"]]
+
+    assert shown(kiosk, 0) == ("Person 0", ["Person 0", None, None])
+    assert shown(kiosk, 9) == (None, [None, None, None])
+    assert sorted(shown(gallery, 9)[1]) == ["Person 0", "Person 1", "Person 2"]
+
+
 def test_name_columns_are_proposed_and_a_choice_is_remembered(staff):
     assert each(staff, "display_name") == {"0042": "Ada Lovelace", "0043": "Jörg Groß", "0044": "Zoë Adler"}
     assert ok(load(staff, MARCH, name_column=["rufname", "Nachname"]))["result"]["roster"]["updated"] == 3

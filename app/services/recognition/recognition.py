@@ -60,7 +60,10 @@ class Recognition:
             found = _identify(serving.recognizer, regions, question)
             check_metadata(sum(len(_metadata(answer, serving) or "") for answer in found.answers))
             answers = iter(found.answers)
-            results = [probe.unanswered() if probe.error else _result(probe, next(answers), serving) for probe in shown]
+            results = [
+                probe.unanswered() if probe.error else _result(probe, next(answers), serving, inquiry.key)
+                for probe in shown
+            ]
             frames = [regions] if question.combine else [[region] for region in regions]
             inquiry.seen += [_seen(one, own) for one, own in zip(found.answers, frames, strict=False) if one.matches]
             inquiry.refusals += [
@@ -148,10 +151,13 @@ def _metadata(answer: Answer, serving: Serving) -> str | None:
     return None if answer.subject is None else serving.metadata.get(answer.matches[0].label, "{}")
 
 
-def _result(probe: Probe, answer: Answer, serving: Serving) -> Result:
+def _result(probe: Probe, answer: Answer, serving: Serving, key: Key) -> Result:
+    """Any probe has candidates, so a `recognize` key gets only the display name of the one who is named."""
     sample_id, metadata = serving.gallery.sample_id, _metadata(answer, serving)
+    disclosed = answer.matches if key.holds("enroll") else answer.matches[: 0 if answer.subject is None else 1]
+    display_names = {m.label: serving.display_names.get(m.label) for m in disclosed}
     candidates = [
-        Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id), serving.display_names.get(m.label))
+        Candidate(str(m.subject), m.score, m.distance, sample_id(m.sample_id), display_names.get(m.label))
         for m in answer.matches
     ]
     return Result(
