@@ -25,7 +25,7 @@ TIMING = """() => {
 
 @pytest.mark.slow
 @pytest.mark.timeout(600 + 10 * VISITS)
-def test_its_script_heap_elements_and_listeners_stay_flat(browser, console, networked, liveness_networks, shared_data):
+def test_its_memory_stays_flat(browser, console, networked, liveness_networks, shared_data):
     gallery, people = networked.api.gallery("face"), {}
     for person in ("w01", "w02", "w04", "w07"):
         first, *people[person] = (file.read_bytes() for file in sorted((shared_data / "webcam" / person).iterdir())[:4])
@@ -56,3 +56,4 @@ def test_its_script_heap_elements_and_listeners_stay_flat(browser, console, netw
     assert len(tablet.questions) == VISITS
     assert last["Nodes"] <= first["Nodes"] and last["JSEventListeners"] <= first["JSEventListeners"]
     assert last["JSHeapUsedSize"] - first["JSHeapUsedSize"] < 1_000_000
+    assert last["resident"] - first["resident"] < 80_000_000

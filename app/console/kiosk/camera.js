@@ -5,6 +5,7 @@ import { h } from "../ui/dom.js";
 // A face needs few pixels, and each one costs time. A hand's creases need many.
 const WANTED = { face: [640, 480], hand: [1280, 960] };
 const JPEG_QUALITY = 0.92;
+const RGBA = { format: "RGBA" };
 const STALLED_MS = 3000;
 // The scene has changed where, in a thumbnail, so many pixels differ by so many levels.
 const THUMBNAIL = { width: 32, height: 24 };
@@ -23,6 +24,8 @@ export class Camera {
   video = h("video", { muted: true, playsInline: true, disablePictureInPicture: true, ariaHidden: "true" });
   #wanted;
   // One of each for the page's whole life: a canvas for each frame would fill a tablet's memory between collections.
+  #picture = h("canvas").getContext("2d", { willReadFrequently: true });
+  #pixels = null;
   #frame = h("canvas").getContext("2d", { willReadFrequently: true });
   #thumbnail = h("canvas", THUMBNAIL).getContext("2d", { willReadFrequently: true });
   #lastSent = null;
@@ -41,6 +44,7 @@ export class Camera {
     try {
       if (!this.video.srcObject) await this.#start();
       await this.#nextPicture();
+      await this.#take();
     } catch (error) {
       this.stop();
       throw error instanceof CameraLost ? error : new CameraLost(error.name);
@@ -60,12 +64,12 @@ export class Camera {
 
   /** The whole picture as a JPEG, not mirrored. Liveness is judged from what surrounds a face too. */
   frame() {
-    const { videoWidth, videoHeight } = this.video;
-    const scale = Math.min(1, this.#wanted[1] / Math.min(videoWidth, videoHeight));
-    const [width, height] = [videoWidth, videoHeight].map((side) => Math.round(side * scale));
+    const whole = this.#picture.canvas;
+    const scale = Math.min(1, this.#wanted[1] / Math.min(whole.width, whole.height));
+    const [width, height] = [whole.width, whole.height].map((side) => Math.round(side * scale));
     const { canvas } = this.#frame;
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-    this.#frame.drawImage(this.video, 0, 0, width, height);
+    this.#frame.drawImage(whole, 0, 0, width, height);
     this.#lastSent = this.#sampled();
     // Not toBlob: a browser does that when it is idle, which can be a second later.
     const bytes = atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
@@ -98,8 +102,28 @@ export class Camera {
     });
   }
 
+  /** Chromium keeps a copy of each picture that is drawn from a video, so the pixels are copied where that works. */
+  async #take() {
+    const { videoWidth: width, videoHeight: height } = this.video;
+    if (this.#pixels?.width !== width || this.#pixels.height !== height) {
+      this.#pixels = new ImageData(width, height);
+      Object.assign(this.#picture.canvas, { width, height });
+    }
+    const frame = globalThis.VideoFrame && new VideoFrame(this.video);
+    try {
+      // A copy is not turned as the camera is, and some browsers give it only in the camera's own format.
+      const isUpright = frame?.visibleRect.width === width && !frame.rotation && !frame.flip;
+      if (isUpright && frame.format && frame.allocationSize(RGBA) === this.#pixels.data.length) {
+        await frame.copyTo(this.#pixels.data, RGBA);
+        this.#picture.putImageData(this.#pixels, 0, 0);
+      } else this.#picture.drawImage(this.video, 0, 0);
+    } finally {
+      frame?.close();
+    }
+  }
+
   #sampled() {
-    this.#thumbnail.drawImage(this.video, 0, 0, THUMBNAIL.width, THUMBNAIL.height);
+    this.#thumbnail.drawImage(this.#picture.canvas, 0, 0, THUMBNAIL.width, THUMBNAIL.height);
     return this.#thumbnail.getImageData(0, 0, THUMBNAIL.width, THUMBNAIL.height).data;
   }
 }
