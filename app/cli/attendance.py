@@ -13,7 +13,7 @@ from app.cli.exits import Failure, confirm
 from app.cli.output import Shown, called, listing, say, warn
 from app.cli.sightings import Since, Until, Zone, how_to_keep, local_moment, zone_or_local
 from app.cli.streams import STANDARD
-from nearspan.client.attendance import AttendanceOptions
+from nearspan.client.options import AttendanceOptions
 from nearspan.schemas.attendance import Attendance, AttendanceTotals
 from nearspan.schemas.sightings import Sighting, SightingChanges
 

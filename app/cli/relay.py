@@ -7,14 +7,16 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
+from app.cli.connection import Server
 from app.cli.output import printable, warn
-from nearspan.client.operations import Client
-from nearspan.client.passages import ReceivedPassage
 from nearspan.errors import NearspanError
 from nearspan.schemas.passages import HEARTBEAT_SECONDS, Passage, Source
 from nearspan.schemas.sightings import Sighting
+
+if TYPE_CHECKING:
+    from nearspan.client.passages import ReceivedPassage
 
 IN_ORDER_SECONDS = 0.1  # A passage waits this long for the one before. After that, being on time matters more.
 ON_THE_WAY_SECONDS = 0.5  # Of a passage's ten, what is left for it to reach the receiver.
@@ -24,7 +26,7 @@ class Receiver(Protocol):
     def deliver(self, gallery: str, sighting: Sighting) -> None:
         """Try until it is taken."""
 
-    def deliver_by(self, deadline: float, gallery: str, passage: ReceivedPassage) -> bool:
+    def deliver_by(self, deadline: float, gallery: str, passage: "ReceivedPassage") -> bool:
         """Whether it was taken. Nothing is sent after the deadline."""
 
 
@@ -54,7 +56,7 @@ class Filter(NamedTuple):
 
 @dataclass
 class Relay:
-    client: Client
+    client: Server
     gallery: str
     wanted: Filter
     on_following: Callable[[bool], object] = lambda _: None  # It is told when the server comes and goes.
@@ -102,7 +104,7 @@ class Relay:
             self.failure = error
             signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
-    def _deliver(self, receiver: Receiver, passage: ReceivedPassage) -> None:
+    def _deliver(self, receiver: Receiver, passage: "ReceivedPassage") -> None:
         deadline = passage.fresh_until - ON_THE_WAY_SECONDS
         try:
             if time.time() < deadline and receiver.deliver_by(deadline, self.gallery, passage):

@@ -53,9 +53,9 @@ class Gallery(NamedTuple):
     last: int  # the column of the subject who was enrolled last
 
     def scores(self) -> Floats:
-        (pipeline, model, scores), *second = (matcher.scored() for matcher in self.matchers)
-        for other, other_model, other_scores in second:
-            scores = fused(scores, other_scores, second_weight((pipeline, model), (other, other_model)))
+        (pipeline, _, scores), *second = (matcher.scored() for matcher in self.matchers)
+        for *_, other_scores in second:
+            scores = fused(scores, other_scores, second_weight(pipeline))
         return scores
 
 

@@ -7,17 +7,10 @@ from typing import Literal, Unpack
 import httpx
 
 from nearspan.client.caller import Caller, given, in_gallery
-from nearspan.client.options import PeriodOptions, Time
+from nearspan.client.options import AttendanceOptions, Time
 from nearspan.client.targets import Target
 from nearspan.schemas.attendance import Attendance, AttendanceTotals
 from nearspan.schemas.sightings import Direction, Sighting, SightingChanges
-
-
-class AttendanceOptions(PeriodOptions, total=False):
-    day_starts: str | None  # Such as "12:00".
-    absent: bool
-    subject: str | None
-    longest_shift: float | None  # In hours.
 
 
 class AttendanceOperations(Caller):

@@ -137,3 +137,10 @@ class SightingFilters(PeriodOptions, total=False):
     subject: str | None
     visitor: str | None
     source: str | None
+
+
+class AttendanceOptions(PeriodOptions, total=False):
+    day_starts: str | None  # Such as "12:00".
+    absent: bool
+    subject: str | None
+    longest_shift: float | None  # In hours.

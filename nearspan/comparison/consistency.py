@@ -105,7 +105,8 @@ def _pick(upload: Candidates, support: Floats | None, unattended: bool, modality
         return upload.doubt or 0
     best, runner_up = np.argsort(-support)[:2].tolist()
     agreeing = np.flatnonzero(support >= 0).tolist()
-    if len(agreeing) == 1 or (support[best] - support[runner_up] >= CLEAR_LEAD and not upload.doubt):
+    leads = support[best] - support[runner_up] >= CLEAR_LEAD
+    if len(agreeing) == 1 or (leads and (agreeing or not upload.doubt)):
         return int(best)
     if unattended and not (agreeing and best == 0):
         return upload.doubt or _unconfirmed(upload, modality)

@@ -5,13 +5,13 @@ from nearspan.core.prior import Prior
 # Each feature's impostors.
 CROP_TEXTURE = Prior(mean=0.558, spread=0.0502, rise=0.112, lead=0.628, lift=6.0, allowance=0.36)
 PHOTO_TEXTURE = Prior(mean=0.563, spread=0.0611, rise=0.318, lead=0.64, lift=5.05, allowance=0.0814)
-KNUCKLE_TEXTURE = Prior(mean=0.175, spread=0.0476)
+KNUCKLE_TEXTURE = Prior(mean=0.195, spread=0.0476)
 HAND_TEXTURE = Prior(mean=0.114, spread=0.0251)
-NOM = Prior(mean=0.0, spread=0.0128, rise=0.25, lead=0.154, tail=0.0598)
+NOM = Prior(mean=0.0, spread=0.0138, rise=0.25, lead=0.145, tail=0.0598)
 PIXELS = Prior(mean=1.12, spread=0.267, rise=0.8, lead=1.15)
 UNKNOWN = Prior(mean=0.0, spread=0.0956, rise=1.36, lead=0.794)
 # An encoder's, counted in its own figures: the mean in deviations above theirs, and the spread as a share of theirs.
-ENCODER = Prior(mean=0.812, spread=0.948, lift=2.1, widening=0.607, allowance=0.0593, steadiness=89.2, tail=-0.08)
+ENCODER = Prior(mean=0.9, spread=0.915, lift=2.1, widening=0.607, allowance=0.0593, steadiness=89.2, tail=-0.068)
 # How much longer than a normal distribution's the upper tail is.
 TAIL = 0.0654
 
@@ -31,11 +31,9 @@ FRAME_INDEPENDENCE = 0.25
 
 # Between the network's and the texture's scores of one stranger.
 CORRELATION = 0.3
-# Texture's weight beside the network's 1: in photos, in crops, and for each deviation by which the encoder finds a
-# gallery's faces more alike than its prior says, squared.
+# Texture's weight beside the network's 1, in photos and in crops.
 TEXTURE_IN_PHOTOS = 0.122
 TEXTURE_IN_CROPS = 0.989
-TEXTURE_PER_SHIFT = 0.14
 
 # A face's flaws: see faces/flaws.py.
 DEGRADED_FROM = 1.02  # nearness to the bank, in strangers' deviations

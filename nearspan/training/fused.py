@@ -9,7 +9,6 @@ from nearspan.features import Embedding
 from nearspan.index.fused import AnyIndex, FusedIndex
 from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.fusion import fused
-from nearspan.scoring.impostors import ImpostorModel
 from nearspan.training.quality import Quality, assess
 from nearspan.training.trainer import Progress, Trained, Training, stage, train, unheard
 
@@ -22,7 +21,7 @@ def train_fused(
     if not others:
         return first.index, first.quality, first.learned_from
     (second,) = others
-    weight = second_weight(*((one.index.pipeline, one.index.impostors) for one in (first, second)))
+    weight = second_weight(first.index.pipeline)
     index = FusedIndex(first.index, second.index, weight)
     held_out = [
         one._replace(scores=fused(one.scores, other.scores, weight))
@@ -52,11 +51,6 @@ def train_each(
     return [one.calibrated(stage(progress, n / 2, (n + 1) / 2)) for n, one in enumerate(trainings)]
 
 
-def second_weight(first: tuple[Pipeline, ImpostorModel], second: tuple[Pipeline, ImpostorModel]) -> float:
-    """The usual one, moved towards texture where the network finds the gallery's faces far more alike than usual."""
-    network_leads = isinstance(first[0].feature, Embedding)
-    pipeline, model = first if network_leads else second
-    shift = max((model.mean - pipeline.prior.mean) / pipeline.prior.spread, 0)
-    usual = fitted.TEXTURE_IN_PHOTOS if network_leads else fitted.TEXTURE_IN_CROPS
-    texture = max(usual, fitted.TEXTURE_PER_SHIFT * shift**2)
-    return round(texture if network_leads else 1 / texture, 2)
+def second_weight(first: Pipeline) -> float:
+    """The second matcher's, where this one has 1."""
+    return round(fitted.TEXTURE_IN_PHOTOS if isinstance(first.feature, Embedding) else 1 / fitted.TEXTURE_IN_CROPS, 2)

@@ -18,7 +18,7 @@ FACE, KNUCKLE, DAMAGED = picture("face", 0, 0), picture("knuckle", 1, 0), b"\xff
 
 
 def test_without_networks_the_cascades_detect_and_embed_says_what_is_missing(server, api):
-    assert ok(api.get("/v1/networks")) == {"detector": None, "encoder": None, "fingerprint": None, "liveness": None}
+    assert ok(api.get("/v1/networks")) == dict.fromkeys(("detector", "encoder", "fingerprint", "liveness", "hands"))
     assert "networks fetch" in server.log.read_text()
     (face,) = ok(api.post("/v1/detect", content=FACE))["results"]
     x, y, width, height = face["box"]

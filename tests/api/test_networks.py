@@ -1,7 +1,6 @@
 """Galleries of faces with the networks, without them, and when they change."""
 
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -9,8 +8,7 @@ import pytest
 from app.storage import analyses
 from nearspan import datasets
 from nearspan.core.arrays import unit
-from nearspan.core.fitted import TEXTURE_IN_PHOTOS
-from tests.support.networks import tiny_encoder, tiny_networks
+from tests.support.networks import derived_networks, tiny_networks
 from tests.support.pictures import encoded, zipped
 from tests.support.server import ok, problem, wait_until
 from tests.support.stored import analyses_of
@@ -68,10 +66,9 @@ def test_one_news_photo_each_is_enough(learned, shared_data, members):
     assert recipe["networks"] == ok(learned.get("/v1/networks"))["fingerprint"]
 
 
-def test_drawn_faces_are_told_apart_by_texture_though_the_network_finds_them_alike(learned):
+def test_drawn_faces_are_told_apart_though_the_network_finds_them_alike(learned):
     gallery = drawn_gallery(learned)
     assert [name_of(gallery, subject) for subject in range(44)] == ["s0", "s1", "s2", "s3", *[None] * 40]
-    assert active_recipe(gallery)["fused_with"]["weight"] > 5 * TEXTURE_IN_PHOTOS
     ok(learned.delete(f"{gallery.path}/subjects/s1"), 204)
     assert name_of(gallery, 1) is None
 
@@ -141,10 +138,7 @@ def test_a_served_model_drops_texture_when_far_more_photos_come_than_it_is_meant
 
 @pytest.mark.embedded
 def test_a_model_is_never_served_with_other_networks_and_is_rebuilt_with_no_call(new_server, networks, tmp_path):
-    other = shutil.copytree(networks, tmp_path / "other", copy_function=shutil.copyfile)
-    other.chmod(0o700)
-    (other / "encoder.json").unlink(missing_ok=True)
-    (other / "encoder.onnx").write_bytes(tiny_encoder())
+    other = derived_networks(networks, tmp_path, length=128)
     server = new_server().start()
     gallery = drawn_gallery(server.api)
     assert (name_of(gallery, 2), active_recipe(gallery)["networks"]) == ("s2", None)
