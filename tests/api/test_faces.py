@@ -1,5 +1,6 @@
 """Detecting and embedding with no gallery, and what a server says of its networks."""
 
+import shutil
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ from typer.testing import CliRunner
 from app.cli.main import build
 from nearspan import Client
 from nearspan.faces import Networks
-from tests.support.networks import tiny_networks
+from tests.support.networks import tiny_networks, with_figures
 from tests.support.pictures import picture
 from tests.support.server import Api, ok, problem
 
@@ -44,6 +45,9 @@ def test_embeddings_tell_people_apart_in_the_client_and_on_the_command_line(
     new_server, networks, shared_data, tmp_path
 ):
     photos = [shared_data / "photos" / name for name in ("p000/01.jpg", "p000/02.jpg", "p002/01.jpg")]
+    networks = shutil.copytree(networks, tmp_path / "networks", copy_function=shutil.copyfile)
+    networks.chmod(0o700)
+    with_figures(networks)  # An encoder with none is run at the start, to find the form of its input.
     with new_server(env={"NEARSPAN_NETWORKS_DIR": str(networks)}) as server, Client(server.url, server.key) as client:
         assert not any("onnxruntime" in part.path for part in server.family()[0].memory_maps())
         in_use, answer = client.networks(), client.embed(photos, max_faces=1)

@@ -49,7 +49,7 @@ def test_the_key_is_asked_for_once_and_kept_beyond_the_tab_only_on_request(conso
     for wrong in ("not-the-key-of-this-server", "ключ"):
         console.type("API key", wrong)
         console.press("Continue")
-        console.sees("The server does not know that key")
+        console.sees("That key does not work")
     console.open()
     page.reload()
     console.sees("Overview")

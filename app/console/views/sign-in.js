@@ -43,5 +43,5 @@ export function signInPage(onSignedIn, reason) {
 
 function wrongKey() {
   const detail = "Check that you pasted all of it. If it has been revoked, ask an admin for another.";
-  return new Problem({ code: "unauthorized", title: "The server does not know that key", detail });
+  return new Problem({ code: "unauthorized", title: "That key does not work", detail });
 }
