@@ -228,7 +228,8 @@ class Faces(Modality):
         if old is None or old.finder != finder.name:
             new = self._analysis(region)
             return replace(region, analysis=new) if new else None
-        if finder.networks and old.flaws is None:  # An export holds the landmarks alone, and version 0.2 kept no flaws.
+        # An export holds the landmarks alone, and version 0.2 kept no flaws.
+        if finder.networks and (old.embedding is None or old.flaws is None):
             return replace(region, analysis=finder.described(region.values, old.landmarks, old.embedding))
         return region
 

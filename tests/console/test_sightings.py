@@ -62,6 +62,7 @@ def test_a_visitor_is_named_or_dismissed(console, networked):
 
     def visit(subject):
         ok(api.post(f"{gallery.path}/classify?source=door&false_match_rate=1e-6", content=photo(subject)))
+        console.page.locator(".visitors li").scroll_into_view_if_needed()  # Pictures load when they come into view.
         console.sees_pictures(".visitors .actions img", 1)
         return f"Visitor {api.everything(f'{gallery.path}/visitors')[0]['id'][-6:]}"
 
