@@ -79,6 +79,9 @@ def test_a_door_does_not_wait_for_the_catalogue_and_a_backup_holds_what_waits(tm
     with restored:
         gallery = gallery.via(restored.api)
         assert [one["subject"] for one in listed(gallery)] == ["s1", "s0"] and holding(restored.folder, b"Quenby")
+        # The list of sources has the door's name too, and is no part of a subject.
+        forgotten = restored.api.delete(f"{gallery.path}/sources", params={"name": "a door called Quenby"})
+        assert forgotten.status_code in (204, 404)  # A source is written down a moment after it is heard.
         ok(restored.api.delete(f"{gallery.path}/subjects/s0"), 204)
         wait_until(lambda: not gallery.read()["erasure_pending"])
         assert holding(restored.folder, b"Quenby") == []
