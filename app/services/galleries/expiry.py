@@ -12,10 +12,11 @@ from dataclasses import dataclass
 
 from app.errors import GalleryNotFound
 from app.services.galleries.erasure import Erasure
+from app.services.rounds import in_rounds
 from app.storage import clock, galleries, subjects
 from app.storage.records import Key
 from app.storage.store import Store
-from nearspan.errors import NearspanError, SubjectNotFound
+from nearspan.errors import SubjectNotFound
 
 ROUND_SECONDS = 15.0
 BY_DATE = Key("expires", "expires", "admin", None, 0.0)  # Who acts, in the audit trail.
@@ -28,15 +29,7 @@ class Expiry:
     erasure: Erasure
 
     def keep_retiring(self, stopping: threading.Event) -> None:
-        while True:
-            try:
-                self.retire_due()
-            except NearspanError:
-                pass  # Storage is down. The next round tries again.
-            except Exception:
-                log.exception("subjects could not be retired")
-            if stopping.wait(ROUND_SECONDS):
-                return
+        in_rounds(self.retire_due, ROUND_SECONDS, stopping, log, "subjects could not be retired")
 
     def retire_due(self) -> None:
         trusted = clock.trusted_time(self.store.database)

@@ -10,6 +10,7 @@ from typing import Unpack
 from sqlalchemy import Connection
 
 from app.services.galleries.erasure import Erasure
+from app.services.rounds import in_rounds
 from app.services.sightings.recorder import Recorder
 from app.services.sightings.visitor_groups import forget_pictures
 from app.storage import attempts, audit, clock, galleries, sightings, visitors
@@ -60,15 +61,7 @@ class Retention:
             return galleries.live(galleries.by_id(connection, gallery.id))
 
     def keep_expiring(self, stopping: threading.Event) -> None:
-        while True:
-            try:
-                self._expire_all()
-            except NearspanError:
-                pass  # Storage is down. The next round tries again.
-            except Exception:
-                log.exception("sightings could not be expired")
-            if stopping.wait(EXPIRY_SECONDS):
-                return
+        in_rounds(self._expire_all, EXPIRY_SECONDS, stopping, log, "sightings could not be expired")
 
     def _expire_all(self) -> None:
         now = clock.trusted_time(self.store.database)
