@@ -18,7 +18,7 @@ from app.jobs.local import LocalDispatcher
 from app.jobs.run import signal_when_orphaned
 from app.logs import configure_logs
 from app.settings import Settings
-from app.wiring import Services, assemble, prepare_storage
+from app.wiring import Services, assemble, check_device, prepare_storage
 from nearspan.errors import NearspanError
 
 
@@ -38,6 +38,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 @contextmanager
 def _running(services: Services) -> Iterator[Services]:
+    check_device(services)
     prepare_storage(services.store)
     if (made := services.keys.settle_admin(services.settings.api_key)) and sys.stdout.isatty():
         print(f"The admin key is {made}", flush=True)

@@ -15,7 +15,7 @@ from app.https.addresses import HttpsAddress, url_of
 from app.https.listener import SERVING
 from app.logs import configure_logs
 from app.settings import PREFIX, Settings
-from app.wiring import assemble, prepare_storage
+from app.wiring import assemble, check_device, prepare_storage
 
 File = str | PathLike[str]
 
@@ -33,6 +33,7 @@ def serve(host: str, port: int, workers: int, tls_cert: File | None, tls_key: Fi
             raise CannotStart(f"--https adds a second port, so it must not be {port}. Try --https 8443.")
         _check_port(second.host, second.port, "port for --https")
     services = assemble(settings)
+    check_device(services)
     prepare_storage(services.store)
     if second:
         settings.authority.provide(second.names())

@@ -38,6 +38,7 @@ class Settings(_Variables):
     database_url: str | None = Field(default=None, repr=False)
     store_url: str | None = None
     networks_dir: str | None = None  # None is the user's cache folder.
+    device: str = "cpu"
     cors_origins: str = ""
     https: str | None = None  # PORT or HOST:PORT
     https_names: str = ""

@@ -57,6 +57,8 @@ from app.storage.store import Store
 from nearspan.core.domain import MIB
 from nearspan.faces import BadNetworks, FaceFinder
 from nearspan.hands.finder import HandFinder
+from nearspan.networks.compiled import CPU
+from nearspan.networks.devices import Device
 from nearspan.networks.folder import networks_folder
 from nearspan.recipes.kinds import all_modalities
 from nearspan.schemas.jobs import JobType
@@ -116,7 +118,18 @@ def assemble(settings: Settings, finder: FaceFinder | None = None) -> Services:
     """Build the services. Only the face networks' folder is read, and not even that where a `finder` is given."""
     os.umask(0o077)
     try:
-        return Services(settings, finder or FaceFinder.of_folder(settings.networks_dir))
+        return Services(settings, finder or FaceFinder.of_folder(settings.networks_dir, settings.device))
+    except BadNetworks as error:
+        raise CannotStart(error.detail) from error
+
+
+def check_device(services: Services) -> None:
+    """Refuse to start without the chosen device, or where it cannot run the encoder. The runner must not ask."""
+    device, networks = Device.chosen(services.settings.device), services.finder.networks
+    try:
+        device.require()
+        if networks and device.name != CPU:
+            networks.warm()
     except BadNetworks as error:
         raise CannotStart(error.detail) from error
 

@@ -18,7 +18,7 @@ from app.jobs.runner import CAN_FORK, STDIN
 from app.logs import configure_logs
 from app.settings import Settings
 from app.storage.records import Job
-from app.wiring import assemble, new_runner, prepare_storage
+from app.wiring import assemble, check_device, new_runner, prepare_storage
 
 # Attempts are forked from a process that has these loaded and has never used a thread, so they start in milliseconds.
 PRELOADED = ["app.worker", "app.runner", "app.cluster.connection"]
@@ -34,6 +34,7 @@ def work() -> None:
         )
     _configure_logs()
     services = assemble(settings)
+    check_device(services)
     prepare_storage(services.store)
     # PYTHONSAFEPATH keeps the working folder off the path, since users have an `app` of their own.
     os.environ.update({**blas_threads(), **os.environ, "PYTHONSAFEPATH": "1"})

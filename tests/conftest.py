@@ -1,6 +1,5 @@
 import os
 from contextlib import ExitStack, closing
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -65,8 +64,8 @@ def liveness_networks(networks):
 
 @pytest.fixture(scope="session")
 def hand_networks(networks):
-    if not (networks / "hand_detector.tflite").is_file() or not find_spec("ai_edge_litert"):
-        pytest.skip("it needs LiteRT, and the hand networks in NEARSPAN_TEST_NETWORKS")
+    if not (networks / "hand_detector.tflite").is_file():
+        pytest.skip("it needs the hand networks in NEARSPAN_TEST_NETWORKS")
     return networks
 
 

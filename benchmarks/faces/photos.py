@@ -1,17 +1,17 @@
 """Naming and importing photos, beside OpenCV's FaceDetectorYN and FaceRecognizerSF."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 
-from benchmarks.faces.setting import networks
+from benchmarks.faces.setting import encoders, networks
 from benchmarks.harness import timing
 from benchmarks.harness.data import Sample, by_subject, first
-from benchmarks.harness.gallery import percent, rank1
+from benchmarks.harness.gallery import Gallery, percent, rank1
 from benchmarks.harness.parts import Run
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, row, table
 from benchmarks.harness.scenes import in_landscape
@@ -21,16 +21,16 @@ from nearspan.core.arrays import unit
 from nearspan.core.cpu import usable_cores
 from nearspan.faces import Networks
 
-ROUNDS, PROBES = 3, 40
-PEER = "OpenCV's `imdecode`, `FaceDetectorYN` and `FaceRecognizerSF`"
+ROUNDS, MEMBERS, PROBES, EMPTY = 5, 50, 40, 10
+PEER = "OpenCV at half size"
 PEER_CONFIDENCE = 0.8
-SCENES = {(640, 480): Goal(2, 4), (1920, 1080): Goal(5, 10)}
+SCENES = {(640, 480): Goal(1.5, 2.5), (1920, 1080): Goal(2.5, 4)}
 PHOTO_SHARE = (0.4, 0.7)  # of a scene's height. A news photo's face is two fifths of it.
 SETTLING_SECONDS = 1
 
 
 class OpenCV:
-    """The makers' own code, in this process. It encodes only the largest face."""
+    """The makers' own code, in this process. It decodes and detects at half size, and encodes only the largest face."""
 
     def __init__(self, opened: Networks, threads: int) -> None:
         cv2.setNumThreads(threads)
@@ -39,7 +39,7 @@ class OpenCV:
         self._encoder = cv2.FaceRecognizerSF.create(str(opened.encoder.file.path), "")
 
     def embed(self, sample: Sample) -> Any:
-        picture: Any = cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_COLOR)
+        picture: Any = cv2.imdecode(np.frombuffer(sample.data, np.uint8), cv2.IMREAD_REDUCED_COLOR_2)
         if picture.shape[1::-1] != self._size:
             self._size = picture.shape[1::-1]
             self._detector.setInputSize(self._size)
@@ -61,28 +61,53 @@ class OpenCV:
 
 
 def photos(run: Run) -> None:
-    """One JPEG with one face, at 640×480 and at 1920×1080."""
-    opened, split, rounds, chance = networks(), run.sets.photos(), run.repeats(ROUNDS), np.random.default_rng(0)
+    """One JPEG with one face or none, at 640×480 and at 1920×1080."""
+    split, rounds = run.sets.photos(), run.repeats(ROUNDS)
     enrolled = first(split.enrolled, run.scaled(5, 1))
+    members = sorted(by_subject(enrolled))[:MEMBERS]
+    enrolled = [sample for sample in enrolled if sample.subject in members]
+    groups = {
+        "a member": [probe for probe in split.probes if probe.subject in members],
+        "a stranger": [probe for probe in split.probes if probe.subject not in members],
+    }
     note = "nearspan's times are over HTTP, with the key and the decoding, and it answers for bystanders too."
-    ratio_table("Naming a photo", f"News photos in a landscape, 79 people enrolled, one core each. {note}")
-    with timing.one_core(), serving(networks=opened.folder) as server:
-        (peer := OpenCV(opened, threads=1)).enroll(enrolled)
-        (gallery := server.gallery("face", enrolled)).train()
-        for (width, height), goal in SCENES.items():
-            probes = []
-            for photo in run.some(split.probes, PROBES):
-                side = int(height * chance.uniform(*PHOTO_SHARE))
-                corner = int(chance.integers(width - side)), int(chance.integers(height - side))
-                probes.append(in_landscape(run.sets, photo, (width, height), side, corner))
-            rates = rank1(gallery.classify(probes)), percent(peer.name(probe) == probe.subject for probe in probes)
-            bodies = [gallery.body([probe]) for probe in probes]
-            ours, theirs = timing.interleaved(
-                rounds,
-                partial(timing.median, partial(gallery.post, "classify"), bodies),
-                partial(timing.median, peer.name, probes),
-            )
-            compare(Timed(f"One {width}×{height} JPEG, `auto`", ours, rates[0]), Timed(PEER, theirs, rates[1]), goal)
+    for title, opened in encoders():
+        ratio_table(f"Naming a photo, with {title}", f"News photos in a landscape, {MEMBERS} people, one core. {note}")
+        with timing.one_core(), serving(networks=opened.folder) as server:
+            (peer := OpenCV(opened, threads=1)).enroll(enrolled)
+            (gallery := server.gallery("face", enrolled)).train()
+            for size, goal in SCENES.items():
+                shown = {who: _scenes(run, run.some(probes, PROBES), size) for who, probes in groups.items()}
+                _compare_naming(gallery, peer, shown, _scenes(run, [None] * run.scaled(EMPTY), size), goal, rounds)
+
+
+def _compare_naming(
+    gallery: Gallery, peer: OpenCV, shown: dict[str, list[Sample]], empty: list[Sample], goal: Goal, rounds: range
+) -> None:
+    def ours(probes: list[Sample], **query: str) -> Callable[[], float]:
+        return partial(timing.median, partial(gallery.post, "classify", **query), [gallery.body([p]) for p in probes])
+
+    size, members = "×".join(map(str, empty[0].picture().size)), shown["a member"]
+    for who, probes in shown.items():
+        rates = rank1(gallery.classify(probes)), percent(peer.name(probe) == probe.subject for probe in probes)
+        times = timing.interleaved(rounds, ours(probes), partial(timing.median, peer.name, probes))
+        titles = f"A {size} JPEG of {who}", PEER
+        compare(*map(Timed, titles, times, rates if probes is members else (None, None)), goal=goal)
+    for title, query in {"frame": {"source": "door", "liveness": "off"}, "photo": {}}.items():
+        nobody, member = timing.interleaved(rounds, ours(empty, **query), ours(members, **query))
+        bound = at_most(0.6, 0.3) if query else at_most(None)
+        compare(Timed(f"A {size} {title} of nobody", nobody), Timed("Ours, of a member", member), bound)
+
+
+def _scenes(run: Run, photos: Sequence[Sample | None], size: tuple[int, int]) -> list[Sample]:
+    """Each photo somewhere in a landscape. For None, it is the landscape again that is set into it."""
+    chance, (width, height), scenes = np.random.default_rng(0), size, []
+    for photo in photos:
+        side = int(height * chance.uniform(*PHOTO_SHARE))
+        corner = int(chance.integers(width - side)), int(chance.integers(height - side))
+        inset = photo or Sample("", "nobody", b"").showing(run.sets.landscape(), ".jpg")
+        scenes.append(in_landscape(run.sets, inset, size, side, corner))
+    return scenes
 
 
 def importing(run: Run) -> None:
@@ -104,22 +129,26 @@ def importing(run: Run) -> None:
         )
     for title, taken in zip(peers, theirs, strict=True):
         compare(
-            Timed(f"Importing {len(samples)} photos", ours), Timed(f"{PEER}, in a loop, {title}", taken), Goal(2, 4)
+            Timed(f"Importing {len(samples)} photos", ours), Timed(f"{PEER}, in a loop, {title}", taken), Goal(1.5, 2.5)
         )
 
 
 def idle(run: Run) -> None:
-    """A server's memory and its time to start, with the networks."""
+    """A server's memory and its time to start, with the networks for faces and liveness."""
     split = run.sets.photos()
-    table("Idle", "Memory is resident, summed over the server's processes.", "What", "Figure", *GOAL_COLUMNS)
-    with serving(networks=networks().folder) as server:
-        row("Memory with no gallery", *Goal().cells(sum(server.memory()), " MB", 0))
-        (gallery := server.gallery("face", first(split.enrolled, run.scaled(5, 1)))).train()
-        gallery.settle()
-        ready = server.restart()
-        answered = ready + timing.seconds(partial(gallery.classify, split.probes[:1]))
-        gallery.classify(run.some(split.probes, PROBES))
-        time.sleep(SETTLING_SECONDS)
-        row("Memory with the networks and 79 people loaded", *at_most(350).cells(sum(server.memory()), " MB", 0))
-        row("From the command until ready", *at_most(2).cells(ready, " s", 2))
-        row("From the command until the first photo is named", *Goal().cells(answered, " s", 2))
+    for title, opened in encoders():
+        note = "Memory is resident, summed over the server's processes."
+        table(f"Idle, with {title}", note, "What", "Figure", *GOAL_COLUMNS)
+        with serving(networks=opened.folder) as server:
+            time.sleep(SETTLING_SECONDS)
+            row("Memory with no gallery", *Goal().cells(sum(server.memory()), " MB", 0))
+            (gallery := server.gallery("face", first(split.enrolled, run.scaled(5, 1)))).train()
+            gallery.settle()
+            ready = server.restart()
+            answered = ready + timing.seconds(partial(gallery.classify, split.probes[:1]))
+            for probe in run.some(split.probes, PROBES):
+                gallery.post("classify", gallery.body([probe]), source="door")
+            time.sleep(SETTLING_SECONDS)
+            row("Memory after naming, among 79 people", *at_most(350).cells(sum(server.memory()), " MB", 0))
+            row("From the command until ready", *at_most(2).cells(ready, " s", 2))
+            row("From the command until the first photo is named", *Goal().cells(answered, " s", 2))

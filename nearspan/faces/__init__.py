@@ -9,7 +9,7 @@ from nearspan.faces.photos import CASCADES, Analysis, Photo
 from nearspan.faces.quality import judgeable, quality_warnings
 from nearspan.faces.registration import NOMINAL_LANDMARKS, aligned, inner_box, register
 from nearspan.faces.subject_face import choose_subject, no_face_found
-from nearspan.networks.sessions import BadNetworks
+from nearspan.networks.network_file import BadNetworks
 
 __all__ = [
     "CASCADES",

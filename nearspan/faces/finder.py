@@ -26,6 +26,7 @@ from nearspan.faces.photos import CASCADES, Analysis, Detector, Photo
 from nearspan.faces.registration import FACE_SIDE, REGION_SIDE
 from nearspan.files.pictures import PictureSource
 from nearspan.networks.description import describe
+from nearspan.networks.devices import Device
 from nearspan.networks.folder import Folder, networks_folder
 from nearspan.schemas.networks import NetworksInUse
 
@@ -43,9 +44,9 @@ class FaceFinder:
         self.detector: Detector = self._learned or CascadeDetector()
 
     @classmethod
-    def of_folder(cls, folder: Folder | None = None) -> Self:
+    def of_folder(cls, folder: Folder | None = None, device: str | None = None) -> Self:
         """With whichever networks the folder has."""
-        return cls(Networks.open(folder), LivenessNetwork.open(networks_folder(folder)))
+        return cls(Networks.open(folder, device), LivenessNetwork.open(networks_folder(folder)))
 
     @property
     def summary(self) -> str:
@@ -155,4 +156,5 @@ def finder_in(networks: Folder | None) -> FaceFinder:
 @lru_cache(maxsize=1)
 def _last_finder(folder: Path, _files: object) -> FaceFinder:
     """Loading the networks takes far longer than running them, so they are kept until the folder's files change."""
+    Device.chosen().require()
     return FaceFinder.of_folder(folder)

@@ -1,7 +1,6 @@
 """From a photo to its hands and their regions, with the networks in a folder."""
 
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +19,8 @@ from nearspan.hands.networks import HandNetworks
 from nearspan.hands.quality import assess
 from nearspan.networks.description import describe
 from nearspan.networks.folder import Folder, files_of, networks_folder
+from nearspan.networks.network_file import BadNetworks
 from nearspan.networks.published import HANDS
-from nearspan.networks.sessions import BadNetworks
 from nearspan.schemas.networks import NetworkDescription
 
 SEARCHED_SIDE = 640  # the least to which a photo's longer side is reduced
@@ -55,11 +54,6 @@ class HandFinder:
     def require_networks(self) -> HandNetworks:
         """The networks, or a refusal that says how to get them."""
         if self._networks is None:
-            if not find_spec("ai_edge_litert"):
-                raise NoNetworks(
-                    "Hands need the package ai-edge-litert, which is not installed. It has no build for Intel Macs: "
-                    "use nearspan's container there."
-                )
             try:
                 files = files_of(HANDS, self._folder) if self._folder else []
             except BadNetworks as error:

@@ -7,8 +7,8 @@ import numpy as np
 from nearspan.hands.frames import Frame, Pixels
 from nearspan.hands.hand import Hand
 from nearspan.hands.palms import SIDE, Palm, PalmDetector, as_batch
-from nearspan.networks.litert import LiteSession
-from nearspan.networks.sessions import NetworkFile
+from nearspan.networks.compiled import Compiled
+from nearspan.networks.network_file import NetworkFile
 
 LANDMARKS_SIDE = 224
 # A glance at half the size takes a quarter of the time. It is trusted where it shows only hands whose squares take
@@ -24,7 +24,7 @@ class HandNetworks:
     def __init__(self, detector: NetworkFile, landmarks: NetworkFile) -> None:
         self.files = detector, landmarks
         self._glance, self._detector = PalmDetector(detector, reduction=2), PalmDetector(detector)
-        self._landmarks = LiteSession(landmarks)
+        self._landmarks = Compiled(landmarks)
 
     def find(self, picture: Pixels, most: int | None = None) -> list[Hand]:
         """The hands in an RGB picture, the largest first."""

@@ -1,13 +1,17 @@
 """MediaPipe's palm detector (Zhang et al. 2020), which says where to look for each hand's landmarks."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nearspan.core.arrays import Floats
 from nearspan.hands.frames import Frame, Pixels
-from nearspan.networks.litert import LiteSession
-from nearspan.networks.sessions import NetworkFile
+from nearspan.networks.compiled import Compiled
+from nearspan.networks.network_file import NetworkFile
+
+if TYPE_CHECKING:
+    from openvino import Model
 
 SIDE = 192  # of the pictures that it was made for
 STRIDES = {8: 2, 16: 6}  # of its grids, with the anchors in each cell
@@ -34,7 +38,7 @@ class Palm(NamedTuple):
 
 class PalmDetector:
     def __init__(self, file: NetworkFile, reduction: int = 1) -> None:
-        self._session, self._side = LiteSession(file, reduction), SIDE // reduction
+        self._session, self._side = Compiled(file, adapt=partial(_reduce, reduction)), SIDE // reduction
         centres = {stride: np.arange(stride / 2, self._side, stride) for stride in STRIDES}
         self._anchors = np.concatenate([np.repeat(at + 1j * at[:, None], STRIDES[by]) for by, at in centres.items()])
 
@@ -58,6 +62,17 @@ class PalmDetector:
             palms.append(Palm(Frame(centre + HAND_SHIFT * up, 1j * HAND_SIDE * up), float(scores[best])))
             scores[same] = 0
         return palms
+
+
+def _reduce(reduction: int, model: "Model") -> None:
+    """Fit the graph to pictures so many times smaller. Only its upsamplings name a size."""
+    from openvino import PartialShape
+    from openvino.op import Constant
+
+    model.get_parameters()[0].set_partial_shape(PartialShape([1, SIDE // reduction, SIDE // reduction, 3]))
+    for size in (node.input(1) for node in model.get_ops() if node.get_type_name() == "Interpolate"):
+        size.replace_source_output(Constant(size.get_source_output().get_node().data // reduction).output(0))
+    model.validate_nodes_and_infer_types()
 
 
 def as_batch(pixels: Pixels) -> Floats:

@@ -1,7 +1,7 @@
 """What `nearspan networks show` and the API say about a network's file."""
 
+from nearspan.networks.network_file import NetworkFile
 from nearspan.networks.published import SETS
-from nearspan.networks.sessions import NetworkFile
 from nearspan.schemas.networks import NetworkDescription
 
 

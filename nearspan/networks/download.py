@@ -11,8 +11,8 @@ from socksio import SOCKSError
 
 from nearspan.errors import NearspanError
 from nearspan.networks.folder import drafts_in
+from nearspan.networks.network_file import NetworkFile
 from nearspan.networks.published import NetworkSet, Published
-from nearspan.networks.sessions import NetworkFile
 
 HUB = "https://huggingface.co"
 PATIENCE = httpx.Timeout(30, connect=5)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from nearspan.networks.network_file import BadNetworks, NetworkFile
 from nearspan.networks.published import SETS, NetworkSet
-from nearspan.networks.sessions import BadNetworks, NetworkFile
 
 Folder = str | os.PathLike[str]
 

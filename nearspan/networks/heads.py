@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nearspan.networks import onnx_schema
-from nearspan.networks.graphs import Weights, drop_unread_weights, is_convolution, readers_of
 from nearspan.networks.onnx_schema import floats, messages, tensor
 
+Weights = dict[str, messages.TensorProto]
 LAST_OPSET = 12  # Later ones give Split its lengths in another way.
 
 
@@ -34,14 +34,14 @@ def join_heads(model: messages.ModelProto) -> None:
     nodes = [new for node in graph.node for new in replaced.get(node.output[0], [node])]
     del graph.node[:]
     graph.node.extend(nodes)
-    drop_unread_weights(graph)
+    _drop_unread_weights(graph)
 
 
 def _alike_heads(graph: messages.GraphProto, weights: Weights) -> list[list[Head]]:
     def is_biased_convolution(node: messages.NodeProto) -> bool:
-        return is_convolution(node, weights) and len(node.input) == 3 and node.input[2] in weights
+        return node.op_type == "Conv" and len(node.input) == 3 and all(name in weights for name in node.input[1:])
 
-    readers, outputs, groups = readers_of(graph), {value.name for value in graph.output}, defaultdict(list)
+    readers, outputs, groups = _readers_of(graph), {value.name for value in graph.output}, defaultdict(list)
     for dense in filter(is_biased_convolution, graph.node):
         following = readers[dense.output[0]]
         if len(following) != 1 or dense.output[0] in outputs or not is_biased_convolution(following[0]):
@@ -74,3 +74,22 @@ def _joined(graph: messages.GraphProto, weights: Weights, heads: list[Head]) -> 
         *nodes,
         onnx_schema.node("Split", [source], *(head.depthwise.output[0] for head in heads), axis=1, split=widths),
     ]
+
+
+def _readers_of(graph: messages.GraphProto) -> defaultdict[str, list[messages.NodeProto]]:
+    """The nodes that take each value as an input."""
+    readers = defaultdict(list)
+    for node in graph.node:
+        for name in node.input:
+            readers[name].append(node)
+    return readers
+
+
+def _drop_unread_weights(graph: messages.GraphProto) -> None:
+    """Those that a rewrite has replaced. A branch of a graph may read any weight, so there they all stay."""
+    if any(attribute.HasField("g") for node in graph.node for attribute in node.attribute):
+        return
+    read = _readers_of(graph)
+    for place in reversed(range(len(graph.initializer))):
+        if graph.initializer[place].name not in read:
+            del graph.initializer[place]

@@ -1,68 +1,36 @@
-"""A network's file, and the onnxruntime session that is made from it when it is first run."""
+"""A network that onnxruntime loads when it is first run. Its input may have another shape each time."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.core.memory import return_freed_memory
-from nearspan.errors import NearspanError
+from nearspan.networks.network_file import BadNetworks, NetworkFile
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
+CPU_PROVIDER = "CPUExecutionProvider"
 ERRORS_ONLY = 3  # onnxruntime's log level
-
-
-class BadNetworks(NearspanError):
-    code, title = "bad_networks", "The networks cannot be used"
-
-
-@dataclass(frozen=True)
-class NetworkFile:
-    path: Path
-    sha256: str
-    size: int
-
-    @classmethod
-    def at(cls, path: Path) -> Self:
-        try:
-            with path.open("rb") as file:
-                return cls(path, hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
-        except OSError as error:
-            raise BadNetworks(f"{path} cannot be read: {error.strerror}.") from error
-
-    def read(self) -> bytes:
-        """The bytes that the checksum was taken of. Others would give embeddings under the wrong fingerprint."""
-        try:
-            data = self.path.read_bytes()
-        except OSError:
-            data = b""
-        if hashlib.sha256(data).hexdigest() != self.sha256:
-            raise BadNetworks(f"{self.path} has changed or gone since it was opened. Start nearspan again.")
-        return data
-
-    def refusal(self, finding: str) -> BadNetworks:
-        return BadNetworks(f"{self.path} {finding}. Replace it, or run `nearspan networks fetch --force`.")
 
 
 class Session:
     """Runs one graph on the calling thread, from any number of threads. `prepare` turns the file into that graph."""
 
-    def __init__(self, file: NetworkFile, prepare: Callable[[NetworkFile], bytes]) -> None:
-        self._file, self._prepare = file, prepare
+    def __init__(
+        self, file: NetworkFile, prepare: Callable[[NetworkFile], bytes], provider: str = CPU_PROVIDER
+    ) -> None:
+        self._file, self._prepare, self._provider = file, prepare, provider
         # By process: a forked child can use neither its parent's session nor a lock that may have been held.
         self._locks: dict[int, threading.Lock] = {}
         self._loaded: dict[int, tuple[InferenceSession, str]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Session, (self._file, self._prepare)
+        return Session, (self._file, self._prepare, self._provider)
 
     @property
     def loaded(self) -> bool:
@@ -86,9 +54,11 @@ class Session:
                 options.log_severity_level = ERRORS_ONLY
                 graph = self._prepare(self._file)
                 try:
-                    session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+                    session = onnxruntime.InferenceSession(graph, options, [self._provider])
                 except Exception as error:  # Its errors share no base class.
                     raise self._file.refusal(f"cannot be run by onnxruntime ({error})") from error
+                if self._provider not in session.get_providers():  # It would go on in silence, on the CPU.
+                    raise BadNetworks(f"onnxruntime could not start its {self._provider}. Check the device's driver.")
                 # It keeps a copy of the whole file, only to start again on another provider.
                 session.disable_fallback()
                 session._model_bytes = None

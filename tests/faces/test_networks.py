@@ -5,14 +5,17 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnx
-import onnxruntime
 import pytest
 
+from benchmarks.faces.sface_shape import sface_shaped
+from nearspan import Recognizer
 from nearspan.errors import NoNetworks
 from nearspan.faces import NOMINAL_LANDMARKS, BadNetworks, FaceFinder, Networks
 from nearspan.faces.face import NOMINAL_POINTS
-from nearspan.networks import graphs
+from nearspan.faces.networks.bank import sharp_regions, spoiled_regions
+from nearspan.faces.networks.encoder import Encoder
+from nearspan.networks.devices import Device
+from nearspan.networks.network_file import NetworkFile
 from tests.support.networks import derived_networks, tiny_detector, tiny_encoder, tiny_networks, with_figures
 
 REGIONS = np.random.default_rng(0).integers(0, 256, (8, 160, 160, 3), np.uint8)
@@ -70,15 +73,20 @@ def test_an_encoder_in_the_shape_of_sface_runs_unmeasured_and_in_silence(folder,
     assert capfd.readouterr().err == ""
 
 
-def test_the_rewritten_graph_has_no_prelu_and_gives_what_the_file_gives(folder):
-    encoder = Networks.open(folder).encoder
-    model = graphs.parsed(encoder.file)
-    graphs.split_prelus(model)
-    onnx.checker.check_model(model.SerializeToString())
-    assert "PRelu" not in {node.op_type for node in model.graph.node}
-    batch = REGIONS[:1, :112, :112].transpose(0, 3, 1, 2).astype(np.float32)
-    (expected,) = onnxruntime.InferenceSession(folder / "encoder.onnx").run(None, {"data": batch})
-    assert encoder.session.run(batch)[0] == pytest.approx(expected, abs=1e-5 * float(np.abs(expected).max()))
+def test_embeddings_in_the_processors_own_precision_are_those_of_the_file(networks, tmp_path):
+    (tiny_networks(tmp_path) / "encoder.onnx").write_bytes(sface_shaped())
+    for folder in networks, tmp_path:
+        file = NetworkFile.at(folder / "encoder.onnx")
+        quick, exact = Encoder(file, device=Device.chosen("cpu")), Encoder(file)
+        for region in [*sharp_regions(3), *spoiled_regions()[::8]]:
+            assert quick.embed(region, NOMINAL_LANDMARKS) @ exact.embed(region, NOMINAL_LANDMARKS) > 0.999
+
+
+@pytest.mark.parametrize("name", ["gpu.7", "tpu"])
+def test_a_device_that_is_not_there_is_refused_with_those_that_are(folder, monkeypatch, name):
+    monkeypatch.setenv("NEARSPAN_DEVICE", name)
+    with pytest.raises(BadNetworks, match=f"is '{name}', and this machine has only cpu"):
+        Recognizer("face", networks=folder)
 
 
 def test_figures_belong_to_one_encoder(folder):
@@ -151,7 +159,8 @@ def test_an_encoders_input_is_found_when_the_folder_is_opened(networks, tmp_path
     derived = Networks.open(derived_networks(networks, tmp_path / "derived", levels, bgr))
     assert derived.encoder.scaling == scaling + " BGR" * bgr
     plain = Networks.open(networks)
-    ours, theirs = (np.array([embedding(one, region) for region in REGIONS]) for one in (derived, plain))
+    exact = (Encoder(one.encoder.file, one.encoder.scaling) for one in (derived, plain))
+    ours, theirs = (np.array([one.embed(region, NOMINAL_LANDMARKS) for region in REGIONS]) for one in exact)
     assert ours @ ours.T == pytest.approx(theirs @ theirs.T, abs=1e-3)
 
 

@@ -46,7 +46,7 @@ def test_a_damaged_network_is_refused_by_name(hand_networks, tmp_path):
 def test_the_engine_loads_with_the_first_hand_and_writes_nothing(hand_networks, tmp_path):
     program = (
         "import sys, nearspan; from nearspan import datasets; hands = nearspan.Recognizer('hand');"
-        "assert 'ai_edge_litert' not in sys.modules; hands.fit([datasets.hand(0, 0)], ['a'])"
+        "assert 'openvino' not in sys.modules; hands.fit([datasets.hand(0, 0)], ['a'])"
     )
     homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "TMPDIR"), str(tmp_path))
     env = os.environ | homes | {"NEARSPAN_NETWORKS_DIR": str(hand_networks)}

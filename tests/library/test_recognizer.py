@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from nearspan import NearspanError, Recognizer, datasets, detect
 from nearspan.faces import NOMINAL_LANDMARKS, Analysis
 from nearspan.files.model_files import FORMAT_ARRAY
+from nearspan.networks.compiled import Compiled
 from nearspan.networks.sessions import Session
 from nearspan.recipes import kinds
 from nearspan.samples.regions import Region
@@ -168,7 +169,8 @@ def door(tmp_path, monkeypatch):
     """A recognizer of photos whose networks fail if they are run, once the encoder has seen its bank."""
     recognizer = Recognizer("face", networks=tiny_networks(tmp_path))
     assert recognizer.modality.finder.networks.strangers
-    monkeypatch.setattr(Session, "run", lambda *_: pytest.fail("a network was run"))
+    for engine in Session, Compiled:
+        monkeypatch.setattr(engine, "run", lambda *_: pytest.fail("a network was run"))
     return recognizer
 
 
@@ -222,6 +224,6 @@ import sys
 from nearspan import Client
 assert not {"numpy", "PIL"} & set(sys.modules)
 from nearspan import Recognizer
-assert not {"app", "fastapi", "sqlalchemy", "sklearn", "onnxruntime"} & set(sys.modules)
+assert not {"app", "fastapi", "sqlalchemy", "sklearn", "onnxruntime", "openvino"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)

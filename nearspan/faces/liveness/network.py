@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from nearspan.faces.face import Face
+from nearspan.networks.compiled import Compiled
 from nearspan.networks.folder import files_of
+from nearspan.networks.network_file import NetworkFile
 from nearspan.networks.published import LIVENESS, MINIFASNET
-from nearspan.networks.sessions import NetworkFile, Session
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -24,7 +25,7 @@ DOUBT = -6.0, 2.0
 
 class LivenessNetwork:
     def __init__(self, file: NetworkFile) -> None:
-        self.file, self._session = file, Session(file, _prepared)
+        self.file, self._session = file, Compiled(file, is_exact=True)  # bfloat16 moves its log odds by up to 0.3.
         self._batch: int | None = None
 
     @classmethod
@@ -78,12 +79,3 @@ def _parsed(file: NetworkFile) -> "ModelProto":
     if not fits or graphs.output_shape(model)[1:] not in ((), (None,), (CLASSES,)):
         raise file.refusal(f"is not a MiniFASNet, which takes pictures of shape {wanted} and gives {CLASSES} numbers")
     return model
-
-
-def _prepared(file: NetworkFile) -> bytes:
-    from nearspan.networks import bottlenecks, graphs
-
-    model = _parsed(file)
-    bottlenecks.pad_channels(model)
-    graphs.split_prelus(model)
-    return model.SerializeToString()

@@ -12,7 +12,7 @@ from nearspan.errors import NotEnoughSamples
 from nearspan.faces.networks.encoder import SCALINGS, Encoder, Scaling
 from nearspan.faces.networks.face_networks import centred
 from nearspan.faces.networks.figures import FALSE_MATCH_RATES, Figures
-from nearspan.networks.sessions import BadNetworks
+from nearspan.networks.network_file import BadNetworks
 
 FEWEST_PEOPLE = 10
 TRIAL_PEOPLE, TRIAL_PHOTOS = 30, 3  # Each input scaling is tried on so many.

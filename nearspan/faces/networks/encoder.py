@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from nearspan.core.arrays import unit
 from nearspan.faces.exposure import brightened, middle, shade_softened
 from nearspan.faces.face import Landmarks, similarity
-from nearspan.networks.sessions import NetworkFile, Session
+from nearspan.networks.devices import Device
+from nearspan.networks.network_file import NetworkFile
+from nearspan.networks.sessions import Session
 
 if TYPE_CHECKING:
     from onnx import ModelProto
@@ -31,9 +33,10 @@ USUAL_SCALING: Scaling = "0..255"
 
 
 class Encoder:
-    def __init__(self, file: NetworkFile, scaling: Scaling = USUAL_SCALING) -> None:
+    def __init__(self, file: NetworkFile, scaling: Scaling = USUAL_SCALING, device: Device | None = None) -> None:
+        """Without a device it runs more slowly, but starts no thread, so that the process may still fork."""
         self.file, self.scaling = file, scaling
-        self.session = Session(file, _prepared)
+        self.session = device.running(file, _prepared) if device else Session(file, _prepared)
 
     def check(self) -> None:
         """Refuse a file that is damaged, or is no encoder, without running it."""
@@ -85,8 +88,4 @@ def _parsed(file: NetworkFile) -> "ModelProto":
 
 
 def _prepared(file: NetworkFile) -> bytes:
-    from nearspan.networks import graphs
-
-    model = _parsed(file)
-    graphs.split_prelus(model)
-    return model.SerializeToString()
+    return _parsed(file).SerializeToString()

@@ -19,6 +19,7 @@ from nearspan.faces.networks.input_form import scaling_of
 from nearspan.faces.networks.yunet import YuNet
 from nearspan.faces.registration import NOMINAL_LANDMARKS
 from nearspan.networks.description import describe
+from nearspan.networks.devices import Device
 from nearspan.networks.folder import Folder, files_of, networks_folder
 from nearspan.networks.published import FACES, YUNET
 from nearspan.schemas.networks import EncoderDescription, EncoderFigures, NetworksInUse
@@ -39,7 +40,7 @@ class Networks:
     """None where nobody has measured this encoder."""
 
     @classmethod
-    def open(cls, folder: Folder | None = None) -> Self | None:
+    def open(cls, folder: Folder | None = None, device: str | None = None) -> Self | None:
         """The networks in a folder, or None where it has none. Raises BadNetworks for damaged or wrong ones."""
         root = networks_folder(folder)
         if not (files := files_of(FACES, root)):
@@ -54,7 +55,8 @@ class Networks:
         if figures is None:
             # Its session ends here, since a server may yet fork.
             (trial := Encoder(encoder_file)).check()
-        return cls(root, detector, Encoder(encoder_file, figures.scaling if figures else scaling_of(trial)), figures)
+        scaling = figures.scaling if figures else scaling_of(trial)
+        return cls(root, detector, Encoder(encoder_file, scaling, Device.chosen(device)), figures)
 
     @property
     def fingerprint(self) -> str:
@@ -98,6 +100,10 @@ class Networks:
             return figures.impostor_mean, figures.impostor_deviation
         room = min((1 - self.bank_cosine) / (1 - fitted.BANK_COSINE), 1)
         return 1 - room, math.hypot(fitted.LOOK_ALIKE_DEVIATION, self.bank.shape[1] ** -0.5) * math.sqrt(room)
+
+    def warm(self) -> None:
+        """Load the encoder and embed the bank now, so that no photo waits for them."""
+        _ = self.bank
 
     def _embedded(self, regions: list[NDArray[np.uint8]]) -> NDArray[np.float32]:
         return np.array([self.for_matching(self.encoder.embed(region, NOMINAL_LANDMARKS)) for region in regions])

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from nearspan.faces.networks.encoder import SCALINGS, USUAL_SCALING, Scaling
+from nearspan.networks.network_file import BadNetworks
 from nearspan.networks.published import SFACE
-from nearspan.networks.sessions import BadNetworks
 
 FALSE_MATCH_RATES = (0.1, 0.01, 0.001, 0.0001)
 

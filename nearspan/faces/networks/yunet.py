@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nearspan.faces.face import Face
-from nearspan.networks.sessions import NetworkFile, Session
+from nearspan.networks.network_file import NetworkFile
+from nearspan.networks.sessions import Session
 
 if TYPE_CHECKING:
     from onnx import ModelProto
