@@ -18,6 +18,7 @@ class Classifier(Stage):
     field = "classifier"
     judges_subjects_alone: ClassVar[bool] = True  # whether one subject's error is the same whoever else is enrolled
     uses_spans: ClassVar[bool] = False  # whether its templates are other rows than the samples
+    averages: ClassVar[bool] = False  # whether all of a subject's templates are the mean of their samples
     takes_nearest_sample: ClassVar[bool] = False  # which lets a large gallery be searched without a scan
     ridge_form: ClassVar[str | None] = None  # the classifier that takes over where this one needs a ridge
 

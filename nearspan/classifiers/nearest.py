@@ -27,7 +27,7 @@ class NearestMean(NearestNeighbour, name="mean"):
     """
 
     takes_nearest_sample = False
-    uses_spans = True
+    uses_spans = averages = True
 
     def templates(self, samples: Floats, counts: Ints, copies: int) -> Floats:
         templates, used = np.zeros(samples.shape, np.float32), int(counts.sum())

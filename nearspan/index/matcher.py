@@ -8,6 +8,7 @@ import numpy as np
 
 from nearspan.classifiers.templates import TemplateTable
 from nearspan.core.arrays import Floats, Inputs, Ints, chunks, records, starts_of, unit
+from nearspan.index.anchoring import anchored, clear_samples
 from nearspan.index.frame_pool import pool_frames
 from nearspan.index.large import COHORT_SUBJECTS, LargeSearch, with_cohort
 from nearspan.index.offsets import Offsets
@@ -179,11 +180,15 @@ def _columns(
     classifier = learned.pipeline.classifier
     templates = classifier.templates(samples, counts, copies)
     table = TemplateTable(templates[: len(ids)], starts_of(counts), counts)
-    of_subjects = {
-        "labels": labels,
-        "offsets": learned.offsets.of(learned.pipeline, table, labels, ids, copies),
-        **{f"subject_{name}": classifier.subject_flaws(quality[name], counts) for name in QUALITY},
-    }
+    flaws = {f"subject_{name}": classifier.subject_flaws(quality[name], counts) for name in QUALITY}
+    sized, sized_ids = table, ids
+    if not (clear := clear_samples(classifier, quality["flaws"], counts)).all():
+        few, sized_ids = np.add.reduceat(clear, table.starts), ids[clear]
+        sized = TemplateTable(classifier.templates(samples[: len(ids)][clear], few, copies), starts_of(few), few)
+        templates[: len(ids)] = anchored(table.templates, np.repeat(sized.templates[sized.starts], counts, axis=0))
+        flaws["subject_flaws"] = (flaws["subject_flaws"] + classifier.subject_flaws(quality["flaws"][clear], few)) / 2
+    offsets = learned.offsets.of(learned.pipeline, sized, labels, sized_ids, copies)
+    of_subjects = {"labels": labels, "offsets": offsets, **flaws}
     columns = {name: np.repeat(values, counts, axis=0) for name, values in of_subjects.items()}
     columns |= {"ids": ids, **{name: quality[name] for name in QUALITY}}
     spare = len(samples) - len(ids)

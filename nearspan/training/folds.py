@@ -8,6 +8,7 @@ import numpy as np
 
 from nearspan.core.arrays import Floats, Inputs, Ints, Mask, chunks, places
 from nearspan.core.recipe import Recipe
+from nearspan.index.anchoring import clear_samples
 from nearspan.index.matcher import Learned, Matcher
 from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.estimate import Evidence
@@ -53,14 +54,18 @@ def learn(recipe: Recipe, subset: TrainingSubset, among: Mask) -> Learned:
     return Learned.of(pipeline, subset.features[teachers], subset.looks.appearances[teachers], subset.labels[teachers])
 
 
-def impostor_folds(subset: TrainingSubset) -> list[Fold]:
-    """Each subject is once a stranger to a model that has never seen it."""
+def impostor_folds(recipe: Recipe, subset: TrainingSubset) -> list[Fold]:
+    """Each subject is once a stranger to a model that has never seen it.
+
+    Poor samples stay out. The allowance for their flaws is cautious, and would lower the bar if it were measured.
+    """
     if subset.subjects < 2:
         return []
-    subject = np.unique(subset.labels, return_inverse=True)[1]
+    _, subject, counts = np.unique(subset.labels, return_inverse=True, return_counts=True)
+    clear = clear_samples(Pipeline(recipe).classifier, subset.looks.flaws[subset.originals], counts)
     fold = np.random.default_rng(0).permutation(subset.subjects)[subject] % _fold_count(subset)
-    probes = subset.balanced(subset.distinct)
-    return [Fold(fold != f, probes & (fold == f)) for f in np.unique(fold)]
+    probes = subset.balanced(subset.distinct & clear)
+    return [Fold(clear & (fold != f), probes & (fold == f)) for f in np.unique(fold)]
 
 
 def genuine_folds(subset: TrainingSubset) -> list[Fold]:

@@ -103,7 +103,7 @@ class Training:
         """The matcher, with a threshold and a report from folds of the subset."""
         subset = self.subset
         folds_share = len(subset.labels) / (len(subset.labels) + len(self._labels) / 10)
-        outside, inside = impostor_folds(subset), genuine_folds(subset)
+        outside, inside = impostor_folds(self.recipe, subset), genuine_folds(subset)
         trials = run_folds(self.recipe, subset, self._chosen_inputs, outside + inside, stage(progress, 0, folds_share))
         impostors, genuine = trials[: len(outside)], trials[len(outside) :]
         matcher = self.matcher(

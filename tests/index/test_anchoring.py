@@ -1,0 +1,50 @@
+"""Poor samples beside clear ones, on embeddings that the tests make: a person, a camera and noise."""
+
+import numpy as np
+import pytest
+
+from nearspan import Recognizer
+from nearspan.core.arrays import unit
+from nearspan.faces import NOMINAL_LANDMARKS, Analysis
+from nearspan.samples.regions import Region
+from tests.support.networks import tiny_networks, with_figures
+
+LENGTH, MEMBERS = 128, list(range(20))
+STRANGERS = range(100, 2100)
+
+
+@pytest.fixture
+def recognizer(tmp_path):
+    with_figures(tiny_networks(tmp_path), impostor_mean=0.0, impostor_deviation=LENGTH**-0.5)
+    return Recognizer("face", networks=tmp_path, representation="network")
+
+
+def faces(recognizer, people, take, poor):
+    """The poor camera makes strangers more alike than its flaws say."""
+
+    def face(person):
+        parts = (unit(np.random.default_rng(seed).normal(size=LENGTH)) for seed in ([0, person], [1, person, take], 2))
+        values = unit(np.dot((0.4, 0.75, 0.5) if poor else (0.9, 0.4, 0), list(parts))).astype(np.float32)
+        analysis = Analysis(recognizer.modality.finder.name, NOMINAL_LANDMARKS, values, flaws=(0.2 * poor, 0))
+        return Region(np.zeros((160, 160, 3), np.uint8), analysis=analysis, has_margin=True)
+
+    return [face(person) for person in people]
+
+
+@pytest.mark.parametrize("retrained", [False, True])
+def test_poor_samples_let_in_no_more_strangers_and_leave_clear_faces_named(recognizer, retrained):
+    def strangers():
+        return sum(name is not None for name in recognizer.predict(faces(recognizer, STRANGERS, 9, poor=True)))
+
+    clear, seen = faces(recognizer, MEMBERS, 0, poor=False), MEMBERS[:8]
+    views = [face for take in (1, 2, 3) for face in faces(recognizer, seen, take, poor=True)]
+    recognizer.fit(clear, MEMBERS)
+    before, impostors = strangers(), recognizer.index.impostors
+    if retrained:
+        recognizer.fit(clear + views, MEMBERS + 3 * seen)
+    else:
+        recognizer.enroll(views, 3 * seen)
+    assert strangers() <= before + 0.002 * len(STRANGERS)
+    assert vars(recognizer.index.impostors) == pytest.approx(vars(impostors), abs=1e-3)
+    assert recognizer.predict(faces(recognizer, MEMBERS, 9, poor=False)) == MEMBERS
+    assert recognizer.predict(views) == 3 * seen
