@@ -19,6 +19,7 @@ MIXING_RATE = 0.001
 # A mixed group stays mixed, so the first few newcomers must not each use up that whole chance.
 FEWEST_GROUPS = 15
 PAIR_RATE = 0.01
+CAMERA_DOUBT = 3  # groups. The mean of so many is as much their own faces as their camera.
 HIGHEST_COSINE = 0.9999
 
 
@@ -58,12 +59,21 @@ class Groups:
         others = [other for other in self._means if other != group]
         return self._match(self._means[group], others) if group in self._means else None
 
-    def resembling(self, faces: Sequence[Analysis], rate: float) -> list[int]:
-        """Every group that may show the person who has these faces, and the share `rate` of the others."""
+    def likeness(self, faces: Sequence[Analysis]) -> dict[int, float]:
+        """Each group's score as the person who has these faces.
+
+        What a group has in common with other people's is their camera, so that is taken out first. It stands in for
+        the allowance for flaws.
+        """
         if not (faces and self._means):
-            return []
-        found = _scores(MeanFace.of(faces, self._networks), list(self._means.values()), self._networks)
-        return [group for group, score in zip(self._means, found, strict=True) if score >= threshold(rate)]
+            return {}
+        person, groups = MeanFace.of(faces, self._networks), list(self._means.values())
+        embeddings, flaws = map(np.array, zip(*groups, strict=True))
+        are_others = (_scores(person, groups, self._networks) < threshold(PAIR_RATE))[:, None]
+        others = are_others.sum() - are_others
+        camera = ((embeddings * are_others).sum(0) - embeddings * are_others) / (others + CAMERA_DOUBT)
+        rest = list(map(MeanFace, unit(embeddings - camera), flaws * CAMERA_DOUBT / (others + CAMERA_DOUBT)))
+        return dict(zip(self._means, _scores(person, rest, self._networks).tolist(), strict=True))
 
     def _match(self, face: MeanFace, groups: list[int]) -> int | None:
         if not groups:

@@ -52,3 +52,20 @@ def test_a_face_that_was_stored_without_flaws_is_still_grouped(encoder):
     groups, (stored, _) = Groups(encoder), faces(2, flaws=None)
     groups.set(7, [stored])
     assert groups.nearest(faces(2)[0]) == 7
+
+
+def test_a_person_is_told_from_strangers_whose_poor_camera_happens_to_resemble_them(encoder):
+    person = faces(1, shared=0.2)
+    groups, seen = Groups(encoder), faces(100, shared=0.7)
+    for number, face in enumerate(seen):
+        groups.set(number, [face])
+    scores = groups.likeness(person)
+    assert scores.pop(0) > 5 and sum(score > 2.33 for score in scores.values()) <= 2
+
+
+def test_groups_that_are_all_one_person_do_not_hide_each_other(encoder):
+    person, *seen = faces(9, shared=0.6)
+    groups = Groups(encoder)
+    for number, face in enumerate(seen):
+        groups.set(number, [face])
+    assert min(groups.likeness([person]).values()) > 2.5 and not Groups(encoder).likeness([person])

@@ -16,9 +16,10 @@ from app.storage.store import Store
 from nearspan.comparison.groups import Groups
 from nearspan.faces import Analysis, Networks
 from nearspan.recipes.kinds import Modalities
+from nearspan.scoring.impostors import threshold
 
 # Of other people's visitors, the share who go when somebody is erased. A lower one leaves more of that person's own.
-ERASURE_RATE = 0.01
+ERASURE_RATE = 0.007
 SHORTLIST_RATE = 0.25  # Only these are worth asking the gallery's model about.
 
 
@@ -44,8 +45,11 @@ class Resemblance:
             own = samples.of_subjects(connection, gallery.id, [subjects.by_name(connection, gallery.id, name).id])
         if not (pictures and own):
             return []
-        groups, faces = self._groups(gallery, pictures, networks), self._faces(gallery, own)
-        close, shortlist = (set(groups.resembling(faces, rate)) for rate in (ERASURE_RATE, SHORTLIST_RATE))
+        scores = self._groups(gallery, pictures, networks).likeness(self._faces(gallery, own))
+        close, shortlist = (
+            {visitor_id for visitor_id, score in scores.items() if score >= threshold(rate)}
+            for rate in (ERASURE_RATE, SHORTLIST_RATE)
+        )
         doubtful = [one for one in pictures if one.visitor_id in shortlist and one.visitor_id not in close]
         suggested = self.suggestions.of(gallery, doubtful)
         return sorted(close | {visitor_id for visitor_id, likely in suggested.items() if likely.subject == name})
