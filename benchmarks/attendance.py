@@ -1,4 +1,4 @@
-"""Attendance: the CPU time of a month and of a quarter, for 1,000 people. It needs no data and no networks."""
+"""Attendance: a month and a quarter of 1,000 people, by each interface. It needs no data and no networks."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -9,7 +9,6 @@ from statistics import median
 from typing import Any
 
 import numpy as np
-import psutil
 
 from app.storage import galleries, sightings
 from app.storage.database import Database
@@ -17,11 +16,14 @@ from app.storage.folder import Folder
 from app.storage.records import DAY_SECONDS, SightingRow
 from app.storage.sqlite import Sqlite
 from benchmarks.harness import synthetic
-from benchmarks.harness.connection import as_json
+from benchmarks.harness.connection import KEY, as_json
 from benchmarks.harness.gallery import Gallery
 from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import duration, row, table
 from benchmarks.harness.server import Server, serving
+from benchmarks.harness.timing import seconds
+from nearspan import Client
+from nearspan.schemas.attendance import LONGEST_PAGE
 from nearspan.schemas.sightings import Direction
 
 STAFF, DAYS, MONTH, ROUNDS, MANY = 1000, 90, 31, 3, 1_000_000
@@ -61,26 +63,19 @@ def _fill(database: Database, name: str, seen: Sequence[Seen]) -> None:
         galleries.count_sightings(connection, gallery, first + len(rows))
 
 
-def _cpu_times(server: Server, database: Database) -> dict[int, float]:
-    """The server's, and that of each of PostgreSQL's processes."""
-    times = {0: server.cpu_seconds()}
-    if database.engine.dialect.name == "postgresql":
-        with database.read() as connection:
-            query = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'client backend'"
-            times |= {pid: sum(psutil.Process(pid).cpu_times()[:2]) for (pid,) in connection.exec_driver_sql(query)}
-    return times
-
-
-def _cost(server: Server, database: Database, work: Callable[[], object]) -> float:
-    before = _cpu_times(server, database)
-    work()
-    return sum(spent - before.get(pid, 0) for pid, spent in _cpu_times(server, database).items())
-
-
 def _all_pages(gallery: Gallery, **query: Any) -> None:
     cursor = ""
     while cursor is not None:
-        cursor = gallery.http.get(f"{gallery.path}/attendance", limit=1000, cursor=cursor, **query)["next"]
+        cursor = gallery.http.get(f"{gallery.path}/attendance", cursor=cursor, **query)["next"]
+
+
+def _listed(server: Server, name: str, **query: Any) -> None:
+    with Client(server.url, KEY) as client:
+        list(client.attendance(name, **query))
+
+
+def _command(server: Server, *arguments: str) -> None:
+    server.command(*arguments).check_returncode()
 
 
 def _measure(run: Run, server: Server, database: Database, title: str) -> None:
@@ -91,18 +86,25 @@ def _measure(run: Run, server: Server, database: Database, title: str) -> None:
         gallery = server.trained(synthetic.vectors(run.scaled(STAFF), takes=2))
         gallery.http.send("PATCH", gallery.path, as_json({"keep_sightings_days": DAYS + 2}))
         _fill(database, gallery.name, seen := make(start.timestamp(), run.scaled(STAFF)))
-        table(f"{title}: {label}", f"{len(seen):,} sightings in {DAYS} days.", "Request", "CPU time")
+        table(f"{title}: {label}", f"{len(seen):,} sightings in {DAYS} days.", "Request", "Time")
         get, path = partial(gallery.http.send, "GET"), f"{gallery.path}/attendance"
+        command = partial(_command, server, "attendance", gallery.name, *(f"--{k}={v}" for k, v in month.items()))
+        person = f"{gallery.path}/subjects/{gallery.http.get(f'{gallery.path}/subjects')['items'][0]['name']}"
         asked: dict[str, Callable[[], object]] = {
             "A day as CSV": partial(get, f"{path}.csv", **month | {"until": since}),
             "A month's totals": partial(get, f"{path}/totals", **month),
             "A month as CSV": partial(get, f"{path}.csv", **month),
             "A month as xlsx": partial(get, f"{path}.xlsx", **month),
-            "A month in pages of 1,000": partial(_all_pages, gallery, **month),
+            "A month as one page": partial(_all_pages, gallery, limit=LONGEST_PAGE, **month),
+            "A month in pages of 1,000": partial(_all_pages, gallery, limit=1000, **month),
+            "A month through the client": partial(_listed, server, gallery.name, **month),
+            "A month on the command line": command,
+            "A month's totals on the command line": partial(command, "--totals"),
             f"{DAYS} days as CSV": partial(get, f"{path}.csv"),
+            f"A person's own data, with {DAYS} days": partial(get, f"{person}/export"),
         }
         for request, work in asked.items():
-            row(request, duration(median(_cost(server, database, work) for _ in run.repeats(ROUNDS))))
+            row(request, duration(median(seconds(work) for _ in run.repeats(ROUNDS))))
 
 
 def machine(run: Run) -> None:
@@ -112,7 +114,7 @@ def machine(run: Run) -> None:
 
 
 def cluster(run: Run) -> None:
-    """On a replica, with PostgreSQL's time added."""
+    """On a replica."""
     from app.cluster.postgres import Postgres
     from benchmarks.cluster import clustered
 

@@ -2,7 +2,7 @@
 
 import calendar
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Annotated, Literal
 
 import typer
@@ -79,7 +79,7 @@ def _warn_of_expiry(gallery: str, kept_days: float | None, earliest: str | None)
 
 
 def _cells(row: Attendance) -> Sequence[object]:
-    times = (_clock(moment, row.date) for moment in (row.first_seen, row.last_seen))
+    times = _clock(row.first_seen, row.date), _clock(row.last_seen, row.date)
     hours = None if row.hours is None else f"{row.hours:.2f}"
     return row.date, called(row.subject, row.display_name), *times, row.sightings, hours, " ".join(row.flags)
 
@@ -88,9 +88,8 @@ def _clock(moment: str | None, day: str) -> str | None:
     """With +1 for a time on the next date."""
     if moment is None:
         return None
-    shown = datetime.fromisoformat(moment)
-    later = (shown.date() - datetime.fromisoformat(day).date()).days
-    return f"{shown:%H:%M:%S}" + (f" {later:+}" if later else "")
+    on, _, clock = moment[: len("2027-01-02T08:30:00")].partition("T")
+    return clock if on == day else f"{clock} {(date.fromisoformat(on) - date.fromisoformat(day)).days:+}"
 
 
 def _totals(found: AttendanceTotals, empty: str) -> Shown:

@@ -65,14 +65,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], empty: str 
         warn(empty)
         return
     lines.insert(0, [heading.removesuffix(">").upper() for heading in headings])
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        cells = []
-        for heading, width, cell in zip(headings, widths, line, strict=True):
-            padding = " " * (width - cell_len(cell))
-            cells.append(padding + cell if heading.endswith(">") else cell + padding)
-        text = "  ".join(cells).rstrip()
-        print(typer.style(text, bold=True) if number == 0 and sys.stdout.isatty() else text)
+    columns = []
+    for heading, cells in zip(headings, zip(*lines, strict=True), strict=True):
+        lengths = {cell: len(cell) if cell.isascii() else cell_len(cell) for cell in set(cells)}
+        pad, width = str.rjust if heading.endswith(">") else str.ljust, max(lengths.values())
+        padded = {cell: pad(cell, len(cell) + width - length) for cell, length in lengths.items()}
+        columns.append(map(padded.__getitem__, cells))
+    top, *body = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+    print(typer.style(top, bold=True) if sys.stdout.isatty() else top, "\n".join(body), sep="\n")
 
 
 def newest(items: Iterable[Item], limit: int) -> list[Item]:

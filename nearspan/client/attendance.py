@@ -9,7 +9,7 @@ import httpx
 from nearspan.client.caller import Caller, given, in_gallery
 from nearspan.client.options import AttendanceOptions, Time
 from nearspan.client.targets import Target
-from nearspan.schemas.attendance import Attendance, AttendanceTotals
+from nearspan.schemas.attendance import LONGEST_PAGE, Attendance, AttendanceTotals
 from nearspan.schemas.sightings import Direction, Sighting, SightingChanges
 
 
@@ -18,7 +18,7 @@ class AttendanceOperations(Caller):
 
     def attendance(self, gallery: str, **options: Unpack[AttendanceOptions]) -> Iterator[Attendance]:
         """Each subject's times and hours on each day."""
-        return self._pages(Attendance, in_gallery(gallery, "attendance"), **options)
+        return self._pages(Attendance, in_gallery(gallery, "attendance"), limit=LONGEST_PAGE, **options)
 
     def attendance_totals(self, gallery: str, **options: Unpack[AttendanceOptions]) -> AttendanceTotals:
         return self._call(AttendanceTotals, "GET", in_gallery(gallery, "attendance", "totals"), params=given(options))

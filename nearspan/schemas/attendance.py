@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from nearspan.schemas.fields import Doc
 
+LONGEST_PAGE = 50_000  # Each page works out its days anew, so one holds a month of 1,000 people.
 Flag = Literal["missing_in", "missing_out", "seen_once", "still_in", "partly_expired", "absent", "corrected"]
 
 

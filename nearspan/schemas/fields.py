@@ -17,7 +17,11 @@ class Doc(str):
 def parse(shape: type[Record], values: dict[str, Any]) -> Record:
     """Fields that a newer server adds are passed over."""
     fields = shape.__dataclass_fields__  # type: ignore[attr-defined]
-    return shape(**{name: _value(fields[name].type, value) for name, value in values.items() if name in fields})
+    known = dict(values) if values.keys() <= fields.keys() else {name: values[name] for name in fields.keys() & values}
+    for name, value in known.items():
+        if type(value) is dict or (type(value) is list and value):
+            known[name] = _value(fields[name].type, value)
+    return shape(**known)
 
 
 def _value(shape: Any, value: Any) -> Any:

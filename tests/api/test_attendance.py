@@ -98,9 +98,18 @@ def test_a_scripted_month_comes_to_the_totals_that_were_worked_out_on_paper(gall
         "s4": (0, 0.0, 0, 0, 31),
     }
     whole = days(gallery, absent=True)
-    assert days(gallery, absent=True, limit=7) == whole
+    assert days(gallery, absent=True, limit=7) == days(gallery, absent=True, limit=50_000) == whole
     each = [days(gallery, absent=True, since=day, until=day) for day in sorted({row["date"] for row in whole})]
     assert [row for rows in each for row in rows] == whole
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Kathmandu", "Australia/Lord_Howe", "America/St_Johns"])
+def test_times_are_those_of_the_zone_whatever_its_offset(gallery, zone):
+    times = [local(day, clock) for day, clock in ((4, "17:29:59"), (6, "17:30"), (26, "00:44:01"), (28, "13:59:59"))]
+    for moment in times:
+        assert see(gallery, 0, first_seen=moment.isoformat())
+    expected = [moment.astimezone(ZoneInfo(zone)).isoformat() for moment in times]
+    assert [row["first_seen"] for row in days(gallery, timezone=zone)] == expected
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from fastapi import Depends, Query, Response
 from app.api.dependencies import InGallery, guarded_router
 from app.api.guard import Call
 from app.api.operations import file_answer, json_answer, operation
-from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
+from app.api.v1.pages import Page, Paging, bad_cursor, page_answer, paging
 from app.api.v1.sightings import Since, Timezone, Until
 from app.errors import GalleryNotFound
 from app.services.attendance.files import COLUMNS, as_csv, as_xlsx
@@ -18,7 +18,7 @@ from app.services.sightings.times import parse_clock, parse_time, zone_named
 from app.services.workbooks import XLSX
 from nearspan.core.domain import subject_name
 from nearspan.errors import TooLarge
-from nearspan.schemas.attendance import Attendance, AttendanceTotals
+from nearspan.schemas.attendance import LONGEST_PAGE, Attendance, AttendanceTotals
 
 router = guarded_router("Attendance", "/v1/galleries/{gallery}")
 WHO = {"subject": "0042", "display_name": "Zoë Adler"}
@@ -47,6 +47,7 @@ async def _timesheet(
 
 
 Wanted = Annotated[Timesheet, Depends(_timesheet)]
+Paged = Annotated[Paging, paging(LONGEST_PAGE)]
 
 
 @router.get("/attendance", **operation("enroll", "List attendance", page_answer(Attendance, DAY), [GalleryNotFound]))
@@ -57,7 +58,8 @@ def list_attendance(call: InGallery, paging: Paged, sheet: Wanted) -> Page[Atten
     runs from the first sighting to the last.
     """
     found = call.services.attendance.page(call.gallery, sheet, _place(paging.after), paging.fetch)
-    return paging.answer(found, lambda row: f"{row.date}\n{row.subject}\n{row.display_name or ''}")
+    # The cursor is the next page's first row, so that a day which this page has finished is not worked out again.
+    return paging.answer(found, lambda _: f"{found[-1].date}\n{found[-1].subject}\n{found[-1].display_name or ''}")
 
 
 def _place(cursor: str) -> Place | None:

@@ -41,20 +41,25 @@ def bad_cursor() -> InvalidRequest:
     return InvalidRequest("cursor: It is not from this list. Pass on the `next` of the page before, unchanged.")
 
 
-async def _paging(
-    limit: Annotated[int, Query(ge=1, le=LONGEST_PAGE, description="Items on a page.")] = 100,
-    cursor: Annotated[str, Query(description="The `next` of the page before.")] = "",
-) -> Paging:
-    try:
-        after = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True).decode()
-    except ValueError:
-        raise bad_cursor() from None
-    if "\0" in after:
-        raise bad_cursor()
-    return Paging(after, limit)
+def paging(longest: int) -> Any:
+    """The dependency for a list whose pages have at most so many items."""
+
+    async def read(
+        limit: Annotated[int, Query(ge=1, le=longest, description="Items on a page.")] = 100,
+        cursor: Annotated[str, Query(description="The `next` of the page before.")] = "",
+    ) -> Paging:
+        try:
+            after = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", validate=True).decode()
+        except ValueError:
+            raise bad_cursor() from None
+        if "\0" in after:
+            raise bad_cursor()
+        return Paging(after, limit)
+
+    return Depends(read)
 
 
-Paged = Annotated[Paging, Depends(_paging)]
+Paged = Annotated[Paging, paging(LONGEST_PAGE)]
 
 
 @cache

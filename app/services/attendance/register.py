@@ -25,7 +25,9 @@ from nearspan.schemas.attendance import Attendance, AttendanceTotal, AttendanceT
 # One query reads this many days. More would hold more sightings in memory, and fewer would read more margins twice.
 WINDOW_DAYS = 31
 MOST_DAYS_WITH_ABSENT = 400  # Each has a row for everybody, however few sightings there are.
-SECONDS_AT = len("2027-01-02T08:30:")
+QUARTER_HOUR = 900  # Zones' offsets, and the moments at which they change, are multiples of it.
+MINUTES = slice(len("2027-01-02T08:"), len("2027-01-02T08:30"))
+WITHIN_HOUR = [f"{minute:02}:{second:02}" for minute in range(60) for second in range(60)]
 Place = tuple[date, str, str | None]  # A row's day, subject and display name.
 
 
@@ -42,12 +44,15 @@ class Register:
         with self.recorder.reading() as connection:
             return list(_Reading(connection, gallery, sheet).rows(WINDOW_DAYS))
 
-    def page(self, gallery: GalleryRow, sheet: Timesheet, after: Place | None, limit: int) -> list[Attendance]:
+    def page(self, gallery: GalleryRow, sheet: Timesheet, first: Place | None, limit: int) -> list[Attendance]:
+        """The rows from that place on."""
+        people = 1 if sheet.subject else max(gallery.subjects + gallery.unenrolled, 1)
+        days = min(math.ceil(limit / people), WINDOW_DAYS)
         with self.recorder.reading() as connection:
-            rows = _Reading(connection, gallery, sheet).rows(2 if after else 1, after[0] if after else None)
-            if after:
-                passed = after[0].isoformat(), alphabetical(*after[1:])
-                rows = dropwhile(lambda row: (row.date, alphabetical(row.subject, row.display_name)) <= passed, rows)
+            rows = _Reading(connection, gallery, sheet).rows(days, first[0] if first else None)
+            if first:
+                start = first[0].isoformat(), alphabetical(*first[1:])
+                rows = dropwhile(lambda row: (row.date, alphabetical(row.subject, row.display_name)) < start, rows)
             return list(islice(rows, limit))
 
 
@@ -77,7 +82,7 @@ class _Reading:
         self._connection, self._gallery_id, self._sheet = connection, gallery.id, sheet
         self._now = time.time()
         self._cutoff = gallery.cutoff_at(self._now)
-        self._minute = cache(lambda minute: in_zone(60 * minute, sheet.zone))
+        self._quarter = cache(self._parts_of_quarter)
         self._only: int | None = None
         self._people: dict[int, Subject] = {}
         self._order: dict[int, tuple[str, str]] = {}
@@ -88,7 +93,7 @@ class _Reading:
             self._learn(subjects.everyone(connection, gallery.id))
 
     def rows(self, days_at_first: int, first_day: date | None = None) -> Iterator[Attendance]:
-        """A page needs few days, so it begins with a short window."""
+        """A page may need few days, so it begins with a short window."""
         sheet, length = self._sheet, days_at_first
         start, until = self._span()
         if first_day:
@@ -153,10 +158,15 @@ class _Reading:
             self._people[one.id], self._order[one.id] = one, alphabetical(one.name, one.display_name)
 
     def _text(self, moment: float) -> str:
-        """As `in_zone`. Many come and go within one minute, and writing each time anew is a fifth of the work."""
-        minute, second = divmod(int(moment), 60)
-        text = self._minute(minute)
-        return f"{text[:SECONDS_AT]}{second:02}{text[SECONDS_AT + 2 :]}"
+        """As `in_zone`. Writing each time anew would be a fifth of the work."""
+        quarter, since = divmod(int(moment), QUARTER_HOUR)
+        hour, start, offset = self._quarter(quarter)
+        return hour + WITHIN_HOUR[start + since] + offset
+
+    def _parts_of_quarter(self, quarter: int) -> tuple[str, int, str]:
+        """Its text up to the minutes, its seconds into the hour, and its offset."""
+        text = in_zone(QUARTER_HOUR * quarter, self._sheet.zone)
+        return text[: MINUTES.start], 60 * int(text[MINUTES]), text[MINUTES.stop + len(":00") :]
 
     def _day(self, day: date, tallies: dict[int, Tally]) -> Iterator[Attendance]:
         sheet, text, start = self._sheet, day.isoformat(), self._sheet.start_of(day)

@@ -3,7 +3,7 @@
 import time
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from datetime import datetime, tzinfo
 from html import escape
 from itertools import chain, starmap
@@ -85,13 +85,13 @@ class OwnData:
     def _tables(self, key: Key, gallery: GalleryRow, name: str, zone: tzinfo) -> dict[str, Table]:
         def local(record: Any) -> dict[str, Any]:
             times = {field: getattr(record, field) for field in ("first_seen", "last_seen")}
-            return asdict(record) | {
+            return vars(record) | {
                 field: in_zone(datetime.fromisoformat(at).timestamp(), zone) for field, at in times.items()
             }
 
         period = Period(zone)
         seen = self.history.page(gallery, period, (name, None, None), None, ALL_ROWS)
-        days = [asdict(day) for day in self.register.days(gallery, Timesheet(zone, subject=name))]
+        days = [vars(day) for day in self.register.days(gallery, Timesheet(zone, subject=name))]
         # The other person in an attempt is not this one's to know.
         refused = [
             local(one) | {"your_face": one.subject == name, "your_name_claimed": one.claimed == name}
