@@ -12,7 +12,6 @@ Mask = NDArray[np.bool_]
 Inputs = NDArray[Any]  # uint8 pictures (n, height, width), or float32 vectors (n, length)
 
 SHORTEST = 1e-12
-LANES = 8  # float32 values in a vector register
 
 
 def lengths(x: Floats) -> Floats:
@@ -25,18 +24,10 @@ def unit(x: Floats) -> Floats:
     return x / lengths(x)
 
 
-def product(few: Floats, many: Floats) -> Floats:
-    """`few @ many` for stacks of matrices, in the form that BLAS is quickest at.
-
-    It takes a third longer over 15 rows than over 16, so rows are added. With AVX-512 it takes nearly twice as long
-    where the few are on the left, so the product is taken transposed.
-    """
-    stacks, count, length = few.shape
-    if count % LANES <= 2 or not LANES < count < LANES**2:
-        return few @ many
-    padded = np.zeros((stacks, count + -count % LANES, length), few.dtype)
-    padded[:, :count] = few
-    return np.ascontiguousarray((many.mT @ padded.mT).mT[:, :count])
+def medians(x: Floats) -> Floats:
+    """Along the last axis, which is kept. `np.median` takes ten times as long over a few values."""
+    ordered, count = np.sort(x), x.shape[-1]
+    return (ordered[..., (count - 1) // 2, None] + ordered[..., count // 2, None]) / 2
 
 
 def starts_of(counts: Ints) -> Ints:

@@ -30,6 +30,12 @@ _JPEG_SCAN = re.compile(rb"\xff\xda\x00[\x08\x0a\x0c\x0e]")
 _JPEG_SCAN_START, _JPEG_END = b"\xff\xda", b"\xff\xd9"
 # libjpeg reads up to 8 bytes past the data that it needs.
 _JPEG_LOOKAHEAD = b"\x55" * 8
+# A baseline JPEG with only JFIF's segment and quantisation tables before its height, width and number of colours.
+_PLAIN_JPEG = re.compile(
+    rb"\xff\xd8(?:\xff\xe0\0\x10JFIF.{10})?(?:\xff\xdb\0\x43.{65}|\xff\xdb\0\x84.{130})+\xff\xc0..\x08(..)(..)([\1\3])",
+    re.DOTALL,
+)
+_JPEG_METADATA = b"\xff\xe1"  # EXIF or XMP, which may turn the picture.
 _SIDEWAYS = (5, 6, 7, 8)
 
 # Pillow warns about odd metadata in callers' files, which is nothing that an operator can act on.
@@ -78,6 +84,8 @@ def _decoded(data: bytes, limits: Limits, colour: bool, shrink_to: int | None) -
     _check_bytes(len(data), limits)
     if Image.MAX_IMAGE_PIXELS is not None and limits.picture_pixels > Image.MAX_IMAGE_PIXELS:
         Image.MAX_IMAGE_PIXELS = limits.picture_pixels
+    if plain := _plain_jpeg(data, limits, colour, shrink_to):
+        return plain
     header = read_header(data)
     _check_cost(header, data, limits)
     size, mode = header.size, _mode(header, colour)
@@ -88,6 +96,18 @@ def _decoded(data: bytes, limits: Limits, colour: bool, shrink_to: int | None) -
     if data.endswith(_JPEG_END) or data.rfind(_JPEG_END) > data.rfind(_JPEG_SCAN_START):
         return _upright(_jpeg_pixels(header, mode, shrink_to), size, header.info)
     return _upright(_unended_jpeg_pixels(header, data, mode, shrink_to), size, header.info)
+
+
+def _plain_jpeg(data: bytes, limits: Limits, colour: bool, shrink_to: int | None) -> Picture | None:
+    """One that needs no reducing or turning goes straight to the decoder. Opening a crop takes longer than that."""
+    if not (header := _PLAIN_JPEG.match(data)):
+        return None
+    size = int.from_bytes(header[2]), int.from_bytes(header[1])
+    if (shrink_to and max(size) >= 2 * shrink_to) or not data.endswith(_JPEG_END) or _JPEG_METADATA in data:
+        return None
+    _check_size(size, limits)
+    mode = "RGB" if colour and header[3] == b"\3" else "L"
+    return Picture(Image.frombytes(mode, size, data, "jpeg", mode, ""), size)
 
 
 def _mode(image: Image.Image, colour: bool) -> str:

@@ -164,10 +164,11 @@ class Index:
         A very large gallery makes sure of the first alone, and only if its score reaches `threshold`.
         """
         groups, k = self.prepared(probes).groups(combine), min(top_k, self.subjects)
-        matches = Matches.empty(len(groups), k)
-        for part, places, similarities in self._contenders(groups, k, threshold):
-            matches.fill(part, self.best_of(groups[part], similarities, self.impostors.scores(similarities), k, places))
-        return matches
+        found = [
+            self.best_of(groups[part], similarities, self.impostors.scores(similarities), k, places)
+            for part, places, similarities in self._contenders(groups, k, threshold)
+        ] or [Matches.empty(len(groups), k)]
+        return found[0] if len(found) == 1 else Matches(*map(np.concatenate, zip(*found, strict=True)))
 
     def best_of(
         self, groups: Inputs, similarities: Similarities, scores: Floats, k: int, places: Ints | None = None

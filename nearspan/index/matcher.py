@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from nearspan.classifiers.templates import TemplateTable
-from nearspan.core.arrays import Floats, Inputs, Ints, chunks, records, starts_of, unit
+from nearspan.core.arrays import Floats, Inputs, Ints, chunks, medians, records, starts_of, unit
 from nearspan.index.anchoring import anchored, clear_samples
 from nearspan.index.frame_pool import pool_frames
 from nearspan.index.large import COHORT_SUBJECTS, LargeSearch, with_cohort
@@ -106,7 +106,7 @@ class Matcher:
         feature, alone, probes = self.pipeline.feature, self.pipeline.classifier.judges_subjects_alone, groups["blocks"]
         first = feature.coarse_views if alone else 1
         coarse = self._pooled(self.table, groups, first)[0] - self.offsets
-        shared = groups["flaws"].mean(1) @ self.flaws.T
+        shared = (groups["flaws"].sum(1) / groups.shape[1]) @ self.flaws.T
         if self.large:
             cohort = np.s_[:, :COHORT_SUBJECTS]
             return with_cohort(coarse[cohort], shared[cohort], coarse, shared, np.arange(coarse.shape[1]))
@@ -117,7 +117,7 @@ class Matcher:
         refined, covers = self._refined(groups, listed[1])
         refined -= self.offsets[listed[1]]
         # The others are taken to gain as much from further views as the shortlist does, and to owe as much to covers.
-        gain, usual_cover = np.median([refined - coarse[listed], covers], axis=2, keepdims=True)
+        gain, usual_cover = medians(np.array([refined - coarse[listed], covers]))
         cohort, best, shared = coarse + gain, coarse, shared + usual_cover
         cohort[listed] = best[listed] = refined
         shared[listed] += covers - usual_cover
@@ -128,11 +128,11 @@ class Matcher:
         views = groups["blocks"].shape[2]
         if shortlists.shape[1] == len(self.offsets) or views * self.table.templates.size < FEW_PRODUCTS:
             return np.take_along_axis(self._pooled(self.table, groups, views, self.oddness), shortlists[None], 2)
-        each = (
+        each = [
             self._pooled(self.table.of(chosen), groups[group, None], views, self.oddness[chosen])
             for group, chosen in enumerate(shortlists)
-        )
-        return np.concatenate(list(each), axis=1)
+        ]
+        return each[0] if len(each) == 1 else np.concatenate(each, axis=1)
 
     @property
     def nbytes(self) -> int:
@@ -164,7 +164,7 @@ class Matcher:
     def _refresh(self) -> None:
         rows = self.rows
         self.table = TemplateTable(
-            rows["templates" if "templates" in rows.columns else "samples"], rows.starts, rows.counts
+            rows["templates" if "templates" in rows.columns else "samples"], rows.counts, starts=rows.starts
         )
         self.offsets, self.flaws, self.oddness = (rows[name][rows.starts] for name in SUBJECTS_OWN)
 
@@ -179,12 +179,12 @@ def _columns(
     """All that is kept of packed subjects, each column as long as `samples`."""
     classifier = learned.pipeline.classifier
     templates = classifier.templates(samples, counts, copies)
-    table = TemplateTable(templates[: len(ids)], starts_of(counts), counts)
+    table = TemplateTable(templates[: len(ids)], counts)
     flaws = {f"subject_{name}": classifier.subject_flaws(quality[name], counts) for name in QUALITY}
     sized, sized_ids = table, ids
     if not (clear := clear_samples(classifier, quality["flaws"], counts)).all():
         few, sized_ids = np.add.reduceat(clear, table.starts), ids[clear]
-        sized = TemplateTable(classifier.templates(samples[: len(ids)][clear], few, copies), starts_of(few), few)
+        sized = TemplateTable(classifier.templates(samples[: len(ids)][clear], few, copies), few)
         templates[: len(ids)] = anchored(table.templates, np.repeat(sized.templates[sized.starts], counts, axis=0))
         flaws["subject_flaws"] = (flaws["subject_flaws"] + classifier.subject_flaws(quality["flaws"][clear], few)) / 2
     offsets = learned.offsets.of(learned.pipeline, sized, labels, sized_ids, copies)

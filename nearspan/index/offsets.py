@@ -96,7 +96,7 @@ def _measured_size_offset(pipeline: Pipeline, cohort: Cohort, features: Floats, 
     samples = pipeline.space.project(features[chosen[np.argsort(labels[chosen], kind="stable")], 0])
 
     def against(samples: Floats, counts: Ints) -> Floats:
-        table = TemplateTable(pipeline.classifier.templates(samples, counts, 1), starts_of(counts), counts)
+        table = TemplateTable(pipeline.classifier.templates(samples, counts, 1), counts)
         return cohort.mean_similarities(pipeline, table, subjects)
 
     gained = against(samples, counts) - against(samples[starts_of(counts)], np.ones_like(counts))

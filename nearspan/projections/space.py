@@ -5,7 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from nearspan.core.arrays import Floats, product, unit
+from nearspan.core.arrays import Floats, unit
+from nearspan.networks.products import product
 
 # Standardised vectors get one more value, of so many times their usual length. Seen from that far off, the angle
 # between two of them follows their Euclidean distance.

@@ -140,16 +140,12 @@ class Pipeline:
         found = np.zeros((2, n, len(table.counts)), np.float32)
         for part in chunks(n, PRODUCTS_AT_ONCE // max(views * blocks * len(table.templates), 1)):
             errors = classifier.errors(table, probes[part].reshape(-1, blocks, dims).swapaxes(0, 1))
-            errors = np.maximum(errors, feature.least_error).reshape(
-                blocks, len(probes[part]), views, len(table.counts)
-            )
+            errors = errors.reshape(blocks, part.stop - part.start, views, len(table.counts))
             if blocks == 1:
-                found[0, part] = classifier.similarities(errors[0].min(1))
+                found[0, part] = classifier.similarities(np.maximum(errors[0].min(1), feature.least_error))
                 continue
-            logs, weights = (
-                np.log(errors.min(2, keepdims=True) if feature.blocks_move_alone else errors),
-                feature.weights,
-            )
+            errors = errors.min(2, keepdims=True) if feature.blocks_move_alone else errors
+            logs, weights = np.log(np.maximum(errors, feature.least_error)), feature.weights
             if doubted := feature.doubted_blocks:
                 logs = np.maximum(logs, np.partition(logs, doubted, axis=0)[doubted])
             pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
