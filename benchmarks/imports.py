@@ -24,21 +24,27 @@ HEADER = ("Staff no.", "Name", "Department", "Site", "Email", "Hours", "Started"
 
 
 def vectors(run: Run) -> None:
-    """500,000 vectors in 100,000 files, beside `np.load` of each."""
+    """500,000 vectors in 100,000 files, beside `np.load` of each member of the same zip, from memory."""
     subjects, chance = run.scaled(SUBJECTS), np.random.default_rng(0)
     note = f"{subjects:,} synthetic subjects × {TAKES} × {synthetic.VECTOR_LENGTH} values, a file for each subject."
-    ratio_table("Importing vectors", f"{note} nearspan's time is from the upload of a zip until all is on disk.")
-    with serving() as server:
-        files = [server.home / f"{subject}.npy" for subject in range(subjects)]
-        with zipfile.ZipFile(packed := io.BytesIO(), "w") as zipped:
-            for file in files:
-                np.save(file, chance.standard_normal((TAKES, synthetic.VECTOR_LENGTH), np.float32))
-                zipped.writestr(f"s{file.stem}/vectors.npy", file.read_bytes())
-        gallery, body = server.gallery("vector"), as_form("archive", [Sample("", "vectors.zip", packed.getvalue())])
-        theirs = timing.seconds(lambda: [np.load(file) for file in files])
+    timed = "nearspan's time is from the start of the upload until all is on disk. One core each."
+    ratio_table("Importing vectors", f"{note} {timed}")
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as zipped:
+        for subject in range(subjects):
+            np.save(file := io.BytesIO(), chance.standard_normal((TAKES, synthetic.VECTOR_LENGTH), np.float32))
+            zipped.writestr(f"s{subject}/vectors.npy", file.getvalue())
+    body = as_form("archive", [Sample("", "vectors.zip", packed.getvalue())])
+
+    def load_each() -> None:
+        with zipfile.ZipFile(packed) as zipped:
+            for name in zipped.namelist():
+                np.load(io.BytesIO(zipped.read(name)))
+
+    with timing.one_core(), serving() as server:
+        gallery, theirs = server.gallery("vector"), timing.seconds(load_each)
         ours = timing.seconds(partial(gallery.job, "import", body))
         assert server.http.get(gallery.path)["samples"] == subjects * TAKES
-    compare(Timed(f"Importing {subjects * TAKES:,} vectors", ours), Timed("`np.load`", theirs), at_most(3, 1.5))
+    compare(Timed(f"Importing {subjects * TAKES:,} vectors", ours), Timed("`np.load`", theirs), at_most(4, 2))
 
 
 def knuckles(run: Run) -> None:

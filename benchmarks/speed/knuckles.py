@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import timing
 from benchmarks.harness.compcode import COMPCODE
@@ -19,6 +20,7 @@ from benchmarks.harness.parts import Run
 from benchmarks.harness.report import GOAL_COLUMNS, Goal, at_most, row, table
 from benchmarks.harness.server import Listener, serving
 from benchmarks.speed.ratios import Timed, a_second, compare, ratio_table
+from nearspan import Recognizer
 
 ROUNDS = 7
 LONG_ROUNDS = 3
@@ -47,24 +49,30 @@ def _about(split: Split, rounds: range) -> str:
 def classifying(run: Run) -> None:
     """One knuckle and a batch, beside CompCode and OpenCV's LBPH."""
     split, rounds = _rated(run, run.sets.knuckles()), run.repeats(ROUNDS)
-    note = "nearspan's times are over HTTP, with the key and the decoding. A peer's are of `predict`, at 110×55."
+    note = "nearspan's times include the decoding, and over HTTP the key. A peer's are of `predict`, at 110×55."
     ratio_table("Classifying", f"{_about(split, rounds)} One core each. {note}")
     peers = [Contest(peer, split) for peer in (LBPH, TUNED_LBPH, COMPCODE)]
     for peer in peers:
         peer.train()
-    with timing.one_core(), serving() as server:
+    library = Recognizer(split.kind).fit([one.data for one in split.enrolled], [one.subject for one in split.enrolled])
+    best = library.predict([probe.data for probe in split.probes], false_match_rate=1)
+    library_rate = percent(name == probe.subject for name, probe in zip(best, split.probes, strict=True))
+    with timing.one_core(), threadpool_limits(1), serving() as server:
         gallery = server.trained(split)
         rate, send = rank1(gallery.classify(split.probes)), partial(gallery.post, "classify")
         singles = [gallery.body([probe]) for probe in split.probes[:TIMED_PROBES]]
         batch = gallery.body((split.probes * BATCH)[:BATCH])
-        one, many, *theirs = timing.interleaved(
+        direct, one, many, *theirs = timing.interleaved(
             rounds,
+            partial(timing.median, lambda probe: library.identify([probe.data]), split.probes[:TIMED_PROBES]),
             partial(timing.median, send, singles),
             lambda: timing.median(send, [batch] * 5) / BATCH,
             *(partial(timing.median, peer.predict, peer.probes[:PEER_PROBES]) for peer in peers),
         )
     default, tuned, code = (Timed(peer.title, taken, peer.rank1()) for peer, taken in zip(peers, theirs, strict=True))
-    compare(ours := Timed("One knuckle, `auto`", one, rate), default, Goal(10, 15))
+    compare(ours := Timed("One knuckle through the library, `auto`", direct, library_rate), tuned, Goal(3, 5))
+    compare(ours, code, Goal())
+    compare(ours := Timed("One knuckle over HTTP, `auto`", one, rate), default, Goal(10, 15))
     compare(ours, tuned, Goal(1.8, 3))
     compare(ours, code, Goal())
     compare(ours := Timed(f"Pictures in batches of {BATCH}, `auto`", many, rate), default, Goal(12, 25), a_second)

@@ -8,6 +8,7 @@ from typing import Any
 
 import faiss
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import synthetic, timing
 from benchmarks.harness.data import Sample, Split
@@ -76,26 +77,28 @@ def large(run: Run) -> None:
     peer, truths = Faiss(split), np.array([probe.subject for probe in split.probes])
     note = (
         f"{subjects:,} synthetic subjects × 5 samples × {synthetic.VECTOR_LENGTH} values. nearspan's times are over "
-        f"HTTP, and faiss's in process. Medians of {len(rounds)} rounds. Rank-1 is on {len(truths):,} probes."
+        f"HTTP, and faiss's in process, on one core each. Medians of {len(rounds)} rounds. "
+        f"Rank-1 is on {len(truths):,} probes."
     )
     ratio_table("A large gallery", note)
-    with serving() as server:
+    with timing.one_core(), serving() as server:
         gallery = server.trained(split)
         gallery.settle()
         answers = gallery.classify(split.probes)
         memory, index_size = sum(server.memory()), server.index_megabytes()
         members, others = split.probes[:TIMED_PROBES], strangers[:TIMED_PROBES]
-        member, stranger, flat, inverted, inverted_stranger = timing.interleaved(
-            rounds,
-            *(partial(_classify_seconds, gallery, probes) for probes in (members, others)),
-            partial(_search_seconds, peer.flat, members),
-            *(partial(_search_seconds, peer.inverted, probes) for probes in (members, others)),
-        )
+        with threadpool_limits(1):
+            member, stranger, flat, inverted, inverted_stranger = timing.interleaved(
+                rounds,
+                *(partial(_classify_seconds, gallery, probes) for probes in (members, others)),
+                partial(_search_seconds, peer.flat, members),
+                *(partial(_search_seconds, peer.inverted, probes) for probes in (members, others)),
+            )
         ours = Timed("A member's vector, `auto`", member, rank1(answers))
         compare(ours, Timed("faiss `IndexFlatIP`", flat, percent(peer.exact == truths)), Goal(2, 10))
         title = f"faiss `IndexIVFFlat`, {peer.inverted.nprobe} of {peer.inverted.nlist} lists"
         compare(ours, Timed(title, inverted, percent(peer.answers(peer.inverted) == truths)), Goal(2, 5))
-        compare(Timed("A stranger's vector, `auto`", stranger), Timed(title, inverted_stranger), Goal(2, 5))
+        compare(Timed("A stranger's vector, `auto`", stranger), Timed(title, inverted_stranger), Goal(2, 4))
         doubtful = {"strangers": strangers, "probes near the threshold": synthetic.blends(split.probes, strangers)}
         decisions = {whose: _same_decisions(gallery, run.some(p), subjects) for whose, p in doubtful.items()}
         enrolling = _after_enrolling(run, gallery, split)
