@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -42,9 +42,7 @@ class Context:
         with ExitStack() as stack:
 
             def lane(name: str, share: int = cores) -> Lane:
-                made = Lane(name, share)
-                stack.enter_context(made.pool)
-                return made
+                return stack.enter_context(closing(Lane(name, share)))
 
             context = cls(
                 services,

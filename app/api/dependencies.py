@@ -50,7 +50,7 @@ def needs(role: Role, read_by_route: Collection[str] = ()) -> params.Depends:
         if not (key := call.key).holds(role):
             detail = f"This needs a key with the role '{role}', and this one has '{key.role}'."
             raise Forbidden(detail, role=key.role, galleries=key.galleries)
-        if request.query_params:
+        if request.scope["query_string"]:
             _check_query(request, read_by_route)
         if request.method == "DELETE":
             await refuse_body(call)

@@ -31,15 +31,18 @@ class TemplateTable:
         return product(probes, self.templates.transpose(1, 2, 0))
 
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
-        """Reduce (blocks, n, rows) to (blocks, n, subjects)."""
-        by_row = not values.flags.c_contiguous  # A few probes' products lie so, and are not worth turning.
+        """The sums or the maxima of (blocks, n, rows), as (blocks, n, subjects)."""
+        if values.size > FEW_VALUES and values.strides[1] < values.strides[2] and self._layers:
+            rows, padding = self._layers
+            layers = values.mT.take(rows, axis=1)
+            if operation is np.add:
+                layers[:, *padding] = 0
+            return operation.reduce(layers, axis=1).mT.copy()
         if self._rows is not None:
-            values = values.mT.take(self._rows, -2).mT if by_row else values.take(self._rows, -1)
-        if operation is not np.add or values.size <= FEW_VALUES or (ones := self._ones) is None:
-            return np.ascontiguousarray(operation.reduceat(values, self._packed_starts, axis=-1))
-        if by_row:
-            return (ones @ values.mT.reshape(len(values), -1, len(ones), values.shape[1])).mT.copy()
-        return (values.reshape(-1, len(ones)) @ ones).reshape(*values.shape[:-1], -1)
+            values = values.take(self._rows, axis=-1)
+        if operation is np.add and values.size > FEW_VALUES and self._ones is not None:
+            return (values.reshape(-1, len(self._ones)) @ self._ones).reshape(*values.shape[:-1], -1)
+        return operation.reduceat(np.ascontiguousarray(values), self._packed_starts, axis=-1)
 
     @cached_property
     def dictionaries(self) -> list[Dictionary]:
@@ -51,3 +54,14 @@ class TemplateTable:
     def _ones(self) -> Floats | None:
         """Equal runs are summed by a product with these, four times as fast as by `reduceat`."""
         return np.ones(self.counts[0], np.float32) if self.counts.min() == self.counts.max() else None
+
+    @cached_property
+    def _layers(self) -> tuple[Ints, tuple[Ints, ...]] | None:
+        """Every subject's first row, their second and so on, and the places where one has run out and repeats the last.
+
+        A few probes' products lie row by row, and are soonest reduced a layer at a time, unless most are padding.
+        """
+        if (most := int(self.counts.max())) > 2 * self.counts.mean():
+            return None
+        depths = np.arange(most)[:, None]
+        return self.starts + np.minimum(depths, self.counts - 1), np.nonzero(depths >= self.counts)

@@ -124,10 +124,11 @@ class OrientedTexture(Texture):
 
     def samples(self, inputs: Inputs) -> Floats:
         down, across = self._poolings[0]
-        return _pooled(self._energy(inputs), [(down[:1], across[:1])])
+        return _pooled(self._energy(inputs), down[:1], across[:1])
 
     def probes(self, inputs: Inputs) -> Floats:
-        return _pooled(self._energy(inputs), self._poolings)
+        energy = self._energy(inputs)
+        return np.concatenate([_pooled(energy, down, across) for down, across in self._poolings], axis=1)
 
     def drifts(self, features: Floats) -> Floats:
         grid = features.reshape(len(features), -1, *(pooling.shape[1] for pooling in self._poolings[0]))
@@ -221,15 +222,10 @@ def _waves(length: int, count: int) -> Floats:
     )
 
 
-def _pooled(energy: Floats, poolings: list[tuple[Floats, Floats]]) -> Floats:
-    """(n, views, 1, length), for each pairing of the shifts down and across, in each of the poolings."""
-    n, channels, height, width = energy.shape
-    rows, views = energy.transpose(2, 0, 1, 3).reshape(height, -1), []
-    for down, across in poolings:
-        cells = (down.reshape(-1, height) @ rows).reshape(-1, width) @ across.reshape(-1, width).T
-        cells = cells.reshape(*down.shape[:2], n, channels, *across.shape[:2]).transpose(2, 0, 4, 3, 1, 5)
-        views.append(cells.reshape(n, len(down) * len(across), 1, -1))
-    return np.concatenate(views, axis=1)
+def _pooled(energy: Floats, down: Floats, across: Floats) -> Floats:
+    """(n, views, 1, length), for each pairing of the poolings' shifts."""
+    rows = (down[:, None] @ energy[:, None]).reshape(len(energy), len(down), 1, -1, energy.shape[3])
+    return (rows @ across.mT).reshape(len(energy), len(down) * len(across), 1, -1)
 
 
 def _pooling(size: int, cell: float, stride: int, shifts: Floats) -> Floats:

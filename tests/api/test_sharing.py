@@ -3,7 +3,7 @@
 import asyncio
 import json
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from http.client import HTTPResponse
 
 import pytest
@@ -94,7 +94,11 @@ def test_a_key_that_keeps_its_threads_busy_leaves_one_for_another():
             await lane.run("kiosk", divmod, 1, 0)
         with pytest.raises(RuntimeError):
             await lane.run("kiosk", next, iter(()))
+        release.clear()
+        with pytest.raises(TimeoutError):  # Its thread works on, and the next request must get another.
+            await asyncio.wait_for(lane.run("kiosk", hold), 0.05)
+        assert await asyncio.wait_for(lane.run("kiosk", sum, (1, 2)), 30) == 3
+        release.set()
 
-    lane = Lane("test", share=2)
-    with lane.pool:
+    with closing(Lane("test", share=2)) as lane:
         asyncio.run(scenario(lane))

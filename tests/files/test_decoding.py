@@ -47,6 +47,19 @@ def test_a_picture_is_turned_upright_exactly_once(format, orientation):
     assert error_of(data) < 3.5
 
 
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("colour", [False, True])
+def test_a_plain_jpeg_has_the_pixels_and_the_limits_of_one_with_metadata(mode, colour):
+    image = Image.fromarray(np.asarray(COLOUR)).convert(mode)
+    plain, other = (saved(image, "JPEG", **more) for more in ({}, {"comment": "more than the plain header"}))
+    first, second = (open_picture(data, LIMITS, colour) for data in (plain, other))
+    assert first.size == second.size and np.array_equal(first.image, second.image)
+    with pytest.raises(TooLarge):
+        open_picture(plain, Limits(picture_pixels=100))
+    with pytest.raises(UnreadableImage):
+        open_picture(plain[:200] + b"\xff\xd9", LIMITS)
+
+
 def test_a_reduced_jpeg_knows_its_full_upright_size():
     picture = open_picture(oriented(np.tile(GREY, (8, 8)), 6, "JPEG"), LIMITS, shrink_to=200)
     assert (picture.size, picture.image.size, picture.scale) == ((896, 768), (224, 192), 0.25)

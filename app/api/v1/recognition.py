@@ -47,7 +47,8 @@ class MatchQuery(SourceQuery):
     def question(self) -> Question:
         """A source claims that somebody was there. An upload with none claims nothing."""
         asked = {name: value for name, value in vars(self).items() if name in QUESTION_FIELDS}
-        return replace(Question(**asked), liveness=self.liveness or ("off" if self.source is None else "check"))
+        asked["liveness"] = self.liveness or ("off" if self.source is None else "check")
+        return Question(**asked)
 
 
 class ClassifyQuery(MatchQuery):
