@@ -25,6 +25,7 @@ from nearspan.schemas.passages import FRESH_SECONDS, Passage
 from nearspan.schemas.sightings import Direction
 
 MOST_WAITING = 20_000  # Events for one follower. More than they could take while these are fresh.
+GATHER_SECONDS = 0.005  # A passage after a lull goes at once. Those that follow this closely share one broadcast.
 NAMES = select(subjects.c.name, subjects.c.display_name, subjects.c.retired).where(
     subjects.c.gallery_id == bindparam("gallery"), subjects.c.id == bindparam("subject")
 )
@@ -77,6 +78,7 @@ class Passages:
                 await self._broadcast.send([orjson.dumps(tuple(message)) for message in messages])
             except StorageUnavailable as error:
                 log.warning("passages were lost", extra={"passages": len(messages), "cause": error.detail})
+            await asyncio.sleep(GATHER_SECONDS)
 
     @asynccontextmanager
     async def follow(self, gallery: GalleryRow) -> AsyncIterator[Waiting]:
