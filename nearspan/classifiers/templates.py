@@ -33,10 +33,10 @@ class TemplateTable:
     def reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         """The sums or the maxima of (blocks, n, rows), as (blocks, n, subjects)."""
         if values.size > FEW_VALUES and values.strides[1] < values.strides[2] and self._layers:
-            rows, padding = self._layers
+            rows, (depths, subjects) = self._layers
             layers = values.mT.take(rows, axis=1)
             if operation is np.add:
-                layers[:, *padding] = 0
+                layers[:, depths, subjects] = 0
             return operation.reduce(layers, axis=1).mT.copy()
         if self._rows is not None:
             values = values.take(self._rows, axis=-1)
