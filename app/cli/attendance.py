@@ -46,6 +46,8 @@ def attendance(
         raise Failure("The CSV file has no totals. Use --xlsx, which has both.")
     if month:
         since, until = f"{month:%Y-%m}-01", f"{month:%Y-%m}-{calendar.monthrange(month.year, month.month)[1]}"
+    if subject:
+        client.subject(gallery, subject)  # A mistyped name must not read as somebody who never came.
     zone = zone_or_local(timezone)
     wanted: AttendanceOptions = {"since": since, "until": until, "timezone": zone, "day_starts": day_starts}
     wanted |= {"longest_shift": longest_shift, "subject": subject, "absent": absent}

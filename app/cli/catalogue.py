@@ -13,6 +13,7 @@ from app.cli import options
 from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
 from app.cli.output import Shown, as_text, called, counted, listing, local_time, metadata_line, printable, say, table
+from app.cli.sightings import Zone, zone_or_local
 from nearspan.client.targets import writing
 from nearspan.core.domain import Kind
 from nearspan.errors import NearspanError
@@ -215,10 +216,10 @@ def export_subject(
     gallery: options.Gallery,
     name: options.Subject,
     file: Annotated[Path, typer.Argument(help="The zip to write.")],
-    timezone: Annotated[str, typer.Option(metavar="NAME", help="That of its times, such as Europe/Berlin.")] = "UTC",
+    timezone: Zone = None,
 ) -> None:
     """Save all that is held on a subject, for them to read."""
-    client.export_subject(gallery, name, file, timezone=timezone)
+    client.export_subject(gallery, name, file, timezone=zone_or_local(timezone))
     say(f"Wrote {file}. Unpack it, and open index.html.")
 
 

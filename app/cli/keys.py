@@ -8,6 +8,7 @@ from app.cli import options
 from app.cli.connection import Server, local_key
 from app.cli.exits import Failure
 from app.cli.output import Shown, listing, local_time, newest, warn
+from app.cli.sightings import local_moment
 from nearspan.client.options import AuditFilters
 from nearspan.schemas.keys import AuditEntry, KeyUpdate, Role
 
@@ -139,6 +140,8 @@ def _subject(entry: AuditEntry) -> str | None:
 def _remark(entry: AuditEntry) -> str | None:
     if entry.erasure_pending is not None:
         return f"reference {entry.id}, {'under way' if entry.erasure_pending else 'done'}"
+    if "first_seen" in entry.details:
+        return f"{entry.details['direction'] or 'seen'} at {local_moment(entry.details['first_seen'])}"
     other = entry.details.get("key_id")
     return _key_label(entry.details.get("key_name", "a key"), other) if other else None
 

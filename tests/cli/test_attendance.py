@@ -16,6 +16,9 @@ def test_a_day_is_corrected_summed_up_and_saved(run, server, tmp_path):
     assert "added: Forgot" in run(f"sightings {gallery.name}").stdout
     assert run(show).stdout.split()[-7:] == ["Zoë", "(s1)", "12:00:00", "13:30:00", "2", "1.50", "corrected"]
     assert run(f"{show} --totals").stdout.split()[-5:] == ["1", "1.50", "0", "1", "-"]
+    assert "out at" in run(f"audit --gallery {gallery.name} --action add_sighting").stdout
+    assert "subject_not_found" in run(f"{show} --subject Zoë", 2).stderr
+    assert "before `since`" in run(f"attendance {gallery.name} --since 2027-01-02 --until 2027-01-01", 2).stderr
     run(f"{show} --xlsx {tmp_path / 'month.xlsx'}")
     assert zipfile.is_zipfile(tmp_path / "month.xlsx")
     run(f"sighting delete {gallery.name} {added['id']} --yes")

@@ -17,7 +17,7 @@ from app.services.attendance.timesheet import HOUR, USUAL_LONGEST_SHIFT, Timeshe
 from app.services.sightings.times import parse_clock, parse_time, zone_named
 from app.services.workbooks import XLSX
 from nearspan.core.domain import subject_name
-from nearspan.errors import TooLarge
+from nearspan.errors import InvalidRequest, TooLarge
 from nearspan.schemas.attendance import LONGEST_PAGE, Attendance, AttendanceTotals
 
 router = guarded_router("Attendance", "/v1/galleries/{gallery}")
@@ -41,6 +41,8 @@ async def _timesheet(
     zone, starts = zone_named(timezone) if timezone else UTC, parse_clock("day_starts", day_starts or "00:00")
     first = parse_time("since", since, zone, day_starts=starts) if since else None
     last = parse_time("until", until, zone, day_starts=starts, end=True) if until else None
+    if first is not None and last is not None and first >= last and since != until:
+        raise InvalidRequest("until: It is before `since`. Give the earlier one as `since`.")
     return Timesheet(
         zone, first, last, starts, subject_name(subject) if subject else None, absent, longest_shift * HOUR
     )
