@@ -23,6 +23,7 @@ from app.wiring import assemble, prepare_storage
 from nearspan.faces import FaceFinder
 from tests.support.cluster import in_tables
 from tests.support.folders import query
+from tests.support.pictures import archive_of
 from tests.support.server import Api, Gallery, Server, ok, problem
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").glob("format-*"))
@@ -133,6 +134,22 @@ def test_its_exports_import(opened):
         gallery = server.api.gallery(kind)
         ok(gallery.load((folder / f"{kind}-export.zip").read_bytes()))
         assert gallery.subjects() == stored["galleries"][kind]["subjects"]
+
+
+def test_peoples_records_are_kept_from_catalogue_0013_on(opened):
+    folder, server, stored = opened
+    if folder.name < "format-0013":
+        pytest.skip("That format has no such records.")
+    api, copy = server.api, server.api.gallery("vector")
+    for part, items in stored["staff"].items():
+        now = api.everything(f"/v1/galleries/staff/{part}")
+        assert [{field: one[field] for field in was} for one, was in zip(now, items, strict=True)] == items
+    assert [row["hours"] for row in stored["staff"]["attendance"]] == [8.0, 8.5]
+    again = ok(Gallery(api, "staff", "vector").load(archive_of("vector", range(4))))["result"]
+    assert {one["code"] for one in again["warnings"]} >= {"erased_before", "retired"}
+    ok(copy.load((folder / "staff-export.zip").read_bytes()))
+    first, leaver, _ = api.everything(f"{copy.path}/subjects")
+    assert (first["display_name"], first["expires"]) == ("Zoë Adler", "2999-03-31") and leaver["retired"]
 
 
 def test_an_export_in_format_2_imports(api):
