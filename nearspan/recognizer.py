@@ -34,7 +34,7 @@ from nearspan.hands.finder import hand_finder_in
 from nearspan.index.agreement import are_mixed
 from nearspan.index.copies import SamplePixels, is_copy
 from nearspan.index.format_2 import upgraded
-from nearspan.index.fused import AnyIndex, FusedIndex, index_from_arrays
+from nearspan.index.fused import AnyIndex, index_from_arrays
 from nearspan.index.pairs import preparer
 from nearspan.index.rows import with_room
 from nearspan.networks.folder import Folder
@@ -52,8 +52,6 @@ File = str | os.PathLike[str] | BinaryIO
 # A camera sends these in its ordinary work. They are no bad files: their answer is unknown, with the reason.
 UNJUDGEABLE = (NoFaceFound, FaceTooSmall, NoHandFound, PoorHand, WrongShape)
 PREPARING_SHARE = 0.2
-# A gallery is normally trained again well before it is so many times the size at which a second matcher is left out.
-OVERGROWN = 2
 # One that starts from `enroll` trains again each time it has grown by a fifth, until it has so many samples.
 RETRAINING_GROWTH, MOST_KEPT = 1.2, 2000
 NO_IDS = np.empty(0, np.int64)
@@ -186,8 +184,6 @@ class Recognizer:
         if kept is not None and len(kept) >= self._retrain_at:
             self._learn(kept)
         else:
-            if self.is_overgrown_by(first + len(added)):
-                self.drop_second_matcher()
             batch = self.projected(map(LabelledRegion, added, repeat(0), regions), len(regions))
             # The names come last, so that a failure leaves none behind.
             labels = self.names.labelled(name for _, name in added.values())
@@ -272,16 +268,6 @@ class Recognizer:
         prepare = preparer(self.recipe)
         batch = gathered(samples, most, lambda region: prepare(self.analyser(region)))
         return batch._replace(values=self.index.project_samples(batch.values))
-
-    def is_overgrown_by(self, samples: int) -> bool:
-        """Whether so many samples are far more than its second matcher is meant for, and could exhaust the memory."""
-        is_fused = isinstance(self.index, FusedIndex)
-        return is_fused and not self.modality.second_matcher(self.recipe.representation, samples // OVERGROWN)
-
-    def drop_second_matcher(self) -> None:
-        """Go on with the first alone, at its own threshold."""
-        if isinstance(self.index, FusedIndex):
-            self._index = self.index.first
 
     def update(self, added: Sequence[Batch] = (), removed: Ints = NO_IDS) -> None:
         """Remove samples by their ids, then add others."""

@@ -26,19 +26,20 @@ CPU = "CPU"
 CONVERTER = "openvino.tools.ovc"
 # Requests already run side by side, so each runs on the thread that asks.
 ON_THE_CALLING_THREAD = {"NUM_STREAMS": "0", "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-_loading = threading.Lock()
+# OpenVINO's bindings deadlock where two threads make the first call of one function. So a graph is compiled and first
+# run under a lock, of which each process has its own: a parent's may have been held when it forked.
+_loading: dict[int, threading.Lock] = {}
 
 
 @cache
 def engine() -> "Core":
     """OpenVINO, without its converter of models, which reports to its makers as soon as it is imported."""
-    with _loading:
-        is_hidden = sys.modules.setdefault(CONVERTER, None) is None  # type: ignore[arg-type]
-        try:
-            import openvino
-        finally:
-            if is_hidden:
-                del sys.modules[CONVERTER]
+    is_hidden = sys.modules.setdefault(CONVERTER, None) is None  # type: ignore[arg-type]
+    try:
+        import openvino
+    finally:
+        if is_hidden:
+            del sys.modules[CONVERTER]
     return openvino.Core()
 
 
@@ -66,10 +67,10 @@ class Compiled:
         try:
             request = idle.pop()
         except IndexError:
-            request = self._compile(batch.shape)
+            with _loading.setdefault(os.getpid(), threading.Lock()):
+                _outputs(request := self._compile(batch.shape), batch)
             return_freed_memory()  # Compiling makes several copies of the weights.
-        request.get_input_tensor().data[:] = batch
-        outputs = list(request.infer().values())
+        outputs = _outputs(request, batch)
         idle.append(request)
         return outputs
 
@@ -88,3 +89,8 @@ class Compiled:
             return core.compile_model(model, self.device, options).create_infer_request()
         except Exception as error:  # Its errors share no base class.
             raise self.file.refusal(f"cannot be run by OpenVINO with an input of the shape {shape}") from error
+
+
+def _outputs(request: "InferRequest", batch: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+    request.get_input_tensor().data[:] = batch
+    return list(request.infer().values())

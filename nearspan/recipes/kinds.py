@@ -26,8 +26,6 @@ from nearspan.samples.regions import LARGEST_SIDE, Region, Shape, as_vector, che
 
 Source = Any  # A `PictureSource`, or for vectors a row of numbers.
 MOST_CANDIDATES = 8
-# A photo's texture takes 74 kB and a scan of its own, and adds little where the network has so many faces to judge by.
-MOST_FUSED_PHOTOS = 2000
 MOST_AVERAGED = 20_000  # samples: from here on, only the nearest neighbour can be found without a scan
 
 
@@ -75,8 +73,8 @@ class Modality:
     def preset(self, method: Method, representation: str, samples: int) -> Preset:
         return self.presets[method]
 
-    def second_matcher(self, first: str, samples: int) -> str | None:
-        """The representation that `auto` fuses with `first`, in a gallery of so many samples."""
+    def second_matcher(self, first: str) -> str | None:
+        """The representation that `auto` fuses with `first`."""
         return None
 
     def networks_for(self, choices: Choices) -> Networks | None:
@@ -219,6 +217,9 @@ class Faces(Modality):
         cls.own_features = {Texture.name: cls.texture}
         cls.presets = _with_nomr(cls.texture.layout.preset, Preset((32, 32), "mnsmc", "lrc"))
 
+    def second_matcher(self, first: str) -> str | None:
+        return Embedding.name if self.finder.networks and first != Embedding.name else None
+
     def networks_for(self, choices: Choices) -> Networks | None:
         encodes = choices.leaves_stages_open or choices.representation == Embedding.name
         return self.finder.networks if self.finds_faces or encodes else None
@@ -256,9 +257,6 @@ class FaceCrop(Faces, Crop):
         region = self._cut(source, box)
         return Candidates([replace(region, warnings=face_warnings(region))])
 
-    def second_matcher(self, first: str, samples: int) -> str | None:
-        return Embedding.name if self.finder.networks else None
-
     def _analysis(self, region: Region) -> Analysis | None:
         finder = self.finder
         # Shadows move the landmarks: on Yale B, the gallery's usual ones name 93% of members, and each crop's own 82%.
@@ -272,15 +270,9 @@ class FacePhoto(Faces):
     texture = PhotoTexture
 
     def usual_representation(self, choices: Choices) -> str:
+        """In photos, texture adds under half a point to the network, for 3 ms a probe and 74 kB a sample."""
         wants_pictures = choices.method != "auto" or choices.size is not None or choices.equalize
         return Embedding.name if self.finder.networks and not wants_pictures else super().usual_representation(choices)
-
-    def second_matcher(self, first: str, samples: int) -> str | None:
-        if not self.finder.networks:
-            return None
-        if first != Embedding.name:
-            return Embedding.name
-        return Texture.name if samples <= MOST_FUSED_PHOTOS else None
 
     def candidates(self, source: PictureSource, box: Box | None = None) -> Candidates:
         photo = self._open(source)

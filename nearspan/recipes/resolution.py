@@ -60,7 +60,7 @@ def resolve(choices: Choices, modality: Modality, shape: Shape, counts: Ints) ->
         raise NotEnoughSamples("The gallery has no samples. Enrol at least one, then train.")
     representation = _or(choices.representation, modality.usual_representation(choices))
     recipe = _one_matcher(choices, representation, modality, shape, counts)
-    if choices.leaves_stages_open and (second := modality.second_matcher(representation, int(counts.sum()))):
+    if choices.leaves_stages_open and (second := modality.second_matcher(representation)):
         other = replace(choices, size=None, equalize=None)
         return replace(recipe, fused_with=_one_matcher(other, second, modality, shape, counts))
     return recipe

@@ -5,7 +5,6 @@ from dataclasses import replace
 from nearspan.core import fitted
 from nearspan.core.arrays import Inputs, Ints
 from nearspan.core.recipe import Recipe
-from nearspan.features import Embedding
 from nearspan.index.fused import AnyIndex, FusedIndex
 from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.fusion import fused
@@ -53,4 +52,4 @@ def train_each(
 
 def second_weight(first: Pipeline) -> float:
     """The second matcher's, where this one has 1."""
-    return round(fitted.TEXTURE_IN_PHOTOS if isinstance(first.feature, Embedding) else 1 / fitted.TEXTURE_IN_CROPS, 2)
+    return round(1 / fitted.TEXTURE_IN_CROPS, 2)

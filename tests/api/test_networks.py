@@ -1,7 +1,5 @@
 """Galleries of faces with the networks, without them, and when they change."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -62,7 +60,7 @@ def test_one_news_photo_each_is_enough(learned, shared_data, members):
     assert share_named(gallery, people[:members], slice(5, 5 + max(120 // members // 6, 2))) >= 0.9
     assert share_named(gallery, people[40:], slice(3)) <= 0.02
     recipe = active_recipe(gallery)
-    assert (recipe["representation"], recipe["fused_with"]["representation"]) == ("network", "texture")
+    assert (recipe["representation"], recipe["fused_with"]) == ("network", None)
     assert recipe["networks"] == ok(learned.get("/v1/networks"))["fingerprint"]
 
 
@@ -116,24 +114,6 @@ def test_an_erasure_leaves_no_embedding_in_any_file(new_server, tmp_path, store_
     assert holding() == (False, 0)
     shown = server.command("model", "show", gallery.name, "3").stdout
     assert "fused with network" in shown and active_recipe(gallery)["networks"] in shown
-
-
-def test_a_served_model_drops_texture_when_far_more_photos_come_than_it_is_meant_for(new_server, networks, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import nearspan.recipes.kinds as m; m.MOST_FUSED_PHOTOS = 6")
-    server = new_server(env={**using(networks), "PYTHONPATH": str(tmp_path)}).start()
-    gallery = drawn_gallery(server.api, subjects=2)
-    ok(gallery.train())
-    ok(gallery.train())
-    ok(server.api.post(f"{gallery.path}/models/1/activate"))  # No retraining comes, as during a long import.
-
-    def index_bytes():
-        assert ok(gallery.classify(1, takes=[0], false_match_rate=1))["results"][0]["subject"] == "s1"
-        return float(re.search(r"^nearspan_index_bytes\S* (\S+)", server.api.get("/metrics").text, re.MULTILINE)[1])
-
-    fused = index_bytes()
-    for subject in (2, 3):
-        ok(gallery.enroll(f"s{subject}", subject), 201)
-    wait_until(lambda: index_bytes() < fused / 4, 20)
 
 
 @pytest.mark.embedded

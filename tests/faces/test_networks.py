@@ -2,6 +2,8 @@
 
 import multiprocessing
 import pickle
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -112,6 +114,19 @@ def test_a_file_that_is_swapped_after_opening_is_never_run_under_the_old_fingerp
     (folder / "encoder.onnx").write_bytes(tiny_encoder(seed=1))
     with pytest.raises(BadNetworks, match="has changed"):
         embedding(networks)
+
+
+def test_threads_that_all_start_the_engine_at_once_do_not_deadlock(folder):
+    program = f"""
+import sys, numpy as np
+from concurrent.futures import ThreadPoolExecutor
+from nearspan.faces import Networks
+encoder = Networks.open({str(folder)!r}).encoder
+sys.setswitchinterval(1e-6)
+list(ThreadPoolExecutor(8).map(encoder.encode, np.full((8, 112, 112), 99, np.uint8)))
+assert not [name for name in sys.modules if "openvino_telemetry" in name or "openvino.tools.ovc" in name]
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")

@@ -13,7 +13,6 @@ from nearspan.faces import NOMINAL_LANDMARKS, Analysis
 from nearspan.files.model_files import FORMAT_ARRAY
 from nearspan.networks.compiled import Compiled
 from nearspan.networks.sessions import Session
-from nearspan.recipes import kinds
 from nearspan.samples.regions import Region
 from tests.support.galleries import labels_of, vectors
 from tests.support.networks import tiny_networks
@@ -198,18 +197,7 @@ def test_a_failed_enrollment_leaves_no_name(door):
     assert [name for _, name in door.names.items()] == ["a", "b"]
 
 
-def test_photos_far_beyond_what_texture_is_meant_for_go_without_it(door, monkeypatch):
-    monkeypatch.setattr(kinds, "MOST_FUSED_PHOTOS", 3)
-    door.fit(kept_faces(door, range(3)), range(3)).enroll(kept_faces(door, [3]), [3])
-    fused_bytes = door.nbytes
-    assert door.recipe.fused_with
-    door.enroll(kept_faces(door, range(4, 12)), range(4, 12))
-    assert (door.recipe.fused_with, door.predict(kept_faces(door, [1, 11, 50]))) == (None, [1, 11, None])
-    assert door.nbytes < fused_bytes / 4
-
-
-def test_a_size_for_the_texture_does_not_cost_a_large_gallery_its_network(door, monkeypatch):
-    monkeypatch.setattr(kinds, "MOST_FUSED_PHOTOS", 1)
+def test_a_size_for_the_texture_does_not_cost_a_gallery_its_network(door):
     sized = Recognizer(door.modality, size=(56, 68)).fit(kept_faces(door, range(3)), range(3))
     assert sized.recipe.fused_with.representation == "network"
 

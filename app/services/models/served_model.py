@@ -121,9 +121,6 @@ class Serving:
     def advance(self, store: Store, gallery: GalleryRow, changes: Changes) -> None:
         """Describe the new samples aside, and hold the lock only to put them in."""
         recognizer = self.recognizer
-        if recognizer.is_overgrown_by(gallery.samples):  # No retraining runs during an import, or for a pinned model.
-            with self.lock.alone():
-                recognizer.drop_second_matcher()
         had = {(label, one) for label in changes.resampled for one in recognizer.index.samples_of(label).tolist()}
         has = {(sample.subject_id, sample.id) for sample in changes.samples}
         new = [sample for sample in changes.samples if (sample.subject_id, sample.id) not in had]
