@@ -10,6 +10,7 @@ from app.errors import StorageFull, StorageUnavailable
 from app.storage.folder import Folder, disk_errors, sync
 
 Writer = Callable[[BinaryIO], object]
+WRITE_BUFFER = 2**18  # A pack is written a sample at a time.
 
 
 class BlobMissing(StorageUnavailable):
@@ -64,7 +65,7 @@ class FolderBlobs:
     def _create(self, path: Path) -> BinaryIO:
         while True:
             with suppress(FileNotFoundError):
-                return path.open("wb")
+                return path.open("wb", WRITE_BUFFER)
             path.parent.mkdir(exist_ok=True, mode=0o700)
             sync(self._root)
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import chain
 from typing import Any, TypeVar
 
 from sqlalchemy import ClauseElement, ColumnElement, Connection, Delete, Engine, Select, Table, Update
@@ -12,6 +13,7 @@ Lookup = Callable[..., Awaitable[Sequence[Any] | None]]
 
 # The time that SQLite takes to compile a statement grows with the square of its named parameters.
 LONGEST_IN_LIST = 500
+ROWS_AT_ONCE = 64
 
 
 class Database(ABC):
@@ -65,6 +67,12 @@ def execute_for(
 
 def insert_rows(connection: Connection, table: Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
     """Insert plain values through the driver. SQLAlchemy's own handling of each row would double an import's time."""
-    if rows:
-        marks = ", ".join(["?" if connection.dialect.name == "sqlite" else "%s"] * len(columns))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({', '.join(columns)}) VALUES ({marks})", list(rows))
+    # SQLite takes a third less over many rows to a statement, if it need keep no journal to undo half of one.
+    verb, mark, most = (
+        ("INSERT OR FAIL", "?", ROWS_AT_ONCE) if connection.dialect.name == "sqlite" else ("INSERT", "%s", 1)
+    )
+    head, marks = f"{verb} INTO {table.name} ({', '.join(columns)}) VALUES", f"({', '.join([mark] * len(columns))})"
+    whole = len(rows) - len(rows) % most
+    for part, count in ((rows[:whole], most), (rows[whole:], 1)):
+        if values := [tuple(chain.from_iterable(part[at : at + count])) for at in range(0, len(part), count)]:
+            connection.exec_driver_sql(f"{head} {', '.join([marks] * count)}", values)

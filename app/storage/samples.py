@@ -11,8 +11,8 @@ from app.storage.database import execute_for, in_lists, insert_rows
 from app.storage.records import Sample
 from app.storage.tables import samples
 
-# A `Sample`'s fields, and then the digest of its content.
-NewRow = tuple[int, int, str | None, bytes, str, int, int, int, int, float, int, bytes]
+# The gallery's id, a `Sample`'s fields, and the digest of its content. sqlite3 binds a bytearray far sooner than bytes.
+NewRow = tuple[int, int, int, str | None, bytearray, str, int, int, int, int, float, int, bytearray]
 BULK_ROWS = 10_000  # More than one request can enrol, so only a job's process ever holds the larger cache.
 BULK_CACHE_KIB = 64 * 1024
 
@@ -102,12 +102,11 @@ def shapes(connection: Connection, gallery_id: int) -> list[tuple[int, ...]]:
     return list(map(tuple, connection.execute(query)))
 
 
-def add(connection: Connection, gallery_id: int, new: Sequence[NewRow]) -> None:
+def add(connection: Connection, new: Sequence[NewRow]) -> None:
     if len(new) > BULK_ROWS and connection.dialect.name == "sqlite":
         # Digests land all over their index. With the usual 2 MB of cache, each row would write a page of its own.
         connection.exec_driver_sql(f"PRAGMA cache_size = -{BULK_CACHE_KIB}")
-    columns = ("gallery_id", *Sample._fields, "content_digest")
-    insert_rows(connection, samples, columns, [(gallery_id, *row) for row in new])
+    insert_rows(connection, samples, ("gallery_id", *Sample._fields, "content_digest"), new)
 
 
 def give_to(connection: Connection, gallery_id: int, ids: Sequence[int], subject_id: int) -> None:

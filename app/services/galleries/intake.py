@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import BinaryIO, NamedTuple, Self
 
 from sqlalchemy import Connection
 
@@ -97,10 +97,9 @@ class Intake:
         if not self._new:
             return before
         pack = Pack(new_key(before.id, "pack"), self._first_id, self._first_id + len(self._new) - 1)
-        records = [new.values.tobytes() + new.analysis for _, new in self._new]
-        store.put(connection, pack.name, lambda file: file.writelines(records))
+        store.put(connection, pack.name, self._write)
         packs.add(connection, before.id, pack)
-        samples.add(connection, before.id, self._rows(pack))
+        samples.add(connection, self._rows(pack))
         added = Counter(admitted.subject_id for admitted, _ in self._new)
         grown = [known for known in self._known.values() if known.id in added]
         first_enrolled = sum(not known.samples for known in grown)
@@ -121,10 +120,13 @@ class Intake:
         subjects.set_counts(connection, gallery, {known.id: known.samples + added[known.id] for known in grown})
         return gallery
 
+    def _write(self, file: BinaryIO) -> None:
+        file.writelines(new.values.tobytes() + new.analysis for _, new in self._new)
+
     def _rows(self, pack: Pack) -> list[samples.NewRow]:
-        rows, start, now = [], 0, time.time()
+        rows, gallery_id, name, start, now = [], self._gallery.id, pack.name, 0, time.time()
         for (sample_id, subject_id, _), (_, filename, values, upload, content, created, analysis) in self._new:
-            place = (pack.name, start, *packs.dimensions(values))
-            rows.append((sample_id, subject_id, filename, upload, *place, created or now, len(analysis), content))
+            whose = gallery_id, sample_id, subject_id, filename, bytearray(upload), name, start
+            rows.append(whose + packs.dimensions(values) + (created or now, len(analysis), bytearray(content)))
             start += values.nbytes + len(analysis)
         return rows
