@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import orjson
@@ -11,6 +12,7 @@ from sqlalchemy.dialects.postgresql import JSON
 from app.errors import StorageUnavailable
 from app.storage import ledger
 from app.storage.inbox import BATCH
+from app.storage.packs import FETCHES_AT_ONCE
 from app.storage.records import InboxEntry
 from app.storage.store import Store, new_key
 from app.storage.tables import inbox
@@ -33,9 +35,10 @@ class InboxTable:
 
     async def add(self, entries: Sequence[InboxEntry]) -> None:
         rows = [entry._asdict() for entry in entries]
-        for row in rows:
-            if row["face"]:
-                row["face"] = await asyncio.to_thread(self._put_face, row["gallery_id"], row["face"])
+        if seen := [row for row in rows if row["face"]]:
+            puts = (asyncio.to_thread(self._put_face, row["gallery_id"], row["face"]) for row in seen)
+            for row, key in zip(seen, await asyncio.gather(*puts), strict=True):
+                row["face"] = key
         await self._add(entries=orjson.dumps(rows).decode())
 
     def _put_face(self, gallery_id: int, face: bytes) -> str | None:
@@ -63,7 +66,9 @@ class InboxTable:
         with self._store.database.write() as connection:
             connection.execute(select(func.pg_advisory_xact_lock(DRAINING_LOCK)))
             rows = connection.execute(select(inbox.c.id, *COLUMNS).order_by(inbox.c.id).limit(BATCH)).all()
-            handle([InboxEntry._make(row[1:])._replace(face=row.face and self._face(row.face)) for row in rows])
+            with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:  # Whoever reads sightings waits for this.
+                faces = {row.face: pool.submit(self._face, row.face) for row in rows if row.face}
+            handle([InboxEntry._make(row[1:])._replace(face=row.face and faces[row.face].result()) for row in rows])
             connection.execute(delete(inbox).where(inbox.c.id.in_([row.id for row in rows])))
         if kept := [row for row in rows if row.face]:
             with suppress(StorageUnavailable), self._store.database.write() as connection:  # Or a sweep does it later.
