@@ -95,7 +95,7 @@ class LargeSearch:
         return self._rows["samples"].take(self._rows.of(places), 0)[:, 0], starts_of(self._rows.counts[places])
 
     def _shared(self, groups: Inputs, places: Ints | slice) -> Floats:
-        return groups["flaws"].mean(1) @ self._rows["subject_flaws"][self._rows.starts[places]].T
+        return groups["flaws"].sum(1) / groups.shape[1] @ self._rows["subject_flaws"][self._rows.starts[places]].T
 
     def _to_cohort(self, groups: Inputs) -> tuple[Floats, Floats]:
         cohort = np.s_[:COHORT_SUBJECTS]

@@ -8,7 +8,6 @@ whose centroid, leaves that possible is read too.
 
 import math
 from collections.abc import Callable, Iterator
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +21,13 @@ SHORT_BITS, LONG_BITS = 160, 512
 # and one that does so clearly, never in practice.
 SURE = 2.6
 SHORT_WIDTH, SHORT_SHARE = 128, 3e-4  # how many of the best short codes are looked at: the more of these two
-SPARE_WIDTH, WIDENING = 1.3, 4  # how many long ones: so many times as many as expected, and then so many times more
 MOST_SIFTED_SHARE = 0.4  # Beyond this, picking subjects out is slower than reading them all.
 LEADING_SHARE = 8  # The first subjects to be read come from the best eighth of those.
 LEVELS, ROUNDING = 127, 0.002  # Centroids are kept in bytes, which moves a cosine by at most so much, as a rule.
 LOOSEST = 0.7  # the least cosine at which a centroid may stand for a sample
 LOOSE_SHARE = 0.01  # of the samples, which get codes of their own so that the bound on the others is tight
 MEASURED_SUBJECTS = 2000
+CENTROIDS_AT_ONCE = 512  # As floats, so many stay in the cache.
 GONE = -1
 NOBODY = np.empty(0, np.int64)
 
@@ -95,41 +94,49 @@ class Shortlister:
         offset = probe - self._origin
         radius = float(lengths(offset)[0])
         direction = offset / radius
-        sides, codes = direction @ self._planes, self._short
-        width = max(SHORT_WIDTH, int(SHORT_SHARE * len(self._owners)), 8 * fewest)
-        most = math.ceil(MOST_SIFTED_SHARE * len(self._owners))
+        sides, most = direction @ self._planes, math.ceil(MOST_SIFTED_SHARE * len(self._owners))
         cosine, variance = self._centroid_within(radius, read(NOBODY))
-        while True:
-            numbers, estimates = codes.nearest(sides, width)
-            live = self._owners[numbers] != GONE
-            numbers, estimates, least = numbers[live], estimates[live], float(estimates[-1])
-            cosines = self._cosines(numbers[: max(width // LEADING_SHARE, 4 * fewest)], direction)
-            first = self._owners[numbers[np.argsort(-cosines)[: 2 * fewest]]]
-            if cosines.max(initial=-1) > cosine:  # A match, which every other subject has to beat.
-                cosine, variance = self._centroid_within(radius, read(first))
-            cut = _lowest(cosine, variance + codes.variance(max(cosine, 0)))
-            if least < cut and len(set(first.tolist())) >= fewest:
-                doubtful = numbers[estimates >= cut]
-                doubtful = doubtful[self._cosines(doubtful, direction) >= _lowest(cosine, variance + ROUNDING**2)]
-                read(np.concatenate([first, self._owners[doubtful]]))
-                return True
+
+        def leaders(numbers: Ints, cosines: Floats) -> Ints:
+            """The owners of the nearest of these centroids. Where one is a match, all others have to beat it."""
+            nonlocal cosine, variance
+            best = numbers if len(numbers) <= 2 * fewest else numbers[(-cosines).argpartition(2 * fewest)[: 2 * fewest]]
+            owners = self._owners[best]
+            if cosines.max(initial=-1) > cosine:
+                cosine, variance = self._centroid_within(radius, read(owners))
+            return owners
+
+        def cut(codes: SignCodes) -> float:
+            return _lowest(cosine, variance + codes.variance(max(cosine, 0)))
+
+        width = max(SHORT_WIDTH, int(SHORT_SHARE * len(self._owners)), 8 * fewest)
+        numbers, estimates = self._short.nearest(sides, width)
+        leading = self._live(numbers)[: max(width // LEADING_SHARE, 4 * fewest)]
+        first = leaders(leading, self._cosines(leading, direction))
+        while len(set(first.tolist())) < fewest:  # One subject may own many codes.
             if width >= most:
                 return False
-            cut = _lowest(cosine, variance + self._long.variance(max(cosine, 0)))
-            expected = self._expected_above(cut, codes, width, least)
-            width = min(max(int(SPARE_WIDTH * expected), width * (1 if codes is self._short else WIDENING)), most)
-            codes = self._long
+            width *= 2
+            first = _distinct(self._owners[self._live(self._short.nearest(sides, width)[0])], 2 * fewest)
+        if estimates[-1] < (least := cut(self._short)):
+            numbers = self._live(numbers[estimates >= least])
+            cosines = self._cosines(numbers, direction)
+        elif (least := cut(self._long)) <= 0 or len(numbers := self._long.above(sides, least)) > most:
+            return False
+        else:
+            cosines = self._cosines(numbers := self._live(numbers), direction)
+            first = np.concatenate([first, leaders(numbers, cosines)])
+        read(np.concatenate([first, self._owners[numbers[cosines >= _lowest(cosine, variance + ROUNDING**2)]]]))
+        return True
 
-    def _expected_above(self, cut: float, codes: SignCodes, count: int, least: float) -> float:
-        """How many long codes will reach `cut`, if cosines are normal and `count` of `codes` reached `least`."""
-        total = len(self._owners)
-        spread = least / NormalDist().inv_cdf(1 - min(count / total, 0.4))
-        variance = max(spread**2 - codes.variance(0), 0) + self._long.variance(0)
-        return total * NormalDist(0, math.sqrt(variance)).cdf(-cut)
+    def _live(self, numbers: Ints) -> Ints:
+        return numbers[self._owners[numbers] != GONE]
 
     def _cosines(self, numbers: Ints, direction: Floats) -> Floats:
-        parts = [self._centroids.take(numbers[part], 0) @ direction for part in chunks(len(numbers), 256)]
-        return np.concatenate(parts) * self._scales[numbers] if parts else np.empty(0)
+        cosines = self._scales[numbers]
+        for part in chunks(len(numbers), CENTROIDS_AT_ONCE):
+            cosines[part] *= self._centroids.take(numbers[part], 0) @ direction
+        return cosines
 
     def _centroid_within(self, radius: float, distance: float) -> tuple[float, float]:
         """The probe's cosine with the centroid of a sample that is so far from it: its mean and its variance."""
@@ -166,6 +173,10 @@ class Shortlister:
         if count > len(old := self._centroids):
             self._centroids = np.zeros((2 * count, old.shape[1]), np.int8)
             self._centroids[: len(old)] = old
+
+
+def _distinct(labels: Ints, most: int) -> Ints:
+    return np.array(list(dict.fromkeys(labels.tolist()))[:most], np.int64)
 
 
 def _lowest(mean: float, variance: float) -> float:

@@ -125,6 +125,24 @@ def test_a_codes_estimate_is_unbiased_and_errs_as_much_as_it_says(dims, cosine):
     assert 0.5 < np.mean(errors**2) / codes.variance(cosine) < 1.5
 
 
+@pytest.mark.parametrize("cosine", [0.01, 0.2, 0.9, 3])
+def test_the_codes_above_a_bound_are_those_whose_estimates_are(cosine):
+    x, planes, codes = unit(vectors(np.arange(1000))), hyperplanes(64, 512), SignCodes(64, 512)
+    for part in (x[:700], x[700:]):
+        codes.add(encode(part @ planes))
+    (numbers, estimates), above = codes.nearest(x[800] @ planes, 1000), set(codes.above(x[800] @ planes, cosine))
+    assert set(numbers[estimates > cosine + 1e-3]) <= above <= set(numbers[estimates > cosine - 1e-3])
+    assert (800 in above) == (cosine < 1)
+
+
+def test_a_subject_with_very_many_unlike_samples_leaves_room_for_other_candidates(large):
+    index, probe = stored(large), vectors([88_888], 1, length=LENGTH)
+    near, apart = probe + 0.01 * vectors(np.arange(300), length=LENGTH), vectors(10**7 + np.arange(9000), length=LENGTH)
+    enroll(index, np.concatenate([near, apart - probe / 8]), labels_of([88_888], 9300), 10**6)
+    labels = index.search(probe).labels[0]
+    assert labels[0] == 88_888 and len(set(labels)) == 5
+
+
 def test_a_wiped_code_is_gone_and_the_others_stay():
     x, planes, codes = unit(vectors(np.arange(100))), hyperplanes(64, 512), SignCodes(64, 512)
     codes.add(encode(x[:70] @ planes))
