@@ -157,5 +157,6 @@ class KeyCheck:
         try:
             await self._app(scope, receive, sending)
         finally:
+            del request.state.call  # It holds the request, and the two would wait for the garbage collector.
             if not answering:
                 context.places.release(key.id)
