@@ -12,7 +12,19 @@ import typer
 from app.cli import options
 from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
-from app.cli.output import Shown, as_text, called, counted, listing, local_time, metadata_line, printable, say, table
+from app.cli.output import (
+    Shown,
+    as_text,
+    called,
+    counted,
+    listing,
+    local_time,
+    metadata_line,
+    printable,
+    say,
+    table,
+    warn,
+)
 from app.cli.sightings import Zone, zone_or_local
 from nearspan.client.targets import writing
 from nearspan.core.domain import Kind
@@ -20,6 +32,9 @@ from nearspan.errors import NearspanError
 from nearspan.schemas.galleries import Gallery, Keeping, SubjectDetail, SubjectUpdate
 
 SampleId = Annotated[str, typer.Argument(help="The sample's id, from `subject show`.")]
+IfMatch = Annotated[
+    str | None, typer.Option(metavar="ETAG", help="Only if they are unchanged since `subject show --json` gave this.")
+]
 gallery = typer.Typer(name="gallery", help="Make, list and erase galleries.")
 subject = typer.Typer(name="subject", help="List, describe, rename, merge, retire and erase subjects.")
 sample = typer.Typer(name="sample", help="Save or erase one sample.")
@@ -145,6 +160,7 @@ def set_metadata(
     unset: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="A field to remove.")] = None,
     display_name: Annotated[str | None, typer.Option(help='What to call them; "" for their name.')] = None,
     expires: Annotated[str | None, typer.Option(metavar="DATE", help='Their last day, in UTC; "" for none.')] = None,
+    if_match: IfMatch = None,
     yes: options.Yes = False,
 ) -> Shown:
     """Set a subject's metadata, display name or last day. One who does not exist is made, with no samples.
@@ -163,22 +179,32 @@ def set_metadata(
                 confirm(
                     f"{expires} has passed. Retire {printable(name)}, and erase their biometric data for good?", yes
                 )
-    values = _present_metadata(client, gallery, name) if metadata is None else _json_object(metadata)
-    values |= dict(field.partition("=")[::2] for field in fields or ())
-    now = client.set_metadata(gallery, name, {k: v for k, v in values.items() if k not in (unset or ())})
+    whole = {} if metadata is None else _json_object(metadata)
+    edits = dict(field.partition("=")[::2] for field in fields or ())
+    now = None
+    while now is None:
+        before = _subject_or_none(client, gallery, name)
+        values = (before.metadata if before and metadata is None else whole) | edits
+        values = {field: value for field, value in values.items() if field not in (unset or ())}
+        tag = if_match or (before.etag if before else None)
+        try:
+            now = client.set_metadata(gallery, name, values, if_match=tag, if_new=not tag)
+        except NearspanError as error:
+            if if_match or error.code != "subject_changed":  # Or else somebody's change is read, and kept.
+                raise
     if changes:
-        now = client.update_subject(gallery, name, **changes)
-        return Shown(now, lambda: _describe(now))
+        changed = client.update_subject(gallery, name, if_match=now.etag if if_match else None, **changes)
+        return Shown(changed, lambda: _describe(changed))
     return Shown(now, f"{now.name} has the metadata {as_text(now.metadata)}")
 
 
-def _present_metadata(client: Server, gallery: str, name: str) -> dict[str, Any]:
+def _subject_or_none(client: Server, gallery: str, name: str) -> SubjectDetail | None:
     try:
-        return client.subject(gallery, name).metadata
+        return client.subject(gallery, name)
     except NearspanError as error:
         if error.code != "subject_not_found":
             raise
-    return {}
+    return None
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -195,9 +221,21 @@ def rename(
     name: options.Subject,
     new_name: Annotated[str, typer.Argument(help="The name to give them.")],
     merge: Annotated[bool, typer.Option("--merge", help="If the name is taken, give its owner these samples.")] = False,
+    prefer: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD", help="In a merge, keep this subject's value. Repeat it.")
+    ] = None,
+    if_match: IfMatch = None,
 ) -> Shown:
-    """Rename a subject, or merge them into another."""
-    now = client.rename_subject(gallery, name, new_name, merge=merge)
+    """Rename a subject, or merge them into another. A merge says which differing details it dropped."""
+    if prefer and not merge:
+        raise Failure("--prefer chooses among the details of a merge. Add --merge.")
+    both = [_subject_or_none(client, gallery, one) for one in (name, new_name) if merge]
+    now = client.rename_subject(gallery, name, new_name, merge=merge, prefer=prefer or (), if_match=if_match)
+    for was in filter(None, both):
+        details = [(field, value, now.metadata.get(field)) for field, value in was.metadata.items()]
+        for field, value, kept in [("display name", was.display_name, now.display_name), *details]:
+            if value not in (None, "", kept):
+                warn(f"Dropped the {field} of {was.name}, {as_text(value)}, and kept {as_text(kept)}.")
     return Shown(now, f"{name} is now {now.name}, with {counted(len(now.samples), 'sample')}.")
 
 

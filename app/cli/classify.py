@@ -22,6 +22,7 @@ from nearspan.schemas.recognition import Classified, Result, Verified
 
 Probes = Annotated[list[Path], typer.Argument(help="Pictures, .npy files of vectors, or folders of them.")]
 Picture = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A picture.")]
+Face = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The face or hand to use, from `detect`.")]
 Combine = Annotated[bool, typer.Option("--combine", help="Take the probes as frames of one subject.")]
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Record a sighting at this camera or door.")]
 CANDIDATES_IN_TABLE = 3
@@ -86,12 +87,17 @@ def compare(
     second: Picture,
     kind: Annotated[ComparedKind, typer.Option(help="What the pictures are.")] = "face",
     false_match_rate: options.Rate = None,
+    first_box: Face = None,
+    second_box: Face = None,
 ) -> Shown:
     """Check whether two pictures show one subject, with no gallery.
 
     Exits with 0 for a match, and 1 for none.
     """
-    return _verdict(client.compare(first, second, kind=kind, false_match_rate=false_match_rate))
+    one, other = options.parsed_box(first_box, "--first-box"), options.parsed_box(second_box, "--second-box")
+    return _verdict(
+        client.compare(first, second, kind=kind, false_match_rate=false_match_rate, first_box=one, second_box=other)
+    )
 
 
 def _verdict(answer: Verified | Compared) -> Shown:

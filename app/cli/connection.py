@@ -25,6 +25,7 @@ SPELLINGS = {
     r"\b(subject|file|name|expires)_column\b": r"--\1-column",
     r"with readmit": "with --readmit",
     r"roster_encoding": "--roster-encoding",
+    r"Say in same_as": "Say with --same-as NAME=SUBJECT",
     r"the field box": "--box",
 }
 
@@ -67,6 +68,9 @@ def _explained(error: "NearspanError", key_source: str | None) -> str:
         case "unauthorized":
             problem = f"The server refuses the key in {key_source}." if key_source else "No key was found."
             return f"{problem} Set NEARSPAN_API_KEY, or on the server's machine NEARSPAN_DATA_DIR."
+        case "ambiguous_layout" if similar := error.extras.get("similar"):
+            doubts = "; ".join(f"{name!r}: {' or '.join(map(repr, others))}" for name, others in similar.items())
+            return f"{as_options(error.detail)} A name that means itself stays apart. {doubts}."
         case _:
             return f"{as_options(error.detail)} ({error.code})"
 

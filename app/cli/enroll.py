@@ -12,9 +12,10 @@ from app.cli.connection import Server, as_options
 from app.cli.exits import Failure
 from app.cli.files import Found
 from app.cli.import_report import conclude, report_stop, show_subjects
+from app.cli.layout import Layout
 from app.cli.leavers import Leavers
 from app.cli.output import progress
-from app.cli.transfer import existing_gallery, follow_import, layout_options
+from app.cli.transfer import existing_gallery, follow_import
 from nearspan.client.options import ImportOptions
 from nearspan.core.domain import Kind, subject_name
 from nearspan.errors import NearspanError
@@ -27,22 +28,14 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".mat", ".npz")
 
 def enroll(
     client: Server,
-    context: typer.Context,
     gallery: options.Gallery,
     paths: Annotated[list[Path], typer.Argument(help="A folder of subjects' folders, or with --subject any files.")],
     subject: Annotated[str | None, typer.Option("--subject", "-s", help="Whose all these files are.")] = None,
     kind: options.NewKind = None,
-    subject_from: options.Layout = None,
-    roster: options.Roster = None,
-    subject_column: options.SubjectColumn = None,
-    file_column: options.FileColumn = None,
-    roster_encoding: options.RosterEncoding = None,
-    name_column: options.NameColumn = None,
-    expires_column: options.ExpiresColumn = None,
-    readmit: options.Readmit = False,
-    retire_leavers: options.RetireLeavers = False,
+    *,
+    layout: Layout,
+    box: options.Box = None,
     yes: options.Yes = False,
-    box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part of each picture to use.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the subjects, and send nothing.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -53,33 +46,32 @@ def enroll(
     nearspan enroll staff --subject "Ann Lee" ann1.jpg ann2.jpg
     nearspan enroll staff badges/ --roster staff.xlsx --subject-column "Staff no."
     """
-    part, found = _parsed_box(box), files.find(paths)
+    part, found = options.parsed_box(box), files.find(paths)
     if archive := next((f for f in found if f.named and f.path.suffix.lower() in ARCHIVE_SUFFIXES), None):
         raise Failure(f"{archive.path} is an archive. Use: nearspan import {gallery} {archive.path}")
-    if subject is not None and roster:
-        raise Failure("--subject and --roster both say whose the files are. Give one of them.")
-    layout = layout_options(context)
+    if subject is not None and (layout.roster or layout.same_as or layout.ask_similar):
+        raise Failure("--subject says whose the files are. Leave out --roster, --same-as and --ask-similar.")
+    whose = layout.checked()
     target = existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None)
     try:
         if dry_run:
             if subject is not None:
-                layout["subject_from"] = "top"
-            imported = client.preview_import(gallery if target else None, _paths(found, subject), **layout)
+                whose["subject_from"] = "top"
+            imported = client.preview_import(gallery if target else None, _paths(found, subject), **whose)
         else:
             samples = files.wanted(found, (target.kind if target else kind) == "vector")
             target = target or client.create_gallery(gallery, cast("Kind", kind), exist_ok=True)
             if subject is None:
-                imported = _import(client, gallery, found, samples, box=part, **layout)
+                imported = _import(client, gallery, found, samples, box=part, **whose)
             else:
                 imported = _enroll(client, target, subject_name(subject), found, samples, part)
     except NearspanError as error:
-        if error.code != "ambiguous_layout":
+        if error.code != "ambiguous_layout" or layout.roster or "similar" in error.extras:
             raise
-        advice = "" if roster else " If they are all one subject's, give --subject NAME."
-        raise Failure(as_options(error.detail) + advice) from None
-    if dry_run and as_json and not roster:
+        raise Failure(f"{as_options(error.detail)} If they are all one subject's, give --subject NAME.") from None
+    if dry_run and as_json and not layout.roster:
         return show_subjects(imported)
-    return conclude(imported, as_json, Leavers(client, gallery, retire_leavers, yes))
+    return conclude(imported, as_json, Leavers(client, gallery, layout.retire_leavers, yes))
 
 
 def _paths(found: Sequence[Found], subject: str | None) -> list[str]:
@@ -132,13 +124,3 @@ def _enroll(
     sent = set(samples)
     skipped = [SkippedFile(file.name, "It is hidden, or no sample.") for file in found if file.path not in sent]
     return replace(tally.result(), skipped=len(skipped), skipped_files=skipped)
-
-
-def _parsed_box(text: str | None) -> list[int] | None:
-    if text is None:
-        return None
-    try:
-        x, y, width, height = map(int, text.split(","))
-    except ValueError:
-        raise Failure("--box takes four whole numbers, such as 40,25,120,120.") from None
-    return [x, y, width, height]

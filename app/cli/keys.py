@@ -111,6 +111,8 @@ def audit(
     context: typer.Context,
     gallery: Annotated[str | None, typer.Option(help="Only this gallery's, erased or not.")] = None,
     subject: Annotated[str | None, typer.Option(help="Only this subject's, by their present name.")] = None,
+    search: Annotated[str | None, typer.Option(help="Only subjects with these words in a name or detail.")] = None,
+    subject_id: Annotated[int | None, typer.Option(min=1, help="Only this number's, erased or not.")] = None,
     action: Annotated[str | None, typer.Option(help="Only this action, such as delete_subject.")] = None,
     key: Annotated[str | None, typer.Option(help="Only what the key with this id did.")] = None,
     reference: Annotated[str | None, typer.Option(help="Only the erasure that gave this reference.")] = None,

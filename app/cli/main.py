@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from dataclasses import fields, is_dataclass
 from functools import wraps
 from importlib import import_module
 from typing import Annotated, Any
@@ -82,20 +83,33 @@ def _root(
 
 
 def _with_shared_options(command: Callable[..., Any]) -> Callable[..., None]:
-    """Add --json to a command that returns `Shown`, and --url to one that takes `client: Server`."""
+    """Add --json to a command that returns `Shown`, and --url to one that takes `client: Server`.
+
+    A parameter that is a dataclass stands for its fields, each of which is an option.
+    """
     signature = inspect.signature(command)
     shows, connects = signature.return_annotation is Shown, "client" in signature.parameters
+    groups: dict[str, Any] = {
+        name: one.annotation for name, one in signature.parameters.items() if is_dataclass(one.annotation)
+    }
 
     @wraps(command, assigned=("__name__", "__doc__"))
     def run(**given: Any) -> None:
         as_json = shows and given.pop("as_json")
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
         with ExitStack() as stack:
             if connects:
                 given["client"] = stack.enter_context(connected(given.pop("url")))
             if shown := command(**given):
                 shown.show(as_json)
 
-    own = [parameter for name, parameter in signature.parameters.items() if name != "client"]
+    own = [
+        option.replace(kind=option.KEYWORD_ONLY)
+        for name, parameter in signature.parameters.items()
+        if name != "client"
+        for option in (inspect.signature(groups[name]).parameters.values() if name in groups else [parameter])
+    ]
     run.__signature__ = inspect.Signature(own + [JSON] * shows + [URL] * connects)  # type: ignore[attr-defined]
     return run
 

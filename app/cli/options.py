@@ -1,11 +1,11 @@
 """The arguments and options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from nearspan.core.domain import Kind, Liveness, SubjectFrom
+from app.cli.exits import Failure
+from nearspan.core.domain import Kind, Liveness
 from nearspan.schemas.sightings import Direction
 
 Gallery = Annotated[str, typer.Argument(help="The gallery's name.")]
@@ -16,7 +16,6 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 Wait = Annotated[bool, typer.Option(help="Wait for the job, or only print its id.")]
 Limit = Annotated[int, typer.Option(min=0, help="How many to list; 0 for all.")]
 NewKind = Annotated[Kind | None, typer.Option(help="Make the gallery, of this kind, if it does not exist.")]
-Layout = Annotated[SubjectFrom | None, typer.Option(help="Which part of a path names the subject.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Report what would happen, and change nothing.")]
 Rate = Annotated[float | None, typer.Option(help="The share of strangers who may pass, such as 0.001.")]
 Way = Annotated[Direction | None, typer.Option(help="Which way they went, for the hours in attendance.")]
@@ -24,16 +23,17 @@ LivenessMode = Annotated[
     Liveness | None,
     typer.Option(help="check refuses a photo of a face, and require also what cannot be told. [with a source: check]"),
 ]
-Roster = Annotated[Path | None, typer.Option(help="A CSV or xlsx file with a row for each subject.")]
-SubjectColumn = Annotated[str | None, typer.Option(help="The roster's column of subjects. The others become metadata.")]
-FileColumn = Annotated[str | None, typer.Option(help="The roster's column of pictures, if their names do not say.")]
-NameColumn = Annotated[list[str] | None, typer.Option(help="A column of display names. Repeat it; - for none.")]
-ExpiresColumn = Annotated[
-    str | None, typer.Option(help="The roster's column of last days, after which they are retired.")
-]
-Readmit = Annotated[bool, typer.Option("--readmit", help="Enrol even those who have been erased or retired.")]
-RetireLeavers = Annotated[bool, typer.Option("--retire-leavers", help="Retire those who are not on the roster.")]
-RosterEncoding = Annotated[str | None, typer.Option(help="A CSV roster's encoding if not UTF-8: windows-1252, say.")]
+Box = Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The part of each picture to use.")]
+
+
+def parsed_box(text: str | None, option: str = "--box") -> list[int] | None:
+    if text is None:
+        return None
+    try:
+        x, y, width, height = map(int, text.split(","))
+    except ValueError:
+        raise Failure(f"{option} takes four whole numbers, such as 40,25,120,120.") from None
+    return [x, y, width, height]
 
 
 def given(context: typer.Context, keywords: type) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -10,10 +10,10 @@ from app.cli import jobs, options
 from app.cli.connection import Server
 from app.cli.exits import Failure
 from app.cli.import_report import conclude, report_stop
+from app.cli.layout import Layout
 from app.cli.leavers import Leavers
 from app.cli.output import Shown, say
 from app.cli.streams import STANDARD, input_from, output_to
-from nearspan.client.options import LayoutOptions
 from nearspan.core.domain import Kind, Limits
 from nearspan.errors import NearspanError
 from nearspan.files.entries import telling_path
@@ -23,26 +23,18 @@ from nearspan.schemas.imports import Imported
 from nearspan.schemas.jobs import JobReport
 
 ROSTER_SUFFIXES = (".csv", ".tsv", ".xlsx")
-ROSTER_OPTIONS = ("subject_column", "file_column", "roster_encoding", "name_column", "expires_column", "retire_leavers")
 
 
 def import_archive(
     client: Server,
-    context: typer.Context,
     gallery: options.Gallery,
     archive: Annotated[
         Path | None, typer.Argument(help="A zip or tar of subjects' folders, an export, or a .mat or .npz set.")
     ] = None,
     kind: options.NewKind = None,
-    subject_from: options.Layout = None,
-    roster: options.Roster = None,
-    subject_column: options.SubjectColumn = None,
-    file_column: options.FileColumn = None,
-    roster_encoding: options.RosterEncoding = None,
-    name_column: options.NameColumn = None,
-    expires_column: options.ExpiresColumn = None,
-    readmit: options.Readmit = False,
-    retire_leavers: options.RetireLeavers = False,
+    *,
+    layout: Layout,
+    box: options.Box = None,
     yes: options.Yes = False,
     from_compreface: Annotated[
         str | None, typer.Option(metavar="URL", help="Copy a running CompreFace. Its key is in COMPREFACE_API_KEY.")
@@ -61,42 +53,32 @@ def import_archive(
     if from_compreface:
         from app.cli import compreface
 
-        if archive or roster or subject_from or not wait or kind not in (None, "face"):
+        if archive or any(vars(layout).values()) or box or not wait or kind not in (None, "face"):
             raise Failure("--from-compreface fills a face gallery, and takes only --dry-run, --json and --url.")
         return conclude(compreface.copy(client, gallery, from_compreface, dry_run), as_json)
-    if archive is None and roster is None:
+    if archive is None and layout.roster is None:
         raise Failure("There is nothing to import. Give an archive, a --roster, or both.")
     if archive and archive.is_dir():
         raise Failure(f"{archive} is a folder. Use: nearspan enroll {gallery} {archive}")
     if archive and archive.suffix.lower() in ROSTER_SUFFIXES:
         raise Failure(f"{archive} is a table. Use: nearspan import {gallery} --roster {archive} --subject-column NAME")
-    layout = layout_options(context)
+    if layout.retire_leavers and not wait:
+        raise Failure("--retire-leavers goes by the import's report. Leave out --no-wait.")
+    whose, part = layout.checked(), options.parsed_box(box)
     if archive:
         archive.stat()  # Before a gallery is made for it.
     if not existing_gallery(client, gallery, kind, may_be_missing=dry_run or kind is not None):
         if dry_run or kind is None:
-            return conclude(client.preview_import(None, _listed(archive, kind), **layout), as_json)
+            return conclude(client.preview_import(None, _listed(archive, kind), **whose), as_json)
         client.create_gallery(gallery, kind, exist_ok=True)
     with input_from(archive, "Uploading") if archive else nullcontext() as file:
-        job = client.start_import(gallery, file, dry_run=dry_run, **layout)
+        job = client.start_import(gallery, file, dry_run=dry_run, box=part, **whose)
     if not wait:
         return Shown(job, job.id).show(as_json)
-    return conclude(follow_import(client, job), as_json, Leavers(client, gallery, retire_leavers, yes))
-
-
-def layout_options(context: typer.Context) -> LayoutOptions:
-    layout = cast(LayoutOptions, options.given(context, LayoutOptions))
-    layout["name_column"] = list(layout.get("name_column") or ()) or None
-    given = [name for name, value in context.params.items() if value and name in ROSTER_OPTIONS]
-    if given and "roster" not in layout:
-        raise Failure(f"{', '.join('--' + name.replace('_', '-') for name in given)}: These options need a --roster.")
-    if "retire_leavers" in given and not context.params.get("wait", True):
-        raise Failure("--retire-leavers goes by the import's report. Leave out --no-wait.")
-    return layout
+    return conclude(follow_import(client, job), as_json, Leavers(client, gallery, layout.retire_leavers, yes))
 
 
 def follow_import(client: Server, job: JobReport) -> Imported:
-
     try:
         return jobs.follow(client, job, "Importing", Imported)
     except KeyboardInterrupt:

@@ -102,7 +102,7 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
 
     def enroll(self, gallery: str, subject: str, samples: Inputs, *, box: Sequence[int] | None = None) -> Enrolled:
         """Enrol pictures or vectors, all or nothing. `box` is the part to use: x, y, width, height."""
-        part = {} if box is None else {"box": ",".join(map(str, box))}
+        part = {} if box is None else {"box": _box(box)}
         return self._ask(Enrolled, in_gallery(gallery, "enroll"), samples, {}, subject=subject, **part)
 
     def import_archive(
@@ -118,7 +118,7 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         if same_as := options.pop("same_as", None):
             sent["same_as"] = json.dumps(same_as).encode()
         box = options.pop("box", None)
-        fields = given({**options, "box": box and ",".join(map(str, box))})
+        fields = given({**options, "box": box and _box(box)})
         with ExitStack() as stack:
             files = {name: opened(source, name, stack) for name, source in sent.items() if source is not None}
             return self._call(JobReport, "POST", in_gallery(gallery, "import"), data=fields, files=files)
@@ -146,29 +146,40 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         return self._pages(SubjectEntry, in_gallery(gallery, "subjects"), search=search, like=like)
 
     def set_metadata(
-        self, gallery: str, name: str, metadata: Mapping[str, Any], *, if_match: str | None = None
+        self, gallery: str, name: str, metadata: Mapping[str, Any], *, if_match: str | None = None, if_new: bool = False
     ) -> SubjectDetail:
         """Replace a subject's metadata. One who does not exist is made, with no samples.
 
-        With their `etag` as `if_match`, it fails with `subject_changed` if somebody has changed them since.
+        With their `etag` as `if_match`, it fails with `subject_changed` if somebody has changed them since. With
+        `if_new`, it fails so if they exist.
         """
         path, body = in_gallery(gallery, "subjects", name), {"metadata": dict(metadata)}
-        headers = given({"If-Match": if_match})
-        return self._call(SubjectDetail, "PUT", path, json=body, headers=headers, repeatable=not if_match)
+        headers = given({"If-Match": if_match, "If-None-Match": if_new and "*"})
+        return self._call(SubjectDetail, "PUT", path, json=body, headers=headers, repeatable=not headers)
 
     def subject(self, gallery: str, name: str) -> SubjectDetail:
         return self._call(SubjectDetail, "GET", in_gallery(gallery, "subjects", name))
 
-    def update_subject(self, gallery: str, name: str, **changes: Unpack[SubjectUpdate]) -> SubjectDetail:
+    def update_subject(
+        self, gallery: str, name: str, *, if_match: str | None = None, **changes: Unpack[SubjectUpdate]
+    ) -> SubjectDetail:
         """Set `display_name` or `expires`, the last day before they are retired, such as "2027-03-31". None clears."""
-        return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=changes, repeatable=True)
+        path, headers = in_gallery(gallery, "subjects", name), given({"If-Match": if_match})
+        return self._call(SubjectDetail, "PATCH", path, json=changes, headers=headers, repeatable=not headers)
 
     def rename_subject(
-        self, gallery: str, name: str, new_name: str, *, merge: bool = False, prefer: Sequence[str] = ()
+        self,
+        gallery: str,
+        name: str,
+        new_name: str,
+        *,
+        merge: bool = False,
+        prefer: Sequence[str] = (),
+        if_match: str | None = None,
     ) -> SubjectDetail:
         """In a merge, the metadata fields in `prefer` keep the value that `name` has."""
-        change = {"name": new_name, "merge": merge, "prefer": list(prefer)}
-        return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=change)
+        change, headers = {"name": new_name, "merge": merge, "prefer": list(prefer)}, given({"If-Match": if_match})
+        return self._call(SubjectDetail, "PATCH", in_gallery(gallery, "subjects", name), json=change, headers=headers)
 
     def delete_subject(self, gallery: str, name: str) -> str:
         """Return the erasure's reference, which `audit` finds."""
@@ -243,10 +254,22 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
         return self._ask(Embedded, path_of("embed"), photos, options)
 
     def compare(
-        self, first: Input, second: Input, *, kind: str = "face", false_match_rate: float | None = None
+        self,
+        first: Input,
+        second: Input,
+        *,
+        kind: str = "face",
+        false_match_rate: float | None = None,
+        first_box: Sequence[int] | None = None,
+        second_box: Sequence[int] | None = None,
     ) -> Compared:
-        """Whether two pictures show one subject. `kind` is "face", "face_crop", "hand" or "knuckle"."""
+        """Whether two pictures show one subject. `kind` is "face", "face_crop", "hand" or "knuckle".
+
+        A box, as `detect` gives it, chooses another face or hand than the most prominent.
+        """
+        boxes = {"first_box": first_box, "second_box": second_box}
         options = {"kind": kind, "false_match_rate": false_match_rate}
+        options |= {name: _box(box) for name, box in boxes.items() if box is not None}
         return self._ask(Compared, path_of("compare"), [first, second], options)
 
     def networks(self) -> NetworksInUse:
@@ -360,6 +383,10 @@ class Client(AttendanceOperations, PassageOperations, SightingOperations):
 
     def _outcome(self, shape: type[Record], job: JobReport) -> Record:
         return outcome(shape, self.wait(job.id))
+
+
+def _box(box: Sequence[int]) -> str:
+    return ",".join(map(str, box))
 
 
 def outcome(shape: type[Record], job: JobReport) -> Record:
