@@ -28,6 +28,18 @@ def test_photos_come_as_base64_too_and_their_boxes_come_back(api):
     assert answer["match"] and answer["boxes"][0] == answer["boxes"][1] and len(answer["boxes"][0]) == 4
 
 
+def test_the_parameters_may_be_fields_of_the_body(api):
+    pictures = [picture("knuckle", subject, 0) for subject in (0, 1)]
+    files, fields = [("files", one) for one in pictures], {"kind": "knuckle", "false_match_rate": 0.2}
+    expected = ok(compare(api, *pictures, **fields))
+    assert ok(api.post("/v1/compare", files=files, data=fields)) == expected
+    images = [base64.b64encode(one).decode() for one in pictures]
+    assert ok(api.post("/v1/compare", json={"images": images, **fields})) == expected
+    for query, rate in (("?false_match_rate=0.1", "0.2"), ("", "2")):
+        sent = api.post(f"/v1/compare{query}", files=files, data={"false_match_rate": rate})
+        assert "false_match_rate" in problem(sent, 422, "invalid_request")
+
+
 def test_what_cannot_be_compared_is_named(api):
     photo, knuckle = encoded(datasets.photo(3, 0)), picture("knuckle", 1, 0)
     assert "b.png" in problem(

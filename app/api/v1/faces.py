@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from app.api.dependencies import Admitted, guarded_router
 from app.api.operations import PICTURE_ERRORS, json_answer, operation
+from app.api.problems import validating
 from app.api.v1 import probes
 from app.api.v1.enrollment import parse_box
 from app.services.recognition.questions import DetectQuery, FaceQuery
@@ -81,10 +82,14 @@ async def embed(call: Admitted, options: Annotated[FaceQuery, Query()]) -> Embed
 async def compare(call: Admitted, options: Annotated[CompareQuery, Query()]) -> Compared:
     """Send two `files` or `images`. It uses the face or hand in the box, or else the most prominent. Nothing is stored.
 
-    Without networks it keeps the rate, and so matches few ordinary photos of one person.
+    The parameters may be fields of the body instead. Without networks it keeps the rate, and so matches few ordinary
+    photos of one person.
     """
-    asked = options.false_match_rate, [parse_box(options.first_box), parse_box(options.second_box)]
-    async with probes.read(call) as sent:
+    async with probes.read(call, *CompareQuery.model_fields) as sent:
+        given = {name: sent.text(name, call.request.query_params.get(name)) for name in sent.texts}
+        with validating():
+            options = CompareQuery.model_validate(vars(options) | given)
+        asked = options.false_match_rate, [parse_box(options.first_box), parse_box(options.second_box)]
         return await call.compute(call.services.detection.compare, options.kind, sent.uploads, *asked)
 
 

@@ -115,8 +115,10 @@ def _from_json(body: Upload, shape: FormShape, limits: Limits) -> SentBody:
 
 
 def _as_text(name: str, value: Any) -> str:
-    """As a form would have it. A box may be a list, as it is in an answer."""
-    if name == "box" and isinstance(value, np.ndarray):
+    """As a form would have it. A rate may be a number, and a box a list, as it is in an answer."""
+    if name.endswith("_rate") and isinstance(value, int | float):
+        return str(value)
+    if name.endswith("box") and isinstance(value, np.ndarray):
         return ",".join(f"{number:.9g}" for number in value.tolist())
     if not isinstance(value, str):
         raise InvalidRequest(f"{name}: Give a string.")
