@@ -5,7 +5,22 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, insert, or_, select, update
+import orjson
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Text,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    type_coerce,
+    update,
+)
 
 from app.errors import JobNotFound
 from app.storage.records import UNFINISHED, Job, Key, new_id
@@ -134,10 +149,12 @@ def ended_before(connection: Connection, gallery_id: int, sample: int | None) ->
     return [job for job, last in newest.items() if last is not None and (sample is None or last < sample)]
 
 
-def latest_reports(connection: Connection, gallery_id: int, limit: int) -> list[Job]:
-    """The imports that have ended with no error, and have not been blanked."""
+def latest_reports(connection: Connection, gallery_id: int, limit: int, holding: Any = None) -> list[Job]:
+    """The imports that have ended with no error, and have not been blanked. `holding` is a value in their results."""
     whole = (jobs.c.type == "import") & jobs.c.status.in_(("succeeded", "cancelled")) & ~jobs.c.tainted
     query = select(jobs).where(jobs.c.gallery_id == gallery_id, whole, jobs.c.params != {})
+    if holding is not None:
+        query = query.where(type_coerce(jobs.c.result, Text).contains(orjson.dumps(holding).decode(), autoescape=True))
     return [Job(*row) for row in connection.execute(query.order_by(jobs.c.id.desc()).limit(limit))]
 
 

@@ -87,3 +87,4 @@ class Imported:
     warning_count: int = 0
     roster: RosterReport | None = None
     dry_run: bool = False
+    chosen: list[FileWarning] = field(default_factory=list)  # Files whose face has since been enrolled by its box.

@@ -108,6 +108,34 @@ def test_an_import_asks_about_near_misses_and_takes_the_answers(api):
     assert gallery.subjects() == {"0042": 2, "Ann Lee": 2, "Li Na": 1, "Lina": 1}
 
 
+def test_a_report_counts_the_face_that_is_chosen_from_it_and_no_other(api):
+    gallery, pair = api.gallery("face"), photo(0, 1)
+    files = {"Bo/pair.png": pair, "Cy/pair.png": pair}
+    rehearsal, job = ok(load(api, gallery, files, dry_run=True)), ok(load(api, gallery, files))
+    first, second = job["result"]["failed"][0]["boxes"]
+
+    def choose(box, filename="pair.png"):
+        fields = {"subject": "Bo", "box": ",".join(map(str, box))}
+        sent = api.post(f"{gallery.path}/enroll", data=fields, files={"files": (filename, pair)})
+        return ok(sent, 201)["samples"][0]["id"]
+
+    def state():
+        now = result_of(api, job)
+        chosen = [(one["sample_id"], one["boxes"]) for one in now["chosen"]]
+        return now["enrolled"], now["subjects"], now["failed_count"], [one["path"] for one in now["failed"]], chosen
+
+    wrong = choose(second)
+    assert state() == (1, 1, 1, ["Cy/pair.png"], [(wrong, [second, first])])
+    assert result_of(api, job)["by_subject"] == [{"name": "Bo", "sample_count": 1}]
+    assert result_of(api, rehearsal) == rehearsal["result"]
+    right = choose(first)
+    ok(api.delete(f"{gallery.path}/samples/{wrong}"), 204)
+    choose(second, "another.png")
+    assert state() == (1, 1, 1, ["Cy/pair.png"], [(right, [first, second])])
+    ok(api.delete(f"{gallery.path}/subjects/Bo"), 204)
+    assert "Bo" not in json.dumps(result_of(api, job))
+
+
 def test_a_chosen_face_is_not_doubled_when_its_photo_comes_again_and_can_be_compared(api):
     gallery, pair = api.gallery("face"), photo(0, 1)
     boxes = sorted(ok(load(api, gallery, {"Bo/pair.png": pair}))["result"]["failed"][0]["boxes"])

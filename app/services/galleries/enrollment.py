@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sqlalchemy import Connection
 
 from app.services.galleries import review
+from app.services.galleries.chosen_faces import tell_reports
 from app.services.galleries.intake import Admitted, Arrival, Intake, digest
 from app.services.galleries.review import Held
 from app.services.galleries.uploads import Upload, label
@@ -17,7 +18,7 @@ from app.storage import audit
 from app.storage.records import GalleryRow, Key
 from app.storage.store import Store
 from nearspan.comparison.consistency import Choice, choose
-from nearspan.core.domain import Box, subject_name
+from nearspan.core.domain import Box, Caution, subject_name
 from nearspan.core.names import similar_name_caution
 from nearspan.errors import NearspanError
 from nearspan.recipes.kinds import Candidates, Modalities
@@ -57,7 +58,7 @@ class Enrollment:
                 raise choice.about(label(uploads[index].filename, index))
             choices.append(choice)
             arrivals.append(Arrival.of(subject, uploads[index].filename, choice.region, digests[index]))
-        return self._enroll(key, gallery, arrivals, choices)
+        return self._enroll(key, gallery, arrivals, choices, box=box if modality.searches_photos else None)
 
     def vectors(self, key: Key, gallery: GalleryRow, name: str, vectors: Sequence[ArrayLike]) -> Enrolled:
         regions = []
@@ -83,6 +84,7 @@ class Enrollment:
         arrivals: Sequence[Arrival],
         choices: Sequence[Choice],
         along: Along | None = None,
+        box: Box | None = None,
     ) -> Enrolled:
         subject = arrivals[0].subject
         lookalikes = review.lookalikes(self.indexes, seen, [c.region for c in choices], [subject] * len(choices))
@@ -104,18 +106,25 @@ class Enrollment:
                 self.training.retrain_if_due(connection, gallery)
             if along:
                 along(connection, gallery, admitted)
+            answers = [
+                _answer(gallery, arrival, entry, choice, choice.cautions + cautions.get(place, []))
+                for place, (arrival, entry, choice) in enumerate(zip(arrivals, admitted, choices, strict=True))
+            ]
+            if box:
+                for sample in answers:
+                    tell_reports(connection, gallery, subject, box, sample)
         self.indexes.catch_up(gallery)
-        answers = []
-        for place, (arrival, entry, choice) in enumerate(zip(arrivals, admitted, choices, strict=True)):
-            own = choice.cautions + cautions.get(place, [])
-            answers.append(
-                EnrolledSample(
-                    gallery.sample_id(entry.sample_id),
-                    arrival.filename,
-                    "duplicate" if entry.duplicate else "enrolled",
-                    [caution.detail for caution in own],
-                    [caution.code for caution in own],
-                    list(map(list, choice.boxes)),
-                )
-            )
         return Enrolled(subject, answers)
+
+
+def _answer(
+    gallery: GalleryRow, arrival: Arrival, entry: Admitted, choice: Choice, cautions: list[Caution]
+) -> EnrolledSample:
+    return EnrolledSample(
+        gallery.sample_id(entry.sample_id),
+        arrival.filename,
+        "duplicate" if entry.duplicate else "enrolled",
+        [caution.detail for caution in cautions],
+        [caution.code for caution in cautions],
+        list(map(list, choice.boxes)),
+    )
