@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ CAMERA = """(() => {
   const canvas = Object.assign(document.createElement("canvas"), { width: 640, height: 480 });
   const paint = canvas.getContext("2d");
   const camera = (window.camera = { pictures: [], streams: [], refusal: null, frozen: false, locks: 0 });
+  const turn = window.cameraTurn;
   let tick = 0;
   setInterval(() => {
     if (camera.frozen) return;
@@ -29,9 +31,23 @@ CAMERA = """(() => {
     old.forEach((picture) => picture.close());
   };
   if (!navigator.mediaDevices) return;
+  // As a tablet's that stands on its side: the frames hold the picture turned back, and say how to turn it.
+  function turned() {
+    const track = new MediaStreamTrackGenerator({ kind: "video" });
+    const writer = track.writable.getWriter();
+    const sensor = new OffscreenCanvas(480, 640).getContext("2d");
+    sensor.translate(240, 320);
+    sensor.rotate((-turn.rotation * Math.PI) / 180);
+    sensor.scale(turn.flip ? -1 : 1, 1);
+    setInterval(() => {
+      sensor.drawImage(canvas, -320, -240);
+      writer.write(new VideoFrame(sensor.canvas, { timestamp: performance.now() * 1000, ...turn }));
+    }, 66);
+    return new MediaStream([track]);
+  }
   navigator.mediaDevices.getUserMedia = async () => {
     if (camera.refusal) throw new DOMException("", camera.refusal);
-    camera.streams.push(canvas.captureStream());
+    camera.streams.push(turn ? turned() : canvas.captureStream());
     return camera.streams.at(-1);
   };
   const request = navigator.wakeLock.request.bind(navigator.wakeLock);
@@ -46,13 +62,13 @@ def jpeg(image):
 
 
 class Tablet:
-    def __init__(self, console, gallery, **choices):
+    def __init__(self, console, gallery, turn=None, **choices):
         self.console, self.page, self.gallery = console, console.page, gallery
         self.made = ok(gallery.api.post(f"{gallery.path}/kiosks", json={"name": "front door", **choices}), 201)
         self.questions = []
         console.url = self.made["link"].partition("/kiosk")[0]
         self.page.on("request", self._requested)
-        self.page.add_init_script(CAMERA)
+        self.page.add_init_script(f"window.cameraTurn = {json.dumps(turn)};{CAMERA}")
         self.page.goto(self.made["link"])
 
     def _requested(self, request):

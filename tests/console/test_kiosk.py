@@ -1,7 +1,10 @@
+import io
 import re
 from urllib.parse import parse_qs
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from nearspan import datasets
@@ -39,6 +42,19 @@ def test_a_visit_is_one_question_one_greeting_and_one_record(console, server, ap
     assert len(tablet.questions) == 1 and tablet.questions[0]["combine"] == "true"
     assert [(one["subject"], one["source"]) for one in recorded(tablet, 1)] == [("0042", "front door")]
     assert parse_qs(tablet.made["link"].partition("#")[2])["key"][0] not in server.log.read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("turn", [{"rotation": 90}, {"rotation": 270, "flip": True}])
+def test_a_camera_that_is_turned_sends_the_picture_as_it_is_shown(console, api, turn):
+    tablet = Tablet(console, office(api), turn, liveness="off")
+    tablet.says(INVITATION)
+    with tablet.page.expect_request("**/classify?*"):
+        frames = []
+        tablet.page.on("request", lambda request: "/detect" in request.url and frames.append(request.post_data_buffer))
+        tablet.show(drawn(1))
+    sent, shown = (np.asarray(Image.open(io.BytesIO(file)).convert("L"), float) for file in (frames[-1], drawn(1)))
+    assert np.abs(sent - shown).mean() < 2 < np.abs(sent - shown[:, ::-1]).mean()
 
 
 @pytest.mark.slow

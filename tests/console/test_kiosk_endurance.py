@@ -25,12 +25,13 @@ TIMING = """() => {
 
 @pytest.mark.slow
 @pytest.mark.timeout(600 + 10 * VISITS)
-def test_its_memory_stays_flat(browser, console, networked, liveness_networks, shared_data):
+@pytest.mark.parametrize("turn", [None, {"rotation": 90}], ids=["upright", "turned"])
+def test_its_memory_stays_flat(browser, console, networked, liveness_networks, shared_data, turn):
     gallery, people = networked.api.gallery("face"), {}
     for person in ("w01", "w02", "w04", "w07"):
         first, *people[person] = (file.read_bytes() for file in sorted((shared_data / "webcam" / person).iterdir())[:4])
         ok(gallery.api.post(f"{gallery.path}/enroll", params={"subject": person}, content=first), 201)
-    tablet = Tablet(console, gallery)
+    tablet = Tablet(console, gallery, turn)
     tablet.page.evaluate(TIMING)
     page, whole = tablet.page.context.new_cdp_session(tablet.page), browser.new_browser_cdp_session()
     page.send("Performance.enable")

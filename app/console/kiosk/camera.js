@@ -25,6 +25,7 @@ export class Camera {
   #wanted;
   // One of each for the page's whole life: a canvas for each frame would fill a tablet's memory between collections.
   #picture = h("canvas").getContext("2d", { willReadFrequently: true });
+  #sensor = h("canvas").getContext("2d", { willReadFrequently: true });
   #pixels = null;
   #frame = h("canvas").getContext("2d", { willReadFrequently: true });
   #thumbnail = h("canvas", THUMBNAIL).getContext("2d", { willReadFrequently: true });
@@ -67,12 +68,11 @@ export class Camera {
     const whole = this.#picture.canvas;
     const scale = Math.min(1, this.#wanted[1] / Math.min(whole.width, whole.height));
     const [width, height] = [whole.width, whole.height].map((side) => Math.round(side * scale));
-    const { canvas } = this.#frame;
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    resize(this.#frame, width, height);
     this.#frame.drawImage(whole, 0, 0, width, height);
     this.#lastSent = this.#sampled();
     // Not toBlob: a browser does that when it is idle, which can be a second later.
-    const bytes = atob(canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
+    const bytes = atob(this.#frame.canvas.toDataURL("image/jpeg", JPEG_QUALITY).split(",")[1]);
     const data = new Uint8Array(bytes.length);
     for (let at = 0; at < bytes.length; at++) data[at] = bytes.charCodeAt(at);
     return data;
@@ -105,25 +105,45 @@ export class Camera {
   /** Chromium keeps a copy of each picture that is drawn from a video, so the pixels are copied where that works. */
   async #take() {
     const { videoWidth: width, videoHeight: height } = this.video;
-    if (this.#pixels?.width !== width || this.#pixels.height !== height) {
-      this.#pixels = new ImageData(width, height);
-      Object.assign(this.#picture.canvas, { width, height });
-    }
+    resize(this.#picture, width, height);
     const frame = globalThis.VideoFrame && new VideoFrame(this.video);
     try {
-      // A copy is not turned as the camera is, and some browsers give it only in the camera's own format.
-      const isUpright = frame?.visibleRect.width === width && !frame.rotation && !frame.flip;
-      if (isUpright && frame.format && frame.allocationSize(RGBA) === this.#pixels.data.length) {
-        await frame.copyTo(this.#pixels.data, RGBA);
-        this.#picture.putImageData(this.#pixels, 0, 0);
-      } else this.#picture.drawImage(this.video, 0, 0);
+      if (canCopy(frame, width)) await this.#copy(frame);
+      else this.#picture.drawImage(this.video, 0, 0);
     } finally {
       frame?.close();
     }
+  }
+
+  /** A copy lies as the sensor does, and is turned here as the video is. */
+  async #copy(frame) {
+    const { width, height } = frame.visibleRect;
+    if (resize(this.#sensor, width, height) || !this.#pixels) this.#pixels = new ImageData(width, height);
+    await frame.copyTo(this.#pixels.data, RGBA);
+    this.#sensor.putImageData(this.#pixels, 0, 0);
+    const { canvas } = this.#picture;
+    const centred = new DOMMatrix().translate(canvas.width / 2, canvas.height / 2);
+    this.#picture.setTransform(centred.scale(frame.flip ? -1 : 1, 1).rotate(frame.rotation ?? 0));
+    this.#picture.drawImage(this.#sensor.canvas, -width / 2, -height / 2);
+    this.#picture.resetTransform();
   }
 
   #sampled() {
     this.#thumbnail.drawImage(this.#picture.canvas, 0, 0, THUMBNAIL.width, THUMBNAIL.height);
     return this.#thumbnail.getImageData(0, 0, THUMBNAIL.width, THUMBNAIL.height).data;
   }
+}
+
+/** Returns whether the size had to change. */
+function resize({ canvas }, width, height) {
+  const differs = canvas.width !== width || canvas.height !== height;
+  if (differs) Object.assign(canvas, { width, height });
+  return differs;
+}
+
+/** Some browsers copy only in the camera's own format, and some turn the video without saying so. */
+function canCopy(frame, videoWidth) {
+  if (!frame?.format) return false;
+  const { width, height } = frame.visibleRect;
+  return (frame.rotation % 180 ? height : width) === videoWidth && frame.allocationSize(RGBA) === 4 * width * height;
 }

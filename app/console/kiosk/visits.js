@@ -64,6 +64,7 @@ export class Visits {
     const visit = this.#visit;
     if (!visit) this.#screen.show(invitation(this.#settings.kind, this.#lacksChoice));
     else if (visit.answer) this.#screen.show(this.#standingAnswer(visit));
+    if (visit?.frames.length && !this.#lacksChoice) return 0; // They are holding still, and waiting.
     return PAUSES_MS[visit ? (visit.answer && !visit.strange ? "answered" : "guiding") : "empty"];
   }
 
