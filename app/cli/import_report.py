@@ -81,6 +81,11 @@ def _describe_roster(roster: RosterReport) -> None:
         say(f"Display names come from: {', '.join(roster.name_columns)}. To choose others, give --name-column.")
     for title, entries, count in (
         ("Joined", [called(one.name, one.display_name) for one in roster.joined], roster.joined_count),
+        (
+            "Past their last day, so the import retires them",
+            [called(one.name, one.display_name) for one in roster.lapsing],
+            roster.lapsing_count,
+        ),
         ("Rows with no picture", roster.without_picture, roster.without_picture_count),
         ("Pictures with no row", roster.without_row, roster.without_row_count),
         (

@@ -52,6 +52,7 @@ class RosterReport:
     """`absent` are the gallery's subjects who are not on the roster. They are left as they are.
 
     Of those, `left` are the ones to retire: they have not been retired yet, and have no hidden or failed row either.
+    `lapsing` have samples and a last day that has passed, so the import retires them.
     `name_columns` are those of its `columns` that gave the display names.
     """
 
@@ -69,6 +70,8 @@ class RosterReport:
     joined_count: int = 0
     left: list[Person] = field(default_factory=list)
     left_count: int = 0
+    lapsing: list[Person] = field(default_factory=list)
+    lapsing_count: int = 0
     columns: list[str] = field(default_factory=list)
     name_columns: list[str] = field(default_factory=list)
 

@@ -61,6 +61,11 @@ class Held:
         return [region for each in stored if (region := self.modality.analysed(each.region))]
 
 
+def _matches_other(name: object, display_name: str | None) -> Caution:
+    who = f"'{name}' ({display_name})" if display_name else f"'{name}'"
+    return Caution("matches_other", f"It matches the subject {who}. Check that they are not the same.")
+
+
 def lookalikes(
     indexes: Indexes, gallery: GalleryRow, regions: Sequence[Region], owners: Sequence[str]
 ) -> dict[int, Caution]:
@@ -70,10 +75,11 @@ def lookalikes(
     with suppress(NotTrained), (serving := indexes.of(gallery)).lock:
         fitting = [len(region.shape) > 1 or region.shape == gallery.shape for region in regions]
         places = [place for place, fits in enumerate(fitting) if fits]
+        answers = serving.recognizer.identify([regions[place] for place in places], 1, max_faces=1).answers
         return {
-            place: Caution("matches_other", f"It matches the subject '{name}'. Check that they are not the same.")
-            for place, name in zip(places, serving.recognizer.predict([regions[p] for p in places]), strict=True)
-            if name not in (None, owners[place])
+            place: _matches_other(answer.subject, serving.display_names.get(answer.matches[0].label))
+            for place, answer in zip(places, answers, strict=True)
+            if answer.subject not in (None, owners[place])
         }
     return {}
 

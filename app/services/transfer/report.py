@@ -1,5 +1,6 @@
 """What an import did, or would do."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -124,6 +125,10 @@ def _roster_report(plan: Plan, roster: RosterOutline, known: Mapping[str, Subjec
     joined = {name: plan.fields[name].get("display_name") for name in plan.metadata if name not in known}
     gone = (known[name] for name in absent if plain_spelling(name) not in roster.mentioned)
     left = {subject.name: subject.display_name for subject in gone if not subject.retired}
+    now, enrolled = time.time(), (subject for subject in staying if subject.samples)
+    lapsing = {
+        one.name: one.display_name for one in enrolled if one._replace(**plan.fields[one.name]).is_expired_at(now)
+    }
     updated = sum(map(is_updated, staying))
     return {
         "rows": len(plan.fields),
@@ -135,6 +140,7 @@ def _roster_report(plan: Plan, roster: RosterOutline, known: Mapping[str, Subjec
         **_counted("absent", absent),
         **_counted("joined", _people(joined)),
         **_counted("left", _people(left)),
+        **_counted("lapsing", _people(lapsing)),
         "columns": roster.columns,
         "name_columns": roster.name_columns,
     }
