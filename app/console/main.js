@@ -8,6 +8,7 @@ import { Workspace } from "./server/workspace.js";
 import { linkButton } from "./ui/controls.js";
 import { closeDialogs } from "./ui/dialog.js";
 import { fill } from "./ui/dom.js";
+import { keepFocus } from "./ui/focus.js";
 import { emptyState, isAbort, loadInto } from "./ui/states.js";
 import { applyTheme } from "./ui/theme.js";
 import { toast } from "./ui/toast.js";
@@ -87,5 +88,6 @@ addEventListener("unhandledrejection", (event) => {
 for (const type of ["dragover", "drop"]) addEventListener(type, (event) => event.preventDefault());
 
 applyTheme();
+keepFocus();
 if (storedSecret()) start();
 else signOut();

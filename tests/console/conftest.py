@@ -39,7 +39,7 @@ def console(browser, server):
     tab = Console(context.new_page(), server.url)
     yield tab
     context.close()
-    assert tab.faults == []
+    assert not tab.faults, "\n".join(tab.faults)
 
 
 @pytest.fixture(scope="package")

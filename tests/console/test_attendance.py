@@ -61,3 +61,27 @@ def test_a_clerk_on_a_phone_mends_a_day_and_saves_the_month(console, api):
     console.sees("That time has expired")
     console.press("Go to “Latest”")
     expect(console.page.get_by_role("heading", name="Latest")).to_be_in_viewport()
+
+
+def test_a_long_month_grows_on_request_and_one_person_is_found_by_their_display_name(console, api):
+    gallery, day = recording(api), datetime.now(TOKYO).date() - timedelta(days=2)
+    roster = "subject,Name\n" + "".join(f"{number},Clerk {number}\n" for number in range(100, 160)) + "s0,Zoë Adler\n"
+    ok(api.post(f"{gallery.path}/import?wait=true", files={"roster": ("staff.csv", roster)}))
+    for subject in ("s0", *map(str, range(100, 160))):
+        punch = {"subject": subject, "first_seen": datetime.combine(day, time(9), TOKYO).isoformat()}
+        ok(api.post(f"{gallery.path}/sightings", json=punch), 201)
+    console.open(gallery, "sightings")
+    attendance = card(console, "Attendance").first
+    console.page.get_by_label("Period").select_option("month")
+    console.type("Month", f"{day:%Y-%m}")
+    expect(attendance.get_by_role("button", name="Days of")).to_have_count(50)
+    attendance.get_by_role("button", name="Show more").press("Enter")
+    expect(console.button("Days of Clerk 150")).to_be_focused()
+    for words, answer in (("clerk", "Several subjects match"), ("nemo", "Nobody matches"), ("zoe", "Zoë Adler (s0)")):
+        console.type("Only this person", words)
+        console.page.keyboard.press("Enter")
+        expect(attendance).to_contain_text(answer)
+    expect(attendance.locator("tbody tr")).to_have_count(1)
+    with console.page.expect_download() as download:
+        console.press("attendance.csv")
+    assert len(download.value.path().read_text().splitlines()) == 2

@@ -35,7 +35,7 @@ def test_an_open_form_keeps_another_admins_fields_and_brings_nobody_back(console
     console.press("Edit details")
     ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
     console.press("Save")
-    console.sees("They have been renamed or erased.")
+    console.sees("They may have been renamed or erased.")
     assert gallery.subjects() == {}
 
 
@@ -131,6 +131,8 @@ def test_a_report_counts_a_chosen_face_takes_only_its_own_photo_and_outlives_a_c
     console.choose("Open this picture…", upload("pair.png", pair))
     console.press("Face 2")
     expect(console.page.locator(".figures b")).to_have_text(["1", "0", "0", "1"])
+    console.page.reload()
+    console.press("Report")
     console.press("Change the face")
     console.choose("Open this picture…", upload("pair.png", pair))
     console.press("Face 1")
@@ -139,6 +141,37 @@ def test_a_report_counts_a_chosen_face_takes_only_its_own_photo_and_outlives_a_c
     expect(console.page.get_by_label("Failed")).to_contain_text("Cy/torn.png")
     expect(console.page.locator(".figures b")).to_have_text(["1", "0", "0", "1"])
     assert gallery.subjects() == {"Bo": 1}
+
+
+def test_a_report_erases_a_misfiled_sample_and_does_not_double_a_renamed_subject(console, api):
+    gallery = photo_gallery(api, ["0042"])
+    ok(api.patch(f"{gallery.path}/subjects/0042", json={"display_name": "Ada"}))
+    console.open(gallery, "enroll")
+    files = {"Bo/ada.png": photo(0), "Cy/one.png": photo(3, take=1), "Cy/pair.png": photo(3, 4)}
+    console.choose("Choose an archive", upload("more.zip", zipped(files)))
+    console.sees("It matches the subject '0042' (Ada).")
+    console.press("Erase Bo/ada.png")
+    console.press("Erase the sample")
+    console.lacks("Bo/ada.png")
+    ok(api.patch(f"{gallery.path}/subjects/Cy", json={"name": "Cyrus"}))
+    console.press("Change the face")
+    console.page.locator(".box.neutral").click()
+    console.sees("This subject has been renamed or erased.")
+    assert gallery.subjects() == {"0042": 4, "Cyrus": 2}
+
+
+def test_a_roster_says_whom_its_last_days_would_retire_before_it_does(console, api):
+    gallery = api.gallery("vector", subjects=2, takes=1)
+    console.open(gallery, "enroll")
+    console.choose("Choose a roster", upload("staff.csv", b"subject,Until\ns0,2001-01-31\ns1,2999-01-31\n"))
+    console.press("Import it without pictures")
+    console.page.get_by_label("Column of last days").select_option("Until")
+    console.press("Show the result")
+    console.sees("Importing retires 1 subject at once")
+    expect(console.page.get_by_label("Past their last day")).to_have_text("s0")
+    assert gallery.subjects() == {"s0": 1, "s1": 1}
+    console.press("Import")
+    console.sees("2 subjects · 1 sample")
 
 
 def test_a_group_is_listed_and_undoing_one_face_leaves_the_others_undo(console, api):

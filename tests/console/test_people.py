@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.console.driving import HOSTILE, upload
+from tests.support.pictures import picture, zipped
 from tests.support.server import ok
 
 pytestmark = pytest.mark.slow
@@ -17,14 +18,39 @@ def test_a_person_gets_a_name_a_last_day_and_their_data_and_is_retired(console, 
     console.type("Display name", HOSTILE)
     console.type("Last day", "2999-03-31")
     console.press("Save")
-    expect(console.front.locator("dd")).to_have_text([HOSTILE, "2999-03-31"])
+    expect(console.front.locator("h2")).to_have_text(f"{HOSTILE} (s0)")
+    expect(console.front.locator("dd")).to_have_text(["2999-03-31"])
     with console.page.expect_download() as download:
         console.press("Download their data")
     assert "samples/0002.png" in zipfile.ZipFile(download.value.path()).namelist()
     console.press("Retire")
     console.press("Retire them")
-    console.sees(f"{HOSTILE} · retired")
+    console.sees("The leaver’s biometric data has been erased.")
+    expect(console.page.locator("button.tile").first).to_have_text(f"{HOSTILE}s0retired")
     assert gallery.subjects() == {"s0": 0, "s1": 2}
+
+
+def test_a_new_subjects_display_name_shows_wherever_they_do(console, api):
+    gallery = api.gallery("knuckle", subjects=1)
+    console.open(gallery)
+    console.press("New subject")
+    console.type("Subject’s name", "0042")
+    console.type("Display name", "Ada")
+    console.press("Add the subject")
+    expect(console.page.locator(".tile > .name")).to_have_text(["Ada", "s0"])
+    console.tab("Enrol")
+    console.type("Subject’s name", "0042")
+    expect(console.page.locator(".whom")).to_have_text("Ada")
+    console.type("Subject’s name", "")
+    console.choose("Choose an archive", upload("more.zip", zipped({"0042/1.png": picture("knuckle", 1, 0)})))
+    console.page.get_by_label("Who got what").scroll_into_view_if_needed()
+    console.sees("Ada (0042)")
+    console.tab("Try")
+    console.choose("Choose a picture", upload("probe.png", picture("knuckle", 1, 9)))
+    console.page.locator(".errors").scroll_into_view_if_needed()
+    expect(console.page.locator(".errors")).to_contain_text("Ada (0042)")
+    console.page.goto(f"{console.url}/#/audit?gallery={gallery.name}")
+    expect(console.page.locator("tr", has_text="Changed a display name")).to_contain_text("Ada (0042)")
 
 
 def test_a_likely_member_is_confirmed_by_one_press_and_that_is_undone(console, networked, shared_data):

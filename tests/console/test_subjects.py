@@ -106,7 +106,7 @@ def test_details_are_edited_and_searched_and_a_subject_may_come_before_their_sam
     console.press("Add the subject")
     console.sees("no samples")
     console.type("Search", "walesa")
-    expect(names).to_have_text(["0042"])
+    expect(names).to_have_text(["Łukasz Wałęsa", "0042"])
     console.type("Search", "")
     names.get_by_text("s0").click()
     expect(console.front.locator(".enrolled")).to_have_count(4)

@@ -55,7 +55,7 @@ const ERRORS = {
   subject_changed: ["Somebody else has changed this subject", "Nothing was saved. Close this, and look at them again."],
   subject_exists: ["That name is taken", "Another subject has it. Choose another, or merge the two."],
   subject_expired: ["The subject’s date has passed", AS_TOLD],
-  subject_not_found: ["No such subject", "They have been renamed or erased."],
+  subject_not_found: ["No such subject", "Nobody here has that name. They may have been renamed or erased."],
   too_large: ["That is too large", AS_TOLD],
   too_slow: ["The upload was too slow", "Try again on a better connection, or with fewer files."],
   unauthorized: ["That key does not work", AS_TOLD],

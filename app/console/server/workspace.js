@@ -28,9 +28,6 @@ export class Workspace {
   /** The reports of this tab's uploads, which outlast a change of page: element → gallery name. */
   uploads = new Map();
 
-  /** The faces that this tab has chosen from imports' reports, by the job's id. */
-  chosenFaces = new Map();
-
   static async open(signal) {
     const [live, networks] = await Promise.all([Live.of(readWorkspace, signal), get("networks", { signal })]);
     return new Workspace(live, networks, signal);

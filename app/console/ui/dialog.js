@@ -3,6 +3,8 @@
 import { actions, button, form, iconButton, submitButton } from "./controls.js";
 import { h } from "./dom.js";
 
+let opened = 0;
+
 /**
  * `build(close, signal)` makes the content, and `signal` aborts when the dialog closes. Resolves with what `close` was
  * given, or with undefined if dismissed.
@@ -15,8 +17,8 @@ export function openDialog(title, build, look = "narrow") {
       dialog.close();
       resolve(value);
     };
-    const heading = h("h2", title);
-    dialog.ariaLabel = heading.textContent;
+    const heading = h("h2", { id: `dialog-${++opened}` }, title);
+    dialog.setAttribute("aria-labelledby", heading.id);
     dialog.append(
       h("header.card-header", heading, iconButton("close", "Close", close)),
       h("div.stack", build(close, open.signal)),

@@ -4,6 +4,7 @@ const LOCALE = "en";
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const INSTANT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const WEEKDAY = new Intl.DateTimeFormat(undefined, { weekday: "short", timeZone: "UTC" });
 
 export const whole = new Intl.NumberFormat(LOCALE).format;
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -12,6 +13,9 @@ export const precise = (value) => value.toPrecision(3);
 export const clock = (time) => CLOCK.format(dateOf(time));
 export const moment = (time) => MOMENT.format(dateOf(time));
 export const instant = (time) => INSTANT.format(dateOf(time));
+
+/** Of a date such as 2027-01-02. */
+export const weekday = (date) => WEEKDAY.format(new Date(date));
 
 /** The API gives a time as seconds since 1970, or in ISO 8601. */
 const dateOf = (time) => new Date(typeof time === "number" ? time * 1000 : time);

@@ -8,14 +8,20 @@ import { table, tableRow } from "./layout.js";
 
 const PAGE = 50;
 
-/** `row(item)` gives an item's cells, and is asked again when `signature(item)` changes. `empty` stands in for no items. */
-export async function pagedTable({ address, query, signal, headings, row, signature, empty }) {
+/**
+ * `row(item)` gives an item's cells, and is asked again when `signature(item)` changes. `empty` stands in for no items.
+ * A list that the server does not page has its own `read(count)`, which answers as `getFirst` does.
+ */
+export async function pagedTable({ address, query, signal, read, version, headings, row, signature, empty }) {
   let wanted = PAGE;
-  const list = await Live.of(() => getFirst(wanted, address, { query, signal }), signal);
+  read ??= (count) => getFirst(count, address, { query, signal });
+  const list = await Live.of(() => read(wanted), signal, { version });
   const grid = table(headings, []);
-  const extend = () => {
-    wanted += PAGE;
-    return list.refresh();
+  const extend = async () => {
+    const shown = wanted;
+    wanted *= 2;
+    await list.refresh();
+    grid.tBodies[0].rows[shown]?.querySelector("a, button")?.focus({ preventScroll: true });
   };
   const showMore = actions(button("Show more", extend));
   const filled = h("section.card.stack", grid, showMore);

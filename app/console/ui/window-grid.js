@@ -11,7 +11,6 @@ const SPARE_ROWS = 2;
 export function windowGrid({ itemAt, tile, onReach, signal }) {
   const rows = h("div.tiles");
   const element = h("div.window-grid", rows);
-  let firstShown = 0;
   let count = 0;
   let columns = 1;
 
@@ -30,14 +29,8 @@ export function windowGrid({ itemAt, tile, onReach, signal }) {
   }
 
   function place(first, end) {
-    const focused = [...rows.children].indexOf(document.activeElement);
     const items = Array.from({ length: Math.max(end - first, 0) }, (_, step) => itemAt(first + step) ?? first + step);
     fillList(rows, items, (item) => (typeof item === "number" ? h("div.tile.unknown") : tile(item)));
-    // A tile that was changed or erased hands the focus to the one in its place.
-    if (focused >= 0 && first === firstShown && !rows.contains(document.activeElement)) {
-      (rows.children[focused] ?? rows.lastElementChild)?.focus({ preventScroll: true });
-    }
-    firstShown = first;
   }
 
   rows.addEventListener("keydown", (event) => {

@@ -3,12 +3,13 @@
 import { auditLink, go } from "../routes.js";
 import { getAll } from "../server/api.js";
 import { actions, field, form, input, linkButton, select, submitButton } from "../ui/controls.js";
-import { h, named } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
 import { counted, instant, shortId } from "../ui/format.js";
 import { card, pageHeader } from "../ui/layout.js";
 import { pagedTable } from "../ui/paged-table.js";
 import { badge, emptyState } from "../ui/states.js";
 import { adminsOnly, keyLabel, reachOf } from "./keys.js";
+import { calledIn } from "./people/names.js";
 
 const ACTIONS = {
   create_gallery: "Made a gallery",
@@ -152,6 +153,6 @@ function subjectOf({ gallery, subject, subject_id: number, merged_into: mergedIn
     { href: auditLink({ gallery, subject_id: number }), title: "All their entries" },
     `no. ${number}`,
   );
-  const who = subject === null ? h("span.muted", "erased") : named(subject);
+  const who = subject === null ? h("span.muted", "erased") : calledIn({ name: gallery }, subject);
   return [who, h("p.hint", history, mergedInto && `, since merged into no. ${mergedInto}`)];
 }

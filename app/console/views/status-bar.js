@@ -9,6 +9,14 @@ import { notice } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
 
 const REFERENCES_SHOWN = 5;
+/** What each action erases. */
+const ERASED = {
+  delete_sample: "sample",
+  delete_subject: "subject",
+  delete_visitor: "visitor",
+  retire_subject: "leaver’s biometric data",
+  unenroll_visitor: "visitor’s enrolment",
+};
 
 export function statusBar({ erasures }, signal) {
   const element = h("div.stack.slot.status-bar", { role: "status" });
@@ -47,7 +55,7 @@ function erased(entries, dismiss) {
 }
 
 function what({ action, gallery }) {
-  return action === "delete_gallery" ? `gallery ${gallery}` : action.replace("delete_", "");
+  return action === "delete_gallery" ? `gallery ${gallery}` : ERASED[action];
 }
 
 function references(entries) {

@@ -7,6 +7,7 @@ import { counted, moment, percent, stages, whole } from "../../ui/format.js";
 import { card, cardHeader, table } from "../../ui/layout.js";
 import { badge, loadInto, notice } from "../../ui/states.js";
 import { recipeTitles } from "../models/recipes.js";
+import { calledIn } from "../people/names.js";
 
 const NAMES_SHOWN = 10;
 const SIGNIFICANT = 0.05;
@@ -17,7 +18,7 @@ const PLOTS = {
   dims: "Rank-1 against the number of dimensions. Higher is better.",
 };
 
-export function evaluationResults({ id: jobId, request, result: evaluation, created }, signal) {
+export function evaluationResults({ id: jobId, gallery, request, result: evaluation, created }, signal) {
   const {
     results,
     subjects,
@@ -32,6 +33,7 @@ export function evaluationResults({ id: jobId, request, result: evaluation, crea
   const titled = results.map((result, place) => ({ ...result, title: titles[place] }));
   const names = leftOut.slice(0, NAMES_SHOWN).join(", ") + (leftOutCount > NAMES_SHOWN ? ", …" : "");
   const confused = titled.filter((result) => result.confusions.length);
+  const confusionsOf = (result) => confusions({ name: gallery }, result);
   const plots = Object.keys(PLOTS).filter((name) => swept || name !== "dims");
   return [
     card(
@@ -50,7 +52,7 @@ export function evaluationResults({ id: jobId, request, result: evaluation, crea
         ),
       copied &&
         notice("warn", null, `Probes that are also enrolled flatter every method, and there are ${whole(copied)}.`),
-      confused.length && disclosure("Who was taken for whom", confused.map(confusions)),
+      confused.length && disclosure("Who was taken for whom", confused.map(confusionsOf)),
     ),
     h(
       "div.plots",
@@ -120,10 +122,12 @@ function methodLine(recipe) {
   return stages(recipe) + (bare ? ", with no projection" : "");
 }
 
-function confusions(result) {
+function confusions(gallery, result) {
+  const who = (name) => calledIn(gallery, name);
   const row = ({ subject, confused_with: other, count }) =>
-    h("li", h("div", named(subject), " was taken for ", named(other)), badge(counted(count, "time")));
-  return h("div", h("h3", named(result.title)), h("ul.files", result.confusions.map(row)));
+    h("li", h("div", who(subject), " was taken for ", who(other)), badge(counted(count, "time")));
+  const list = h("ul.files", { tabIndex: 0, ariaLabel: result.title }, result.confusions.map(row));
+  return h("div", h("h3", named(result.title)), list);
 }
 
 function plot(jobId, name, points, signal) {

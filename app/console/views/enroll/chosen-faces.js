@@ -1,75 +1,28 @@
-// The faces that have been chosen from an import's report, and the report as it stands after them.
+// Choosing a face from an import's report. The server then counts it in that report.
 
 import { picker, PICTURES } from "../../capture/drop-zone.js";
 import { ask, formData, refusal } from "../../server/api.js";
 import { button } from "../../ui/controls.js";
 import { fill, h } from "../../ui/dom.js";
 import { soughtIn } from "../kinds.js";
-import { sampleExists } from "../subjects/changes.js";
 import { enrollChosenFace, mayChoose } from "./choosing.js";
 
-export class ChosenFaces {
-  #byPath = new Map(); // Each as a report's warning, with whether the file `hadFailed` and the sample `isNew`.
-
-  /** They outlast a change of tab, and are the same on the Enrol and Jobs tabs. */
-  static of({ workspace }, jobId) {
-    if (!workspace.chosenFaces.has(jobId)) workspace.chosenFaces.set(jobId, new ChosenFaces());
-    return workspace.chosenFaces.get(jobId);
-  }
-
-  /** The report, with those files moved from its failures and warnings to `chosen`, and counted. */
-  appliedTo(result) {
-    const chosen = [...this.#byPath.values()];
-    if (!chosen.length || result.erased) return result;
-    const mended = chosen.filter((entry) => entry.hadFailed);
-    const added = mended.filter((entry) => entry.isNew);
-    const others = (entries) => entries.filter(({ path }) => !this.#byPath.has(path));
-    const counts = new Map(result.by_subject.map(({ name, sample_count: count }) => [name, count]));
-    for (const { subject } of added) counts.set(subject, (counts.get(subject) ?? 0) + 1);
-    return {
-      ...result,
-      chosen,
-      enrolled: result.enrolled + added.length,
-      duplicates: result.duplicates + mended.length - added.length,
-      failed: others(result.failed),
-      failed_count: result.failed_count - mended.length,
-      warnings: others(result.warnings),
-      warning_count: result.warning_count - (chosen.length - mended.length),
-      subjects: result.subjects + counts.size - result.by_subject.length,
-      by_subject: [...counts].map(([name, count]) => ({ name, sample_count: count })),
-    };
-  }
-
-  /** The button for one of the report's entries, where it has faces to choose from. */
-  chooser(page, { path, subject, boxes, sample_id: enrolledId }, fileAt, onChosen) {
-    if (!subject || !mayChoose(page, boxes, enrolledId)) return null;
-    const slot = h("span");
-    const enroll = async (file) => {
-      const sample = await enrollChosenFace(page, { subject, file, boxes, enrolledId });
-      if (!sample) return;
-      const origin = this.#byPath.get(path) ?? { hadFailed: !enrolledId, isNew: sample.status === "enrolled" };
-      const entry = { path, subject, code: "several_faces", boxes: sample.boxes, sample_id: sample.id };
-      this.#byPath.set(path, { ...origin, ...entry });
-      onChosen();
-    };
-    const open = async ([{ file }]) => enroll(await checkedToBe(soughtIn(page.gallery), file, path, boxes));
-    const choose = async () => {
-      const file = await fileAt(path);
-      if (file) return enroll(file);
-      fill(slot, picker("Open this picture…", open, { accept: PICTURES })).firstChild.focus();
-    };
-    return fill(
-      slot,
-      button(`${enrolledId ? "Change" : "Choose"} the ${soughtIn(page.gallery)}`, choose, { look: "plain.small" }),
-    );
-  }
-
-  async dropErased(page) {
-    for (const { path, subject, sample_id: id } of [...this.#byPath.values()]) {
-      const isGone = !(await sampleExists(page, subject, id));
-      if (isGone && this.#byPath.get(path)?.sample_id === id) this.#byPath.delete(path);
-    }
-  }
+/** The button for one of the report's entries, where it has faces to choose from. */
+export function faceChooser(page, { path, subject, boxes, sample_id: enrolledId, existed }, fileAt, onChosen) {
+  if (!subject || !mayChoose(page, boxes, enrolledId)) return null;
+  const slot = h("span");
+  const enroll = async (picture) => {
+    const file = new File([picture], path.split("/").at(-1)); // The report knows it by this name.
+    if (await enrollChosenFace(page, { subject, file, boxes, enrolledId, existed })) await onChosen();
+  };
+  const open = async ([{ file }]) => enroll(await checkedToBe(soughtIn(page.gallery), file, path, boxes));
+  const choose = async () => {
+    const file = await fileAt(path);
+    if (file) return enroll(file);
+    fill(slot, picker("Open this picture…", open, { accept: PICTURES })).firstChild.focus();
+  };
+  const label = `${enrolledId ? "Change" : "Choose"} the ${soughtIn(page.gallery)}`;
+  return fill(slot, button(label, choose, { look: "plain.small" }));
 }
 
 /** The server kept no copy of the photo, but it is known by where its faces are. */

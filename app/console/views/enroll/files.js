@@ -8,6 +8,7 @@ import { counted } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { notice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
+import { calledIn } from "../people/names.js";
 import { importFiles } from "./importing.js";
 import { enrollPictures } from "./pictures.js";
 import { askIfAllAre, askSubject, askWhichRoster, BY_PATHS, fileOf, folderOf, plainlyOf } from "./whose.js";
@@ -49,7 +50,7 @@ export function filesCard(page, name, reports) {
   async function whose(samples, hasArchives) {
     if (!name.typed()) return hasArchives || samples.some(folderOf) ? BY_PATHS : askSubject(page, samples.length);
     const subject = await name.confirmed();
-    return !hasArchives && plainlyOf(subject, samples) ? subject : askIfAllAre(subject, samples);
+    return !hasArchives && plainlyOf(subject, samples) ? subject : askIfAllAre(page, subject, samples);
   }
 
   /** A table inside a folder may be its roster. Resolves with whether to go on. */
@@ -75,7 +76,8 @@ export function filesCard(page, name, reports) {
     name.set(""); // Or the next person would be enrolled under it by mistake.
     if (isVector || dryRun.control.checked) return importFor(subject, entries);
     const files = opened(entries);
-    reports.add(subject, (body) => enrollPictures(page, body, { subject, files, total: entries.length }));
+    const work = (body) => enrollPictures(page, body, { subject, files, total: entries.length });
+    reports.add(calledIn(page.gallery, subject), work);
   }
 
   /** Only an import reads .npy files, or can be a dry run. */
@@ -108,7 +110,7 @@ export function filesCard(page, name, reports) {
     return true;
   }
 
-  const load = (title, source) => reports.add(title, (body) => importFiles(page, body, { ...source, title }));
+  const load = (title, source) => reports.add(named(title), (body) => importFiles(page, body, { ...source, title }));
   const noun = isVector ? ".npy files" : "pictures";
   const zone = dropZone(
     `Drop ${noun}, a folder, an archive or a roster`,

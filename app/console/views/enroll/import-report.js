@@ -1,16 +1,19 @@
 // What an import did or would do: who got what, and a reason for each file that was not plainly enrolled.
 
+import { refusal } from "../../server/api.js";
 import { nullIfGone } from "../../server/live.js";
 import { readJob } from "../../server/jobs.js";
 import { plainly, warningText, worded } from "../../server/words.js";
-import { disclosure } from "../../ui/controls.js";
+import { disclosure, iconButton } from "../../ui/controls.js";
 import { fill, h, named } from "../../ui/dom.js";
 import { counted, whole } from "../../ui/format.js";
 import { figures } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
 import { placeholder, thumbnail } from "../../ui/thumbnail.js";
+import { calledIn } from "../people/names.js";
 import { rosterPeople } from "../people/roster.js";
-import { ChosenFaces } from "./chosen-faces.js";
+import { eraseSample, GONE, readSubject } from "../subjects/changes.js";
+import { faceChooser } from "./chosen-faces.js";
 
 const OPEN_UP_TO = 12;
 
@@ -28,24 +31,36 @@ export function importOutcome({ enrolled, duplicates, failed_count: failed, warn
  */
 export function importReport(page, job, { fileAt = async () => null, corrections } = {}) {
   const element = h("div.stack");
-  const chosen = ChosenFaces.of(page, job.id);
-  let stored = job.result;
+  let result = job.result;
 
   function draw() {
-    const result = chosen.appliedTo(stored);
-    const remedy = (entry) => !result.dry_run && chosen.chooser(page, entry, fileAt, draw);
+    const known = new Set(result.by_subject?.map(({ name }) => name));
+    const chooser = (entry) => faceChooser(page, { ...entry, existed: known.has(entry.subject) }, fileAt, reread);
+    const remedy = (entry) => !result.dry_run && (chooser(entry) ?? sampleEraser(page, entry));
     redraw(element, outcome(result), corrections?.(result), findings(page, result, remedy), advice(result));
   }
 
   async function reread() {
-    const [now] = await Promise.all([readJob(job.id).catch(nullIfGone), chosen.dropErased(page)]);
-    stored = now?.result ?? { ...stored, erased: true };
-    draw();
-    return !stored.erased;
+    const now = (await readJob(job.id).catch(nullIfGone))?.result ?? { ...result, erased: true };
+    if (JSON.stringify(now) !== JSON.stringify(result)) {
+      result = now;
+      draw();
+    }
+    return !result.erased;
   }
 
   draw();
   return { element, reread };
+}
+
+/** A sample that a warning shows to be misfiled can be erased on the spot. */
+function sampleEraser(page, { path, subject, sample_id: id }) {
+  if (!id || !page.workspace.may("admin")) return null;
+  return iconButton("trash", `Erase ${path}`, async () => {
+    const owner = await readSubject(page, subject);
+    if (!owner) throw refusal("No such subject", GONE);
+    await eraseSample(page, owner, { id, filename: path });
+  });
 }
 
 /** Whoever works through a long list keeps their place in it. */
@@ -99,6 +114,7 @@ function findings(page, result, remedy, isPreview = false) {
     ({ boxes }) => boxes && placeholder("people"),
     (entry) => worded(entry).detail,
   );
+  const shareOf = (entry) => share(page.gallery, entry);
   const warning = file(enrolled, warningText);
   const omission = file(
     () => null,
@@ -106,18 +122,19 @@ function findings(page, result, remedy, isPreview = false) {
   );
   return [
     section("Failed", failed, result.failed_count, failure, true),
-    section("Chosen by you", result.chosen ?? [], undefined, warning, true),
+    section("Chosen afterwards", result.chosen ?? [], undefined, warning, true),
     section("Warnings", warnings, result.warning_count, warning, true),
-    section(isPreview ? "Who gets what" : "Who got what", subjects, result.subjects, share, isPreview || undefined),
+    section(isPreview ? "Who gets what" : "Who got what", subjects, result.subjects, shareOf, isPreview || undefined),
     section("Skipped", skipped, result.skipped, omission),
     roster && rosterFindings(page, result),
   ];
 }
 
-function share({ name, sample_count: count, files, exists, similar }) {
+function share(gallery, { name, sample_count: count, files, exists, similar }) {
   const paths = files?.length && h("p.hint", named(files.join(", ") + (count > files.length ? ", …" : "")));
   const near = similar?.length && h("p.hint", "Kept apart from ", named(similar.join(" and ")), ".");
-  return h("li", h("div", named(name), paths, near), exists === false && badge("new", "good"), badge(whole(count)));
+  const who = exists === false ? named(name) : calledIn(gallery, name);
+  return h("li", h("div", who, paths, near), exists === false && badge("new", "good"), badge(whole(count)));
 }
 
 function rosterFindings(page, result) {

@@ -53,7 +53,7 @@ export async function importFiles(page, body, { title, archive, picked = [], ros
         return await step();
       } catch (problem) {
         fill(body);
-        const question = await questionFor(problem, options, roster);
+        const question = await questionFor(page.gallery, problem, options, roster);
         if (!question) throw problem;
         options = withAnswer(options, (await askInPlace(body, "Continue", question)).data);
       }

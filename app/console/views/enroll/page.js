@@ -6,11 +6,12 @@ import { galleryLink } from "../../routes.js";
 import { path, post } from "../../server/api.js";
 import { Live } from "../../server/live.js";
 import { actions, form, submitButton } from "../../ui/controls.js";
-import { h, named } from "../../ui/dom.js";
+import { h } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { toast } from "../../ui/toast.js";
 import { missingFaceNetworks } from "../networks.js";
+import { calledIn } from "../people/names.js";
 import { readSubject } from "../subjects/changes.js";
 import { subjectNameField } from "../subjects/name-field.js";
 import { filesCard } from "./files.js";
@@ -46,7 +47,7 @@ function vectorForm(page, name) {
     const json = { vectors: parseVectors(data.get("vectors")), subject: await name.confirmed() };
     const { subject, samples } = await post(path`galleries/${page.gallery.name}/enroll`, { json });
     const added = samples.filter((sample) => sample.status === "enrolled").length;
-    toast([`Enrolled ${counted(added, "new vector")} for `, named(subject), "."]);
+    toast([`Enrolled ${counted(added, "new vector")} for `, calledIn(page.gallery, subject), "."]);
     for (const warning of new Set(samples.flatMap((sample) => sample.warnings))) toast(warning, "bad");
     element.reset();
   }

@@ -4,6 +4,7 @@ import { Webcam } from "../../capture/webcam.js";
 import { pause } from "../../server/api.js";
 import { actions, form, submitButton } from "../../ui/controls.js";
 import { fill, h } from "../../ui/dom.js";
+import { calledIn } from "../people/names.js";
 import { enrollPictures } from "./pictures.js";
 
 const FACE_POSES = [
@@ -45,7 +46,7 @@ export function posingForm(page, name, reports) {
   async function submit() {
     if (!webcam.running) return webcam.start();
     const subject = await name.confirmed();
-    await reports.add(subject, async (body) => {
+    await reports.add(calledIn(page.gallery, subject), async (body) => {
       const kept = await enrollPictures(page, body, { subject, files: frames(), total: poses.length });
       if (kept && name.typed() === subject) name.set(""); // Or the next person would be enrolled under it by mistake.
     });

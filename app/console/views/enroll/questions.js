@@ -5,6 +5,7 @@ import { actions, button, checkbox, choices, field, form, select, submitButton }
 import { fill, h, named, reveal } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { abandoned, notice } from "../../ui/states.js";
+import { calledIn } from "../people/names.js";
 import { rosterChoices, rosterOptions } from "../people/roster.js";
 
 const NAMES_SHOWN = 4;
@@ -80,7 +81,7 @@ export function corrections(page, result, given, { hasLayout }) {
     hasLayout && field("Names come from", layout, "Change it if a folder is a department, and not one subject."),
     leavers && checkbox("readmit", "Bring back those who were erased or retired"),
   );
-  return [fields, rosterChoices(page, result)];
+  return [fields, rosterChoices(page, result, given)];
 }
 
 /** Whether an import stopped only to ask something. */
@@ -89,14 +90,14 @@ export function askedBack({ subject_counts: layouts, columns, undecoded_line: li
 }
 
 /** The fields whose answers would get an import past `problem`, or nothing where no answer would. */
-export async function questionFor(problem, given, roster) {
+export async function questionFor(gallery, problem, given, roster) {
   if (!askedBack(problem)) return null;
   if (problem.undecoded_line) return encodingQuestion(problem.undecoded_line, await roster.arrayBuffer());
-  if (problem.similar) return nearMissQuestion(problem.similar);
+  if (problem.similar) return nearMissQuestion(gallery, problem.similar);
   return problem.subject_counts ? layoutQuestion(problem) : columnsQuestion(problem, given);
 }
 
-function nearMissQuestion(similar) {
+function nearMissQuestion(gallery, similar) {
   const question = ([name, others]) =>
     choices(
       SAME_AS + name,
@@ -104,7 +105,7 @@ function nearMissQuestion(similar) {
       [
         ...others.map((other) => ({
           value: other,
-          title: ["The same as ", named(other)],
+          title: ["The same as ", calledIn(gallery, other)],
           line: "They get these files.",
         })),
         { value: name, title: "Somebody else", line: "A new subject is made." },

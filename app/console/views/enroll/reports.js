@@ -1,7 +1,7 @@
 // The list of uploads. One goes on when its tab is left, and its report is there on coming back.
 
 import { iconButton } from "../../ui/controls.js";
-import { h, named, reveal } from "../../ui/dom.js";
+import { h, reveal } from "../../ui/dom.js";
 import { card, cardHeader } from "../../ui/layout.js";
 import { isAbort, notice, problemNotice } from "../../ui/states.js";
 import { toast } from "../../ui/toast.js";
@@ -31,7 +31,6 @@ export function followErasures(body, reread) {
 
 function drop(uploads, report) {
   uploads.delete(report);
-  if (report.contains(document.activeElement)) report.closest("main").focus({ preventScroll: true });
   report.remove();
 }
 
@@ -45,7 +44,7 @@ export function reportList(page) {
   async function add(title, work) {
     const body = h("div.stack");
     const dismiss = iconButton("close", "Dismiss this report", () => drop(uploads, report));
-    const report = card(cardHeader(named(title), dismiss), body);
+    const report = card(cardHeader(title, dismiss), body);
     const guarding = new AbortController();
     addEventListener("beforeunload", (event) => event.preventDefault(), { signal: guarding.signal });
     report.classList.add("report");

@@ -5,6 +5,7 @@ import { actions, button, form, submitButton } from "../../ui/controls.js";
 import { openDialog } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
+import { calledIn } from "../people/names.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
 export const BY_PATHS = Symbol("the files’ paths name their subjects");
@@ -38,7 +39,7 @@ export function askSubject(page, count) {
 }
 
 /** `entries` are the files, and none where they are in an archive that the browser cannot open. */
-export async function askIfAllAre(subject, entries) {
+export async function askIfAllAre(page, subject, entries) {
   const step = Math.max(entries.length / PICTURES_SHOWN, 1);
   const some = entries.slice(0, PICTURES_SHOWN).map((_, place) => entries[Math.floor(place * step)]);
   const portrait = async (entry) =>
@@ -54,7 +55,7 @@ export async function askIfAllAre(subject, entries) {
       entries.length && button("Yes, all of them", () => close(subject), { look: "primary" }),
     ),
   ];
-  return openDialog(["Are these all ", named(subject), "?"], build, "broad");
+  return openDialog(["Are these all ", calledIn(page.gallery, subject), "?"], build, "broad");
 }
 
 /** Resolves with the chosen entry, with null for none of them, or with undefined if dismissed. */

@@ -58,7 +58,7 @@ function trainer(page) {
     const { status, result } = await watchJob(progress, job, "Training", page.signal);
     if (status !== "succeeded") return;
     toast(`Model ${result.version} is ready.`);
-    go(galleryLink(name, "models", result.active ? {} : { version: result.version }));
+    location.hash = galleryLink(name, "models", result.active ? {} : { version: result.version });
   }
 
   const running = () => page.jobs.value.findLast((job) => job.type === "train" && isUnfinished(job));

@@ -8,10 +8,11 @@ import { counted, percent, score, stages, whole } from "../../ui/format.js";
 import { card, cardHeader, figures, pairs } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
+import { calledIn } from "../people/names.js";
 import { openSubject } from "../subjects/detail.js";
 
 export function qualityReport(page, { version, recipe, threshold, subjects, samples, quality, active }) {
-  const subject = (name) => h("button.link", { onclick: () => openSubject(page, name) }, named(name));
+  const subject = (name) => h("button.link", { onclick: () => openSubject(page, name) }, calledIn(page.gallery, name));
   const suspect = (row) =>
     h(
       "li",

@@ -7,25 +7,20 @@ import { askDialog, confirmDanger } from "../../ui/dialog.js";
 import { fill, h, named, saveBlob } from "../../ui/dom.js";
 import { counted, moment } from "../../ui/format.js";
 import { pairs } from "../../ui/layout.js";
+import { called } from "./names.js";
 
 const address = (page, name) => path`galleries/${page.gallery.name}/subjects/${name}`;
 const today = () => new Date().toISOString().slice(0, 10); // A last day ends in UTC.
 
 export const RETIRING = "Their details, sightings and attendance stay. An import does not bring them back unasked.";
 
-/** For a reader, with the name that the gallery knows them by. */
-export function called({ name, display_name: shown }) {
-  return shown && shown !== name ? [named(shown), " (", named(name), ")"] : named(name);
-}
-
 export const retire = (page, name) => page.workspace.erasures.erase(`${address(page, name)}/samples`);
 
 /** `subject` is live. */
 export function recordList(subject) {
   const slot = h("div.slot");
-  const entries = ({ display_name: shown, expires, retired }) =>
+  const entries = ({ expires, retired }) =>
     [
-      ["Display name", shown],
       ["Last day", expires],
       ["Retired", retired && moment(retired)],
     ].filter(([, value]) => value);
@@ -51,6 +46,11 @@ export function recordButtons(page, subject) {
   ];
 }
 
+export function displayNameField(value) {
+  const control = input("display_name", { value: value ?? "", maxLength: 200 });
+  return field("Display name", control, "It is used in greetings, sightings and attendance.");
+}
+
 function editRecord(page, subject) {
   async function submit(data) {
     // Only what was edited is sent, so that another admin's change to the other field stays.
@@ -61,12 +61,8 @@ function editRecord(page, subject) {
   // A slip in the year would erase their samples at once, so a day that has passed is not taken here.
   const hasPassed = subject.expires && subject.expires < today();
   return askDialog(
-    { title: ["Record of ", named(subject.name)], verb: "Save", submit },
-    field(
-      "Display name",
-      input("display_name", { value: subject.display_name ?? "", maxLength: 200 }),
-      "It is used in greetings, sightings and attendance.",
-    ),
+    { title: ["Record of ", called(subject)], verb: "Save", submit },
+    displayNameField(subject.display_name),
     field(
       "Last day",
       input("expires", { type: "date", value: subject.expires ?? "", min: hasPassed ? subject.expires : today() }),

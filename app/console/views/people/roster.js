@@ -6,29 +6,32 @@ import { confirmDanger } from "../../ui/dialog.js";
 import { fill, h } from "../../ui/dom.js";
 import { counted, whole } from "../../ui/format.js";
 import { notice } from "../../ui/states.js";
-import { called, retire, RETIRING } from "./record.js";
+import { called } from "./names.js";
+import { retire, RETIRING } from "./record.js";
 
 const NO_NAMES = "-";
 
 /** Fields for the form that confirms a preview. `rosterOptions` turns their values into the import's options. */
-export function rosterChoices(page, { roster }) {
+export function rosterChoices(page, { roster }, given) {
   if (!roster) return null;
   const column = (name, none, value = "") =>
     select(name, [["", none], ...roster.columns.map((title) => [title, title])], { value });
-  const chosen = roster.name_columns;
+  const { name_columns: chosen, lapsing_count: lapsing } = roster;
   const parts = Array.from({ length: Math.max(chosen.length, 2) }, (_, place) =>
     field(place ? "Followed by" : "Column of names", column(`name_part_${place}`, "None", chosen[place])),
   );
+  const lastDays = field(
+    "Column of last days",
+    column("expires_column", "None", given.expires_column),
+    "After their day a person is retired, which erases their samples.",
+  );
+  const lapse = "Their last days have passed, so their samples are erased for good. They are listed below.";
   return [
     parts,
     h("input", { type: "hidden", name: "proposed_names", value: JSON.stringify(chosen) }),
     h("p.hint", "People are greeted by these. The choice is remembered for the next roster."),
-    page.workspace.may("admin") &&
-      field(
-        "Column of last days",
-        column("expires_column", "None"),
-        "After their day a person is retired, which erases their samples. A day that has passed does so at once.",
-      ),
+    page.workspace.may("admin") && h("div.corrections", lastDays),
+    lapsing && notice("warn", `Importing retires ${counted(lapsing, "subject")} at once`, lapse),
   ];
 }
 
@@ -43,7 +46,7 @@ export function rosterOptions({ proposed_names: proposed, ...answers }) {
 
 /** The joiners and the leavers. After a real import, an admin is offered to retire the leavers. */
 export function rosterPeople(page, { roster, dry_run: rehearsal }) {
-  const { joined = [], left = [] } = roster;
+  const { joined = [], left = [], lapsing = [] } = roster;
   const offer = h("div.slot");
   const ask = async () => {
     const count = await retireLeavers(page, left);
@@ -52,7 +55,12 @@ export function rosterPeople(page, { roster, dry_run: rehearsal }) {
   if (left.length && !rehearsal && page.workspace.may("admin")) {
     fill(offer, actions(button(`Retire ${counted(left.length, "leaver")}…`, ask, { look: "wary" })));
   }
-  return [people("Joined", joined, roster.joined_count), people("No longer on the roster", left, roster.left_count), offer];
+  return [
+    people("Past their last day", lapsing, roster.lapsing_count),
+    people("Joined", joined, roster.joined_count),
+    people("No longer on the roster", left, roster.left_count),
+    offer,
+  ];
 }
 
 const list = (title, entries) =>

@@ -33,9 +33,7 @@ export function pairCard({ workspace, signal }) {
       const offer = (compared) =>
         slots.forEach((slot, place) => {
           const choose = (box) => compare([0, 1].map((side) => (side === place ? box : chosen[side])));
-          const hadFocus = slot.picture.element.contains(document.activeElement);
           slot.picture.mark(marksOf(faces[place], compared[place], choose));
-          if (hadFocus) slot.picture.element.querySelector("[aria-pressed=true]")?.focus();
         });
       offer(chosen); // Another face can be chosen even if this one cannot be judged.
       const body = formData({ files: slots.map((slot) => slot.file) });

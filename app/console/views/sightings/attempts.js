@@ -6,7 +6,7 @@ import { moment } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { pagedTable } from "../../ui/paged-table.js";
 import { emptyState } from "../../ui/states.js";
-import { called } from "../people/record.js";
+import { called } from "../people/names.js";
 
 const CAUSES = {
   picture: "A photo or a screen",

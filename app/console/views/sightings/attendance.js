@@ -6,6 +6,8 @@ import { h, saveBlob } from "../../ui/dom.js";
 import { moment } from "../../ui/format.js";
 import { card, cardHeader } from "../../ui/layout.js";
 import { loadInto, notice } from "../../ui/states.js";
+import { calledIn } from "../people/names.js";
+import { subjectNameField } from "../subjects/name-field.js";
 import { addSighting } from "./corrections.js";
 import { daysTable, totalsTable } from "./hours.js";
 import { dateText, dayBounds, monthBounds, timeZone } from "./local-days.js";
@@ -33,6 +35,7 @@ export function attendanceCard(page, pageSignal) {
   const month = input("month", { type: "month", value: today().slice(0, 7), required: true, pattern: "\\d{4}-\\d\\d" });
   const dayStarts = setting("day_starts", "00:00", { type: "time" });
   const longestShift = setting("longest_shift", "16", { type: "number", min: 1, max: 72, step: "any" });
+  const who = subjectNameField(page, "Only this person", "", { required: false });
   const absent = checkbox("absent", "Show the absent");
   const [dayField, monthField] = [field("Day", day), field("Month", month)];
   const list = h("div.stack");
@@ -40,10 +43,10 @@ export function attendanceCard(page, pageSignal) {
   const needed = () => [chosen(), dayStarts, longestShift];
   let showing;
 
-  function query() {
+  async function query() {
     const [since, until] = chosen() === day ? [day.value, day.value] : monthBounds(month.value);
     const rules = { day_starts: dayStarts.value, longest_shift: longestShift.value, absent: absent.control.checked };
-    return { since, until, timezone: timeZone, ...rules };
+    return { since, until, timezone: timeZone, ...rules, subject: await who.sought() };
   }
 
   function show() {
@@ -53,21 +56,28 @@ export function attendanceCard(page, pageSignal) {
     showing?.abort();
     showing = new AbortController();
     const signal = AbortSignal.any([showing.signal, pageSignal]);
-    const [asked, table] = [query(), chosen() === day ? daysTable : totalsTable];
+    loadInto(list, () => report(chosen() === day ? daysTable : totalsTable, signal), signal);
+  }
+
+  async function report(table, signal) {
+    const asked = await query();
     const cutoff = Date.now() - page.gallery.keep_sightings_days * DAY_MS;
     const expired = (end) => dayBounds(end ? asked.until : asked.since, asked.day_starts)[Number(end)] <= cutoff;
     const line = `Sightings from before ${moment(cutoff / 1000)} are no longer kept.`;
-    const build = async () =>
-      expired(true)
-        ? notice("info", "That time has expired", line)
-        : [expired(false) && notice("warn", "Part of that time has expired", line), await table(page, asked, signal)];
-    loadInto(list, build, signal);
+    if (expired(true)) return notice("info", "That time has expired", line);
+    return [
+      expired(false) && notice("warn", "Part of that time has expired", line),
+      asked.subject && h("h3", calledIn(page.gallery, asked.subject)),
+      await table(page, asked, signal),
+    ];
   }
 
   function download(suffix) {
     const save = async () => {
       if (!needed().every((control) => control.reportValidity())) return;
-      saveBlob(await getBlob(`${address}.${suffix}`, { query: query() }), `attendance-${chosen().value}.${suffix}`);
+      const asked = await query();
+      const title = ["attendance", chosen().value, asked.subject].filter(Boolean).join("-");
+      saveBlob(await getBlob(`${address}.${suffix}`, { query: asked }), `${title}.${suffix}`);
     };
     return button(`attendance.${suffix}`, save, { look: "plain.small", symbol: "download" });
   }
@@ -93,12 +103,13 @@ export function attendanceCard(page, pageSignal) {
         field("Period", span),
         dayField,
         monthField,
+        who.element,
         field("A day starts at", dayStarts),
         field("Longest shift, in hours", longestShift),
       ),
       absent,
     ),
-    h("p.hint", `Days and times are those of ${timeZone}. For nights with no In and Out, start the day at 12:00.`),
+    h("p.hint", `Days and times are those of ${timeZone}. For nights with no In and Out, start the day at noon.`),
     h("div.actions", download("xlsx"), download("csv")),
     list,
   );

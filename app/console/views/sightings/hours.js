@@ -1,14 +1,13 @@
 // Attendance as tables: each subject's totals, their days, and from there a day's sightings.
 
 import { get, path } from "../../server/api.js";
-import { Live } from "../../server/live.js";
 import { actions, button } from "../../ui/controls.js";
 import { openDialog } from "../../ui/dialog.js";
-import { fillList, h, named } from "../../ui/dom.js";
-import { clock, whole } from "../../ui/format.js";
-import { table, tableRow } from "../../ui/layout.js";
+import { h } from "../../ui/dom.js";
+import { clock, weekday, whole } from "../../ui/format.js";
 import { pagedTable } from "../../ui/paged-table.js";
 import { badge, emptyState, loadInto } from "../../ui/states.js";
+import { called } from "../people/names.js";
 import { addSighting } from "./corrections.js";
 import { sightingsTable, subjectCell } from "./list.js";
 import { dayBounds } from "./local-days.js";
@@ -23,7 +22,8 @@ const FLAGS = {
   corrected: ["Corrected"],
 };
 const SECOND_MS = 1000;
-const called = (row) => row.display_name ?? row.subject;
+const shortly = (row) => row.display_name ?? row.subject;
+const fully = (row) => called({ ...row, name: row.subject });
 const hours = (value) => (value === null ? "–" : value.toFixed(2));
 const opener = (label, about, open) => button(label, open, { look: "plain.small", ariaLabel: `${label} of ${about}` });
 
@@ -34,12 +34,12 @@ export function daysTable(page, query, signal) {
     return [clock(value), !value.startsWith(row.date) && h("span.muted", " next day")];
   };
   const row = (day) => [
-    query.subject ? day.date : subjectCell(day),
+    query.subject ? [day.date, " ", h("span.muted", weekday(day.date))] : subjectCell(day),
     time(day, day.first_seen),
     time(day, day.last_seen),
     whole(day.sightings),
     [hours(day.hours), day.flags.map((flag) => [" ", badge(...FLAGS[flag])])],
-    opener("Sightings", query.subject ? day.date : called(day), () => void openDay(page, day, query.day_starts)),
+    opener("Sightings", query.subject ? day.date : shortly(day), () => void openDay(page, day, query.day_starts)),
   ];
   const headings = [query.subject ? "Day" : "Who", "First seen", "Last seen", "Sightings", "Hours", ""];
   const empty = emptyState("people", "No subject was seen then");
@@ -47,41 +47,38 @@ export function daysTable(page, query, signal) {
 }
 
 /** A month is costly to add up, so it is read again after a change here, and not on the clock. */
-export async function totalsTable(page, query, signal) {
+export function totalsTable(page, query, signal) {
   const address = path`galleries/${page.gallery.name}/attendance/totals`;
-  const totals = await Live.of(() => get(address, { query, signal }), signal, { version: () => 0 });
+  const read = async (count) => {
+    const { subjects } = await get(address, { query, signal });
+    return { items: subjects.slice(0, count), more: subjects.length > count };
+  };
   const headings = ["Who", "Days", "Hours", query.absent ? "Absent" : null, ""].filter((heading) => heading !== null);
   const count = (days, what, tone) => days > 0 && [" ", badge(`${whole(days)} ${what}`, tone)];
-  const row = (total) =>
-    tableRow(headings, [
-      subjectCell(total),
-      [
-        whole(total.days),
-        count(total.days_without_hours, "without hours", "warn"),
-        count(total.days_corrected, "corrected"),
-      ],
-      hours(total.hours),
-      ...(query.absent ? [whole(total.days_absent)] : []),
-      opener("Days", called(total), () => void openDays(page, total, query)),
-    ]);
-  const [grid, empty] = [table(headings, []), emptyState("people", "No subject was seen then")];
-  totals.watch(({ subjects }) => {
-    fillList(grid.tBodies[0], subjects, row);
-    grid.hidden = !subjects.length;
-    empty.hidden = !grid.hidden;
-  });
-  return h("div", grid, empty);
+  const row = (total) => [
+    subjectCell(total),
+    [
+      whole(total.days),
+      count(total.days_without_hours, "without hours", "warn"),
+      count(total.days_corrected, "corrected"),
+    ],
+    hours(total.hours),
+    ...(query.absent ? [whole(total.days_absent)] : []),
+    opener("Days", shortly(total), () => void openDays(page, total, query)),
+  ];
+  const empty = emptyState("people", "No subject was seen then");
+  return pagedTable({ read, version: () => 0, signal, headings, row, empty });
 }
 
 function openDays(page, total, query) {
-  return openLoaded(named(called(total)), (signal) => daysTable(page, { ...query, subject: total.subject }, signal));
+  return openLoaded(fully(total), (signal) => daysTable(page, { ...query, subject: total.subject }, signal));
 }
 
 function openDay(page, day, dayStarts) {
   const [start, end] = dayBounds(day.date, dayStarts);
   const until = new Date(Math.max(end, Number(new Date(day.last_seen)) + SECOND_MS)); // A shift may end later.
   const query = { subject: day.subject, since: start.toISOString(), until: until.toISOString() };
-  return openLoaded([named(called(day)), `, ${day.date}`], async (signal) => [
+  return openLoaded([fully(day), `, ${day.date}`], async (signal) => [
     await sightingsTable(page, query, signal, emptyState("eye", "They were not seen that day")),
     page.workspace.may("admin") && actions(button("Add a sighting", () => addSighting(page, day))),
   ]);

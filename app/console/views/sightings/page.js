@@ -55,7 +55,11 @@ async function records(page, days, keepsFaces, signal) {
 function shortcut(target) {
   const heading = target.querySelector("h2");
   heading.tabIndex = -1;
-  return button(`Go to “${heading.textContent}”`, () => heading.focus(), { look: "plain.small" });
+  const jump = () => {
+    target.scrollIntoView();
+    heading.focus();
+  };
+  return button(`Go to “${heading.textContent}”`, jump, { look: "plain.small" });
 }
 
 async function latestCard(page, signal) {

@@ -10,7 +10,7 @@ import { counted, moment, shortId } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
 import { fetchedPicture, thumbnail } from "../../ui/thumbnail.js";
 import { toast } from "../../ui/toast.js";
-import { called } from "../people/record.js";
+import { called, calledIn } from "../people/names.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
 const PAGE = 24;
@@ -109,7 +109,7 @@ async function enrollVisitor(page, address, json, done) {
     line.remove();
     toast("Undone. They are a visitor again.");
   };
-  const said = () => [`Enrolled ${counted(samples.length, "picture")} for `, named(subject), "."];
+  const said = () => [`Enrolled ${counted(samples.length, "picture")} for `, calledIn(page.gallery, subject), "."];
   const undoing = button("Undo", undo, { look: "plain.small", ariaLabel: `Undo the naming of ${subject}` });
   const line = h("div.spread", h("p", said()), undoing);
   if (page.workspace.may("admin")) done.prepend(line);

@@ -7,6 +7,8 @@ import { fill, h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
 import { thumbnail } from "../../ui/thumbnail.js";
 import { toast } from "../../ui/toast.js";
+import { called } from "../people/names.js";
+import { displayNameField } from "../people/record.js";
 import { confirmMerge } from "./merge.js";
 import { metadataFields, saveMetadata } from "./metadata.js";
 import { subjectNameField } from "./name-field.js";
@@ -27,13 +29,20 @@ export async function sampleExists(page, subject, id) {
 export function addSubject(page) {
   const name = subjectNameField(page, "Subject’s name");
   const fields = metadataFields();
-  async function submit() {
-    const subject = await name.confirmed();
+  async function submit(data) {
+    const [subject, shown] = [await name.confirmed(), data.get("display_name")?.trim()];
     if (await readSubject(page, subject)) throw refusal("That subject exists", "Open them to change their details.");
-    await saveMetadata(page.gallery, subject, fields.read(), { "If-None-Match": "*" });
+    const made = await saveMetadata(page.gallery, subject, fields.read(), { "If-None-Match": "*" });
+    const now = shown ? await patch(address(page, subject), { json: { display_name: shown } }) : made;
+    toast(["Added ", called(now), "."]);
   }
-  const hint = h("p.hint", "Their samples can come later. Until then they are not recognised.");
-  return askDialog({ title: "New subject", verb: "Add the subject", submit }, name.element, fields.element, hint);
+  return askDialog(
+    { title: "New subject", verb: "Add the subject", submit },
+    name.element,
+    page.workspace.may("admin") && displayNameField(),
+    fields.element,
+    h("p.hint", "Their samples can come later. Until then they are not recognised."),
+  );
 }
 
 export async function rename(page, subject) {
@@ -54,7 +63,7 @@ export async function rename(page, subject) {
     )) ?? {};
   if (!owner) return;
   const merged = await confirmMerge(subject, owner, change, (samples) => pictures(page, samples));
-  if (merged) toast(["Merged into ", named(owner.name), "."]);
+  if (merged) toast(["Merged into ", called(owner), "."]);
 }
 
 /** `subject` is live, so the question holds for the subject as they are when it is answered. */
@@ -67,19 +76,19 @@ export function eraseSubject(page, subject) {
   });
   const submit = () => page.workspace.erasures.erase(address(page, name));
   return confirmDanger(
-    { title: ["Erase ", named(name), "?"], verb: "Erase the subject", submit },
+    { title: ["Erase ", called(subject.value), "?"], verb: "Erase the subject", submit },
     loss,
     sideEffects("them"),
   );
 }
 
 export function eraseSample(page, subject, sample) {
-  const hasMore = Object.keys(subject.metadata).length || page.gallery.keep_sightings_days;
+  const hasMore = Object.keys(subject.metadata).length || subject.display_name || page.gallery.keep_sightings_days;
   const takesSubject = subject.samples.length === 1 && !hasMore;
   return confirmDanger(
     { title: "Erase this sample?", verb: "Erase the sample", submit: () => removeSample(page, sample.id) },
     pictures(page, [sample]),
-    h("p", takesSubject ? ["It is the last of ", named(subject.name), ", who goes with it."] : "The subject stays."),
+    h("p", takesSubject ? ["It is the last of ", called(subject), ", who goes with it."] : "The subject stays."),
     sideEffects("it"),
   );
 }

@@ -8,6 +8,7 @@ import { fill, fillList, h, named } from "../../ui/dom.js";
 import { counted, moment } from "../../ui/format.js";
 import { loadInto, notice } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
+import { called } from "../people/names.js";
 import { recordButtons, recordList } from "../people/record.js";
 import { eraseSample, eraseSubject, GONE, readSubject, rename } from "./changes.js";
 import { editMetadata, metadataList } from "./metadata.js";
@@ -18,6 +19,7 @@ const SAMPLES_AT_A_TIME = 120;
 
 /** The dialog opens before the subject has been read, so a second click cannot open another. */
 export function openSubject(page, name) {
+  const title = h("span", named(name));
   const build = (close, signal) => {
     const body = h("div.stack");
     const load = async () => {
@@ -25,13 +27,13 @@ export function openSubject(page, name) {
         version: () => page.gallery.revision,
       });
       if (!subject.value) return notice("info", null, GONE);
-      subject.watch((now) => now || close());
+      subject.watch((now) => (now ? fill(title, called(now)) : close()));
       return detail(page, subject);
     };
     loadInto(body, load, signal);
     return body;
   };
-  return openDialog(named(name), build, "broad");
+  return openDialog(title, build, "broad");
 }
 
 function detail(page, subject) {

@@ -4,6 +4,7 @@ import { choices } from "../../ui/controls.js";
 import { confirmDanger } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
 import { counted } from "../../ui/format.js";
+import { called } from "../people/names.js";
 import { asText, isBlank } from "./metadata.js";
 
 /** `change(json)` sends the merge, and `pictures(samples)` shows some. Resolves with whether it was done. */
@@ -30,8 +31,8 @@ export function confirmMerge(subject, owner, change, pictures) {
   const given = [counted(subject.samples.length, "sample"), " of ", named(subject.name), " to ", named(owner.name)];
   const lastDays = subject.expires !== owner.expires && subject.expires && subject.samples.length;
   return confirmDanger(
-    { title: ["Merge into ", named(owner.name), "?"], verb: "Merge", submit },
-    [subject, owner].map(({ name, samples }) => h("div", h("h3", named(name)), pictures(samples))),
+    { title: ["Merge into ", called(owner), "?"], verb: "Merge", submit },
+    [subject, owner].map((who) => h("div", h("h3", called(who)), pictures(who.samples))),
     h("p", "That name is taken. Merging gives the ", given, ", and cannot be undone."),
     lastDays &&
       h("p", `The earlier last day holds for both: ${[subject.expires, owner.expires].filter(Boolean).sort()[0]}.`),

@@ -5,6 +5,7 @@ import { actions, button, iconButton, input } from "../../ui/controls.js";
 import { askDialog } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
 import { pairs } from "../../ui/layout.js";
+import { called } from "../people/names.js";
 
 export const isBlank = (value) => [undefined, null, ""].includes(value);
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
@@ -54,7 +55,8 @@ export function saveMetadata(gallery, name, metadata, only) {
 }
 
 /** Only the fields that were edited are saved, so that what somebody else has changed meanwhile stays. */
-export function editMetadata(gallery, { name, metadata: opened }) {
+export function editMetadata(gallery, subject) {
+  const { name, metadata: opened } = subject;
   const fields = metadataFields(opened);
   let known = opened;
 
@@ -75,7 +77,7 @@ export function editMetadata(gallery, { name, metadata: opened }) {
   }
 
   return askDialog(
-    { title: ["Details of ", named(name)], verb: "Save", submit },
+    { title: ["Details of ", called(subject)], verb: "Save", submit },
     h("p.hint", "They come back with each recognition, to any key, and the search finds them."),
     fields.element,
   );

@@ -77,10 +77,11 @@ function tile(page, { name, display_name: shown, retired, first_sample_id: sampl
   const state = retired ? "retired" : count ? counted(count, "sample") : "no samples";
   return h(
     "button.tile",
-    { title: name, onclick: () => openSubject(page, name) },
+    { title: shown ?? name, onclick: () => openSubject(page, name) },
     thumbnail(page.gallery, sample),
-    named(name),
-    h("small", [shown, state].filter(Boolean).join(" · ")),
+    named(shown ?? name),
+    shown && shown !== name && h("small", named(name)),
+    h("small", state),
   );
 }
 

@@ -67,15 +67,13 @@ export class AnswerPanel {
   }
 
   showStill(answer, result, { marks, action, note }) {
-    const hadFocus = this.#body.contains(document.activeElement);
     const scrolled = this.#body.querySelector(".crowd ul")?.scrollTop;
     this.#show(
       crowdList(marks, answer.lenient, soughtIn(this.#page.gallery)),
       this.#outcome(answer, result, action, note),
     );
     this.#body.querySelector(".crowd ul")?.scrollTo(0, scrolled);
-    if (hadFocus) this.#body.querySelector("[aria-pressed=true], button")?.focus({ preventScroll: true });
-    fill(this.explanation, result.explanation && explanationCard(result));
+    fill(this.explanation, result.explanation && explanationCard(this.#page.gallery, result));
   }
 
   /** On a narrow screen the answer lies under the picture. */

@@ -5,10 +5,11 @@ import { path, post } from "../../server/api.js";
 import { warningsOf } from "../../server/words.js";
 import { button } from "../../ui/controls.js";
 import { askDialog } from "../../ui/dialog.js";
-import { h, named } from "../../ui/dom.js";
+import { h } from "../../ui/dom.js";
 import { notice } from "../../ui/states.js";
 import { enrollPicture } from "../enroll/choosing.js";
 import { soughtIn } from "../kinds.js";
+import { calledIn } from "../people/names.js";
 import { removeSample, WHAT_ELSE_GOES } from "../subjects/changes.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
@@ -30,11 +31,12 @@ export async function enrollProbe(page, { file, vector }, box, suggestion) {
 }
 
 export function enrolledNotice(page, { subject, sample }, onUndone) {
-  if (sample.status === "duplicate") return notice("info", ["It was already enrolled for ", named(subject), "."]);
+  const who = calledIn(page.gallery, subject);
+  if (sample.status === "duplicate") return notice("info", ["It was already enrolled for ", who, "."]);
   const admin = page.workspace.may("admin");
   const element = notice(
     sample.warnings.length ? "warn" : "good",
-    ["Enrolled for ", named(subject), "."],
+    ["Enrolled for ", who, "."],
     warningsOf(sample).map((warning) => h("p", warning)),
     h(
       "p.hint",

@@ -1,11 +1,11 @@
 // Which knuckles were cut out of a hand, and how each matched the best subject's.
 
-import { h, named } from "../../ui/dom.js";
+import { h } from "../../ui/dom.js";
 
 const FINGERS = { index: "Index", middle: "Middle", ring: "Ring", little: "Little" };
 const JOINTS = { base: "base knuckle", middle: "middle knuckle" };
 
-export function knucklesPart(knuckles, subject) {
+export function knucklesPart(knuckles, whose) {
   const figure = (finger, joint) => {
     const cut = knuckles.find((one) => one.finger === finger && one.joint === joint);
     const title = `${FINGERS[finger]} finger, ${JOINTS[joint]}`;
@@ -22,6 +22,6 @@ export function knucklesPart(knuckles, subject) {
   return h(
     "div.stack",
     h("div.explained.knuckles", figures),
-    h("p.hint", "How like each is to the same knuckle of ", named(subject), ", up to 1. A stranger’s are near 0.15."),
+    h("p.hint", "How like each is to the same knuckle of ", whose, ", up to 1. A stranger’s are near 0.15."),
   );
 }

@@ -53,10 +53,8 @@ export class Still {
     chosen = this.#chosenBox ? resultAt(this.#answer.results, this.#chosenBox) : leadingResult(this.#answer.results),
   ) {
     this.#chosenBox = chosen.box;
-    const refocus = this.#picture?.element.contains(document.activeElement);
     const marks = marksOf(this.#answer, chosen, (other) => this.#show(other));
     this.#picture?.mark(marks);
-    if (refocus) this.#picture.element.querySelector("[aria-pressed=true]")?.focus();
     const enrolled = this.#enrolled.get(String(chosen.box));
     const undone = () => {
       this.#enrolled.delete(String(chosen.box));
