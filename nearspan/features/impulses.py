@@ -22,7 +22,7 @@ SATURATION_LEAD = 0.25  # black and white noise are equally common, so a larger 
 def without_impulses(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """A grey picture with its specks filled in from their neighbours. One without specks comes back as it is."""
     fewest = max(FEWEST_CLASHES * picture.size, 2)
-    if 2 * np.count_nonzero(picture == BLACK) < fewest:  # The quick way out for nearly every picture.
+    if 2 * (picture.size - np.count_nonzero(picture)) < fewest:  # The quick way out for nearly every picture.
         return picture
     if np.count_nonzero((picture[:, 1:] ^ picture[:, :-1] == WHITE) & (picture[:, 1:] + np.uint8(1) <= 1)) < fewest:
         return picture

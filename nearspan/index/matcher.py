@@ -117,10 +117,11 @@ class Matcher:
         refined, covers = self._refined(groups, listed[1])
         refined -= self.offsets[listed[1]]
         # The others are taken to gain as much from further views as the shortlist does, and to owe as much to covers.
-        gain, usual_cover = medians(np.array([refined - coarse[listed], covers]))
-        cohort, best, shared = coarse + gain, coarse, shared + usual_cover
+        cohort, best = coarse + medians(refined - coarse[listed]), coarse
         cohort[listed] = best[listed] = refined
-        shared[listed] += covers - usual_cover
+        if self.pipeline.usual:
+            shared += (usual_cover := medians(covers))
+            shared[listed] += covers - usual_cover
         return Similarities(cohort, best, shared, shared)
 
     def _refined(self, groups: Inputs, shortlists: Ints) -> Floats:
