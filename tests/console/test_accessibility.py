@@ -25,6 +25,13 @@ def axe():
     return script.read_text()
 
 
+@pytest.fixture(scope="module")
+def server(unstarted):
+    """Its own, since Tab would have to pass all the other tests' galleries and keys."""
+    with unstarted() as running:
+        yield running
+
+
 @pytest.fixture(params=[("light", 1280), ("dark", 390)], ids=["desk", "phone"])
 def user(request, axe, console):
     scheme, width = request.param
