@@ -85,15 +85,16 @@ def _compare_naming(
     gallery: Gallery, peer: OpenCV, shown: dict[str, list[Sample]], empty: list[Sample], goal: Goal, rounds: range
 ) -> None:
     def ours(probes: list[Sample], **query: str) -> Callable[[], float]:
-        return partial(timing.median, partial(gallery.post, "classify", **query), [gallery.body([p]) for p in probes])
+        bodies = [gallery.body([probe]) for probe in probes]
+        return lambda: timing.median(lambda body: gallery.post("classify", body, **query), bodies)
 
     size, members = "×".join(map(str, empty[0].picture().size)), shown["a member"]
     for who, probes in shown.items():
         rates = rank1(gallery.classify(probes)), percent(peer.name(probe) == probe.subject for probe in probes)
         times = timing.interleaved(rounds, ours(probes), partial(timing.median, peer.name, probes))
-        titles = f"A {size} JPEG of {who}", PEER
-        compare(*map(Timed, titles, times, rates if probes is members else (None, None)), goal=goal)
-    for title, query in {"frame": {"source": "door", "liveness": "off"}, "photo": {}}.items():
+        own, theirs = rates if probes is members else (None, None)
+        compare(Timed(f"A {size} JPEG of {who}", times[0], own), Timed(PEER, times[1], theirs), goal)
+    for title, query in {"camera's frame": {"source": "door"}, "photo": {}}.items():
         nobody, member = timing.interleaved(rounds, ours(empty, **query), ours(members, **query))
         bound = at_most(0.6, 0.3) if query else at_most(None)
         compare(Timed(f"A {size} {title} of nobody", nobody), Timed("Ours, of a member", member), bound)

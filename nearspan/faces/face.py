@@ -1,6 +1,8 @@
 """Where a face is."""
 
+import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -26,14 +28,16 @@ def turning(roll: float) -> NDArray[np.float64]:
 
 def similarity(source: Floats, target: Floats) -> NDArray[np.float64]:
     """The (2, 3) matrix that turns, scales and shifts (n, 2) points nearest to others, by least squares."""
-    # As complex numbers the transform is a·z + b, and the fit is a linear regression.
-    # For five points, Python's own arithmetic is several times quicker than numpy's.
-    zs, ws = ([complex(x, y) for x, y in points.tolist()] for points in (source, target))
+    a, b = _regression(*([complex(x, y) for x, y in points.tolist()] for points in (source, target)))
+    return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+
+
+def _regression(zs: Sequence[complex], ws: Sequence[complex]) -> tuple[complex, complex]:
+    """The a and b of w = a·z + b. For five points, Python's own arithmetic is several times quicker than numpy's."""
     centre = sum(zs) / len(zs)
     spread = max(sum(abs(z - centre) ** 2 for z in zs), 1e-12)
     a = sum((z - centre).conjugate() * w for z, w in zip(zs, ws, strict=True)) / spread
-    b = sum(ws) / len(ws) - a * centre
-    return np.array([[a.real, -a.imag, b.real], [a.imag, a.real, b.imag]])
+    return a, sum(ws) / len(ws) - a * centre
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,13 @@ class Face:
     @classmethod
     def from_landmarks(cls, landmarks: Floats, corners: Floats, confidence: float) -> Self:
         """The square that puts five landmarks nearest to their nominal places. `corners` (2, 2) bound its box."""
-        fit = similarity(np.array(NOMINAL_POINTS), landmarks)
-        (cos, _, x), (sin, _, y) = fit.tolist()
-        size, roll = max(math.hypot(cos, sin), 1.0), math.degrees(math.atan2(sin, cos))
-        points = ((landmarks - (x, y)) @ turning(roll) / size).tolist()
-        outline = ((corners - (x, y)) / size).ravel().tolist()
-        return cls(x, y, size, roll, confidence, points=tuple(map(tuple, points)), outline=tuple(outline))
+        seen = [complex(x, y) for x, y in landmarks.tolist()]
+        turn, centre = _regression([complex(x, y) for x, y in NOMINAL_POINTS], seen)
+        size, angle = max(abs(turn), 1.0), cmath.phase(turn)
+        level = [(point - centre) / cmath.rect(size, angle) for point in seen]
+        start, end = ((complex(x, y) - centre) / size for x, y in corners.tolist())
+        points, outline = tuple((z.real, z.imag) for z in level), (start.real, start.imag, end.real, end.imag)
+        return cls(centre.real, centre.imag, size, math.degrees(angle), confidence, points=points, outline=outline)
 
     @property
     def landmarks(self) -> Landmarks:
@@ -77,7 +82,8 @@ class Face:
 
     def moved(self, scale: float = 1.0, left: float = 0.0, top: float = 0.0) -> Self:
         """The same face in a picture `scale` times as large, where this picture's corner is at (left, top)."""
-        return replace(self, x=self.x * scale + left, y=self.y * scale + top, size=self.size * scale)
+        x, y, size = self.x * scale + left, self.y * scale + top, self.size * scale
+        return type(self)(x, y, size, self.roll, self.confidence, self.in_view, self.points, self.outline)
 
     def adjusted(self, x: float, y: float, size: float, roll: float) -> Self:
         """Another face, given as seen from this one: level, with its centre at (0, 0) and a size of 1."""

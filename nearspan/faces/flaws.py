@@ -4,6 +4,8 @@ A face's flaws are two values, both zero for a good picture. The dot product of 
 the similarity (atanh of the cosine) that one pair of strangers in a hundred reaches.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,8 +26,9 @@ BLACK_LEVEL = 20  # Below it, ratios of levels are noise.
 def flaws_of(embeddings: Floats, networks: Networks, face: NDArray[np.uint8] | None = None) -> Flaws:
     """(..., 2), of embeddings for matching. A cover shows only in `face`, the encoder's input."""
     degraded = degradation(nearness(embeddings, networks.bank), *networks.strangers)
-    covered = np.zeros_like(degraded) if face is None else cover(contrast(face))
-    return np.stack([degraded, covered], axis=-1, dtype=np.float32)
+    flaws = np.empty((*degraded.shape, 2), np.float32)
+    flaws[..., DEGRADATION], flaws[..., COVER] = degraded, 0 if face is None else cover(contrast(face))
+    return flaws
 
 
 def is_poor(embedding: Floats, networks: Networks) -> bool:
@@ -37,7 +40,7 @@ def is_poor(embedding: Floats, networks: Networks) -> bool:
 
 def nearness(embeddings: Floats, bank: Floats) -> Floats:
     """The mean cosine of each embedding with the few spoiled faces that are most like it."""
-    return np.sort(embeddings @ bank.T)[..., -NEAREST:].mean(-1)
+    return np.sort(embeddings @ bank.T)[..., -NEAREST:].sum(-1) / NEAREST
 
 
 def degradation(near: Floats, mean: float, deviation: float) -> Floats:
@@ -51,10 +54,17 @@ def contrast(face: NDArray[np.uint8]) -> float:
 
     A drawn mask does not move an embedding as a mask on a real face does, so the bank cannot show a cover.
     """
-    eyes, mouth = (np.median(np.atleast_3d(face)[part], axis=(0, 1)) for part in (EYES, NOSE_AND_MOUTH))
-    ratio = np.log((mouth + BLACK_LEVEL) / (eyes + BLACK_LEVEL))
+    eyes, mouth = (_median_colour(face[part]) for part in (EYES, NOSE_AND_MOUTH))
+    ratios = [math.log((low + BLACK_LEVEL) / (high + BLACK_LEVEL)) for low, high in zip(mouth, eyes, strict=True)]
+    mean = sum(ratios) / len(ratios)
     # Shade changes the brightness of bare skin too, but hardly its hue.
-    return float(np.hypot(ratio.mean(), 2 * np.linalg.norm(ratio - ratio.mean())))
+    return math.hypot(mean, *(2 * (ratio - mean) for ratio in ratios))
+
+
+def _median_colour(pixels: NDArray[np.uint8]) -> list[float]:
+    """In a quarter of the time that `np.median` takes."""
+    levels = np.sort(pixels.reshape(count := math.prod(pixels.shape[:2]), -1).T, kind="stable")
+    return [(low + high) / 2 for low, high in levels[:, [(count - 1) // 2, count // 2]].tolist()]
 
 
 def cover(contrasts: Floats | float) -> Floats:

@@ -1,12 +1,13 @@
 """Cutting a face out of its picture: centred, level and at one size."""
 
+import cmath
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nearspan.faces.face import Face, Landmarks, similarity, turning
+from nearspan.faces.face import Face, Landmarks, similarity
 
 REGION_SIDE = 160
 FACE_SIDE = 96
@@ -51,23 +52,28 @@ def cut(picture: Image.Image, face: Face, face_side: float, side: int, quick: bo
     import cv2
 
     step = face.size / face_side
-    reach = step * (side / 2 * float(np.abs(turning(face.roll)[0]).sum()) + 2)
+    turn = cmath.rect(step, math.radians(face.roll))
+    reach = side / 2 * (abs(turn.real) + abs(turn.imag)) + 2 * step
     (left, right), (top, bottom) = _within(face.x, reach, picture.width), _within(face.y, reach, picture.height)
     # Warping samples points, so a large face is first shrunk with a filter, or it would alias.
     around = left, top, right, bottom
     if quick:
         factor = max(int(step + ROUNDING), 1)
-        near, scale = picture.reduce(factor, around) if factor > 1 else picture.crop(around), np.full(2, 1 / factor)
+        near = picture.reduce(factor, around) if factor > 1 else picture.crop(around)
+        across = down = 1 / factor
     else:
         shrink = max(step, 1.0)
         size = max(round((right - left) / shrink), 1), max(round((bottom - top) / shrink), 1)
         near = picture.resize(size, Image.Resampling.BILINEAR, around, reducing_gap=2)
-        scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
-    turn = scale[:, None] * step * turning(face.roll)
-    origin = scale * (face.x - left, face.y - top) - 0.5 - turn @ np.full(2, (side - 1) / 2)
+        across, down = size[0] / (right - left), size[1] / (bottom - top)
+    origin = complex(face.x - left, face.y - top) - turn * (1 + 1j) * (side - 1) / 2
+    warp = [
+        [across * turn.real, -across * turn.imag, across * origin.real - 0.5],
+        [down * turn.imag, down * turn.real, down * origin.imag - 0.5],
+    ]
     flags = (cv2.INTER_LINEAR if quick else cv2.INTER_CUBIC) | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(
-        np.asarray(near), np.column_stack([turn, origin]), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
+        np.asarray(near), np.array(warp), (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
     return np.asarray(warped, np.uint8)
 

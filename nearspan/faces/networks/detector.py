@@ -4,30 +4,27 @@ A scan costs as much as it has pixels, and places landmarks only roughly. The cl
 size and with its contrast restored, so its confidence and landmarks hardly depend on the photo around it.
 """
 
-import cmath
 import math
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from nearspan.faces.exposure import brightened, exposed, middle
+from nearspan.faces.exposure import brightened, middle
 from nearspan.faces.face import Face
+from nearspan.faces.networks import scans
+from nearspan.faces.networks.scans import CANDIDATE, SCANNED_FACE, seen_from
 from nearspan.faces.networks.yunet import YuNet
 from nearspan.faces.pyramid import Views
 from nearspan.faces.quality import SMALLEST_JUDGEABLE
 from nearspan.faces.registration import cut
 
-SCANNED_FACE = 16  # pixels: a scan sees nearly every face of this size, and half of those of 12
 FEWEST_SCANNED, USUAL_SCANNED, MOST_SCANNED = 160 * 160, 960 * 544, 2560 * 1632  # pixels in a scan
-TILE, OVERLAP = 704, 64  # pixels. A face that no tile holds whole was large enough for an earlier scan.
 TURNED_SCANNED = 320 * 256
 FINER, WORTH_A_SCAN = 2, 1.1  # by how much each scan is finer than the last: at most, and at least
 CROWDED = 1.5  # Faces within this factor of the smallest that a scan can see suggest smaller ones.
-MOST_CANDIDATES = 1024
 
 LEAST_CLOSE_FACE, CLOSE_FACE, CLOSE_SIDE = 42, 56, 96  # pixels
 # YuNet sees only part of a head's lean, so a close look is repeated until it changes less than this.
@@ -37,8 +34,9 @@ CROPPED_FACE = 0.85  # of a crop's longer side
 
 # Confidences. In LFW a close look gives upright faces 0.88 to 0.95, or from 0.81 in a mask. It gives faces on their
 # sides up to 0.81, and faces on their heads up to 0.9.
-CANDIDATE, LIKELY, USUAL_CONFIDENCE, SURE, RIGHT_WAY_UP = 0.2, 0.5, 0.75, 0.85, 0.907
+LIKELY, USUAL_CONFIDENCE, SURE, RIGHT_WAY_UP = 0.5, 0.75, 0.85, 0.907
 TURNED = 0.88  # what a face needs once turned, to replace one that was found as it lay
+PROMISING = 0.25  # what a second glance must give
 CLEAR_LEAD = 0.02  # Two looks at one face differ by less.
 
 
@@ -48,6 +46,7 @@ class Scales:
 
     first: float
     always: float
+    nameable: float  # at which it sees every face that is large enough to be named
     in_doubt: float
     in_crowd: float
 
@@ -57,7 +56,7 @@ class Scales:
         fewest, usual, most = (min(math.sqrt(area / math.prod(size)), 1) for area in areas)
         wanted = min(max(SCANNED_FACE / (min_face or SMALLEST_JUDGEABLE), fewest), most)
         first = min(wanted, usual)
-        return cls(first, wanted, wanted, wanted) if min_face else cls(first, first, max(wanted, usual), most)
+        return cls(first, *[wanted] * 4) if min_face else cls(first, first, wanted, max(wanted, usual), most)
 
 
 class NetworkDetector:
@@ -69,37 +68,22 @@ class NetworkDetector:
     glanced_face, glanced_across = SCANNED_FACE, 40
 
     def __init__(self, network: YuNet) -> None:
-        self._network = network
+        self.network = network
 
     def find(self, views: Views, min_face: float | None, min_confidence: float | None) -> list[Face]:
         search = Search(self, views, USUAL_CONFIDENCE if min_confidence is None else min_confidence)
         scales = Scales.of(views.size, min_face)
-        search.scan(scale := scales.first)
-        if 0 not in search.sure_turns:
+        hints = search.scan(scale := scales.first)
+        # Most pictures without a sure face show nobody, and a look at their hints settles that.
+        is_promising = bool(search.sure_turns or search.follow(hints))
+        if is_promising and 0 not in search.sure_turns:
             search.scan_turned(scale)
-        while WORTH_A_SCAN * scale < (finest := search.finest_needed(scale, scales)):
+        while WORTH_A_SCAN * scale < (finest := search.finest_needed(scale, scales, is_promising)):
             search.scan(scale := min(scale * FINER, finest))
         return [face.within(*views.size) for face in search.faces]
 
     def glance(self, pixels: NDArray[np.uint8]) -> list[Face]:
-        pixels, (height, width) = exposed(pixels), pixels.shape[:2]
-        if height * width <= WORTH_A_SCAN * USUAL_SCANNED:
-            return self.candidates(pixels)
-        # onnxruntime keeps all the memory that a pass has ever needed, so a large picture is scanned in tiles.
-        corners = product(
-            range(0, max(width - OVERLAP, 1), TILE - OVERLAP), range(0, max(height - OVERLAP, 1), TILE - OVERLAP)
-        )
-        found = [
-            face.moved(1, x, y) for x, y in corners for face in self.candidates(pixels[y : y + TILE, x : x + TILE])
-        ]
-        return sorted(found, key=lambda face: -face.confidence)[:MOST_CANDIDATES]
-
-    def candidates(self, pixels: NDArray[np.uint8], turns: int = 0) -> list[Face]:
-        """What may be faces in a picture, looked at after so many quarter turns anticlockwise."""
-        turned = np.ascontiguousarray(np.rot90(pixels, turns))
-        found = self._network.detect(turned, CANDIDATE)[:MOST_CANDIDATES]
-        whole = Face(pixels.shape[1] / 2, pixels.shape[0] / 2, 1, 90 * turns)
-        return [_seen_from(whole, face, turned.shape, 1) for face in found] if turns else found
+        return scans.scan(self.network, pixels).candidates
 
     def near(self, image: Image.Image, guess: Face, min_confidence: float = LIKELY) -> Face | None:
         """The face where one is expected, the right way up as the guess has it."""
@@ -139,8 +123,8 @@ class NetworkDetector:
 
     def _look(self, image: Image.Image, guess: Face) -> Face | None:
         patch = cut(image, guess, CLOSE_FACE, CLOSE_SIDE, quick=True)
-        found = self._network.detect(brightened(patch, middle(patch)), CANDIDATE)
-        faces = (_seen_from(guess, face, patch.shape, guess.size / CLOSE_FACE) for face in found)
+        found = self.network.detect(brightened(patch, middle(patch)), CANDIDATE)
+        faces = (seen_from(guess, face, patch.shape, guess.size / CLOSE_FACE) for face in found)
         return next((face for face in faces if guess.covers(face)), None)
 
 
@@ -154,46 +138,70 @@ class Search:
     @property
     def sure_turns(self) -> set[int]:
         """The quarter turns after which a face that is sure stands upright."""
-        return {round(face.roll / 90) % 4 for face in self.faces if face.confidence >= SURE}
+        return {_turns(face) for face in self.faces if face.confidence >= SURE}
 
-    def finest_needed(self, scale: float, scales: Scales) -> float:
+    def finest_needed(self, scale: float, scales: Scales, is_promising: bool) -> float:
         """How far to go on after a scan at this scale. Faces that it barely saw suggest smaller ones."""
         barely_seen = sum(face.size * scale < CROWDED * SCANNED_FACE for face in self.faces)
         if barely_seen > 1:
             return scales.in_crowd
-        return scales.in_doubt if barely_seen or not self.faces else scales.always
+        if barely_seen or (is_promising and not self.faces):
+            return scales.in_doubt
+        return scales.always if self.faces else scales.nameable
 
-    def scan(self, scale: float) -> None:
+    def scan(self, scale: float) -> list[Face]:
+        """Find the upright faces, and give the hints of others."""
         pixels, scale = reduced(self._views, scale)
-        self._try(self._detector.glance(pixels), scale, self._min_confidence)
+        candidates, hints = scans.scan(self._detector.network, pixels, thorough=len(self.faces) > 1)
+        self._sift(candidates, scale, self._min_confidence)
+        return [hint.moved(1 / scale) for hint in hints]
+
+    def follow(self, hints: list[Face]) -> bool:
+        """Look at these places from closer, and every way up. Says whether any may hold a face."""
+        likely = self._promising(hints, turns=4)
+        self._try([guess for guess in likely if _turns(guess) == 0], self._min_confidence)
+        return bool(likely or self.faces)
 
     def scan_turned(self, scale: float) -> None:
         """Look for faces on their sides or their heads, until it is clear which way up the photo is."""
         pixels, scale = reduced(self._views, min(scale, math.sqrt(TURNED_SCANNED / math.prod(self._views.size))))
-        pixels = exposed(pixels)
         for turns in self.sure_turns or (1, 3, 2):
             least = max(self._min_confidence, TURNED if self.faces else SURE)
-            self._try(self._detector.candidates(pixels, turns), scale, least)
+            self._sift(scans.scan_turned(self._detector.network, pixels, turns), scale, least)
             if turns in self.sure_turns:
                 return
 
-    def _try(self, candidates: list[Face], scale: float, min_confidence: float) -> None:
-        """Keep the candidates that are new faces. Of two in one place the first stays, unless the other is surer."""
-        for guess in (candidate.moved(1 / scale) for candidate in candidates):
-            if any(face.confidence >= SURE and face.covers(guess) for face in self.faces):
-                continue
-            if found := self._confirmed(guess, min_confidence):
+    def _sift(self, candidates: list[Face], scale: float, min_confidence: float) -> None:
+        """Try a scan's candidates. Doubtful ones must first pass a second glance, which costs far less than a look."""
+        guesses = [candidate.moved(1 / scale) for candidate in candidates]
+        self._try([guess for guess in guesses if guess.confidence >= LIKELY], min_confidence)
+        doubtful = [guess for guess in guesses if guess.confidence < LIKELY and not self._is_known(guess)]
+        self._try(self._promising(doubtful), min_confidence)
+
+    def _promising(self, places: list[Face], turns: int = 1) -> list[Face]:
+        picture = self._views.picture
+        placed = [place.moved(picture.scale) for place in places]
+        seen = scans.second_glance(self._detector.network, picture.image, placed, turns)
+        return [face.moved(1 / picture.scale) for face in seen if face.confidence >= PROMISING]
+
+    def _is_known(self, guess: Face) -> bool:
+        return any(face.confidence >= SURE and face.covers(guess) for face in self.faces)
+
+    def _try(self, guesses: list[Face], min_confidence: float) -> None:
+        """Keep those that are new faces. Of two in one place the first stays, unless the other is surer."""
+        for guess in guesses:
+            if not self._is_known(guess) and (found := self._confirmed(guess, min_confidence)):
                 rivals = [face for face in self.faces if face.covers(found) or found.covers(face)]
                 if all(found.confidence > face.confidence + CLEAR_LEAD for face in rivals):
                     self.faces = [*(face for face in self.faces if face not in rivals), found]
 
     def _confirmed(self, guess: Face, min_confidence: float) -> Face | None:
-        # Decoding a JPEG again costs as much as the scan did, so a doubtful face must first pass as it is.
+        # Decoding a JPEG again costs more than all the scans did, so a doubtful face must first pass as it is.
         coarse = guess.size * self._views.picture.scale < LEAST_CLOSE_FACE and self._views.picture.scale < 1
-        if coarse and guess.confidence < LIKELY and not self._detector.near(*self._views.showing(guess, 0), CANDIDATE):
+        if coarse and guess.confidence < LIKELY and not self._detector.near(*self._views.showing(guess, 0), PROMISING):
             return None
         image, placed = self._views.showing(guess, LEAST_CLOSE_FACE)
-        right_way_up = round(guess.roll / 90) % 4 in self.sure_turns
+        right_way_up = _turns(guess) in self.sure_turns
         found = (self._detector.near if right_way_up else self._detector.confirmed)(image, placed, min_confidence)
         return found and found.moved(guess.size / placed.size)
 
@@ -214,19 +222,11 @@ def reduced(views: Views, scale: float) -> tuple[NDArray[np.uint8], float]:
     return pixels, max(size) / max(views.size)
 
 
+def _turns(face: Face) -> int:
+    """The quarter turns after which a face stands upright."""
+    return round(face.roll / 90) % 4
+
+
 def _settled(before: Face, after: Face) -> bool:
     shift = math.hypot(after.x - before.x, after.y - before.y, after.size - before.size)
     return shift < SETTLED_SHIFT * after.size and abs(math.remainder(after.roll - before.roll, 360)) < SETTLED_ROLL
-
-
-def _seen_from(frame: Face, face: Face, shape: tuple[int, ...], step: float) -> Face:
-    """A face that was found in a level patch around `frame`, with pixels `step` apart, in the frame's own picture."""
-    turn = cmath.rect(1, math.radians(frame.roll))
-    place = complex(face.x - shape[1] / 2, face.y - shape[0] / 2) * turn * step + complex(frame.x, frame.y)
-    # A box stays along the picture's axes: it moves with the face, and swaps its sides as the face lies down.
-    left, top, right, bottom = face.outline
-    centre, swapped = complex(left + right, top + bottom) / 2 * turn, (bottom - top - (right - left)) * turn.imag**2
-    across, down = (right - left + swapped) / 2, (bottom - top - swapped) / 2
-    outline = centre.real - across, centre.imag - down, centre.real + across, centre.imag + down
-    roll = (frame.roll + face.roll + 180) % 360 - 180
-    return replace(face, x=place.real, y=place.imag, size=face.size * step, roll=roll, outline=outline)

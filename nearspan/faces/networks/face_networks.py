@@ -88,7 +88,7 @@ class Networks:
     def bank_cosine(self) -> float:
         return float(np.mean(self.bank @ self.bank.T))
 
-    @property
+    @cached_property
     def strangers(self) -> tuple[float, float]:
         """The mean and the deviation of the cosines between good photos of different people.
 

@@ -1,11 +1,13 @@
 """One pass of YuNet (Wu, Peng and Yu 2023) over a picture, at the picture's own scale."""
 
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nearspan.core.arrays import Floats
 from nearspan.faces.face import Face
 from nearspan.networks.network_file import NetworkFile
 from nearspan.networks.sessions import Session
@@ -16,6 +18,34 @@ if TYPE_CHECKING:
 STRIDES = (8, 16, 32)
 OUTPUTS = [f"{head}_{stride}" for head in ("cls", "obj", "bbox", "kps") for stride in STRIDES]
 SAME_FACE = 0.3  # intersection over union, as in OpenCV
+
+
+class Responses(NamedTuple):
+    """The places that look like faces, the surest first. Most are faint, and never become a `Face`."""
+
+    confidences: Floats
+    corners: Floats  # (n, 2, 2), of each box
+    landmarks: Floats  # (n, 5, 2)
+
+    @property
+    def centres(self) -> Floats:
+        return self.corners.mean(1)
+
+    @property
+    def sizes(self) -> Floats:
+        return np.sqrt((self.corners[:, 1] - self.corners[:, 0]).prod(1))
+
+    def only(self, which: Any) -> "Responses":
+        return Responses(*(values[which] for values in self))
+
+    def faces(self, min_confidence: float) -> Iterator[Face]:
+        for at, confidence in enumerate(self.confidences.tolist()):
+            if confidence < min_confidence:
+                return
+            yield Face.from_landmarks(self.landmarks[at], self.corners[at], confidence)
+
+
+NO_RESPONSES = Responses(np.empty(0), np.empty((0, 2, 2)), np.empty((0, 5, 2)))
 
 
 class YuNet:
@@ -31,6 +61,9 @@ class YuNet:
 
     def detect(self, pixels: NDArray[np.uint8], min_confidence: float) -> list[Face]:
         """The faces in a grey or RGB picture, the surest first."""
+        return list(self.respond(pixels, min_confidence).faces(min_confidence))
+
+    def respond(self, pixels: NDArray[np.uint8], min_confidence: float) -> Responses:
         import cv2
 
         height, width = pixels.shape[:2]
@@ -44,18 +77,15 @@ class YuNet:
         confidences = np.sqrt(classes * objects)
         (cells,) = np.nonzero(confidences >= min_confidence)
         if not len(cells):
-            return []
+            return NO_RESPONSES
         boxes, points = (np.concatenate(outputs[at : at + 3], axis=1)[0, cells] for at in (6, 9))
         grid = _cells(*batch.shape[2:])[cells]
         origins, strides = grid[:, :2], grid[:, 2:]
         sizes = np.exp(boxes[:, 2:]) * strides
         corners = origins + boxes[:, :2] * strides - sizes / 2
         landmarks = origins[:, None] + points.reshape(-1, 5, 2) * strides[:, None]
-        scores = confidences[cells].tolist()
-        return [
-            Face.from_landmarks(landmarks[at], np.array([corners[at], corners[at] + sizes[at]]), scores[at])
-            for at in cv2.dnn.NMSBoxes(np.hstack([corners, sizes]).tolist(), scores, 0, SAME_FACE)
-        ]
+        kept = cv2.dnn.NMSBoxes(np.hstack([corners, sizes]).tolist(), confidences[cells].tolist(), 0, SAME_FACE)
+        return Responses(confidences[cells[kept]], np.stack([corners, corners + sizes], 1)[kept], landmarks[kept])
 
 
 @lru_cache(maxsize=8)
