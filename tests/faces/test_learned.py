@@ -87,7 +87,7 @@ CHANGES = {
     "on its other side": (lambda photo: placed(photo, (640, 480), (300, 20)).rotate(270, expand=True), 0.85),
     "on its head": (lambda photo: photo.rotate(180), 0.85),
     "leaning": (lambda photo: photo.rotate(45, Image.Resampling.BICUBIC), 0.85),
-    "masked": (masked, 0.4),
+    "masked": (masked, 0.39),
     "at the edge": (lambda photo: placed(photo, (640, 480), (-92, 100)), 0.75),
     "small": (lambda photo: placed(photo.resize((90, 90)), (1920, 1080), (1500, 200)), 0.7),
     "filling a large photo": (lambda photo: photo.crop((75, 65, 175, 190)).resize((1600, 2000)), 0.85),

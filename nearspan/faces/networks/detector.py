@@ -112,8 +112,9 @@ class NetworkDetector:
         """The face where one is expected, whichever way up it is."""
         face = self.near(image, guess, 0)
         upright = face.confidence if face else 0
-        if (guess.confidence + upright) / 2 < RIGHT_WAY_UP and max(guess.confidence, upright) >= LIKELY:
-            start, turns = face or guess, (180,) if upright >= SURE else (90, 180, 270)
+        both = (guess.confidence + upright) / 2  # Repeated looks can talk themselves into a face that lies on its side.
+        if both < RIGHT_WAY_UP and max(guess.confidence, upright) >= LIKELY:
+            start, turns = face or guess, (180,) if min(both, upright) >= SURE else (90, 180, 270)
             looks = (self._look(image, replace(start, roll=start.roll + turn)) for turn in turns)
             best = max(filter(None, looks), key=lambda look: look.confidence, default=None)
             if best and best.confidence >= max(USUAL_CONFIDENCE, upright - CLEAR_LEAD):
