@@ -1,5 +1,6 @@
 """One attempt at a job, in the child that the runner has started for it."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -21,6 +22,8 @@ from app.storage.store import Store
 from nearspan.errors import NearspanError
 
 PROGRESS_SECONDS = 0.25
+# At the usual 700, looking for cycles among a large gallery's many small objects takes a fifth of a job's time.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 NICENESS = 15
 
 log = logging.getLogger("nearspan.jobs")
@@ -97,6 +100,7 @@ def give_way() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal_when_orphaned(signal.SIGKILL)
     os.nice(NICENESS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with suppress(OSError):  # Linux only.
         Path("/proc/self/oom_score_adj").write_text("1000")
 

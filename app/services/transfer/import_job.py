@@ -1,6 +1,5 @@
 """Importing an archive, a roster or both, as a job."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
@@ -40,8 +39,6 @@ from nearspan.recipes.kinds import Modalities, Modality
 # Comparing textures takes several times as long as importing them. In a larger import, training lists the odd ones.
 MOST_TEXTURES_COMPARED = 256
 FILES_PREVIEWED = 5
-# At the usual 700, looking for cycles among a batch's many small objects takes a fifth of a large import's time.
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 @dataclass(frozen=True)
@@ -126,8 +123,6 @@ class Importing:
         # A roster's 42 must still mean the 0042 who has been deleted or renamed since it was uploaded.
         existing = {*known, *(amendment.subject for amendment in amendments_in(params))}
         with ExitStack() as stack:
-            stack.callback(gc.set_threshold, *gc.get_threshold())
-            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
             archive = None
             if "archive" in files:
                 file = stack.enter_context(self.store.blobs.on_disk(files["archive"]))
