@@ -109,6 +109,8 @@ def test_enrolling_and_trying(user, api):
     user.type("Subject’s name", "Di")
     user.press("Enrol")
     user.sees_verdict("Di")
+    gallery.settle()  # Each new model's answer is drawn anew, and a walk needs its controls to stay.
+    user.sees(f"· model {gallery.read()['model']}")
     user.judge("text=Undo")
 
 
@@ -120,6 +122,7 @@ def test_models_comparisons_and_jobs(user, api):
     user.page.get_by_text("Settings", exact=True).press("Enter")
     user.judge("td")
     user.press("Train")
+    expect(user.page.get_by_role("heading", name="Quality of model 2")).to_be_in_viewport()
     user.look_into("Delete model 2", "form")
     user.press("Serve model 1")
     user.press("Serve it")
@@ -173,10 +176,13 @@ def test_sightings_and_visitors(user, networked):
 
 
 def test_the_servers_own_pages(user, api):
-    gallery = api.gallery("knuckle")
+    for other in api.everything("/v1/galleries"):
+        ok(api.delete(f"/v1/galleries/{other['name']}"), 204)
     user.page.goto(user.url)
     user.judge("form")
     user.open()
+    user.judge(".welcome")
+    gallery = api.gallery("knuckle")
     user.judge(".gallery-card")
     user.look_into("New gallery", "fieldset")
     user.page.goto(f"{user.url}/#/keys")

@@ -78,6 +78,15 @@ def test_a_likely_member_is_confirmed_by_one_press_and_that_is_undone(console, n
     console.press("Undo the naming of 0042")
     console.sees("Is this Ada (0042)?")
     assert gallery.subjects()["0042"] == 1
+    ok(api.post(f"{gallery.path}/visitors/{visitor['id']}/enroll", json={"subject": "0042"}), 201)
+    console.page.goto(f"{console.url}/#/audit?gallery={gallery.name}")
+    console.button("Undo…").first.click()
+    console.press("Undo it")
+    expect(console.page.locator("dialog")).to_have_count(0)
+    assert gallery.subjects()["0042"] == 1
+    console.press("Undo…")
+    console.press("Undo it")
+    console.sees("There is nothing to undo")
 
 
 def test_a_rosters_names_are_chosen_and_its_leavers_are_retired(console, api):

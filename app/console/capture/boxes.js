@@ -37,7 +37,14 @@ function labelsMeet([x, y, width, height], [otherX, otherY, otherWidth, otherHei
 
 /** Marks in the order of reading, each with its number as `short`. */
 export function numbered(marks) {
-  return marks.toSorted((a, b) => a.box[0] - b.box[0]).map((mark, place) => ({ ...mark, short: String(place + 1) }));
+  const rows = [];
+  for (const mark of marks.toSorted((a, b) => a.box[1] - b.box[1])) {
+    const [, top, , height] = rows.at(-1)?.[0].box ?? [];
+    if (mark.box[1] < top + height) rows.at(-1).push(mark);
+    else rows.push([mark]);
+  }
+  const ordered = rows.flatMap((row) => row.toSorted((a, b) => a.box[0] - b.box[0]));
+  return ordered.map((mark, place) => ({ ...mark, short: String(place + 1) }));
 }
 
 /** Resolves with `{ element, mark(marks) }`. The browser turns a photo upright, as the server does. */

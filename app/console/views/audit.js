@@ -1,8 +1,9 @@
 // Which key changed what.
 
 import { auditLink, go } from "../routes.js";
-import { getAll } from "../server/api.js";
-import { actions, field, form, input, linkButton, select, submitButton } from "../ui/controls.js";
+import { getAll, path } from "../server/api.js";
+import { actions, button, field, form, input, linkButton, select, submitButton } from "../ui/controls.js";
+import { confirmDanger } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { counted, instant, shortId } from "../ui/format.js";
 import { card, pageHeader } from "../ui/layout.js";
@@ -10,6 +11,7 @@ import { pagedTable } from "../ui/paged-table.js";
 import { badge, emptyState } from "../ui/states.js";
 import { adminsOnly, keyLabel, reachOf } from "./keys.js";
 import { calledIn } from "./people/names.js";
+import { UNDOING, undoNaming } from "./sightings/visitors.js";
 
 const ACTIONS = {
   create_gallery: "Made a gallery",
@@ -55,6 +57,7 @@ export async function auditPage({ workspace, route, signal }) {
     : emptyState("clock", "Nothing has been changed yet", "Make a gallery, and it shows here.");
   // What cannot be a gallery's name or a reference matches nothing, and the form stays to mend it.
   const nothing = (problem) => (problem.code === "invalid_request" ? empty : Promise.reject(problem));
+  const row = (entry) => cells(workspace, entry);
   const [keys, entries] = await Promise.all([
     getAll("keys", { signal }),
     pagedTable({ address: "audit", query, signal, headings: HEADINGS, row, empty }).catch(nothing),
@@ -102,14 +105,23 @@ function filterForm(query, filtered, keys, galleries) {
   );
 }
 
-function row(entry) {
+function cells(workspace, entry) {
+  const title = h("strong", ACTIONS[entry.action] ?? entry.action.replaceAll("_", " "));
   return [
     instant(entry.time),
     h("a", { href: auditLink({ key: entry.key_id }) }, keyLabel(entry.key_id, entry.key_name)),
-    [h("strong", ACTIONS[entry.action] ?? entry.action.replaceAll("_", " ")), erasure(entry), particulars(entry)],
+    [title, erasure(entry), undoButton(workspace, entry), particulars(entry)],
     [entry.gallery, entry.gallery_erased && [" ", badge("erased")]],
     subjectOf(entry),
   ];
+}
+
+/** The Sightings tab offers it only until it is left, and a wrong name may be noticed days later. */
+function undoButton(workspace, { action, gallery, subject, details }) {
+  if (action !== "enroll_visitor" || subject === null) return null;
+  const submit = () => undoNaming(workspace, path`galleries/${gallery}/visitors/${details.visitor}`);
+  const ask = () => confirmDanger({ title: "Undo this naming?", verb: "Undo it", submit }, h("p", UNDOING));
+  return [" ", button("Undo…", ask, { look: "plain.small" })];
 }
 
 function erasure({ id, erasure_pending: pending }) {

@@ -32,7 +32,8 @@ from nearspan.schemas.sightings import Sighting
 ALL_ROWS = 2**62
 WHO = ("id", "subject", "display_name", "visitor")  # Columns that would be the same in every row, or mean nothing.
 PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>The data held on {who}</title>
+<html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width"><title>The data held on {who}</title>
 <style>body {{font-family: sans-serif; margin: 2em}} th {{text-align: left; padding-right: 1em}}</style>
 <h1>The data held on {who}</h1>
 <table>{details}</table>

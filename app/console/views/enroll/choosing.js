@@ -1,6 +1,6 @@
 // Enrolling one picture, and choosing which of its faces that is.
 
-import { boxedPicture } from "../../capture/boxes.js";
+import { boxedPicture, numbered } from "../../capture/boxes.js";
 import { formData, path, post, refusal } from "../../server/api.js";
 import { openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
@@ -34,14 +34,14 @@ async function chooseFace(page, file, subject, boxes, enrolled) {
   const noun = soughtIn(page.gallery);
   const picture = await boxedPicture(file);
   const build = (close) => {
-    const mark = (box, place) => ({
+    const mark = ({ box, short }) => ({
       box,
-      label: box === enrolled ? "Enrolled" : `${noun === "hand" ? "Hand" : "Face"} ${place + 1}`,
-      short: String(place + 1),
+      label: box === enrolled ? "Enrolled" : `${noun === "hand" ? "Hand" : "Face"} ${short}`,
+      short,
       tone: box === enrolled ? "good" : "neutral",
       choose: () => close(box),
     });
-    picture.mark(boxes.toSorted((a, b) => a[0] - b[0]).map(mark));
+    picture.mark(numbered(boxes.map((box) => ({ box }))).map(mark));
     const effect = enrolled
       ? `Choosing another erases the enrolled one, and ${WHAT_ELSE_GOES}.`
       : `Only that ${noun} is kept.`;

@@ -6,7 +6,7 @@ import { isUnfinished } from "../../server/jobs.js";
 import { Live, watchPart } from "../../server/live.js";
 import { actions, button, checkbox, disclosure, form, iconButton, submitButton } from "../../ui/controls.js";
 import { askDialog, confirmDanger } from "../../ui/dialog.js";
-import { fill, h } from "../../ui/dom.js";
+import { fill, h, reveal } from "../../ui/dom.js";
 import { moment, percent, stages, whole } from "../../ui/format.js";
 import { card, table } from "../../ui/layout.js";
 import { watchJob } from "../../ui/progress.js";
@@ -29,7 +29,7 @@ export async function modelsPage(page) {
   models.watch(render);
   page.watch(({ samples }) => samples > 0, render);
   // On a narrow screen, a model's report comes before the form.
-  return h(`div.columns.aside-first${models.value.length ? ".aside-last" : ""}`, trainer(page), report);
+  return h(`div.columns.aside-first${models.value.length ? ".aside-last" : ""}`, trainer(page, report), report);
 }
 
 function modelReports(page, models, asked) {
@@ -45,7 +45,7 @@ function modelReports(page, models, asked) {
   ];
 }
 
-function trainer(page) {
+function trainer(page, report) {
   const { name, kind } = page.gallery;
   const progress = h("div.slot");
   const retraining = h("div");
@@ -59,6 +59,7 @@ function trainer(page) {
     if (status !== "succeeded") return;
     toast(`Model ${result.version} is ready.`);
     location.hash = galleryLink(name, "models", result.active ? {} : { version: result.version });
+    reveal(report.querySelector("h2"));
   }
 
   const running = () => page.jobs.value.findLast((job) => job.type === "train" && isUnfinished(job));

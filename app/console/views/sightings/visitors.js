@@ -11,10 +11,12 @@ import { card } from "../../ui/layout.js";
 import { fetchedPicture, thumbnail } from "../../ui/thumbnail.js";
 import { toast } from "../../ui/toast.js";
 import { called, calledIn } from "../people/names.js";
+import { WHAT_ELSE_GOES } from "../subjects/changes.js";
 import { subjectNameField } from "../subjects/name-field.js";
 
 const PAGE = 24;
 const PICTURES_ON_A_TILE = 3;
+export const UNDOING = `Undo erases each sample that the naming made, and ${WHAT_ELSE_GOES}.`;
 
 export async function visitorsCard(page, signal) {
   const address = path`galleries/${page.gallery.name}/visitors`;
@@ -26,7 +28,7 @@ export async function visitorsCard(page, signal) {
   });
   const visitors = await Live.of(read, signal);
   const list = h("ul.visitors");
-  const done = h("div.stack.slot");
+  const done = h("div.stack.slot.namings");
   const build = (visitor) => {
     const own = `${address}/${visitor.id}`;
     return tile(page, own, visitor, (json) => enrollVisitor(page, own, json, done));
@@ -105,16 +107,24 @@ function name(page, pictures, enroll) {
 async function enrollVisitor(page, address, json, done) {
   const { subject, samples } = await post(`${address}/enroll`, { json });
   const undo = async () => {
-    await page.workspace.erasures.erase(`${address}/enroll`);
+    await undoNaming(page.workspace, address);
     line.remove();
-    toast("Undone. They are a visitor again.");
   };
   const said = () => [`Enrolled ${counted(samples.length, "picture")} for `, calledIn(page.gallery, subject), "."];
   const undoing = button("Undo", undo, { look: "plain.small", ariaLabel: `Undo the naming of ${subject}` });
-  const line = h("div.spread", h("p", said()), undoing);
+  const line = h("div.spread", h("div", h("p", said()), h("p.hint", UNDOING)), undoing);
   if (page.workspace.may("admin")) done.prepend(line);
+  done.scrollTo(0, 0);
   toast(said());
   for (const warning of new Set(samples.flatMap(warningsOf))) toast(warning, "bad");
+}
+
+export async function undoNaming(workspace, address) {
+  await workspace.erasures.erase(`${address}/enroll`).catch((error) => {
+    if (error.code !== "visitor_not_found") throw error;
+    throw refusal("There is nothing to undo", "It was undone already, is too old, or its subject has changed since.");
+  });
+  toast("Undone. They are a visitor again.");
 }
 
 function dismiss(page, address, pictures) {

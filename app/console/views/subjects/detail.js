@@ -85,7 +85,7 @@ function sampleList(page, subject) {
   function render() {
     const samples = subject.value?.samples ?? [];
     more.hidden = samples.length <= wanted;
-    fill(tally, !more.hidden && `${wanted} of `, samples.length ? counted(samples.length, "sample") : "No samples yet");
+    fill(tally, !more.hidden && `${wanted} of `, samples.length ? counted(samples.length, "sample") : "No samples");
     fillList(list, samples.slice(0, wanted), entry);
   }
 
