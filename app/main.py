@@ -19,6 +19,7 @@ from app.jobs.run import signal_when_orphaned
 from app.logs import configure_logs
 from app.settings import Settings
 from app.wiring import Services, assemble, check_device, prepare_storage
+from nearspan.core.memory import keep_returning_memory
 from nearspan.errors import NearspanError
 
 
@@ -62,6 +63,7 @@ def _running(services: Services) -> Iterator[Services]:
             services.presence.keep_saving,
             services.retention.keep_expiring,
             services.expiry.keep_retiring,
+            keep_returning_memory,
         ):
             threading.Thread(target=chore, args=(stopping,), name=chore.__name__, daemon=True).start()
         stack.callback(stopping.set)

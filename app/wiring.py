@@ -141,7 +141,7 @@ def _backing(settings: Settings) -> tuple[Store, Dispatcher, Inbox, Broadcast]:
         return connect(settings)
     folder = Folder(settings.folder)
     store = Store(Sqlite(folder), FolderBlobs(folder), FolderDrafts(folder), folder)
-    return store, LocalDispatcher(settings, folder), Journal(folder), Pipes(folder)
+    return store, LocalDispatcher(settings, folder, store.database), Journal(folder), Pipes(folder)
 
 
 def prepare_storage(store: Store) -> None:

@@ -26,7 +26,7 @@ PEER = "OpenCV at half size"
 PEER_CONFIDENCE = 0.8
 SCENES = {(640, 480): Goal(1.5, 2.5), (1920, 1080): Goal(2.5, 4)}
 PHOTO_SHARE = (0.4, 0.7)  # of a scene's height. A news photo's face is two fifths of it.
-SETTLING_SECONDS = 1
+SETTLING_SECONDS = 3
 
 
 class OpenCV:

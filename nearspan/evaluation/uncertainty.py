@@ -5,7 +5,6 @@ not the probe, is the independent unit here.
 """
 
 import numpy as np
-from scipy.special import betaincinv
 
 from nearspan.core.arrays import Ints, Mask
 from nearspan.schemas.evaluation import Interval
@@ -20,6 +19,8 @@ def interval(hits: Mask, subjects: Ints, pictures: int) -> Interval:
     It is Clopper and Pearson's, for the number of independent probes that would vary as much as these do from subject
     to subject (Korn and Graubard 1998). Where nothing varies, each subject counts as one probe.
     """
+    from scipy.special import betaincinv  # Here, since it would cost every serving process 12 MB.
+
     _, owner, probes = np.unique(subjects, return_inverse=True, return_counts=True)
     rate, size = float(hits.mean()), float(len(probes))
     if 0 < rate < 1 and len(probes) > 1:

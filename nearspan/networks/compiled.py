@@ -52,7 +52,8 @@ class Compiled:
     is_exact: bool = False  # in float32, even where bfloat16 would be twice as fast
     adapt: Callable[["Model"], None] | None = None  # changes the graph before it is compiled
     # A compiled graph serves one thread at a time, and only in the process that made it. So there are as many as have
-    # ever run at once.
+    # ever run at once. Each holds on to the weights that it was compiled from, and so all are compiled from one model.
+    _models: dict[int, "Model"] = field(default_factory=dict)
     _idle: dict[int, list["InferRequest"]] = field(default_factory=lambda: defaultdict(list))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -82,10 +83,12 @@ class Compiled:
         options = {"INFERENCE_PRECISION_HINT": precision} | (ON_THE_CALLING_THREAD if self.device == CPU else {})
         self.file.read()  # It reads TensorFlow Lite only from a path, so the checksum is checked beforehand.
         try:
-            model = core.read_model(self.file.path)
-            if self.adapt:
-                self.adapt(model)
-            model.reshape(list(shape))
+            if (model := self._models.get(os.getpid())) is None:
+                model = core.read_model(self.file.path)
+                if self.adapt:
+                    self.adapt(model)
+                model.reshape(list(shape))
+                self._models[os.getpid()] = model
             return core.compile_model(model, self.device, options).create_infer_request()
         except Exception as error:  # Its errors share no base class.
             raise self.file.refusal(f"cannot be run by OpenVINO with an input of the shape {shape}") from error

@@ -141,6 +141,15 @@ def test_a_job_that_runs_out_of_memory_fails_alone(tmp_path):
         assert gallery.best(3) == "s3"
 
 
+def test_an_idle_server_has_no_runner_and_starts_one_for_the_next_job(tmp_path):
+    with Server(tmp_path) as server:
+        assert len(server.family()) == 1
+        gallery = server.api.gallery("vector", 3, train={})
+        wait_until(lambda: len(server.family()) == 1, 60, "the runner to leave")
+        ok(gallery.train())
+        assert len(gallery.models()) == 2
+
+
 def test_sigterm_lets_a_request_finish_and_leaves_no_process(tmp_path):
     with Server(tmp_path, "--workers", "2") as server:
         gallery = server.api.gallery("vector", 3)

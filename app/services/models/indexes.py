@@ -11,7 +11,6 @@ from app.services.models.served_model import Changes, ModelDamaged, Serving, rea
 from app.storage import galleries, models
 from app.storage.records import GalleryRow, ModelRow
 from app.storage.store import Store
-from nearspan.core.memory import return_freed_memory
 from nearspan.errors import NearspanError, NotTrained
 from nearspan.files.model_files import FORMAT
 from nearspan.recipes.kinds import Modalities
@@ -29,7 +28,6 @@ class Indexes:
         self._held: OrderedDict[int, Serving] = OrderedDict()  # Least recently used first.
         self._builders: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
         self._guard = threading.Lock()
-        self._freed = False
 
     @property
     def nbytes(self) -> int:
@@ -74,9 +72,6 @@ class Indexes:
         while not stopping.wait(POLL_SECONDS):
             try:
                 self._poll()
-                if self._freed:
-                    self._freed = False
-                    return_freed_memory()
             except NearspanError:
                 pass  # Storage is down, which requests and /readyz report.
             except Exception:
@@ -147,7 +142,6 @@ class Indexes:
 
     def _hold(self, serving: Serving) -> None:
         with self._guard:
-            self._freed |= self._held.get(serving.gallery.id) is not serving
             self._held[serving.gallery.id] = serving
             excess = sum(held.nbytes for held in self._held.values()) - self._budget
             for gallery_id in list(self._held):
@@ -156,4 +150,4 @@ class Indexes:
 
     def _drop(self, gallery_id: int) -> None:
         with self._guard:
-            self._freed |= self._held.pop(gallery_id, None) is not None
+            self._held.pop(gallery_id, None)

@@ -110,7 +110,7 @@ def _in_mosaic(network: YuNet, patches: Sequence[Pixels]) -> Iterator[tuple[int,
     for patch, (x, y) in zip(patches, corners, strict=True):
         mosaic[y : y + side, x : x + side] = patch
     for face in network.detect(mosaic, IN_PATCH):
-        if (corner := (side * (face.x // side), side * (face.y // side))) in corners:
+        if (corner := (side * int(face.x // side), side * int(face.y // side))) in corners:
             yield corners.index(corner), face.moved(1, -corner[0], -corner[1])
 
 
