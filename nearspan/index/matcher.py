@@ -186,8 +186,9 @@ def _columns(
     if not (clear := clear_samples(classifier, quality["flaws"], counts)).all():
         few, sized_ids = np.add.reduceat(clear, table.starts), ids[clear]
         sized = TemplateTable(classifier.templates(samples[: len(ids)][clear], few, copies), few)
-        templates[: len(ids)] = anchored(table.templates, np.repeat(sized.templates[sized.starts], counts, axis=0))
-        flaws["subject_flaws"] = (flaws["subject_flaws"] + classifier.subject_flaws(quality["flaws"][clear], few)) / 2
+        of_clear = np.repeat(sized.templates[sized.starts], counts, axis=0)
+        templates[: len(ids)] = anchored(table.templates, of_clear, clear)
+        flaws["subject_flaws"] = classifier.subject_flaws(quality["flaws"][clear], few)
     offsets = learned.offsets.of(learned.pipeline, sized, labels, sized_ids, copies)
     of_subjects = {"labels": labels, "offsets": offsets, **flaws}
     columns = {name: np.repeat(values, counts, axis=0) for name, values in of_subjects.items()}

@@ -19,13 +19,14 @@ def recognizer(tmp_path):
     return Recognizer("face", networks=tmp_path, representation="network")
 
 
-def faces(recognizer, people, take, poor):
+def faces(recognizer, people, take, poor, flaw=None):
     """The poor camera makes strangers more alike than its flaws say."""
 
     def face(person):
         parts = (unit(np.random.default_rng(seed).normal(size=LENGTH)) for seed in ([0, person], [1, person, take], 2))
         values = unit(np.dot((0.4, 0.75, 0.5) if poor else (0.9, 0.4, 0), list(parts))).astype(np.float32)
-        analysis = Analysis(recognizer.modality.finder.name, NOMINAL_LANDMARKS, values, flaws=(0.2 * poor, 0))
+        flaws = (0.2 * poor if flaw is None else flaw, 0)
+        analysis = Analysis(recognizer.modality.finder.name, NOMINAL_LANDMARKS, values, flaws=flaws)
         return Region(np.zeros((160, 160, 3), np.uint8), analysis=analysis, has_margin=True)
 
     return [face(person) for person in people]
@@ -48,3 +49,23 @@ def test_poor_samples_let_in_no_more_strangers_and_leave_clear_faces_named(recog
     assert vars(recognizer.index.impostors) == pytest.approx(vars(impostors), abs=1e-3)
     assert recognizer.predict(faces(recognizer, MEMBERS, 9, poor=False)) == MEMBERS
     assert recognizer.predict(views) == 3 * seen
+
+
+def test_poor_samples_leave_a_clear_face_as_near_to_its_subject_as_it_was(recognizer):
+    def distances():
+        answers = recognizer.identify(faces(recognizer, MEMBERS[:2], 9, poor=False)).answers
+        return [answer.matches[0].distance for answer in answers]
+
+    recognizer.fit(faces(recognizer, MEMBERS, 0, poor=False), MEMBERS)
+    before = distances()
+    for take in range(1, 9):
+        recognizer.enroll(faces(recognizer, MEMBERS[:2], take, poor=True), MEMBERS[:2])
+    assert distances() == pytest.approx(before, abs=1e-5)
+
+
+def test_a_poor_view_that_seems_flawless_does_not_displace_the_first_photo(recognizer):
+    recognizer.fit(faces(recognizer, MEMBERS, 0, poor=False, flaw=0.2), MEMBERS)
+    for take, flaw in enumerate((0.4, 0.0, 0.4, 0.4, 0.4, 0.4), 1):
+        recognizer.enroll(faces(recognizer, MEMBERS[:3], take, poor=True, flaw=flaw), MEMBERS[:3])
+    answers = recognizer.identify(faces(recognizer, MEMBERS[:3], 9, poor=False)).answers
+    assert min(answer.matches[0].score for answer in answers) > 5
