@@ -89,6 +89,9 @@ def alike(connection: Connection, gallery_id: int, names: Collection[str]) -> di
 def called(connection: Connection, gallery_id: int, names: Collection[str]) -> dict[str, list[str]]:
     """For those of these names that have any, the subjects whose display name is the same or nearly so."""
     query = select(*subjects.c["name", "display_name"]).where(subjects.c.gallery_id == gallery_id)
+    if len(names) == 1:  # A lookup. The database passes over whoever lacks its letters, in their order.
+        letters = filter(str.isalnum, _skeleton(*names))
+        query = query.where(subjects.c.folded.like(f"%{'%'.join(letters)}%"))
     found = defaultdict(list)
     for name, shown in connection.execute(query.where(subjects.c.display_name.is_not(None))) if names else ():
         found[skeleton(shown)].append(name)

@@ -91,6 +91,15 @@ def test_a_report_loses_the_entries_of_the_erased_and_keeps_the_others(api):
     assert result_of(api, job)["erased"] and "Bo" not in json.dumps(result_of(api, job))
 
 
+def test_a_display_name_is_found_however_it_is_typed(api):
+    gallery = api.gallery("vector", subjects=4, takes=1)
+    for place, name in enumerate(["Łukasz O'Neil-Wałęsa", "李 明", "Desk 007", "50% \\ off"]):
+        ok(api.patch(f"{gallery.path}/subjects/s{place}", json={"display_name": name}))
+    typed = {"lukasz oneil walesa": ["s0"], "李明": ["s1"], "desk_7": ["s2"], "50%\\OFF": ["s3"], "lukasz": [], "-": []}
+    for like, names in typed.items():
+        assert [one["name"] for one in api.everything(f"{gallery.path}/subjects", like=like)] == names
+
+
 def test_an_import_asks_about_near_misses_and_takes_the_answers(api):
     gallery = api.gallery()
     ok(gallery.enroll("Ann Lee", 0, [0]), 201)

@@ -158,6 +158,7 @@ def test_sightings_and_visitors(user, networked):
     user.sees(re.compile("^(online|quiet)$"))
     user.judge(".visitors li")
     user.look_into("Add a sighting", "form")
+    user.look_into(visitor, ".visitors img")
     user.look_into(f"Name {visitor}", "form")
     user.press(f"Dismiss {visitor}")
     user.press("Erase the visitor")

@@ -75,8 +75,10 @@ def test_a_long_month_grows_on_request_and_one_person_is_found_by_their_display_
     console.page.get_by_label("Period").select_option("month")
     console.type("Month", f"{day:%Y-%m}")
     expect(attendance.get_by_role("button", name="Days of")).to_have_count(50)
+    console.page.route("**/totals?*", lambda route: route.abort())  # The month is not added up again.
     attendance.get_by_role("button", name="Show more").press("Enter")
     expect(console.button("Days of Clerk 150")).to_be_focused()
+    console.page.unroute("**/totals?*")
     for words, answer in (("clerk", "Several subjects match"), ("nemo", "Nobody matches"), ("zoe", "Zoë Adler (s0)")):
         console.type("Only this person", words)
         console.page.keyboard.press("Enter")

@@ -2,6 +2,7 @@
 
 import { actions, button, form, iconButton, submitButton } from "./controls.js";
 import { h } from "./dom.js";
+import { loadInto } from "./states.js";
 
 let opened = 0;
 
@@ -32,6 +33,16 @@ export function openDialog(title, build, look = "narrow") {
     dialog.showModal();
     dialog.querySelector("input, [data-first]")?.focus();
   });
+}
+
+/** A dialog whose content `build(signal)` has to fetch. */
+export function openLoaded(title, build) {
+  const content = (_, signal) => {
+    const element = h("div.stack");
+    loadInto(element, () => build(signal), signal);
+    return element;
+  };
+  return openDialog(title, content, "broad");
 }
 
 export function closeDialogs() {

@@ -10,26 +10,28 @@ const PAGE = 50;
 
 /**
  * `row(item)` gives an item's cells, and is asked again when `signature(item)` changes. `empty` stands in for no items.
- * A list that the server does not page has its own `read(count)`, which answers as `getFirst` does.
+ * A list that the server does not page has `readAll()`, and grows without being read again.
  */
-export async function pagedTable({ address, query, signal, read, version, headings, row, signature, empty }) {
+export async function pagedTable({ address, query, signal, readAll, version, headings, row, signature, empty }) {
   let wanted = PAGE;
-  read ??= (count) => getFirst(count, address, { query, signal });
-  const list = await Live.of(() => read(wanted), signal, { version });
+  const read = async () => (readAll ? { items: await readAll() } : getFirst(wanted, address, { query, signal }));
+  const list = await Live.of(read, signal, { version });
   const grid = table(headings, []);
   const extend = async () => {
     const shown = wanted;
     wanted *= 2;
-    await list.refresh();
+    if (list.value.more) await list.refresh();
+    render(list.value);
     grid.tBodies[0].rows[shown]?.querySelector("a, button")?.focus({ preventScroll: true });
   };
   const showMore = actions(button("Show more", extend));
   const filled = h("section.card.stack", grid, showMore);
-  list.watch(({ items, more }) => {
-    fillList(grid.tBodies[0], items, (item) => tableRow(headings, row(item)), signature);
-    showMore.hidden = !more;
+  function render({ items, more }) {
+    fillList(grid.tBodies[0], items.slice(0, wanted), (item) => tableRow(headings, row(item)), signature);
+    showMore.hidden = !more && items.length <= wanted;
     filled.hidden = !items.length;
     empty.hidden = !filled.hidden;
-  });
+  }
+  list.watch(render);
   return h("div", filled, empty);
 }

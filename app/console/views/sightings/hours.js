@@ -2,11 +2,11 @@
 
 import { get, path } from "../../server/api.js";
 import { actions, button } from "../../ui/controls.js";
-import { openDialog } from "../../ui/dialog.js";
+import { openLoaded } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { clock, weekday, whole } from "../../ui/format.js";
 import { pagedTable } from "../../ui/paged-table.js";
-import { badge, emptyState, loadInto } from "../../ui/states.js";
+import { badge, emptyState } from "../../ui/states.js";
 import { called } from "../people/names.js";
 import { addSighting } from "./corrections.js";
 import { sightingsTable, subjectCell } from "./list.js";
@@ -49,10 +49,7 @@ export function daysTable(page, query, signal) {
 /** A month is costly to add up, so it is read again after a change here, and not on the clock. */
 export function totalsTable(page, query, signal) {
   const address = path`galleries/${page.gallery.name}/attendance/totals`;
-  const read = async (count) => {
-    const { subjects } = await get(address, { query, signal });
-    return { items: subjects.slice(0, count), more: subjects.length > count };
-  };
+  const readAll = async () => (await get(address, { query, signal })).subjects;
   const headings = ["Who", "Days", "Hours", query.absent ? "Absent" : null, ""].filter((heading) => heading !== null);
   const count = (days, what, tone) => days > 0 && [" ", badge(`${whole(days)} ${what}`, tone)];
   const row = (total) => [
@@ -67,7 +64,7 @@ export function totalsTable(page, query, signal) {
     opener("Days", shortly(total), () => void openDays(page, total, query)),
   ];
   const empty = emptyState("people", "No subject was seen then");
-  return pagedTable({ read, version: () => 0, signal, headings, row, empty });
+  return pagedTable({ readAll, version: () => 0, signal, headings, row, empty });
 }
 
 function openDays(page, total, query) {
@@ -82,13 +79,4 @@ function openDay(page, day, dayStarts) {
     await sightingsTable(page, query, signal, emptyState("eye", "They were not seen that day")),
     page.workspace.may("admin") && actions(button("Add a sighting", () => addSighting(page, day))),
   ]);
-}
-
-function openLoaded(title, build) {
-  const content = (_, signal) => {
-    const element = h("div.stack");
-    loadInto(element, () => build(signal), signal);
-    return element;
-  };
-  return openDialog(title, content, "broad");
 }

@@ -3,10 +3,11 @@
 import { path } from "../../server/api.js";
 import { button } from "../../ui/controls.js";
 import { h, named } from "../../ui/dom.js";
-import { clock, moment, score, shortId } from "../../ui/format.js";
+import { clock, moment, score } from "../../ui/format.js";
 import { pagedTable } from "../../ui/paged-table.js";
 import { badge } from "../../ui/states.js";
 import { correctSighting, DIRECTIONS } from "./corrections.js";
+import { visitorLink } from "./visitors.js";
 
 const CORRECTIONS = { added: "Added", changed: "Corrected" };
 
@@ -18,7 +19,7 @@ export function subjectCell({ subject, display_name: displayName }) {
 export function sightingsTable(page, query, signal, empty) {
   const admin = page.workspace.may("admin");
   const row = (sighting) => [
-    who(sighting),
+    who(page, sighting),
     [named(sighting.source), sighting.direction && [" ", badge(DIRECTIONS[sighting.direction])]],
     when(sighting),
     sighting.subject === null || sighting.score === null ? "–" : score(sighting.score),
@@ -28,10 +29,10 @@ export function sightingsTable(page, query, signal, empty) {
   return pagedTable({ address: path`galleries/${page.gallery.name}/sightings`, query, signal, headings, row, empty });
 }
 
-function who(sighting) {
+function who(page, sighting) {
   const { subject, visitor, correction, note } = sighting;
   return [
-    subject !== null ? subjectCell(sighting) : h("span.muted", visitor ? `Visitor ${shortId(visitor)}` : "Unknown"),
+    subject !== null ? subjectCell(sighting) : visitor ? visitorLink(page, visitor) : h("span.muted", "Unknown"),
     correction && [" ", badge(CORRECTIONS[correction])],
     note && h("p.hint", named(note)),
   ];

@@ -1,10 +1,10 @@
 // Unknown faces, grouped by person, to be confirmed as a member, named or dismissed.
 
 import { get, path, post, refusal } from "../../server/api.js";
-import { Live } from "../../server/live.js";
+import { Live, nullIfGone } from "../../server/live.js";
 import { warningsOf } from "../../server/words.js";
 import { actions, button } from "../../ui/controls.js";
-import { askDialog, confirmDanger } from "../../ui/dialog.js";
+import { askDialog, confirmDanger, openLoaded } from "../../ui/dialog.js";
 import { fillList, h, named } from "../../ui/dom.js";
 import { counted, moment, shortId } from "../../ui/format.js";
 import { card } from "../../ui/layout.js";
@@ -17,6 +17,8 @@ import { subjectNameField } from "../subjects/name-field.js";
 const PAGE = 24;
 const PICTURES_ON_A_TILE = 3;
 export const UNDOING = `Undo erases each sample that the naming made, and ${WHAT_ELSE_GOES}.`;
+const titleOf = (id) => `Visitor ${shortId(id)}`;
+const addressOf = (page, id) => path`galleries/${page.gallery.name}/visitors/${id}`;
 
 export async function visitorsCard(page, signal) {
   const address = path`galleries/${page.gallery.name}/visitors`;
@@ -29,10 +31,6 @@ export async function visitorsCard(page, signal) {
   const visitors = await Live.of(read, signal);
   const list = h("ul.visitors");
   const done = h("div.stack.slot.namings");
-  const build = (visitor) => {
-    const own = `${address}/${visitor.id}`;
-    return tile(page, own, visitor, (json) => enrollVisitor(page, own, json, done));
-  };
   const none = h("p.muted", "No unknown face has been seen.");
   const turn = async (move) => {
     move();
@@ -42,7 +40,7 @@ export async function visitorsCard(page, signal) {
   const newer = button("Newer", () => turn(() => cursors.pop()));
   const older = button("Older", () => turn(() => cursors.push(visitors.value.next)));
   visitors.watch(({ items, next, page: place }) => {
-    fillList(list, items, build);
+    fillList(list, items, (visitor) => tile(page, visitor, done));
     none.hidden = items.length > 0 || place > 0;
     newer.hidden = !place;
     older.hidden = !next;
@@ -50,9 +48,25 @@ export async function visitorsCard(page, signal) {
   return card("Visitors", done, none, list, actions(newer, older));
 }
 
-/** `enroll(json)` names the visitor. */
-function tile(page, address, visitor, enroll) {
-  const title = `Visitor ${shortId(visitor.id)}`;
+/** A link to one visitor. They are listed by when they first came, so one who is back may be many pages down. */
+export function visitorLink(page, id) {
+  const show = async (signal) => {
+    const visitor = await Live.of(() => get(addressOf(page, id), { signal }).catch(nullIfGone), signal);
+    const [list, done] = [h("ul.visitors"), h("div.stack.slot.namings")];
+    const gone = h("p.muted", "They are no longer a visitor.");
+    visitor.watch((now) => {
+      fillList(list, now ? [now] : [], (one) => tile(page, one, done));
+      gone.hidden = Boolean(now);
+    });
+    return [done, list, gone];
+  };
+  return h("button.link", { onclick: () => openLoaded(titleOf(id), show) }, titleOf(id));
+}
+
+/** A naming leaves its line in `done`. */
+function tile(page, visitor, done) {
+  const [title, address] = [titleOf(visitor.id), addressOf(page, visitor.id)];
+  const enroll = (json) => enrollVisitor(page, address, json, done);
   const small = (label, action, look) =>
     button(label, action, { look: `${look}.small`, ariaLabel: `${label} ${title}` });
   const pictures = (count) => picturesOf(address, visitor.pictures.slice(0, count), title);
