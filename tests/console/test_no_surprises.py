@@ -19,7 +19,8 @@ def details(api, gallery, name):
     return ok(api.get(f"{gallery.path}/subjects/{name}"))["metadata"]
 
 
-def test_an_open_form_keeps_another_admins_fields_and_brings_nobody_back(console, api):
+@pytest.mark.parametrize("left", [{}, {"Ann": 4}], ids=["erased", "renamed"])
+def test_an_open_form_keeps_another_admins_fields_and_brings_nobody_back(console, api, left):
     gallery = api.gallery(subjects=1)
     describe(api, gallery, "s0", team="IT")
     console.open(gallery)
@@ -33,10 +34,11 @@ def test_an_open_form_keeps_another_admins_fields_and_brings_nobody_back(console
     expect(console.page.locator("dialog")).to_have_count(1)
     assert details(api, gallery, "s0") == {"team": "Sales", "floor": 3}
     console.press("Edit details")
-    ok(api.delete(f"{gallery.path}/subjects/s0"), 204)
+    subject = f"{gallery.path}/subjects/s0"
+    assert (api.patch(subject, json={"name": "Ann"}) if left else api.delete(subject)).is_success
     console.press("Save")
     console.sees("They may have been renamed or erased.")
-    assert gallery.subjects() == {}
+    assert gallery.subjects() == left
 
 
 def test_a_merge_asks_which_of_two_details_stays(console, api):
@@ -140,6 +142,10 @@ def test_a_report_counts_a_chosen_face_takes_only_its_own_photo_and_outlives_a_c
     console.sees_pictures("dialog .files img", 1)
     expect(console.page.get_by_label("Failed")).to_contain_text("Cy/torn.png")
     expect(console.page.locator(".figures b")).to_have_text(["1", "0", "0", "1"])
+    console.press("Close")
+    console.tab("Enrol")
+    console.choose("Choose an archive", upload("again.zip", zipped({"Bo/pair.png": pair})))
+    expect(console.page.locator(".report .figures b")).to_have_text(["0", "1", "0", "0"])
     assert gallery.subjects() == {"Bo": 1}
 
 
@@ -175,7 +181,8 @@ def test_a_roster_says_whom_its_last_days_would_retire_before_it_does(console, a
 
 
 def test_a_group_is_listed_and_undoing_one_face_leaves_the_others_undo(console, api):
-    gallery = photo_gallery(api, ["Ann"])
+    gallery = photo_gallery(api, ["Ann", "Di"])
+    ok(api.post(f"{gallery.path}/evaluate?wait=true", json={"recipes": [{"method": "nomr"}]}))
     console.open(gallery, "try")
     console.choose("Choose a picture", upload("three.png", photo(5, 0, 6)))
     console.sees("1 of 3 faces recognised")
@@ -191,7 +198,10 @@ def test_a_group_is_listed_and_undoing_one_face_leaves_the_others_undo(console, 
     console.sees("The sample has been erased.")
     faces.filter(has_text="1").click()
     console.press("Undo")
-    console.sees("1 subject · 4 samples")
+    console.sees("2 subjects · 8 samples")
+    gallery.settle()
+    console.tab("Compare")
+    expect(console.button("scores.csv")).to_have_count(1)
 
 
 def test_a_model_that_names_half_of_all_strangers_only_guesses(console, api):

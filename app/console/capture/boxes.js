@@ -23,10 +23,12 @@ export function boxElements(marks, size, mirrored = false) {
     const isCrowded =
       short && marks.some((other, place) => place !== own && labelsMeet(marks[own].box, other.box, size));
     const caption = [isCrowded ? h("bdi.short", short) : h("bdi", label), landmarks?.map(dot)];
-    if (!choose) return h(`div.box.${tone}`, place, caption);
+    const isLow = (size.height - y - height) / size.width < LABEL_SHARE.down; // A label under it would be cut off.
+    const look = `box.${tone}${isLow ? ".low" : ""}`;
+    if (!choose) return h(`div.${look}`, place, caption);
     const name = isCrowded && !label.includes(short) ? `${short} ${label}` : label;
     const control = { type: "button", onclick: choose, ariaPressed: chosen, ariaLabel: name, title: label };
-    return h(`button.box.${tone}`, { ...place, ...control }, caption);
+    return h(`button.${look}`, { ...place, ...control }, caption);
   });
 }
 

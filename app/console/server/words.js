@@ -116,6 +116,7 @@ const PHRASES = [
   [/less than or equal to/g, "at most"],
   [/subject_from (?:filename|stem)/, "the names taken from the files"],
   [/import again with readmit/, "import again with “Dry run first”, and tick “Bring back”"],
+  [/the method 'auto' and no other field/, "the method Automatic and no settings"],
   [/send several frames with combine=true/, "let the camera take several frames"],
   [/`/g, ""],
 ];

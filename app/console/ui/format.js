@@ -33,6 +33,14 @@ export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
 /** Enough of an id to tell two keys of one name apart. Ids start with their time, so it is the end. */
 export const shortId = (id) => id.slice(-6);
 
+const MATCHERS = { network: "the face network", nom: "nearest orthogonal matrices" };
+
+/** What a model of pictures compares them by. */
+export function matchers(recipe) {
+  const [first, second] = [recipe, recipe.fused_with].map((one) => MATCHERS[one?.representation] ?? one?.representation);
+  return second ? `${first} and ${second} together` : `${first} alone`;
+}
+
 export function stages({ representation, projection, classifier, fused_with: second }) {
   const own = [representation, projection, classifier].filter((stage) => stage !== "none").join(" + ");
   return second ? `${own}, fused with ${second.representation}` : own;

@@ -112,7 +112,7 @@ function findings(page, result, remedy, isPreview = false) {
   const enrolled = ({ sample_id: id, path }) => id && thumbnail(page.gallery, id, `What was enrolled of ${path}`);
   const failure = file(
     ({ boxes }) => boxes && placeholder("people"),
-    (entry) => worded(entry).detail,
+    (entry) => (entry.boxes ? worded(entry).detail : Object.values(worded(entry)).filter(Boolean).join(". ")),
   );
   const shareOf = (entry) => share(page.gallery, entry);
   const warning = file(enrolled, warningText);

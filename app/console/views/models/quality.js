@@ -4,7 +4,7 @@ import { galleryLink } from "../../routes.js";
 import { plainly } from "../../server/words.js";
 import { disclosure, linkButton } from "../../ui/controls.js";
 import { h, named } from "../../ui/dom.js";
-import { counted, percent, score, stages, whole } from "../../ui/format.js";
+import { counted, matchers, percent, score, stages, whole } from "../../ui/format.js";
 import { card, cardHeader, figures, pairs } from "../../ui/layout.js";
 import { badge, notice } from "../../ui/states.js";
 import { thumbnail } from "../../ui/thumbnail.js";
@@ -61,7 +61,7 @@ function networksLine(recipe, { fingerprint, detector, encoder }) {
   if (recipe.networks !== fingerprint)
     return "It was trained with other face networks than this server has, so it cannot be served.";
   if ([recipe, recipe.fused_with].some((matcher) => matcher?.representation === "network"))
-    return `It uses the face networks ${detector.name} and ${encoder.name}.`;
+    return `It compares faces by ${matchers(recipe)}. Its networks are ${detector.name} and ${encoder.name}.`;
   return `${detector.name} finds and aligns its faces. They are not compared by a network, as they are with the method Automatic.`;
 }
 

@@ -73,7 +73,7 @@ export class AnswerPanel {
       this.#outcome(answer, result, action, note),
     );
     this.#body.querySelector(".crowd ul")?.scrollTo(0, scrolled);
-    fill(this.explanation, result.explanation && explanationCard(this.#page.gallery, result));
+    fill(this.explanation, explanationCard(this.#page.gallery, answer, result));
   }
 
   /** On a narrow screen the answer lies under the picture. */
