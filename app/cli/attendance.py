@@ -2,7 +2,7 @@
 
 import calendar
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Annotated, Literal
 
 import typer
@@ -11,7 +11,7 @@ from app.cli import options
 from app.cli.connection import Server
 from app.cli.exits import Failure, confirm
 from app.cli.output import Shown, called, listing, say, warn
-from app.cli.sightings import Since, Until, Zone, how_to_keep, local_moment, zone_or_local
+from app.cli.sightings import Since, Until, Zone, clocks_of, how_to_keep, local_moment, zone_or_local
 from app.cli.streams import STANDARD
 from nearspan.client.options import AttendanceOptions
 from nearspan.schemas.attendance import Attendance, AttendanceTotals
@@ -110,18 +110,30 @@ def add_sighting(
     client: Server,
     gallery: options.Gallery,
     subject: options.Subject,
-    time: Annotated[str, typer.Argument(help="Such as 2027-01-02T17:00. With no offset, by this machine's clock.")],
+    time: Annotated[str, typer.Argument(help="Such as 2027-01-02T17:00. With no offset, by --timezone.")],
     direction: options.Way = None,
+    timezone: Zone = None,
     source: Annotated[str | None, typer.Option(help="The camera or door. [default: correction]")] = None,
     note: Note = None,
 ) -> Shown:
     """Add a sighting that was missed, such as a forgotten Out."""
+    zone = clocks_of(timezone)
+    added = client.add_sighting(gallery, subject, _moment(time, zone), direction=direction, source=source, note=note)
+    return Shown(added, f"Added {added.id}: {_described(added, zone)}.")
+
+
+def _moment(text: str, zone: tzinfo | None) -> datetime:
+    """An hour's work depends on which of two equal times is meant, so that is never guessed."""
     try:
-        moment = datetime.fromisoformat(time if ":" in time else "")
-    except ValueError:
+        given = datetime.fromisoformat(text if ":" in text else "")
+        both = sorted({given.replace(tzinfo=given.tzinfo or zone, fold=fold).timestamp() for fold in (0, 1)})
+        moments = [datetime.fromtimestamp(seconds, UTC).astimezone(zone) for seconds in both]
+    except (ValueError, OverflowError):
         raise Failure("Give a date and a time, such as 2027-01-02T17:00.") from None
-    added = client.add_sighting(gallery, subject, moment, direction=direction, source=source, note=note)
-    return Shown(added, f"Added {added.id}: {_described(added)}.")
+    if len(moments) > 1:
+        choices = " or ".join(moment.isoformat() for moment in moments)
+        raise Failure(f"The clocks changed at {text}. Give its offset: {choices}.")
+    return moments[0]
 
 
 @sighting.command("change")
@@ -133,10 +145,12 @@ def change_sighting(
     subject: Annotated[str | None, typer.Option(help="Who it really was.")] = None,
     direction: options.Way = None,
     note: Note = None,
+    timezone: Zone = None,
 ) -> Shown:
     """Give a sighting to somebody else, or change its direction."""
+    zone = clocks_of(timezone)
     changed = client.update_sighting(gallery, sighting_id, **options.given(context, SightingChanges))
-    return Shown(changed, f"It is now {_described(changed)}.")
+    return Shown(changed, f"It is now {_described(changed, zone)}.")
 
 
 @sighting.command("delete")
@@ -149,6 +163,6 @@ def delete_sighting(
     say(f"Removed {sighting_id}.")
 
 
-def _described(one: Sighting) -> str:
+def _described(one: Sighting, zone: tzinfo | None) -> str:
     who = called(one.subject, one.display_name) if one.subject else "somebody unknown"
-    return f"{who}, {one.direction or 'seen'} at {local_moment(one.first_seen)}"
+    return f"{who}, {one.direction or 'seen'} at {local_moment(one.first_seen, zone)}"

@@ -143,7 +143,9 @@ def _remark(entry: AuditEntry) -> str | None:
     if entry.erasure_pending is not None:
         return f"reference {entry.id}, {'under way' if entry.erasure_pending else 'done'}"
     if "first_seen" in entry.details:
-        return f"{entry.details['direction'] or 'seen'} at {local_moment(entry.details['first_seen'])}"
+        what = f"{entry.details['direction'] or 'seen'} at {local_moment(entry.details['first_seen'])}"
+        owner = entry.details.get("was_subject_id", entry.subject_id)
+        return what if owner == entry.subject_id else f"{what}, was {f'no. {owner}' if owner else 'unknown'}"
     other = entry.details.get("key_id")
     return _key_label(entry.details.get("key_name", "a key"), other) if other else None
 

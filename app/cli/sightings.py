@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Annotated
 
 import typer
@@ -11,7 +11,8 @@ import typer
 from app.cli import options
 from app.cli.connection import Server
 from app.cli.exits import Failure
-from app.cli.output import Shown, called, listing, local_time, newest, printable
+from app.cli.output import Shown, called, listing, newest, printable
+from app.domain import zone_named
 from nearspan.client.options import AttemptFilters, SightingFilters
 from nearspan.schemas.sightings import Sighting
 
@@ -37,18 +38,20 @@ def sightings(
     """List who was seen, where and when."""
     if follow and (since or until):
         raise Failure("--follow starts from now. Leave out --since and --until.")
+    zone = clocks_of(timezone)
     if follow:
         with suppress(KeyboardInterrupt):
             for one in client.follow_sightings(gallery):
                 if subject in (None, one.subject) and visitor in (None, one.visitor) and source in (None, one.source):
-                    _print_now(one, as_json)
+                    _print_now(one, zone, as_json)
         return
     filters = options.given(context, SightingFilters)
     filters["timezone"] = zone_or_local(timezone) if since or until else None
     found = newest(client.sightings(gallery, **filters), limit)
     hint = "" if found or client.gallery(gallery).keep_sightings_days else how_to_keep(gallery)
     headings = ("first seen", "last seen", "source", "direction", "subject", "score>", "correction", "id")
-    listing(found, headings, map(_cells, found), f"There are no such sightings.{hint}").show(as_json)
+    rows = [_cells(one, zone) for one in found]
+    listing(found, headings, rows, f"There are no such sightings.{hint}").show(as_json)
 
 
 def attempts(
@@ -63,13 +66,13 @@ def attempts(
     limit: options.Limit = 100,
 ) -> Shown:
     """List the faces that were refused as not live, and the claims that failed."""
-    filters = options.given(context, AttemptFilters)
+    zone, filters = clocks_of(timezone), options.given(context, AttemptFilters)
     filters["timezone"] = zone_or_local(timezone) if since or until else None
     found = newest(client.attempts(gallery, **filters), limit)
     hint = "" if found or client.gallery(gallery).keep_sightings_days else how_to_keep(gallery)
     rows = [
         (
-            local_moment(one.first_seen),
+            local_moment(one.first_seen, zone),
             one.source,
             one.cause,
             one.subject and called(one.subject, one.display_name),
@@ -90,15 +93,20 @@ def how_to_keep(gallery: str) -> str:
     return f" To keep them: nearspan gallery keep {gallery} --days 30"
 
 
-def local_moment(moment: str) -> str:
-    return local_time(datetime.fromisoformat(moment).timestamp())
+def clocks_of(timezone: str | None) -> tzinfo | None:
+    """None stands for this machine's, as it does in `datetime`."""
+    return zone_named(timezone) if timezone else None
 
 
-def _cells(one: Sighting) -> Sequence[str | None]:
+def local_moment(moment: str, zone: tzinfo | None = None) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone(zone):%Y-%m-%d %H:%M:%S}"
+
+
+def _cells(one: Sighting, zone: tzinfo | None) -> Sequence[str | None]:
     unknown = f"(visitor {one.visitor})" if one.visitor else "(unknown)"
     return (
-        local_moment(one.first_seen),
-        local_moment(one.last_seen),
+        local_moment(one.first_seen, zone),
+        local_moment(one.last_seen, zone),
         one.source,
         one.direction,
         called(one.subject, one.display_name) if one.subject else unknown,
@@ -108,6 +116,6 @@ def _cells(one: Sighting) -> Sequence[str | None]:
     )
 
 
-def _print_now(one: Sighting, as_json: bool) -> None:
-    first_seen, _, *rest, _ = _cells(one)
+def _print_now(one: Sighting, zone: tzinfo | None, as_json: bool) -> None:
+    first_seen, _, *rest, _ = _cells(one, zone)
     print(json.dumps(vars(one)) if as_json else printable("  ".join(filter(None, (first_seen, *rest)))), flush=True)

@@ -10,11 +10,12 @@ from app.api.guard import Call
 from app.api.operations import file_answer, json_answer, operation
 from app.api.v1.pages import Page, Paging, bad_cursor, page_answer, paging
 from app.api.v1.sightings import Since, Timezone, Until
+from app.domain import zone_named
 from app.errors import GalleryNotFound
 from app.services.attendance.files import COLUMNS, as_csv, as_xlsx
 from app.services.attendance.register import Place, totals
 from app.services.attendance.timesheet import HOUR, USUAL_LONGEST_SHIFT, Timesheet
-from app.services.sightings.times import parse_clock, parse_time, zone_named
+from app.services.sightings.times import parse_clock, parse_time
 from app.services.workbooks import XLSX
 from nearspan.core.domain import subject_name
 from nearspan.errors import InvalidRequest, TooLarge

@@ -16,10 +16,11 @@ from app.api.guard import Call
 from app.api.operations import file_answer, operation
 from app.api.v1.event_streams import Events, EventStream
 from app.api.v1.pages import Page, Paged, bad_cursor, page_answer
+from app.domain import zone_named
 from app.errors import GalleryNotFound
 from app.services.sightings.history import Period
 from app.services.sightings.recorder import Occasion, source_name
-from app.services.sightings.times import parse_time, zone_named
+from app.services.sightings.times import parse_time
 from app.storage.records import number_in
 from app.storage.sightings import LONGEST_SECONDS
 from nearspan.core.domain import subject_name

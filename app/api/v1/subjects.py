@@ -12,9 +12,9 @@ from app.api.dependencies import InGallery, guarded_router
 from app.api.operations import WRITING, file_answer, json_answer, operation
 from app.api.v1.audit import ERASING, TEXT, erasing
 from app.api.v1.pages import Page, Paged, page_answer
+from app.domain import zone_named
 from app.errors import GalleryNotFound, SampleNotFound, SubjectChanged, SubjectExists, SubjectExpired
 from app.services.galleries.preconditions import Precondition
-from app.services.sightings.times import zone_named
 from app.storage import subjects
 from nearspan.core.display_names import display_name
 from nearspan.core.domain import subject_name

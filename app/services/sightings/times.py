@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from nearspan.errors import InvalidRequest
 
@@ -13,13 +12,6 @@ SECONDS = re.compile(r"[0-9]+(\.[0-9]*)?")
 DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 # A query's decoder turns the + of an offset into a space.
 LOST_PLUS = re.compile(r"(?<=:[0-9]{2})(\.[0-9]+)? (?=[0-9]{2}(:?[0-9]{2})?$)")
-
-
-def zone_named(name: str) -> tzinfo:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InvalidRequest("timezone: Give a name from the tz database, such as Europe/Berlin or UTC.") from None
 
 
 def start_of(day: date, zone: tzinfo, day_starts: time = MIDNIGHT) -> float:
