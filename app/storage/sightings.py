@@ -85,7 +85,7 @@ def find(connection: Connection, gallery_id: int, number: int) -> SightingRow | 
 
 
 def of_people(
-    connection: Connection, gallery_id: int, field: str, ids: Collection[int], since: float, until: float
+    connection: Connection, gallery_id: int, field: str, ids: Collection[int], since: float, until: float | None = None
 ) -> list[SightingRow]:
     """`field` is `subject_id` or `visitor_id`. Like `starting_at`, it gives removed ones too."""
     # The order keeps the planner on the index of people. By that of times it would read everybody's day.

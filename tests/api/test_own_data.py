@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.pictures import picture
 from tests.support.server import ok, problem
-from tests.support.sightings import YESTERDAY, at, keep, see
+from tests.support.sightings import YESTERDAY, at, keep, listed, see
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -31,8 +31,9 @@ def test_a_subjects_zip_has_their_samples_sightings_attendance_and_refusals(api,
     ok(api.patch(f"{gallery.path}/subjects/s0", json={"name": "Zoë", "display_name": HOSTILE}))
     ok(api.patch(f"{gallery.path}/subjects/s1", json={"name": "Quenby"}))
     ok(api.put(f"{gallery.path}/subjects/Zoë", json={"metadata": {HOSTILE: [1, 3]}}))
-    for subject, seconds in ((0, 0), (0, 3600), (1, 60)):
+    for subject, seconds in ((0, 0), (0, 3600), (1, 60), (0, 7200)):
         see(gallery, subject, "=door", first_seen=at(seconds), false_match_rate=1)
+    ok(api.patch(f"{gallery.path}/sightings/{listed(gallery)[0]['id']}", json={"subject": "Quenby"}))
     assert not ok(gallery.verify("Zoë", 1, source="gate", false_match_rate=1e-6))["match"]
 
     files = export(gallery, "Zoë", timezone="Asia/Tokyo")
@@ -46,6 +47,7 @@ def test_a_subjects_zip_has_their_samples_sightings_attendance_and_refusals(api,
     day = YESTERDAY.date()
     seen = [(row["source"], row["first_seen"]) for row in rows(files["sightings.csv"])]
     assert seen == [("'=door", f"{day}T{hour}:00:00+09:00") for hour in (21, 22)]
+    assert [row["first_seen"] for row in rows(files["corrected-sightings.csv"])] == [f"{day}T23:00:00+09:00"]
     assert [(row["date"], row["sightings"]) for row in rows(files["attendance.csv"])] == [(str(day), "2")]
     assert [(row["cause"], row["your_name_claimed"]) for row in rows(files["refused-attempts.csv"])] == [
         ("no_match", "True")

@@ -52,6 +52,12 @@ class History:
                 chosen = replace(chosen, subject_id=subject.id if subject else 0)
             return presented(connection, gallery, sightings.page(connection, gallery.id, chosen, before, limit))
 
+    def removed(self, gallery: GalleryRow, subject_id: int) -> list[Sighting]:
+        """What corrections took from a subject, oldest first. No list shows these, but they are held."""
+        with self.recorder.reading() as connection:
+            rows = sightings.of_people(connection, gallery.id, "subject_id", [subject_id], gallery.sightings_cutoff)
+            return presented(connection, gallery, [row for row in rows if row.correction == "removed"])
+
     def latest(self, gallery: GalleryRow) -> int:
         """The number after which every answer from now on will come."""
         self.recorder.settle()

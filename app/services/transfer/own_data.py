@@ -80,18 +80,19 @@ class OwnData:
         with self.store.database.read() as connection:
             own = samples.of_subjects(connection, gallery.id, [subject.id])
             damage.require_whole(self.store.blobs, connection, gallery.id, own)
-        tables, alike = self._tables(key, gallery, name, zone), self.resemblance.visitors_like(gallery, name)
+        tables, alike = self._tables(key, gallery, subject, zone), self.resemblance.visitors_like(gallery, name)
         return _zipped(self._files(gallery, subject, own, tables, len(alike), zone))
 
-    def _tables(self, key: Key, gallery: GalleryRow, name: str, zone: tzinfo) -> dict[str, Table]:
+    def _tables(self, key: Key, gallery: GalleryRow, subject: Subject, zone: tzinfo) -> dict[str, Table]:
         def local(record: Any) -> dict[str, Any]:
             times = {field: getattr(record, field) for field in ("first_seen", "last_seen")}
             return vars(record) | {
                 field: in_zone(datetime.fromisoformat(at).timestamp(), zone) for field, at in times.items()
             }
 
-        period = Period(zone)
+        period, name = Period(zone), subject.name
         seen = self.history.page(gallery, period, (name, None, None), None, ALL_ROWS)
+        removed = [*map(local, self.history.removed(gallery, subject.id))]
         days = [vars(day) for day in self.register.days(gallery, Timesheet(zone, subject=name))]
         # The other person in an attempt is not this one's to know.
         refused = [
@@ -102,10 +103,12 @@ class OwnData:
             {"time": in_zone(entry.time, zone), "action": entry.action, "key": entry.key_name}
             for entry in self.trail.page(key, AuditFilter(gallery.name, name), "", ALL_ROWS)
         ]
+        sighting = "source", "first_seen", "last_seen", "score", "direction"
         attempt = "first_seen", "last_seen", "source", "cause", "your_face", "your_name_claimed"
         return {
             "sightings.csv": Table("where and when you were seen", _columns(Sighting), [*map(local, seen[::-1])]),
             "attendance.csv": Table("the same, by day", _columns(Attendance), days),
+            "corrected-sightings.csv": Table("sightings as they were before a correction", sighting, removed),
             "refused-attempts.csv": Table("when your face, or a claim to be you, was refused", attempt, refused[::-1]),
             "changes.csv": Table("what was done to your record", ("time", "action", "key"), changes[::-1]),
         }
