@@ -38,6 +38,6 @@ def _broken(finding: str) -> BrokenOpenCV:
     wheels = {name for one in metadata.distributions() if (name := one.name or "").startswith("opencv")}
     return BrokenOpenCV(
         f"OpenCV {finding}, as happens where another of its wheels has been installed beside nearspan's. Run "
-        f"`pip uninstall -y {' '.join(sorted(wheels or {OUR_WHEEL}))}`, then `pip install '{OUR_WHEEL}<5'`, "
+        f"`pip uninstall -y {' '.join(sorted(wheels or {OUR_WHEEL}))}`, then `pip install '{OUR_WHEEL}!=5.0.*'`, "
         "and start nearspan again."
     )

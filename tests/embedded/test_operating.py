@@ -32,7 +32,12 @@ def test_the_first_key_is_private_shown_on_request_and_replaceable(tmp_path):
 
 @pytest.mark.parametrize(
     ("setting", "value"),
-    [("NEARSPAN_API_KEY", "short"), ("NEARSPAN_QUEUE_SIZE", "many"), ("NEARSPAN_MAX_REQUEST_FILES", "0")],
+    [
+        ("NEARSPAN_API_KEY", "short"),
+        ("NEARSPAN_QUEUE_SIZE", "many"),
+        ("NEARSPAN_MAX_REQUEST_FILES", "0"),
+        ("NEARSPAN_DEVICE", "gpu.7"),
+    ],
 )
 def test_a_bad_setting_is_one_line_that_names_it(tmp_path, setting, value):
     refused = Server(tmp_path, env={setting: value}).command("serve", timeout=60)
