@@ -155,6 +155,7 @@ def test_sightings_and_visitors(user, networked):
     for shown in ("Sightings of Ada", f"Name {visitor}"):
         expect(user.button(shown)).to_be_visible()
     expect(user.button("Correct")).to_have_count(2)
+    user.page.get_by_text("Cameras and kiosks").press("Enter")
     user.sees(re.compile("^(online|quiet)$"))
     user.judge(".visitors li")
     user.look_into("Add a sighting", "form")

@@ -63,6 +63,30 @@ def test_a_clerk_on_a_phone_mends_a_day_and_saves_the_month(console, api):
     expect(console.page.get_by_role("heading", name="Latest")).to_be_in_viewport()
 
 
+def test_a_nights_missing_punches_fall_on_the_right_date_and_show_with_their_own_shift(console, api):
+    gallery, midnight = recording(api), datetime.combine(datetime.now(TOKYO) - timedelta(days=4), time(), TOKYO)
+    for subject, hour, direction in ((0, -2, "in"), (0, 6, "out"), (0, 22, "in"), (1, 30, "out")):
+        see(gallery, subject, first_seen=(midnight + timedelta(hours=hour)).isoformat(), direction=direction)
+    console.open(gallery, "sightings")
+    rows = card(console, "Attendance").locator("tbody tr")
+
+    def add(subject, days, punch):
+        console.type("Day", f"{midnight + timedelta(days=days):%Y-%m-%d}")
+        console.press(f"Sightings of {subject}")
+        expect(console.front.locator("tbody tr")).to_have_count(1)
+        console.press("Add a sighting")
+        console.type("Time", punch)
+        console.press("Add")
+
+    add("s1", 1, "22:30")
+    console.sees("They were not seen that day")
+    console.press("Close")
+    add("s0", 0, "06:00")
+    expect(console.front.locator("tbody tr")).to_contain_text(["6:00", "10:00"])
+    console.press("Close")
+    expect(rows).to_contain_text(["8.00", "7.50"])
+
+
 def test_a_long_month_grows_on_request_and_one_person_is_found_by_their_display_name(console, api):
     gallery, day = recording(api), datetime.now(TOKYO).date() - timedelta(days=2)
     roster = "subject,Name\n" + "".join(f"{number},Clerk {number}\n" for number in range(100, 160)) + "s0,Zoë Adler\n"

@@ -6,7 +6,7 @@ import { askDialog, confirmDanger } from "../../ui/dialog.js";
 import { h, named } from "../../ui/dom.js";
 import { moment } from "../../ui/format.js";
 import { subjectNameField } from "../subjects/name-field.js";
-import { dateText } from "./local-days.js";
+import { dateText, daysAfter } from "./local-days.js";
 
 export const DIRECTIONS = { in: "In", out: "Out" };
 const LONGEST_NOTE = 500;
@@ -30,14 +30,28 @@ export function addSighting(page, day) {
     const json = { subject: await who.confirmed(), first_seen: when, ...details(data) };
     return post(path`galleries/${page.gallery.name}/sightings`, { json });
   };
+  const date = input("date", { type: "date", required: true, value: day?.date ?? dateText(new Date()) });
+  const time = input("time", { type: "time", required: true });
+  let suggested = date.value;
+  const suggest = () => {
+    if (!day || !time.value || date.value !== suggested) return;
+    date.value = suggested = dateOfPunch(day, time.value, time.form.elements.direction.value);
+  };
   return askDialog(
     { title: "Add a sighting", verb: "Add", submit },
     who.element,
-    field("Date", input("date", { type: "date", required: true, value: day?.date ?? dateText(new Date()) })),
-    field("Time", input("time", { type: "time", required: true })),
-    detailFields(lacking),
+    field("Date", date),
+    h("div.stack", { oninput: suggest }, field("Time", time), detailFields(lacking)),
     h("p.hint", RECORDED),
   );
+}
+
+/** A night's missing Out falls on the morning after its In, and its missing In on the evening before its Out. */
+function dateOfPunch({ date, flags, first_seen: first, last_seen: last }, time, direction) {
+  if (!flags.includes(`missing_${direction}`)) return date;
+  const [known, step] = direction === "out" ? [new Date(first ?? last), 1] : [new Date(last), -1];
+  const same = dateText(known);
+  return (new Date(`${same}T${time}`) - known) * step > 0 ? same : daysAfter(same, step);
 }
 
 export function correctSighting(page, sighting) {

@@ -10,7 +10,7 @@ import { badge, emptyState } from "../../ui/states.js";
 import { called } from "../people/names.js";
 import { addSighting } from "./corrections.js";
 import { sightingsTable, subjectCell } from "./list.js";
-import { dayBounds } from "./local-days.js";
+import { dayBounds, daysAfter } from "./local-days.js";
 
 const FLAGS = {
   missing_in: ["No In", "warn"],
@@ -39,7 +39,7 @@ export function daysTable(page, query, signal) {
     time(day, day.last_seen),
     whole(day.sightings),
     [hours(day.hours), day.flags.map((flag) => [" ", badge(...FLAGS[flag])])],
-    opener("Sightings", query.subject ? day.date : shortly(day), () => void openDay(page, day, query.day_starts)),
+    opener("Sightings", query.subject ? day.date : shortly(day), () => void openDay(page, day, query)),
   ];
   const headings = [query.subject ? "Day" : "Who", "First seen", "Last seen", "Sightings", "Hours", ""];
   const empty = emptyState("people", "No subject was seen then");
@@ -71,12 +71,25 @@ function openDays(page, total, query) {
   return openLoaded(fully(total), (signal) => daysTable(page, { ...query, subject: total.subject }, signal));
 }
 
-function openDay(page, day, dayStarts) {
-  const [start, end] = dayBounds(day.date, dayStarts);
-  const until = new Date(Math.max(end, Number(new Date(day.last_seen)) + SECOND_MS)); // A shift may end later.
-  const query = { subject: day.subject, since: start.toISOString(), until: until.toISOString() };
-  return openLoaded([fully(day), `, ${day.date}`], async (signal) => [
-    await sightingsTable(page, query, signal, emptyState("eye", "They were not seen that day")),
-    page.workspace.may("admin") && actions(button("Add a sighting", () => addSighting(page, day))),
-  ]);
+function openDay(page, day, rules) {
+  return openLoaded([fully(day), `, ${day.date}`], async (signal) => {
+    const empty = emptyState("eye", "They were not seen that day");
+    return [
+      await sightingsTable(page, signal, empty, () => filtersOf(page, day, rules, signal)),
+      page.workspace.may("admin") && actions(button("Add a sighting", () => addSighting(page, day))),
+    ];
+  });
+}
+
+/** A night's Out belongs to the day on which its shift began, and a correction can move that border. */
+async function filtersOf(page, { subject, date }, rules, signal) {
+  const dates = [daysAfter(date, -1), date];
+  const query = { ...rules, subject, absent: false, since: dates[0], until: date };
+  const { items } = await get(path`galleries/${page.gallery.name}/attendance`, { query, signal });
+  const [before, own] = dates.map((wanted) => items.find((row) => row.date === wanted));
+  const end = (row) => (row ? Date.parse(row.last_seen) + SECOND_MS : 0);
+  const [opens, closes] = dayBounds(date, rules.day_starts);
+  const since = Math.min(Math.max(opens, end(before)), own?.first_seen ? Date.parse(own.first_seen) : Infinity);
+  const until = Math.max(closes, end(own), since);
+  return { subject, since: new Date(since).toISOString(), until: new Date(until).toISOString() };
 }

@@ -1,6 +1,6 @@
 // Sightings as a table, newest first.
 
-import { path } from "../../server/api.js";
+import { getAll, path } from "../../server/api.js";
 import { button } from "../../ui/controls.js";
 import { h, named } from "../../ui/dom.js";
 import { clock, moment, score } from "../../ui/format.js";
@@ -16,7 +16,8 @@ export function subjectCell({ subject, display_name: displayName }) {
   return [h("strong", named(displayName ?? subject)), also];
 }
 
-export function sightingsTable(page, query, signal, empty) {
+/** All of them, or those that `filters()` selects at each reading. */
+export function sightingsTable(page, signal, empty, filters) {
   const admin = page.workspace.may("admin");
   const row = (sighting) => [
     who(page, sighting),
@@ -26,7 +27,9 @@ export function sightingsTable(page, query, signal, empty) {
     ...(admin ? [button("Correct", () => void correctSighting(page, sighting), { look: "plain.small" })] : []),
   ];
   const headings = ["Who", "Where", "When", "Score", ...(admin ? [""] : [])];
-  return pagedTable({ address: path`galleries/${page.gallery.name}/sightings`, query, signal, headings, row, empty });
+  const address = path`galleries/${page.gallery.name}/sightings`;
+  const readAll = filters && (async () => getAll(address, { query: await filters(), signal }));
+  return pagedTable({ address, readAll, signal, headings, row, empty });
 }
 
 function who(page, sighting) {

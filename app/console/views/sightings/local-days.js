@@ -14,7 +14,11 @@ export function monthBounds(month) {
 
 /** When it starts and ends, as Dates. */
 export function dayBounds(date, dayStarts) {
-  const next = new Date(`${date}T12:00`);
-  next.setDate(next.getDate() + 1);
-  return [date, dateText(next)].map((day) => new Date(`${day}T${dayStarts}`));
+  return [date, daysAfter(date, 1)].map((day) => new Date(`${day}T${dayStarts}`));
+}
+
+export function daysAfter(date, count) {
+  const noon = new Date(`${date}T12:00`);
+  noon.setDate(noon.getDate() + count);
+  return dateText(noon);
 }

@@ -9,7 +9,7 @@ import { attemptsCard } from "./attempts.js";
 import { attendanceCard } from "./attendance.js";
 import { sightingsTable } from "./list.js";
 import { editSettings } from "./settings.js";
-import { sourcesTable } from "./sources.js";
+import { sourcesCard } from "./sources.js";
 import { visitorsCard } from "./visitors.js";
 
 export function sightingsPage(page) {
@@ -25,7 +25,7 @@ export function sightingsPage(page) {
     },
   );
   const sources = h("div");
-  loadInto(sources, () => sourcesTable(page, page.signal), page.signal);
+  loadInto(sources, () => sourcesCard(page, page.signal), page.signal);
   return h("div.stack", sources, element);
 }
 
@@ -69,5 +69,5 @@ async function latestCard(page, signal) {
     ", or start the webcam on the Try tab and tick “Record”.",
   ];
   const empty = emptyState("eye", "Nobody has been seen yet", how);
-  return card("Latest", await sightingsTable(page, {}, signal, empty));
+  return card("Latest", await sightingsTable(page, signal, empty));
 }
