@@ -39,7 +39,8 @@ CAMERA = """(() => {
     sensor.translate(240, 320);
     sensor.rotate((-turn.rotation * Math.PI) / 180);
     sensor.scale(turn.flip ? -1 : 1, 1);
-    setInterval(() => {
+    const filming = setInterval(() => {
+      if (track.readyState === "ended") return clearInterval(filming); // The kiosk restarts a camera that stalls.
       sensor.drawImage(canvas, -320, -240);
       writer.write(new VideoFrame(sensor.canvas, { timestamp: performance.now() * 1000, ...turn }));
     }, 66);
