@@ -82,9 +82,11 @@ def test_methods_are_compared_with_their_plots_and_scores(console, api):
     expect(page.locator("label:has(:checked)", has=page.get_by_role("checkbox"))).to_have_text(
         ["MNSMC", "NOMR", "Eigenfaces (PCA)"]
     )
+    console.sees_pictures(".plot img", 4)
     with page.expect_download() as download:
-        console.press("Its points")
+        console.button("Its points").nth(2).click()
     assert "Eigenfaces (PCA)" in download.value.path().read_text()
+    assert download.value.suggested_filename == "scores-plot.csv"
 
     page.get_by_label("Test on").select_option(later.name)
     page.get_by_label("Learn the projection on").select_option(teachers.name)

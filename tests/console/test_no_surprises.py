@@ -77,7 +77,7 @@ def test_a_typed_name_asks_before_it_takes_a_folder_and_a_dry_run_enrolls_nothin
     assert gallery.subjects() == {".Ann": 2}
 
 
-def test_a_near_miss_in_a_zip_or_a_members_real_name_is_asked_about(console, api):
+def test_a_near_miss_in_a_zip_or_a_folder_or_a_members_real_name_is_asked_about(console, api, tmp_path):
     gallery = api.gallery()
     ok(gallery.enroll("Ann Lee", 0, [0]), 201)
     ok(gallery.enroll("0042", 1, [0]), 201)
@@ -92,6 +92,12 @@ def test_a_near_miss_in_a_zip_or_a_members_real_name_is_asked_about(console, api
     console.press("Yes, 0042")
     console.sees("3 subjects · 5 samples")
     assert gallery.subjects() == {"0042": 2, "Ann Lee": 2, "bo": 1}
+    console.choose("Choose a folder", make_folder(tmp_path / "hr", ["ann lee", "BO"]))
+    console.press("They are all the same people")
+    console.press("Continue")
+    console.press("Import")
+    expect(console.page.locator(".report").first.locator(".figures")).to_be_visible()
+    assert gallery.subjects().keys() == {"0042", "Ann Lee", "bo"}
 
 
 def test_a_wrong_preview_is_corrected_and_a_roster_in_the_folder_is_offered(console, api, tmp_path):
@@ -164,6 +170,40 @@ def test_a_report_erases_a_misfiled_sample_and_does_not_double_a_renamed_subject
     console.page.locator(".box.neutral").click()
     console.sees("This subject has been renamed or erased.")
     assert gallery.subjects() == {"0042": 4, "Cyrus": 2}
+
+
+def test_a_chosen_face_that_is_somebody_elses_is_warned_of(console, api):
+    gallery = photo_gallery(api, ["Ann"])
+    console.open(gallery, "enroll")
+    console.choose("Choose an archive", upload("more.zip", zipped({"Bo/pair.png": photo(0, 1)})))
+    console.press("Choose the face")
+    console.press("Face 1")
+    console.sees("pair.png: It matches the subject 'Ann'")
+
+
+def test_a_preview_is_in_order_and_names_a_leaver_who_can_be_brought_back(console, api, tmp_path):
+    gallery, names, page = api.gallery(), [str(number) for number in range(8, 16)], console.page
+    folder = make_folder(tmp_path / "staff", names)
+    page.set_viewport_size({"width": 390, "height": 800})
+    console.open(gallery, "enroll")
+    console.choose("Choose a folder", folder)
+    expect(page.get_by_label("Who gets what").locator("li > div > .name")).to_have_text(names)
+    console.press("Import")
+    console.sees("8 subjects · 16 samples")
+    ok(api.patch(f"{gallery.path}/subjects/9", json={"display_name": "Ada"}))
+    ok(api.delete(f"{gallery.path}/subjects/9/samples"), 204)
+    console.choose("Choose a folder", folder)
+    page.get_by_label("Warnings").scroll_into_view_if_needed()
+    expect(page.get_by_label("Warnings")).to_contain_text("Ada (9)")
+    page.get_by_label("Bring back").check()
+    console.press("Show the result")
+    held = console.hold("**/import", "POST")
+    console.button("Import").wait_for()
+    page.get_by_label("Who gets what").evaluate("list => list.scrollIntoView()")
+    console.press("Import")
+    expect(page.locator(".report .progress")).to_be_in_viewport()
+    held().continue_()
+    expect(page.locator(".report").first.locator(".figures b")).to_have_text(["2", "14", "0", "0"])
 
 
 def test_a_roster_says_whom_its_last_days_would_retire_before_it_does(console, api):

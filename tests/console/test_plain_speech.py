@@ -63,6 +63,13 @@ def test_each_of_37_faces_is_numbered_in_rows_and_no_label_is_cut_off(console, n
     console.sees("Only 32 faces of one picture are explained.")
 
 
+@pytest.mark.parametrize("tab", ["kiosk", "models"])
+def test_on_a_phone_missing_networks_are_told_before_a_pages_form(console, api, tab):
+    console.page.set_viewport_size(PHONE)
+    console.open(api.gallery("face"), tab)
+    expect(console.page.get_by_text("This server has no face networks")).to_be_in_viewport()
+
+
 def test_on_a_phone_a_failure_and_a_question_are_plain_and_in_sight(console, api):
     gallery, page = photo_gallery(api, ["Ann Lee"]), console.page
     page.set_viewport_size(PHONE)

@@ -115,7 +115,7 @@ const PHRASES = [
   [/greater than or equal to/g, "at least"],
   [/less than or equal to/g, "at most"],
   [/subject_from (?:filename|stem)/, "the names taken from the files"],
-  [/import again with readmit/, "import again with “Dry run first”, and tick “Bring back”"],
+  [/import again with readmit/, "tick “Bring back” in a preview or a dry run"],
   [/the method 'auto' and no other field/, "the method Automatic and no settings"],
   [/send several frames with combine=true/, "let the camera take several frames"],
   [/`/g, ""],

@@ -8,6 +8,7 @@ import { h, named } from "../ui/dom.js";
 import { card } from "../ui/layout.js";
 import { notice } from "../ui/states.js";
 import { toast } from "../ui/toast.js";
+import { missingFaceNetworks } from "./networks.js";
 
 export const KIOSK_KINDS = ["face", "hand"];
 const DIRECTIONS = [
@@ -54,7 +55,10 @@ export async function kioskPage({ gallery, workspace, signal }) {
   );
   const about = "A tablet greets people by name, and records each visit once. It shows nothing of anybody else.";
   const stopping = h("p.hint", "To stop a kiosk, ", h("a", { href: KEYS }, "revoke its key"), ".");
-  return h("div.kiosk-form", card("Set up a kiosk", h("p.muted", about), setUp, stopping));
+  return [
+    missingFaceNetworks({ gallery, workspace }),
+    h("div.kiosk-form", card("Set up a kiosk", h("p.muted", about), setUp, stopping)),
+  ];
 }
 
 function whyUnchecked({ kind }, networks) {

@@ -2,8 +2,10 @@
 
 import { picker, PICTURES } from "../../capture/drop-zone.js";
 import { ask, formData, refusal } from "../../server/api.js";
+import { warningsOf } from "../../server/words.js";
 import { button } from "../../ui/controls.js";
-import { fill, h } from "../../ui/dom.js";
+import { fill, h, named } from "../../ui/dom.js";
+import { toast } from "../../ui/toast.js";
 import { soughtIn } from "../kinds.js";
 import { enrollChosenFace, mayChoose } from "./choosing.js";
 
@@ -13,7 +15,10 @@ export function faceChooser(page, { path, subject, boxes, sample_id: enrolledId,
   const slot = h("span");
   const enroll = async (picture) => {
     const file = new File([picture], path.split("/").at(-1)); // The report knows it by this name.
-    if (await enrollChosenFace(page, { subject, file, boxes, enrolledId, existed })) await onChosen();
+    const sample = await enrollChosenFace(page, { subject, file, boxes, enrolledId, existed });
+    if (!sample) return;
+    for (const warning of warningsOf(sample)) toast([named(file.name), `: ${warning}`], "bad");
+    await onChosen();
   };
   const open = async ([{ file }]) => enroll(await checkedToBe(soughtIn(page.gallery), file, path, boxes));
   const choose = async () => {

@@ -20,6 +20,7 @@ const CLUTTER = /(^|\/)(\.|~\$|__MACOSX\/|Thumbs\.db$|desktop\.ini$)/i;
 const MOST_TABLES = 5;
 const NO_FOLDER_NAME = /^\.|\\/;
 
+const { compare } = new Intl.Collator(undefined, { numeric: true });
 const isClutter = ({ path }) => CLUTTER.test(path);
 const isTable = (entry) => TABLE.test(entry.path) && !isClutter(entry);
 
@@ -32,6 +33,7 @@ export function filesCard(page, name, reports) {
 
   async function take(picked) {
     if (!picked.length) return toast("That folder has no files. Choose another.", "bad");
+    picked.sort((a, b) => compare(a.path, b.path)); // A browser gives a folder's files in the disk's order.
     const rosters = picked.filter((entry) => isTable(entry) && !folderOf(entry));
     const archives = picked.filter(({ path }) => ARCHIVE.test(path));
     const files = picked.filter((entry) => !rosters.includes(entry) && !archives.includes(entry));

@@ -107,8 +107,9 @@ export function importPreview(page, preview, corrections) {
 
 function findings(page, result, remedy, isPreview = false) {
   const { failed = [], warnings = [], skipped_files: skipped = [], by_subject: subjects = [], roster } = result;
+  const whose = ({ subject }) => subject && h("span.muted", " · ", calledIn(page.gallery, subject));
   const file = (picture, words) => (entry) =>
-    h("li", picture(entry), h("div", named(entry.path), h("p.hint", words(entry))), remedy(entry));
+    h("li", picture(entry), h("div", named(entry.path), whose(entry), h("p.hint", words(entry))), remedy(entry));
   const enrolled = ({ sample_id: id, path }) => id && thumbnail(page.gallery, id, `What was enrolled of ${path}`);
   const failure = file(
     ({ boxes }) => boxes && placeholder("people"),

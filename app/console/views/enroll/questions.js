@@ -38,8 +38,10 @@ const LETTERS_SHOWN = 80;
 export function askInPlace(body, verb, ...content) {
   return new Promise((resolve, reject) => {
     const end = (settle, value) => {
-      if (body.contains(document.activeElement)) body.closest(".report").focus({ preventScroll: true });
+      const report = body.closest(".report");
+      if (body.contains(document.activeElement)) report.focus({ preventScroll: true });
       fill(body);
+      reveal(report); // Or an earlier report would take the place of a long question.
       settle(value);
     };
     const buttons = actions(

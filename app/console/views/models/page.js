@@ -25,11 +25,12 @@ export async function modelsPage(page) {
   const models = await liveModels(page);
   const asked = Number(page.route.query.get("version"));
   const report = h("div.stack.roomy");
-  const render = () => fill(report, networksNotice(page), modelReports(page, models.value, asked));
+  const render = () => fill(report, modelReports(page, models.value, asked));
   models.watch(render);
   page.watch(({ samples }) => samples > 0, render);
   // On a narrow screen, a model's report comes before the form.
-  return h(`div.columns.aside-first${models.value.length ? ".aside-last" : ""}`, trainer(page, report), report);
+  const columns = `div.columns.aside-first${models.value.length ? ".aside-last" : ""}`;
+  return [networksNotice(page), h(columns, trainer(page, report), report)];
 }
 
 function modelReports(page, models, asked) {
