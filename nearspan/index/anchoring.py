@@ -6,10 +6,11 @@ Much of a poor picture is its camera, which strangers there share. So a mean of 
 import numpy as np
 
 from nearspan.classifiers.classifier import Classifier
-from nearspan.core.arrays import Floats, Ints, Mask, starts_of
+from nearspan.core.arrays import Floats, Ints, Mask, starts_of, unit
 
 POORER_BY = 0.15  # in flaws. Ordinary photos of one person seldom differ by as much, and a tiny or masked face does.
-POOR_LENGTH = 0.7  # At 0.8, spoiled strangers are named half as often again as with no poor samples.
+POOR_WEIGHT = 0.75  # of many poor samples, beside the clear ones' 1. Their camera never averages out. One has half.
+POOR_LENGTH = 0.85  # At 0.9, a camera that makes strangers very alike gets more of them named.
 
 
 def clear_samples(classifier: Classifier, flaws: Floats, counts: Ints) -> Mask:
@@ -25,10 +26,12 @@ def clear_samples(classifier: Classifier, flaws: Floats, counts: Ints) -> Mask:
     return clear
 
 
-def anchored(of_all: Floats, of_clear: Floats, clear: Mask) -> Floats:
-    """Each row's template, from its subject's two means. A probe is matched by the better of a subject's rows.
+def anchored(samples: Floats, of_clear: Floats, clear: Mask, counts: Ints) -> Floats:
+    """Each row's template, given the mean of each subject's clear rows. A probe is matched by a subject's best row.
 
-    Clear rows are as if the others were not there. Poor ones are shortened, so they name only what is very like them.
+    Clear rows are as if the others were not there. Poor ones lean from those towards the poor samples, and are shorter.
     """
-    length = np.clip(np.vecdot(of_all, of_clear), 0, POOR_LENGTH)[..., None]
-    return np.where(clear[:, None, None], of_clear, length * of_all)
+    poor, starts = ~clear[:, None, None], starts_of(counts)
+    lean = np.add.reduceat(samples * poor, starts) / (np.add.reduceat(poor, starts) + 1)
+    of_all = POOR_LENGTH * unit(of_clear + POOR_WEIGHT * lean)
+    return np.where(poor, np.repeat(of_all, counts, axis=0), np.repeat(of_clear, counts, axis=0))

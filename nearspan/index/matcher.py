@@ -186,8 +186,7 @@ def _columns(
     if not (clear := clear_samples(classifier, quality["flaws"], counts)).all():
         few, sized_ids = np.add.reduceat(clear, table.starts), ids[clear]
         sized = TemplateTable(classifier.templates(samples[: len(ids)][clear], few, copies), few)
-        of_clear = np.repeat(sized.templates[sized.starts], counts, axis=0)
-        templates[: len(ids)] = anchored(table.templates, of_clear, clear)
+        templates[: len(ids)] = anchored(samples[: len(ids)], sized.templates[sized.starts], clear, counts)
         flaws["subject_flaws"] = classifier.subject_flaws(quality["flaws"][clear], few)
     offsets = learned.offsets.of(learned.pipeline, sized, labels, sized_ids, copies)
     of_subjects = {"labels": labels, "offsets": offsets, **flaws}

@@ -51,6 +51,23 @@ def test_poor_samples_let_in_no_more_strangers_and_leave_clear_faces_named(recog
     assert recognizer.predict(views) == 3 * seen
 
 
+def test_poor_samples_get_more_of_their_subjects_other_poor_faces_named(recognizer):
+    probes = [face for take in range(10, 30) for face in faces(recognizer, MEMBERS[:8], take, poor=True)]
+    recognizer.fit(faces(recognizer, MEMBERS, 0, poor=False), MEMBERS)
+    named = [recognizer.score(probes, 20 * MEMBERS[:8])]
+    for take in (1, 2, 3):
+        recognizer.enroll(faces(recognizer, MEMBERS[:8], take, poor=True), MEMBERS[:8])
+        named.append(recognizer.score(probes, 20 * MEMBERS[:8]))
+    assert named == sorted(set(named))
+
+
+def test_however_many_poor_samples_a_subject_has_their_camera_lets_in_few_strangers(recognizer):
+    recognizer.fit(faces(recognizer, MEMBERS, 0, poor=False), MEMBERS)
+    for take in range(10, 40):
+        recognizer.enroll(faces(recognizer, MEMBERS[:8], take, poor=True), MEMBERS[:8])
+    assert recognizer.score(faces(recognizer, STRANGERS, 9, poor=True), [None] * len(STRANGERS)) >= 0.99
+
+
 def test_poor_samples_leave_a_clear_face_as_near_to_its_subject_as_it_was(recognizer):
     def distances():
         answers = recognizer.identify(faces(recognizer, MEMBERS[:2], 9, poor=False)).answers
