@@ -184,6 +184,15 @@ def test_a_day_that_has_partly_expired_shows_no_arrival_and_nobody_is_absent_fro
     assert days(gallery, absent=True) == []
 
 
+def test_nobody_is_absent_in_the_middle_of_a_long_duty(gallery):
+    punch(gallery, 0, 1, "in 08:00")
+    punch(gallery, 0, 3, "out 08:00")
+    asked = {"absent": True, "subject": "s0", "longest_shift": 72, "until": "2025-10-04"}
+    rows = [(row["date"][-1], row["hours"], *row["flags"]) for row in days(gallery, since="2025-10-01", **asked)]
+    assert rows == [("1", 48.0), ("3", 0.0, "absent"), ("4", 0.0, "absent")]
+    assert [row["date"][-1] for row in days(gallery, since="2025-10-02", **asked)] == ["3", "4"]
+
+
 def test_files_keep_names_as_text_and_times_as_times_in_alphabetical_order(gallery):
     call(gallery, "s0", name="0042", display_name="Zoë")
     call(gallery, "s1", display_name="Łukasz <&> _x0041_")

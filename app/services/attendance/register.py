@@ -180,6 +180,8 @@ class _Reading:
                 came = None if "partly_expired" in flags else self._text(tally.first)
                 left = self._text(tally.last)
                 yield Attendance(text, who.name, came, left, tally.sightings, who.display_name, hours, flags)
+            elif tally and tally.on_duty:
+                continue
             elif with_absent and (who.retired or math.inf) > start and (who.expires or text) >= text:
                 flags = ["absent", "corrected"] if tally and tally.corrected else ["absent"]
                 yield Attendance(text, who.name, None, None, 0, who.display_name, 0.0, flags)

@@ -25,6 +25,7 @@ class Tally:
     worked: float | None = None  # The seconds between Ins and Outs. None on a day with neither.
     doubts: tuple[Flag, ...] = ()  # Why the hours cannot be known.
     corrected: bool = False
+    on_duty: bool = False  # all through the day, in a shift that began earlier
 
     def cover(self, first: float, last: float, sightings: int) -> None:
         if first < self.first:
@@ -61,7 +62,10 @@ class Window:
         punches = [mark for mark in marks if mark[3] and mark[4] != "removed"]
         worked = stretches(punches, self.longest_shift)
         for stretch in worked:
-            self._count_stretch(days[bisect_right(self.bounds, stretch.shift_began) - 1], stretch)
+            following = bisect_right(self.bounds, stretch.shift_began)
+            self._count_stretch(days[following - 1], stretch)
+            for place in range(following, bisect_right(self.bounds, stretch.end, following) - 1):
+                days[place].on_duty = True
         if len(punches) < len(marks):
             self._count_others(days, [mark for mark in marks if not mark[3] or mark[4] == "removed"], worked)
         return {place: tally for place, tally in days.items() if 0 <= place < len(self.bounds) - 1}
