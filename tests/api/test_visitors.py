@@ -222,3 +222,14 @@ def test_the_visitors_who_are_a_leaver_go_with_them_and_the_others_stay(server, 
     assert {one["source"] for one in listed(gallery) if one["visitor"]} == {"41", "42", "43", "44"}
     gallery.settle()
     assert len(files()) == sum(len(one["pictures"]) for one in visitors(gallery)) == 8
+
+
+def test_an_erasure_leaves_no_visitor_whom_the_list_took_for_that_person(server, gallery, people):
+    """These photos make a visitor each, so each looks to the others like what their camera adds."""
+    for photo in people[3][:3]:
+        show(gallery, photo)
+    badge = {"files": people[3][4].read_bytes()}
+    ok(server.api.post(f"{gallery.path}/enroll", data={"subject": "Ada"}, files=badge), 201)
+    assert {one["suggestion"]["subject"] for one in visitors(gallery)} == {"Ada"}
+    ok(server.api.delete(f"{gallery.path}/subjects/Ada"), 204)
+    assert visitors(gallery) == []

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from heapq import nlargest
 
 from app.services.models.stored_regions import stored_regions
 from app.services.sightings.recorder import Recorder
@@ -20,7 +21,7 @@ from nearspan.scoring.impostors import threshold
 
 # Of other people's visitors, the share who go when somebody is erased. A lower one leaves more of that person's own.
 ERASURE_RATE = 0.007
-SHORTLIST_RATE = 0.25  # Only these are worth asking the gallery's model about.
+SHORTLIST = 250  # The gallery's model is asked about this many of the other visitors, the most alike.
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,9 @@ class Resemblance:
         if not (pictures and own):
             return []
         scores = self._groups(gallery, pictures, networks).likeness(self._faces(gallery, own))
-        close, shortlist = (
-            {visitor_id for visitor_id, score in scores.items() if score >= threshold(rate)}
-            for rate in (ERASURE_RATE, SHORTLIST_RATE)
-        )
-        doubtful = [one for one in pictures if one.visitor_id in shortlist and one.visitor_id not in close]
-        suggested = self.suggestions.of(gallery, doubtful)
+        close = {visitor_id for visitor_id, score in scores.items() if score >= threshold(ERASURE_RATE)}
+        shortlist = set(nlargest(SHORTLIST, scores.keys() - close, key=scores.__getitem__))
+        suggested = self.suggestions.of(gallery, [one for one in pictures if one.visitor_id in shortlist])
         return sorted(close | {visitor_id for visitor_id, likely in suggested.items() if likely.subject == name})
 
     def _groups(self, gallery: GalleryRow, pictures: Sequence[PictureRow], networks: Networks) -> Groups:
