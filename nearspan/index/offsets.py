@@ -91,7 +91,10 @@ def _measured_size_offset(pipeline: Pipeline, cohort: Cohort, features: Floats, 
     subjects, counts = np.unique(labels, return_counts=True)
     subjects, counts = subjects[counts > 1][:COHORT_SAMPLES], counts[counts > 1][:COHORT_SAMPLES]
     if len(subjects) < 3:
-        return pipeline.prior.spread  # Where it can be measured, it is about one spread.
+        # Where it can be measured, it is about one spread. For a mean of an encoder's embeddings it is near zero, but
+        # one camera's poor samples do attract its strangers.
+        is_mean_embedding = pipeline.classifier.averages and pipeline.recipe.encoder_figures
+        return pipeline.prior.spread / (2 if is_mean_embedding else 1)
     chosen = np.flatnonzero(np.isin(labels, subjects))
     samples = pipeline.space.project(features[chosen[np.argsort(labels[chosen], kind="stable")], 0])
 
