@@ -48,7 +48,7 @@ class Offsets:
     size_offset: float = 0.0
     # Beyond so many samples, the size counts twice. Whitened blocks flatter a larger subject more than the gallery can
     # show: among subjects of two samples, one of seven took 3 points from the others on ORL, and one of twenty 5 on
-    # Yale B. Counted twice, neither takes half a point, or loses any of its own.
+    # Yale B. That goes on for a while after its span has all its directions.
     usual_size: float | None = None
     late: LateOffset | None = None
 
@@ -74,8 +74,9 @@ class Offsets:
         if self.cohort and len(labels):
             offsets = self.cohort.mean_similarities(pipeline, table, labels)
         else:
-            size = _log_size(pipeline, table.counts // copies)
-            offsets = self.size_offset * (size + np.maximum(size - np.log(self.usual_size or np.inf), 0))
+            samples = table.counts // copies
+            beyond = np.minimum(samples, 2 * pipeline.recipe.directions) / (self.usual_size or np.inf)
+            offsets = self.size_offset * (_log_size(pipeline, samples) + np.log(np.maximum(beyond, 1)))
         return (offsets + self.late.of(ids, table.counts) if self.late else offsets).astype(np.float32)
 
     def truncated(self, dims: int) -> Self:
