@@ -31,6 +31,12 @@ def band(top: float) -> Spoil:
     return cover
 
 
+def plaster(picture: Image.Image, _: np.random.Generator) -> Image.Image:
+    """A plain strip over the left third."""
+    picture.paste(DARK, (0, 0, round(COVERED_SHARE * picture.width), picture.height))
+    return picture
+
+
 def block(source: Image.Image) -> Spoil:
     """Another picture over a third of this one, anywhere."""
 

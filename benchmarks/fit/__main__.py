@@ -1,14 +1,17 @@
 """Fits the numbers of the scoring on the public sets, and writes them into nearspan/core/fitted.py.
 
-It starts from the numbers that are there. Every third person of each set is held out, and --check reports on those.
+It starts from the numbers that are there. Every third person of each set is held out. --check reports on those, and
+fails if a sort of gallery names clearly more than 2% of them as strangers.
 """
 
 import argparse
 import pickle
 import re
+import subprocess
+import sys
 from pathlib import Path
 
-from benchmarks.fit import galleries, hands, network
+from benchmarks.fit import frames, galleries, hands, network
 from benchmarks.fit.search import Measured, search
 from benchmarks.fit.similarities import Bench
 from benchmarks.harness.data import Sets
@@ -35,22 +38,27 @@ def measured(sets: Sets, networks: Networks, held_out: bool, cache: Path | None)
         if file:
             file.write_bytes(pickle.dumps(made))
         rows += made
-    return rows
+    return rows + misjudged(rows)
+
+
+def misjudged(rows: list[Measured]) -> list[Measured]:
+    """A gallery of ten or more must make up for an encoder's wrong figures."""
+    chosen = [one for one in rows if "network, 10 × 1" in one.title]
+    return [one.misjudged(stretch) for one in chosen for stretch in (0.5, 0.7, 2.5)]
 
 
 def write() -> None:
     """Put the module's present values into its file."""
 
     def line(found: re.Match[str]) -> str:
-        value = getattr(fitted, found[1])
-        if isinstance(value, Prior):
-            return (
-                f"{found[1]} = Prior({', '.join(f'{k}={v}' for k, v in value._asdict().items() if v or k == 'mean')})"
-            )
-        return f"{found[1]} = {float(f'{value:.3g}')}"
+        name, value = found[1], getattr(fitted, found[1])
+        if not isinstance(value, Prior):
+            return f"{name} = {float(f'{value:.3g}')}"
+        return f"{name} = Prior({', '.join(f'{k}={v}' for k, v in value._asdict().items() if v or k == 'mean')})"
 
     file = Path(fitted.__file__)
-    file.write_text(re.sub(r"(?m)^([A-Z_]+) = (?:Prior\(.*\)|\S+)", line, file.read_text("utf-8")), "utf-8")
+    file.write_text(re.sub(r"(?m)^([A-Z_]+) = (?:Prior\([^)]*\)|\S+)", line, file.read_text("utf-8")), "utf-8")
+    subprocess.run([sys.executable, "-m", "ruff", "format", "--quiet", file], check=True)
 
 
 def report(title: str, rows: list[Measured]) -> None:
@@ -70,12 +78,14 @@ def main() -> None:
         parser.error("There are no face networks. Give --networks, or run `nearspan networks fetch`.")
     if arguments.check:
         network.report(arguments.data, networks)
-        report("People who were held out", measured(Sets(arguments.data), networks, True, arguments.cache))
-        return
+        report("People who were held out", rows := measured(Sets(arguments.data), networks, True, arguments.cache))
+        missed = [one.title for one in rows if one.leaks()]
+        sys.exit(f"Too many strangers are named in: {'; '.join(missed)}." if missed else 0)
     vars(fitted).update(network.fit(arguments.data, networks))
     vars(fitted).update(hands.fit(arguments.data, networks.folder))
     rows = measured(Sets(arguments.data), networks, False, arguments.cache)
     search(rows)
+    vars(fitted).update(frames.fit(rows))
     write()
     report("People who were fitted on", rows)
 

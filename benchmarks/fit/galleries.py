@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from benchmarks.accuracy.spoiling import band, burst
+from benchmarks.accuracy.spoiling import Spoil, band, burst, plaster
+from benchmarks.accuracy.spoiling import spoil as spoil_all
 from benchmarks.accuracy.trials import Trial
 from benchmarks.fit import spoilers
 from benchmarks.harness.data import Sample, Sets, Split, by_subject, encode, first, of, read, shuffled, split
@@ -19,7 +20,7 @@ from nearspan.faces import FaceFinder
 from nearspan.faces.spoilers import blocky, blur, night, smear
 from nearspan.recipes.kinds import FacePhoto
 
-SMALL_SPLITS, LARGE_SPLITS = 8, 3
+SMALL_SPLITS, LARGE_SPLITS = 12, 4
 AUTO, NETWORK = Choices(), Choices(representation="network")
 
 
@@ -54,7 +55,9 @@ def _bursts(row: Row) -> Row:
     return row._replace(title=f"{row.title} burst", trials=trials)
 
 
-def _spoiled(whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO) -> Iterator[Row]:
+def _spoiled(
+    whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO, sizes: tuple[int, ...] = (4, 12)
+) -> Iterator[Row]:
     """One member has spoiled samples, in turn with good ones and without, and all strangers are spoiled likewise."""
     chance, pool = np.random.default_rng(0), Trial.of(whole, 0)
 
@@ -65,9 +68,9 @@ def _spoiled(whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO) -> 
         changed(first(pool.strangers, 3)),
         replace(pool.members, enrolled=first(pool.members.enrolled, 3)),
     )
-    for subjects, splits in ((4, SMALL_SPLITS), (12, LARGE_SPLITS)):
+    for subjects in sizes:
         trials = []
-        for seed in range(splits):
+        for seed in range(SMALL_SPLITS if subjects < 10 else LARGE_SPLITS):
             members = Trial.of(staff, seed, subjects).members
             wearer = members.enrolled[-1].subject
             others = [one for one in members.enrolled if seed % 2 or one.subject != wearer]
@@ -84,13 +87,28 @@ def _spoiled(whole: Split, spoil: spoilers.Spoiler, choices: Choices = AUTO) -> 
 
 
 def covered_crops(crops: Split, view: Image.Image) -> Iterator[Row]:
-    def backdrop(crop: Image.Image, _: np.random.Generator) -> Image.Image:
-        head = Image.new("L", crop.size)
-        ImageDraw.Draw(head).ellipse((crop.width / 12, 0, 11 * crop.width / 12, crop.height), 255)
-        return Image.composite(crop, view.resize(crop.size), head)
+    """One member shares a wall or a cover with all strangers."""
+    corner = view.crop((0, view.height // 2, view.width // 3, view.height))
+    for name, wall in (("view", view), ("corner", corner), ("turned view", view.rotate(90, expand=True))):
+        for row in _spoiled(crops, spoilers.backdrop(wall), sizes=(2, 4, 12)):
+            yield row._replace(title=f"{row.title}, {name}", weight=0.1)
+    yield from _spoiled(crops, band(0.25))
+    yield from _spoiled(crops, spoilers.soft)
 
-    for spoil in (backdrop, band(0.25)):
-        yield from _spoiled(crops, spoil)
+
+def covered_probes(whole: Split, cover: Spoil, name: str) -> Row:
+    """Everybody was enrolled bare, and comes with the same cover."""
+    seen = replace(whole, probes=spoil_all(first(whole.probes, 5), cover))
+    trials = [Trial.of(seen, seed) for seed in range(LARGE_SPLITS)]
+    trials = [replace(trial, strangers=of(seen.probes, by_subject(trial.strangers))) for trial in trials]
+    return Row(f"{whole.title}, {name}", trials, weight=0.5)
+
+
+def _frontal(sets: Sets, held_out: bool) -> Split:
+    """Yale B, from one picture in frontal light."""
+    lit = sorted(read(sets.folder / "yaleb"), key=lambda one: "A+000E+00" not in one.name)
+    yale = _people(split("Yale B from the front", "face_crop", lit, 1), held_out)
+    return replace(yale, probes=shuffled(yale.probes)[:500])
 
 
 def _framed(photos: Split, finder: FaceFinder) -> Split:
@@ -170,7 +188,7 @@ def pairs(photos: Split) -> Row:
     whole = split(photos.title, photos.kind, photos.everything, 1)
     names = list(by_subject(whole.enrolled))
     trials = [Trial(whole.only([name]), of(whole.probes, [other])) for name, other in pairwise(names)]
-    return Row(f"{photos.title}, pairs", trials, weight=4)
+    return Row(f"{photos.title}, pairs", trials, weight=14)
 
 
 def twins(whole: Split) -> Row:
@@ -195,7 +213,8 @@ def without_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> 
         yield from map(_bursts, _rows(whole, [(1, 1), (many, 1)]))
         yield from _rows(whole, [(1, 5), (3, 5), (many, 5)], Choices("mnsmc"), 0.3)
         yield from _rows(whole, [(1, 1), (3, 1), (1, 5), (many, 5)], Choices("nomr"), 0.3)
-    yield from _rows(news, [(1, 5), (4, 5), (25, 4)])
+    yield from _rows(news, [(1, 5), (2, 5), (4, 5), (8, 3), (25, 1), (25, 4)])
+    yield from _rows(_frontal(sets, held_out), [(15, 1)], weight=2)
     yield from _rows(_people(pasted_orl(sets), held_out), [(1, 5), (3, 5)])
     yield from _rows(_people(sets.sketches(), held_out), [(30, 1)])
     for kind in ("face", "face_crop"):
@@ -205,6 +224,10 @@ def without_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> 
     digits = sets.usps(5, int(held_out))
     yield from _rows(replace(digits, probes=shuffled(digits.probes)[:600]), [(1, 5), (4, 5)], weight=0.3)
     yield from covered_crops(orl, sets.landscape())
+    yield covered_probes(orl, band(0.17), "a band over the eyes")
+    yield covered_probes(yale, band(2 / 3), "a band over the mouth")
+    yield covered_probes(knuckles, plaster, "a plaster")
+    yield from drawn(held_out)
     yield from more_splits(knuckles, orl)
     yield from other_stages(orl)
     yield from embeddings(held_out)
@@ -219,14 +242,14 @@ def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Ite
     for whole in (news, kiosk):
         yield from _rows(whole, [(1, 1), (2, 1), (4, 1), (8, 1), (4, 3), (20, 1)], weight=2)
     yield from _rows(news, [(25, 5)], NETWORK, 2)
+    ten = replace(news, enrolled=first(news.enrolled, 1))
+    yield Row("News photos, network, 10 × 1", [Trial.of(ten, seed, 10) for seed in range(2 * SMALL_SPLITS)], NETWORK)
     yield from _rows(orl, [(4, 1), (15, 1)])
     yield from _rows(replace(_studio(sets, held_out), kind="face"), [(1, 1), (2, 1), (4, 1), (8, 1)], weight=0)
-    yield from _rows(_people(sets.sketches(), held_out), [(30, 1)])
+    yield from _rows(_people(sets.sketches(), held_out), [(30, 1)], weight=2)
     yield pairs(news)
     yield from drawn(held_out)
-    lit = sorted(read(sets.folder / "yaleb"), key=lambda one: "A+000E+00" not in one.name)
-    yale = _people(split("Yale B", "face_crop", lit, 1), held_out)
-    yield from _rows(replace(yale, probes=shuffled(yale.probes)[:500]), [(4, 1), (15, 1)])
+    yield from _rows(_frontal(sets, held_out), [(4, 1), (15, 1)])
     framed = _framed(news, finder)
     for spoil in (night, blocky, blur, spoilers.mask, spoilers.sunglasses):
         yield from _spoiled(framed, spoil, NETWORK)

@@ -1,11 +1,13 @@
 """Finds the numbers that name most members while every sort of gallery keeps the requested rate."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.fit.similarities import Gallery
+from benchmarks.fit.similarities import Gallery, Matched
 from nearspan.core import fitted
 from nearspan.core.arrays import Floats
 from nearspan.core.prior import Prior
@@ -15,19 +17,22 @@ from nearspan.scoring.impostors import threshold
 RATE, LOOSE_RATE = 0.01, 0.1
 SOFTNESS = 0.1  # Each decision is blurred by so much of a score, so that a small step changes the objective.
 SLACK = 1.25  # A row has few strangers, so it may pass so many times its share by chance.
-COST = 0.3  # in members, for each factor of e by which it passes more
+SPOILED_SLACK = 2.0  # where every stranger shares a flaw with one member
+MOST, MOST_SPOILED = 0.02, 0.03  # of strangers, among people who were held out
+COST = 0.3  # in members, for the first factor of e by which it passes more, and then more steeply
 SHARED = (
     "CAUTION",
     "TAIL",
     "PROBE_DOUBT",
     "SPREAD_DOUBT",
     "MEAN_DOUBT",
-    "TAIL_DOUBT",
     "SPREAD_WEIGHT",
     "TWIN_SHARE",
+    "SURPRISE_ABOVE",
+    "SURPRISE_BELOW",
 )
-FUSION = "TEXTURE_IN_PHOTOS", "TEXTURE_IN_CROPS"
-STEPS = 0.1, 0.05  # of a number's size, in each round
+STEPS = 0.25, 0.06  # of a number's size
+LEAST_GAIN = 0.02  # A step that gains less only follows chance.
 
 
 class Measured(NamedTuple):
@@ -54,32 +59,52 @@ class Measured(NamedTuple):
 
     def merit(self) -> float:
         members, *strangers = self.rates(SOFTNESS)
-        excess = np.log(np.maximum(np.divide(strangers, (RATE, RATE, LOOSE_RATE)) / SLACK, 1))
-        return self.weight * members - COST * float(excess @ (1, 0.5, 0.25))
+        slack = SPOILED_SLACK if self.claims_last else SLACK
+        excess = np.log(np.maximum(np.divide(strangers, (RATE, RATE, LOOSE_RATE)) / slack, 1))
+        return self.weight * members - COST * float((excess + excess**2) @ (1, 0.5, 0.25))
+
+    def leaks(self) -> bool:
+        """Whether it passes the most that is allowed by two standard errors. One stranger's probes err together."""
+        named, tried = np.zeros((2, 0))
+        for gallery in self.galleries:
+            scores = gallery.scores()[len(gallery.truth) :]
+            named = np.append(named, np.bincount(gallery.strangers, scores.max(1) >= threshold(RATE, scores.shape[1])))
+            tried = np.append(tried, np.bincount(gallery.strangers))
+        rate, most = named.sum() / tried.sum(), MOST_SPOILED if self.claims_last else MOST
+        return bool(rate - 2 * np.linalg.norm(named - rate * tried) / tried.sum() > most)
+
+    def misjudged(self, stretch: float) -> "Measured":
+        """The same galleries of embeddings, from an encoder whose deviation is taken to be so many times its own."""
+
+        def changed(one: Matched) -> Matched:
+            figures = one.recipe.encoder_figures
+            assert figures
+            wrong = figures._replace(deviation=stretch * figures.deviation)
+            return one._replace(recipe=replace(one.recipe, encoder_figures=wrong))
+
+        galleries = [gallery._replace(matchers=[*map(changed, gallery.matchers)]) for gallery in self.galleries]
+        return self._replace(title=f"{self.title}, figures × {stretch}", galleries=galleries)
 
     def priors(self) -> list[Prior]:
-        return [Pipeline(one.recipe).feature.prior for gallery in self.galleries for one in gallery.matchers]
+        return [Pipeline(one.recipe).feature.prior for one in self.galleries[0].matchers]
 
 
-def search(rows: Sequence[Measured], steps: Sequence[float] = STEPS, report: Callable[[str], None] = print) -> None:
-    """Move one number of `fitted` at a time, for as long as that helps. A prior's fields that are zero stay so."""
-    fitted.CORRELATION = round(_correlation(rows), 2)
-    merits = np.array([row.merit() for row in rows])
-    for step in steps:
-        for name, field, touched in _numbers(rows):
-            for sign in (1, -1):
-                moves = 0
-                while moves < 2:
-                    old = getattr(fitted, name)
-                    setattr(fitted, name, _moved(old, field, sign * step))
-                    new = [rows[place].merit() for place in touched]
-                    if sum(new) <= merits[touched].sum() + 1e-3:
-                        setattr(fitted, name, old)
-                        break
-                    merits[touched], moves = new, moves + 1
-                if moves:
+def search(rows: Sequence[Measured], report: Callable[[str], None] = print) -> None:
+    """Move one number of `fitted` at a time, until no step helps. So a second search changes nothing."""
+    numbers, moved = list(_numbers(rows)), True
+    while moved:
+        fitted.CORRELATION = round(_correlation(rows), 1)
+        merits, moved = np.array([row.merit() for row in rows]), False
+        for (name, field, touched), size, sign in product(numbers, STEPS, (1, -1)):
+            while True:
+                old = getattr(fitted, name)
+                setattr(fitted, name, _moved(old, field, sign * size))
+                new = [rows[place].merit() for place in touched]
+                if sum(new) < merits[touched].sum() + LEAST_GAIN:
+                    setattr(fitted, name, old)
                     break
-        report(f"After steps of {step:.0%}, the merit is {merits.sum():.2f}.")
+                merits[touched], moved = new, True
+        report(f"The merit is {merits.sum():.2f}.")
 
 
 def _correlation(rows: Sequence[Measured]) -> float:
@@ -90,17 +115,18 @@ def _correlation(rows: Sequence[Measured]) -> float:
 
 
 def _numbers(rows: Sequence[Measured]) -> Iterator[tuple[str, str | None, list[int]]]:
-    """Each number, and the rows that it can change."""
-    for name, prior in list(vars(fitted).items()):
-        if isinstance(prior, Prior):
-            before = [row.priors() for row in rows]
-            setattr(fitted, name, prior._replace(spread=2 * prior.spread))
+    """Each number, and the rows that it can change. A prior's fields that are not set stay so."""
+    before = [row.priors() for row in rows]
+    for name, value in list(vars(fitted).items()):
+        if name.isupper():
+            is_prior = isinstance(value, Prior)
+            setattr(fitted, name, _moved(value, "spread" if is_prior else None, 1))
             touched = [place for place, row in enumerate(rows) if row.priors() != before[place]]
-            setattr(fitted, name, prior)
-            yield from ((name, field, touched) for field, value in prior._asdict().items() if value and touched)
+            setattr(fitted, name, value)
+            fields = [k for k, v in value._asdict().items() if v and v is not True] if is_prior else [None]
+            yield from ((name, field, touched) for field in fields if touched)
     yield from ((name, None, list(range(len(rows)))) for name in SHARED)
-    both = [place for place, row in enumerate(rows) if len(row.galleries[0].matchers) > 1]
-    yield from ((name, None, both) for name in FUSION)
+    yield "TEXTURE_IN_CROPS", None, [place for place, row in enumerate(rows) if len(row.galleries[0].matchers) > 1]
 
 
 def _moved(value: Any, field: str | None, step: float) -> Any:

@@ -51,6 +51,7 @@ class Gallery(NamedTuple):
     truth: Ints  # the column of each member's probe. The strangers' probes follow those.
     members: int  # with those in which no face was found
     last: int  # the column of the subject who was enrolled last
+    strangers: Ints  # who each stranger's probe shows
 
     def scores(self) -> Floats:
         (pipeline, _, scores), *second = (matcher.scored() for matcher in self.matchers)
@@ -79,7 +80,8 @@ class Bench:
         trained = train_each(recipe, np.array([*map(preparer(recipe), (one.region for one in samples))]), labels)
         asked, strangers = (shuffled(some)[:most_probes] for some in (trial.members.probes, trial.strangers))
         members = [(name, region) for name, region in self._found(modality, asked) if name in names]
-        regions = [analyser(region) for _, region in members + self._found(modality, strangers)]
+        others = self._found(modality, strangers)
+        regions = [analyser(region) for _, region in members + others]
         matchers = []
         for one in trained:
             found, matcher, own = self._compared(one.index, regions), one.index.matcher, one.evidence.own
@@ -88,7 +90,9 @@ class Bench:
             found = found._replace(cohort=found.cohort + offset, best=found.best + offset)
             evidence = one.evidence._replace(own=own and own + offset)
             matchers.append(Matched(one.index.recipe, one.subset.constant_similarity, evidence, found, size))
-        return Gallery(matchers, np.array([names.index(name) for name, _ in members], int), len(asked), labels[-1])
+        truth = np.array([names.index(name) for name, _ in members], int)
+        people = np.unique([name for name, _ in others], return_inverse=True)[1]
+        return Gallery(matchers, truth, len(asked), labels[-1], people)
 
     def _found(self, modality: Modality, samples: list[Sample]) -> list[tuple[str, Region]]:
         for sample in samples:

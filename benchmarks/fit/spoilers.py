@@ -71,5 +71,22 @@ def banded(face: Image.Image, chance: Generator) -> Image.Image:
     return ImageOps.posterize(soft, 3).convert("RGB")
 
 
+def soft(crop: Image.Image, chance: Generator) -> Image.Image:
+    """`blur`, for a crop of any size."""
+    return crop.filter(ImageFilter.GaussianBlur(crop.width * chance.uniform(0.016, 0.045)))
+
+
+def backdrop(wall: Image.Image) -> Spoiler:
+    """For a crop of the whole head, which it stands before this wall."""
+
+    def backdrop(crop: Image.Image, _: Generator) -> Image.Image:
+        head = Image.new("L", crop.size)
+        ImageDraw.Draw(head).ellipse((crop.width / 12, 0, 11 * crop.width / 12, crop.height), 255)
+        return Image.composite(crop, small.resize(crop.size), head)
+
+    small = wall.reduce(4)
+    return backdrop
+
+
 FITTED: tuple[Spoiler, ...] = night, blocky, blur, smear, tiny, high, mask, sunglasses, noise
 HELD_OUT: tuple[Spoiler, ...] = glare, mosaic, scarf, dither, banded

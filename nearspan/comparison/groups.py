@@ -103,8 +103,5 @@ def _scores(face: MeanFace, others: Sequence[MeanFace], networks: Networks) -> F
 
 @lru_cache(maxsize=4)
 def _impostors(networks: Networks) -> ImpostorModel:
-    """No gallery has measured this camera's spread, so each face's own keeps its full weight.
-
-    Flaws count in full too: one person in two groups is easily mended, and two people in one are not.
-    """
-    return estimate(ImpostorCosines(*networks.strangers).counted(fitted.ENCODER._replace(steadiness=0, allowance=0)))[0]
+    """Flaws count in full: one person in two groups is easily mended, and two people in one are not."""
+    return estimate(ImpostorCosines(*networks.strangers).counted(fitted.ENCODER._replace(allowance=0)))[0]

@@ -21,7 +21,9 @@ class Prior(NamedTuple):
     widening: float = 0.0
     # A member's match is spread over the whole picture, so this share of their lead may lie in its flaws at no cost.
     allowance: float = 0.0
-    # Where all probes have much the same spread, their own only adds noise. The gallery's then counts as so many
-    # subjects more.
-    steadiness: float = 0.0
-    tail: float = 0.0  # what it adds to the usual tail
+    slack: float = 0.0  # So much more is exempt in any pair, since good pictures share that much by chance.
+    probe_doubt: float | None = None  # in place of `fitted.PROBE_DOUBT`, where some probes resemble everybody
+    # One sample is one pose in one light, which a few strangers share. That adds this much to the usual tail, and n
+    # samples of each subject an nth of it.
+    tail: float = 0.0
+    is_normal: bool = False  # whether its strangers have no long tail at all

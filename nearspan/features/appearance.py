@@ -1,7 +1,8 @@
 """What a face's texture divides out: brightness, contrast and sharpness. Things that are no face show there.
 
 Sunglasses have edges much where eyes have them, so the texture takes them for a face. But they are far darker than the
-gallery's eyes; a mask is flatter than its mouths, and a scarf's or a wall's lines run other ways than its chins.
+gallery's eyes; a mask is flatter than its mouths, and a scarf's lines run other ways than its chins. A wall may look
+like any hair or shadow, but it can only lie at a crop's rim.
 """
 
 from dataclasses import dataclass
@@ -34,8 +35,11 @@ FEWEST_SAMPLES = 3  # for a median that one odd sample does not move
 DEVIATIONS_PER_MEDIAN = 1.48  # of a normal distribution
 # Of ln(fine detail / coarse detail): 99 in 100 genuine pairs are not both softer than their gallery by this much.
 USUAL_SOFTNESS = 0.14
+SOFTNESS_WEIGHT = 0.4  # At half of this, blurred strangers begin to be named.
 CUE_WEIGHTS = 0.25, 1, 1  # Odd brightness is as often a person's own hair or skin.
 DISTRUSTED = 0.07  # A block of which this share is odd in both of two pictures keeps 1 / e of its weight.
+ASIDE = 0.3  # The same, for the share that lies in the rim or is odd in the probe alone.
+HEAD_WIDTH = 0.85  # of a crop. The rim lies outside an oval of that width and the crop's height.
 
 
 class Appearance:
@@ -113,18 +117,43 @@ class UsualAppearance:
 
     def softness(self, appearances: Floats) -> Floats:
         """(n, 1): the root of how much softer each picture is than the gallery's, so that two multiply to that."""
-        return np.sqrt(np.maximum(self.values[0, -1] - appearances[:, -1:] - USUAL_SOFTNESS, 0))
+        return np.sqrt(SOFTNESS_WEIGHT * np.maximum(self.values[0, -1] - appearances[:, -1:] - USUAL_SOFTNESS, 0))
 
 
-def without_covers(logs: Floats, weights: Floats, layers: Floats, probes: Floats, subjects: Floats) -> Floats:
-    """The mean of log errors (n, subjects, blocks), as if the blocks that are odd in both pictures were like the rest.
+class Blocks(NamedTuple):
+    """Where a texture's blocks lie, and what each weighs."""
 
-    A member's match hardly changes, since the rest of the face bears it out. A stranger's rested on those blocks.
-    `probes` and `subjects` are their oddness. Each layer keeps its weight, since their errors have different scales.
-    """
-    both = np.minimum(probes[:, None], subjects).sum(3)
-    trust = weights * (np.exp(-np.square(both / DISTRUSTED)) + LEAST_POWER)
-    return ((trust * logs) @ layers / (trust @ layers)) @ (weights @ layers)
+    weights: Floats
+    cells: Floats  # (blocks, ROWS × COLUMNS): see `Patch.cells`
+    layers: Floats  # (blocks, layers): one where the block is of that layer
+    rim: Floats  # each one's share that may show what is behind the head
+
+    @classmethod
+    def of(cls, weights: Floats, patches: list[Patch], layers: Floats, has_rim: bool) -> Self:
+        cells = np.stack([patch.cells() for patch in patches])
+        down, across = 2 * (np.arange(ROWS) + 0.5) / ROWS - 1, (np.arange(COLUMNS) + 0.5) / COLUMNS - 1
+        outside = np.hypot(down[:, None], across / HEAD_WIDTH) > 1
+        return cls(weights, cells, layers, cells @ outside.ravel() * has_rim)
+
+    def without_covers(self, logs: Floats, probes: Floats, subjects: Floats) -> Floats:
+        """The mean of log errors (n, subjects, blocks), as if what two strangers may share were like the rest.
+
+        That is either the blocks that are odd in both pictures or the rim, whichever the match owes more to. A member's
+        hardly changes, since the rest of the face bears it out. What only the probe wears cannot bear it out, and is
+        left aside with the rim. `probes` and `subjects` are their oddness, which a tiny gallery leaves empty.
+        """
+        both: Floats = np.zeros_like(logs)
+        alone = both
+        if probes.size:
+            both = np.minimum(probes[:, None], subjects).sum(3)
+            alone = probes.sum(2)[:, None] - both
+        rest = self._pooled(logs, both / DISTRUSTED)
+        return np.maximum(rest, self._pooled(logs, np.hypot(self.rim, alone) / ASIDE)) if self.rim.any() else rest
+
+    def _pooled(self, logs: Floats, doubts: Floats) -> Floats:
+        """Each layer keeps its weight, since their errors have different scales."""
+        trust = self.weights * (np.exp(-np.square(doubts)) + LEAST_POWER)
+        return ((trust * logs) @ self.layers / (trust @ self.layers)) @ (self.weights @ self.layers)
 
 
 def _blur(size: int, sigma: float, stride: int = 1) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +11,8 @@ from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Inputs, chunks
 from nearspan.core.prior import Prior
 from nearspan.core.recipe import Preset
-from nearspan.features.appearance import Appearance, Patch
+from nearspan.features.appearance import Appearance, Blocks, Patch
+from nearspan.features.common_face import common_directions, drawn_faces
 from nearspan.features.face_maps import HEIGHT, WIDTH, Edges, Grain
 from nearspan.features.feature import Framing
 from nearspan.features.filters import gabor_matrix
@@ -43,6 +45,7 @@ class FaceLayout:
 
     layers: tuple[Layer, ...]
     mirrored: bool  # whether a sample's mirror image counts as another sample
+    has_rim: bool  # whether the picture may reach beyond the head
 
     @property
     def length(self) -> int:
@@ -74,6 +77,7 @@ CROPS = FaceLayout(
         Layer(Grain, 5, 2.3, (5, 2), (3, 4), shift=3.0, weight=0.2, folded=True),
     ),
     mirrored=False,
+    has_rim=True,
 )
 # Chosen on LFW and on ORL in scenes. Registered faces differ most by pose, which larger blocks and mirrors teach.
 PHOTOS = FaceLayout(
@@ -82,6 +86,7 @@ PHOTOS = FaceLayout(
         Layer(Grain, 5, 1.8, (4, 2), (4, 6), shift=1.5, weight=0.9),
     ),
     mirrored=True,
+    has_rim=False,
 )
 
 
@@ -100,12 +105,18 @@ class FaceTexture(Texture):
         self._cutters = [Cutter(layer) for layer in layout.layers]
         weights = np.concatenate([np.full(cut.count, cut.layer.weight / cut.count) for cut in self._cutters])
         self.weights = (weights / weights.sum()).astype(np.float32)
-        self.block_cells = np.stack([patch.cells() for cut in self._cutters for patch in cut.patches])
-        self.block_layers = np.repeat(np.eye(len(layout.layers), dtype="f"), [c.count for c in self._cutters], axis=0)
+        layers = np.repeat(np.eye(len(layout.layers), dtype="f"), [cut.count for cut in self._cutters], axis=0)
+        self.blocks = Blocks.of(self.weights, [p for cut in self._cutters for p in cut.patches], layers, layout.has_rim)
         self._appearance = Appearance()
         self._resampling = None
         if (width, height) != (WIDTH, HEIGHT):
             self._resampling = _resampling(height, HEIGHT), _resampling(width, WIDTH).T
+
+    @cached_property
+    def common(self) -> Floats:  # type: ignore[override]
+        faces = drawn_faces(self.size)
+        plain = [self._blocks(self._maps(faces[part]), 1)[:, 0] for part in chunks(len(faces), self.described_at_once)]
+        return common_directions(np.concatenate(plain))
 
     def samples(self, inputs: Inputs) -> Floats:
         maps = self._maps(inputs)
@@ -142,7 +153,7 @@ class CropTexture(FaceTexture):
 
     @property
     def prior(self) -> Prior:
-        return fitted.CROP_TEXTURE
+        return fitted.FACE_TEXTURE
 
 
 class PhotoTexture(FaceTexture):
@@ -150,7 +161,10 @@ class PhotoTexture(FaceTexture):
 
     @property
     def prior(self) -> Prior:
-        return fitted.PHOTO_TEXTURE
+        """With no rim, good pictures share next to nothing by chance."""
+        return fitted.FACE_TEXTURE._replace(
+            spread=fitted.PHOTO_SPREAD, rise=fitted.PHOTO_RISE, allowance=fitted.PHOTO_ALLOWANCE, slack=0
+        )
 
 
 class Cutter:

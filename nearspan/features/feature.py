@@ -12,6 +12,7 @@ from nearspan.core.arrays import Floats, Inputs, chunks
 from nearspan.core.prior import Prior
 from nearspan.core.recipe import Size
 from nearspan.core.stages import Stage
+from nearspan.features.appearance import Blocks
 from nearspan.samples.regions import Region
 
 EQUALISED_FACE = 84, 100  # about the size that the face has in its region
@@ -47,12 +48,10 @@ class Feature(Stage):
     doubted_blocks: int = 0  # so many of the best blocks count only as much as the next best
     least_error: float = 1e-5  # bounds what one block that matches exactly can add to a score
     weights: Floats | None = None  # of the blocks, summing to one; None weighs them equally
-    # Orthonormal directions (any, length) in which all subjects are much alike. A gallery that is large enough learns
-    # its own, and a smaller one ignores these.
+    # Orthonormal directions ([blocks,] any, length) in which all subjects are much alike. They are ignored, unless the
+    # gallery is large enough to choose its own by a PCA.
     common: Floats | None = None
-    # For a feature whose `appearance` shows covers: each block's shares of its cells, and its layer (blocks, layers).
-    block_cells: Floats
-    block_layers: Floats
+    blocks: Blocks | None = None  # of a feature whose `appearance` shows covers
 
     def __init__(self, framing: Framing) -> None:
         self.framing = framing

@@ -61,7 +61,7 @@ def _index(arrays: dict[str, Inputs], networks: Networks | None) -> dict[str, In
 def _impostors(usual: dict[str, Any], curve: dict[str, Any], pipeline: Pipeline, subjects: int) -> ImpostorModel:
     """One that asks as much of a probe as the old normalisation and calibration did, at a rate of 1%."""
     mean, spread, prior = usual["mean"], usual["spread"], pipeline.prior
-    flaws = prior.lift, prior.widening, prior.allowance
+    flaws = prior.lift, prior.widening, prior.allowance, prior.slack
     if pipeline.feature.has_views and not usual["centres_on_best"]:
         # Those were measured at the first views alone. Each probe's own cohort shows the mean for all of them.
         spread *= math.exp(fitted.CAUTION * fitted.SPREAD_DOUBT)

@@ -21,7 +21,7 @@ class Space:
     mean: Floats | None = None  # (blocks, length)
     weights: Floats | None = None  # (blocks, length, dims)
     standards: Floats | None = None  # (2, blocks, length): each value's mean and standard deviation
-    ignored: Floats | None = None  # (any, length): orthonormal directions that are taken out first
+    ignored: Floats | None = None  # ([blocks,] any, length): orthonormal directions that are taken out first
 
     @classmethod
     def standardising(cls, features: Floats) -> Self:
@@ -41,8 +41,8 @@ class Space:
             lift = np.full((*features.shape[:-1], 1), LIFT * features.shape[-1] ** 0.5)
             features = np.concatenate([standard, lift], -1, dtype=np.float32)
         if self.ignored is not None:
-            rows = features.reshape(-1, features.shape[-1])
-            features = (rows - rows @ self.ignored.T @ self.ignored).reshape(features.shape)
+            rows = features.reshape(-1, *features.shape[-2:]).swapaxes(0, 1)
+            features = features - (rows @ self.ignored.mT @ self.ignored).swapaxes(0, 1).reshape(features.shape)
         x = unit(features)
         if self.mean is None and self.weights is None:
             return x

@@ -14,7 +14,7 @@ from nearspan.core.arrays import Floats, Inputs, Ints, chunks, records, unit
 from nearspan.core.prior import Prior
 from nearspan.core.recipe import Recipe
 from nearspan.features import Embedding, Feature, Framing
-from nearspan.features.appearance import FEWEST_SAMPLES, UsualAppearance, without_covers
+from nearspan.features.appearance import FEWEST_SAMPLES, UsualAppearance
 from nearspan.projections import Examples, Projection
 from nearspan.projections.space import Space
 from nearspan.recipes.kinds import MODALITIES
@@ -86,7 +86,8 @@ class Pipeline:
         if not self.has_learning:
             return replace(self, space=Space(ignored=self.feature.common))
         n, copies, blocks, length = features.shape
-        x = unit(features.reshape(n * copies, blocks, length))
+        common = self.feature.common if projection.takes_whole(length) and not recipe.centre else None
+        x = Space(ignored=common).project(features.reshape(n * copies, blocks, length))
         mean = x.mean(0) if recipe.centre else None
         if not projection.projects:
             return replace(self, space=Space(mean))
@@ -95,13 +96,14 @@ class Pipeline:
             x -= mean
         origins = np.repeat(np.arange(n), copies)
         ridge, least = self.classifier.span_ridge, self.feature.least_regulariser(len(x), length)
-        weights = [
-            projection.learn(
-                Examples(x[:, b], labels[origins], origins, None if drifts is None else drifts[:, b], ridge, least)
-            )
+        examples = (
+            Examples(x[:, b], labels[origins], origins, None if drifts is None else drifts[:, b], ridge, least)
             for b in range(blocks)
-        ]
-        return replace(self, space=Space(mean, np.stack(weights)))
+        )
+        weights = np.stack([projection.learn(block) for block in examples])
+        if common is not None:  # The weights then ignore them too, at no cost to a probe.
+            weights -= common.mT @ (common @ weights)
+        return replace(self, space=Space(mean, weights))
 
     def used_to(self, appearances: Floats) -> Self:
         """The same stages, in a gallery whose samples have these appearances."""
@@ -111,9 +113,9 @@ class Pipeline:
     def project(self, features: Floats, looks: Looks) -> Inputs:
         """Features (n, any, blocks, length) as records."""
         flaws, oddness = looks.flaws, np.empty((len(features), 0, 0), np.float32)
-        if self.usual:
+        if self.usual and self.feature.blocks:
             flaws = np.hstack([flaws, self.usual.softness(looks.appearances)])
-            oddness = self.usual.oddness(looks.appearances, self.feature.block_cells)
+            oddness = self.usual.oddness(looks.appearances, self.feature.blocks.cells)
         return records(blocks=self.space.project(features), flaws=flaws, oddness=oddness)
 
     def project_samples(self, inputs: Inputs) -> Inputs:
@@ -132,7 +134,7 @@ class Pipeline:
         return self.with_covers(table, probes)[0]
 
     def with_covers(self, table: TemplateTable, probes: Floats, oddness: Sequence[Floats] = ()) -> Floats:
-        """(2, n, subjects): the similarities, and how much of each comes from blocks that are odd in both pictures.
+        """(2, n, subjects): the similarities, and how much of each comes from blocks that strangers may share.
 
         `oddness` is the probes' and the subjects'.
         """
@@ -150,9 +152,8 @@ class Pipeline:
                 logs = np.maximum(logs, np.partition(logs, doubted, axis=0)[doubted])
             pooled = (logs.mean(0) if weights is None else np.tensordot(weights, logs, 1)).min(1)
             found[0, part] = classifier.similarities(np.exp(pooled))
-            if oddness and self.usual and weights is not None:
-                by_block = logs[:, :, 0].transpose(1, 2, 0)
-                rest = without_covers(by_block, weights, feature.block_layers, oddness[0][part], oddness[1])
+            if oddness and feature.blocks:
+                rest = feature.blocks.without_covers(logs[:, :, 0].transpose(1, 2, 0), oddness[0][part], oddness[1])
                 found[1, part] = np.maximum(found[0, part] - classifier.similarities(np.exp(rest)), 0)
         return found
 

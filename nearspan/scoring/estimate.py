@@ -13,9 +13,6 @@ from nearspan.core.prior import Prior
 from nearspan.scoring.impostors import ImpostorModel, Similarities, threshold
 
 DEVIATIONS_PER_MEDIAN = 1.4826  # of a normal distribution
-# A prior that is so many deviations from what is seen was less sure than it claimed. Wrongly believing a low
-# measurement would name strangers, so that takes more.
-SURPRISE_ABOVE, SURPRISE_BELOW = 1.5, 3.0
 FEWEST_BEYOND = 5  # pairs of subjects beyond a score, for the gallery to show how rare it is
 TAIL_FROM = 1.0  # the score at which the tail is first read
 FEWEST_FOR_TWINS = 5  # subjects. With fewer, there are too few other pairs to show what is usual.
@@ -34,6 +31,12 @@ class Evidence(NamedTuple):
     def subjects(self) -> int:
         return self.similarities.shape[1]
 
+    @property
+    def independent_samples(self) -> float:
+        """As many as a subject's samples are worth, which is about one for the frames of a burst."""
+        samples = max(len(self.owners) / self.subjects, 1)
+        return samples / (1 + (samples - 1) * math.tanh(self.own or 0) ** 2)
+
 
 class Belief(NamedTuple):
     value: float
@@ -41,7 +44,7 @@ class Belief(NamedTuple):
 
     def moved(self, seen: float, error: float) -> "Belief":
         """Bayes's rule for a normal prior and a measurement with this standard error."""
-        surprise = SURPRISE_ABOVE if seen > self.value else SURPRISE_BELOW
+        surprise = fitted.SURPRISE_ABOVE if seen > self.value else fitted.SURPRISE_BELOW
         variance = max(self.doubt**2, ((seen - self.value) / surprise) ** 2 - error**2)
         trust = variance / (variance + error**2)
         return Belief(self.value + trust * (seen - self.value), error * math.sqrt(trust))
@@ -57,10 +60,11 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     rise = prior.rise if own is None else min(max(own - prior.lead - prior.mean, 0), prior.rise)
     mean = Belief(prior.mean + rise, fitted.MEAN_DOUBT * prior.spread)
     spread = Belief(math.log(prior.spread), fitted.SPREAD_DOUBT)
-    tail = Belief(fitted.TAIL + prior.tail, fitted.TAIL_DOUBT)
+    samples = evidence.independent_samples if evidence else 1
+    tail = Belief(0 if prior.is_normal else fitted.TAIL + prior.tail / samples, fitted.TAIL / 2)
 
     def model() -> ImpostorModel:
-        kept = prior.lift, prior.widening, prior.allowance, prior.steadiness
+        kept = prior.lift, prior.widening, prior.allowance, prior.slack, prior.probe_doubt
         return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail.value, 0), mean.doubt, *kept)
 
     if evidence is None or evidence.subjects < 2:
@@ -69,17 +73,27 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     similarities, shared = np.where(twins[evidence.owners], np.nan, evidence.similarities), evidence.shared
     pairs = math.comb(evidence.subjects, 2)
     rough = replace(model(), mean=float(np.nanmean(similarities)))
-    about = rough.excess(similarities, shared)
+    about = rough.usual_excess(similarities, shared)
     seen = rough.mean + float(np.nanmean(about))
     if freedom := np.count_nonzero(~np.isnan(about)) - len(about):  # Each probe's own mean takes one degree of it.
         variance = np.nansum(np.square(about - np.nanmean(about, 1, keepdims=True))) / freedom
-        error = 1 / math.sqrt(2 * (pairs - 1))  # of ln(spread), which comes out too low by the square of that
-        spread = spread.moved(math.log(max(variance, 1e-6)) / 2 + error**2, error)
+        spread = _spread(spread, math.sqrt(variance), 1 / math.sqrt(2 * (pairs - 1)))
     mean = mean.moved(seen, math.exp(spread.value) / math.sqrt(pairs))
     if FEWEST_BEYOND / pairs < NormalDist().cdf(-TAIL_FROM):
         middle = replace(model(), spread=math.exp(spread.value))
         tail = tail.moved(*_tail(middle.deviates(Similarities(similarities, similarities, shared, shared)), pairs))
     return model(), int(twins.sum()) // 2
+
+
+def _spread(belief: Belief, seen: float, error: float) -> Belief:
+    """ln(spread), moved by a measured spread whose logarithm has this standard error.
+
+    A few pairs lie very close together far more often than a normal error allows. It is the variance's cube root that
+    is normal (Wilson and Hilferty's approximation), so the error of a low measurement is widened to say as much.
+    """
+    logarithm = math.log(max(seen, 1e-3)) + error**2  # It comes out too low by the square of its error.
+    under = 2 / 3 * (belief.value - logarithm)
+    return belief.moved(logarithm, error * under / -math.expm1(-under) if under > 0 else error)
 
 
 def _tail(deviates: Floats, pairs: int) -> tuple[float, float]:
@@ -95,14 +109,14 @@ def _twins(model: ImpostorModel, evidence: Evidence) -> Mask:
     if (count := evidence.subjects) < FEWEST_FOR_TWINS:
         return np.zeros((count, count), bool)
     totals, counts = np.zeros((2, count, count))
-    excess = model.excess(evidence.similarities, evidence.shared)
+    excess = model.usual_excess(evidence.similarities, evidence.shared)
     np.add.at(totals, evidence.owners, np.nan_to_num(excess))
     np.add.at(counts, evidence.owners, ~np.isnan(excess))
     met = counts + counts.T > 0
     means = (totals + totals.T) / np.maximum(counts + counts.T, 1)
     usual, pairs = np.median(means[met]), int(met.sum()) // 2
     seen = DEVIATIONS_PER_MEDIAN * np.median(np.abs(means[met] - usual))
-    spread = Belief(math.log(model.spread), fitted.SPREAD_DOUBT).moved(math.log(max(seen, 1e-3)), 2 / math.sqrt(pairs))
+    spread = _spread(Belief(math.log(model.spread), fitted.SPREAD_DOUBT), seen, 2 / math.sqrt(pairs))
     score = threshold(TWIN_RATE, pairs)
     least = math.exp(spread.value) * (score + model.tail * score**2)
     if evidence.own is not None:

@@ -46,7 +46,8 @@ class ImpostorModel:
     lift: float = 0.0  # see `Prior`
     widening: float = 0.0
     allowance: float = 0.0
-    steadiness: float = 0.0
+    slack: float = 0.0
+    probe_doubt: float | None = None
 
     def scores(self, similarities: Similarities) -> Floats:
         """(probes, subjects)."""
@@ -59,20 +60,24 @@ class ImpostorModel:
 
     def deviates(self, similarities: Similarities) -> Floats:
         """Each similarity in spreads above an impostor's, for this probe and these flaws."""
-        centre, spread = self._of_probes(self.excess(similarities.cohort, similarities.cohort_shared))
+        centre, spread = self._of_probes(self.usual_excess(similarities.cohort, similarities.cohort_shared))
         return (self.excess(similarities.best, similarities.shared) - centre) / spread
 
     def excess(self, similarities: Floats, shared: Floats) -> Floats:
         """Similarities less the mean, as if the pictures shared no flaw."""
         lead = similarities.astype(np.float64) - self.mean
-        shared = np.maximum(shared - self.allowance * np.maximum(lead, 0), 0)
+        shared = np.maximum(shared - self.slack - self.allowance * np.maximum(lead, 0), 0)
         return (lead - self.lift * shared) / (1 + self.widening * shared)
+
+    def usual_excess(self, similarities: Floats, shared: Floats) -> Floats:
+        """For pairs that show what is usual. Flaws only explain their lead away, or caution would lower the bar."""
+        return np.maximum(self.excess(similarities, shared), np.minimum(similarities - np.float64(self.mean), 0))
 
     def similarity_at(self, score: float, cohort: Floats, shared: Floats) -> float:
         """The least similarity that gives this score to one probe, which has these (1, subjects) with its cohort."""
         if score <= LOWEST_SCORE:
             return -math.inf
-        centre, spread = self._of_probes(self.excess(cohort, shared))
+        centre, spread = self._of_probes(self.usual_excess(cohort, shared))
         return self.mean + centre.item() + spread.item() * (score + self.tail * max(score, 0) ** 2)
 
     def _of_probes(self, excess: Floats) -> tuple[Floats, Floats]:
@@ -82,9 +87,9 @@ class ImpostorModel:
         excess = np.where(met, excess, 0)
         total = excess.sum(1, keepdims=True) - top
         squares = np.vecdot(excess, excess)[:, None] - top**2 - total**2 / np.maximum(others, 1)
-        usual = fitted.SPREAD_WEIGHT + self.steadiness
+        usual = fitted.SPREAD_WEIGHT
         variance = (squares + usual * self.spread**2) / (np.maximum(others - 1, 0) + usual)
-        weight = others + 1 / (fitted.PROBE_DOUBT**2 + (self.doubt / self.spread) ** 2)
+        weight = others + 1 / ((self.probe_doubt or fitted.PROBE_DOUBT) ** 2 + (self.doubt / self.spread) ** 2)
         return total / weight, np.sqrt(variance * (1 + 1 / weight))
 
     def _straightened(self, deviates: Floats) -> Floats:

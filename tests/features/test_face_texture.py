@@ -61,6 +61,13 @@ def test_a_flat_picture_has_no_texture(kind, level):
     assert np.abs(kind(Framing((WIDTH, HEIGHT))).probes(flat)).max() < 0.01
 
 
+@pytest.mark.parametrize("subjects", [3, 12])
+def test_what_all_faces_have_in_common_plays_no_part_whether_or_not_a_space_is_learned(subjects):
+    pipeline = trained_on(crops(range(subjects), range(2)), labels_of(range(subjects), 2), "face_crop").index.pipeline
+    features, common = unit(pipeline.feature.samples(crops([50], [0]))), pipeline.feature.common
+    assert np.allclose(pipeline.space.project(features + common[:, 3]), pipeline.space.project(features), atol=1e-3)
+
+
 def test_the_second_copy_of_a_photos_face_is_its_mirror_image():
     face, texture = crops([0], [0]), PhotoTexture(Framing((WIDTH, HEIGHT)))
     np.testing.assert_allclose(texture.samples(face)[:, 1], texture.samples(face[..., ::-1])[:, 0], atol=1e-3)

@@ -41,6 +41,11 @@ def test_a_small_gallery_moves_its_prior_part_of_the_way():
     assert alone.doubt > few.doubt > many.doubt
 
 
+@pytest.mark.parametrize("seen", [0.03, 0.02, 0.01])
+def test_six_pairs_that_happen_to_lie_close_do_not_narrow_the_spread_much(seen):
+    assert estimate(PRIOR, evidence(4, spread=seen))[0].spread > 0.75 * PRIOR.spread
+
+
 def test_what_a_gallery_leaves_in_doubt_counts_against_a_probe():
     model = estimate(PRIOR)[0]
     assert model.mean > PRIOR.mean and model.spread > PRIOR.spread
@@ -87,6 +92,11 @@ def test_a_long_lead_may_owe_a_little_to_flaws():
     model = ImpostorModel(0, 0.1, 0, lift=4, allowance=0.2)
     assert model.pair_scores(0.5, 0.1) == pytest.approx(model.pair_scores(0.5))
     assert model.pair_scores(0.25, 0.1) == pytest.approx(model.pair_scores(0.05))
+
+
+def test_caution_about_one_subjects_flaws_does_not_raise_the_score_of_another():
+    model, similarities = ImpostorModel(0, 0.1, 0, lift=8), [0.2, 0.1]
+    assert scores(model, similarities, [0, 0.1])[0, 0] == pytest.approx(scores(model, [0.2, 0])[0, 0])
 
 
 @given(st.floats(-5, 12), st.floats(0, 0.3), st.integers(3, 50))

@@ -94,6 +94,18 @@ def test_a_network_accepts_no_more_claims_for_a_cover_that_both_faces_wear(netwo
     assert share_named(recognizer, [album[5] for album in albums[:30]], list(range(30))) > 0.9
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("subjects", [2, 4])
+def test_a_backdrop_names_no_strangers_where_too_few_are_enrolled_for_it_to_look_odd(shared_data, subjects):
+    albums = [[*map(Image.open, sorted(folder.iterdir()))] for folder in sorted((shared_data / "orl").iterdir())]
+    walled = [[before_a_wall(crop.resize(WALL.size)) for crop in album[:3]] for album in albums]
+    strangers, shares = [crop for album in walled[20:] for crop in album], []
+    for first in range(0, 20, 4):
+        others = [crop for album in albums[first + 1 : first + subjects] for crop in album[:3]]
+        shares.append(share_named(fitted(walled[first] + others, np.repeat(range(subjects), 3)), strangers))
+    assert np.mean(shares) <= 0.03
+
+
 def test_a_member_in_sunglasses_is_named_from_the_rest_of_the_face(staff):
     pictures, names = takes(STAFF, 1, first=3)
     assert share_named(staff, map(TRAITS["sunglasses"], pictures), names) > 0.9
