@@ -32,6 +32,6 @@ def fit(rows: Sequence[Measured]) -> dict[str, float]:
 def _named(matched: Matched, groups: Ints) -> tuple[int, int]:
     """How many of these probes (groups, frames) reach one frame's threshold, alone and pooled."""
     pooled = matched._replace(probes=Similarities(*(pool_frames(values[groups]) for values in matched.probes)))
-    alone, together = matched.scored()[2][groups.ravel()], pooled.scored()[2]
+    alone, together = matched.scores()[groups.ravel()], pooled.scores()
     bar = threshold(LOOSE_RATE, alone.shape[1])
     return int(np.sum(alone.max(1) >= bar)), int(np.sum(together.max(1) >= bar))

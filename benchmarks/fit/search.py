@@ -110,7 +110,7 @@ def search(rows: Sequence[Measured], report: Callable[[str], None] = print) -> N
 def _correlation(rows: Sequence[Measured]) -> float:
     """Between two matchers' scores of strangers, as nine in ten of the galleries that have two stay under."""
     galleries = [gallery for row in rows for gallery in row.galleries if len(gallery.matchers) > 1]
-    scores = ([one.scored()[2][len(gallery.truth) :].ravel() for one in gallery.matchers] for gallery in galleries)
+    scores = ([one.scores()[len(gallery.truth) :].ravel() for one in gallery.matchers] for gallery in galleries)
     return float(np.quantile([np.corrcoef(both).min() for both in scores], 0.9))
 
 
@@ -126,7 +126,7 @@ def _numbers(rows: Sequence[Measured]) -> Iterator[tuple[str, str | None, list[i
             fields = [k for k, v in value._asdict().items() if v and v is not True] if is_prior else [None]
             yield from ((name, field, touched) for field in fields if touched)
     yield from ((name, None, list(range(len(rows)))) for name in SHARED)
-    yield "TEXTURE_IN_CROPS", None, [place for place, row in enumerate(rows) if len(row.galleries[0].matchers) > 1]
+    yield "NETWORK_WEIGHT", None, [place for place, row in enumerate(rows) if len(row.galleries[0].matchers) > 1]
 
 
 def _moved(value: Any, field: str | None, step: float) -> Any:

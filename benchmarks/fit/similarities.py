@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.accuracy.trials import Trial
 from benchmarks.harness.data import Sample, shuffled
+from nearspan.core import fitted
 from nearspan.core.arrays import Floats, Ints
 from nearspan.core.recipe import Choices, Recipe
 from nearspan.errors import NearspanError
@@ -23,8 +24,8 @@ from nearspan.samples.batches import LabelledRegion
 from nearspan.samples.regions import Region
 from nearspan.scoring.estimate import Evidence, estimate
 from nearspan.scoring.fusion import fused
-from nearspan.scoring.impostors import ImpostorModel, Similarities
-from nearspan.training.fused import second_weight, train_each
+from nearspan.scoring.impostors import Similarities
+from nearspan.training.fused import train_each
 from nearspan.training.priors import prior_for
 
 
@@ -37,13 +38,13 @@ class Matched(NamedTuple):
     probes: Similarities
     size: float  # ln(samples) of a lone subject, whose offset depends on the numbers and is left out
 
-    def scored(self) -> tuple[Pipeline, ImpostorModel, Floats]:
+    def scores(self) -> Floats:
         pipeline, own = Pipeline(self.recipe), self.evidence.own
         offset = pipeline.prior.spread * self.size if self.size else 0
         evidence = self.evidence._replace(own=own and own - offset)
         model = estimate(prior_for(pipeline, self.constant, evidence), evidence)[0]
         probes = self.probes._replace(cohort=self.probes.cohort - offset, best=self.probes.best - offset)
-        return pipeline, model, model.scores(probes)
+        return model.scores(probes)
 
 
 class Gallery(NamedTuple):
@@ -54,10 +55,8 @@ class Gallery(NamedTuple):
     strangers: Ints  # who each stranger's probe shows
 
     def scores(self) -> Floats:
-        (pipeline, _, scores), *second = (matcher.scored() for matcher in self.matchers)
-        for *_, other_scores in second:
-            scores = fused(scores, other_scores, second_weight(pipeline))
-        return scores
+        first, *second = (matcher.scores() for matcher in self.matchers)
+        return fused(first, second[0], fitted.NETWORK_WEIGHT) if second else first
 
 
 @dataclass

@@ -39,8 +39,8 @@ FRAME_INDEPENDENCE = 0.25
 
 # Between the network's and the texture's scores of one stranger.
 CORRELATION = 0.3
-# Texture's weight beside the network's 1, in crops.
-TEXTURE_IN_CROPS = 1.34
+# The network's weight beside texture's 1.
+NETWORK_WEIGHT = 0.75
 
 # A face's flaws: see faces/flaws.py.
 DEGRADED_FROM = 0.996  # nearness to the bank, in strangers' deviations

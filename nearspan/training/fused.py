@@ -6,7 +6,6 @@ from nearspan.core import fitted
 from nearspan.core.arrays import Inputs, Ints
 from nearspan.core.recipe import Recipe
 from nearspan.index.fused import AnyIndex, FusedIndex
-from nearspan.recipes.pipeline import Pipeline
 from nearspan.scoring.fusion import fused
 from nearspan.training.quality import Quality, assess
 from nearspan.training.trainer import Progress, Trained, Training, stage, train, unheard
@@ -20,7 +19,7 @@ def train_fused(
     if not others:
         return first.index, first.quality, first.learned_from
     (second,) = others
-    weight = second_weight(first.index.pipeline)
+    weight = fitted.NETWORK_WEIGHT
     index = FusedIndex(first.index, second.index, weight)
     held_out = [
         one._replace(scores=fused(one.scores, other.scores, weight))
@@ -48,8 +47,3 @@ def train_each(
     for training in trainings:
         training.subset = replace(training.subset, originals=subset.originals)
     return [one.calibrated(stage(progress, n / 2, (n + 1) / 2)) for n, one in enumerate(trainings)]
-
-
-def second_weight(first: Pipeline) -> float:
-    """The second matcher's, where this one has 1."""
-    return round(1 / fitted.TEXTURE_IN_CROPS, 2)
