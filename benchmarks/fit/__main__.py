@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from zlib import crc32
 
 from benchmarks.fit import frames, galleries, hands, network
 from benchmarks.fit.search import Measured, search
@@ -26,18 +27,16 @@ PROBES = 100  # of members, and of strangers, for each gallery
 def measured(sets: Sets, networks: Networks, held_out: bool, cache: Path | None) -> list[Measured]:
     rows, finder = [], FaceFinder(networks)
     for make, bench in ((galleries.without_networks, Bench(FaceFinder())), (galleries.with_networks, Bench(finder))):
-        file = cache and cache / f"{make.__name__}-{'held-out' if held_out else 'fitted'}.pickle"
-        if file and file.exists():
-            rows += pickle.loads(file.read_bytes())
-            continue
-        made = []
         for one in make(sets, finder, held_out):
-            matched = filter(None, (bench.matched(trial, one.choices, PROBES) for trial in one.trials))
             title = one.title + (", with networks" if bench.finder.networks else "")
-            made.append(Measured(title, one.weight, one.claims_last, list(matched)))
-        if file:
-            file.write_bytes(pickle.dumps(made))
-        rows += made
+            file = cache and cache / f"{title}, {crc32(b''.join(s.data for s in one.trials[0].members.enrolled))}"
+            if file and file.exists():
+                matched = pickle.loads(file.read_bytes())
+            else:
+                matched = [*filter(None, (bench.matched(trial, one.choices, PROBES) for trial in one.trials))]
+                if file:
+                    file.write_bytes(pickle.dumps(matched))
+            rows.append(Measured(title, one.weight, one.claims_last, matched))
     return rows + misjudged(rows)
 
 
