@@ -22,6 +22,7 @@ from nearspan.faces import Networks
 SPLITS, PEOPLE = 3, 20
 PROBES, ONE_PERSON_PROBES = 200, 20
 PAIRS = 400
+WEBCAM_GALLERIES = 28  # of each size, which is every two of eight people
 FRONTAL = "A+000E+00"
 
 
@@ -94,7 +95,15 @@ def webcam(run: Run) -> None:
         tally.members += server.trained(whole).classify(whole.probes)
         for name in sorted(names):
             tally.strangers += server.trained(whole.only(names - {name})).classify(of(frames, [name]))
-    row(f"{len(names)} people", *tally.cells())
+        row(f"{len(names)} people", *tally.cells())
+        for size in (4, 2, 1):
+            tally = Tally()
+            groups = np.random.default_rng(0).permutation([*combinations(sorted(names), size)]).tolist()
+            for chosen in groups[: len(run.repeats(WEBCAM_GALLERIES))]:
+                gallery = server.trained(whole.only(chosen))
+                tally.members += gallery.classify(of(whole.probes, chosen))
+                tally.strangers += gallery.classify(of(frames, names - set(chosen)))
+            row(f"{size} of them", *tally.cells())
 
 
 def pairs(run: Run) -> None:
