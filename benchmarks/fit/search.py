@@ -79,7 +79,7 @@ class Measured(NamedTuple):
         def changed(one: Matched) -> Matched:
             figures = one.recipe.encoder_figures
             assert figures
-            wrong = figures._replace(deviation=stretch * figures.deviation)
+            wrong = replace(figures, deviation=stretch * figures.deviation)
             return one._replace(recipe=replace(one.recipe, encoder_figures=wrong))
 
         galleries = [gallery._replace(matchers=[*map(changed, gallery.matchers)]) for gallery in self.galleries]
