@@ -20,7 +20,7 @@ from app.storage.database import Database
 from app.storage.folder import Folder
 from app.storage.records import DAY_SECONDS, SightingRow
 from app.storage.sqlite import Sqlite
-from benchmarks.fit.spoilers import mask
+from benchmarks.fit.spoilers import HEAD, mask
 from benchmarks.harness import synthetic
 from benchmarks.harness.connection import Body, as_json
 from benchmarks.harness.data import Sample, Split, by_subject, of
@@ -35,7 +35,6 @@ ROUNDS, ROUND_SECONDS = 7, 0.6
 ADDED = at_most(10)
 MANY, DAYS, STAFF, SOURCES = 1_000_000, 90, 1000, 10
 MEMBERS, STRANGERS, PHOTOS_EACH, DRAWS = 10, 20, 4, 10
-HEAD = 45, 45, 205, 205  # The part of a news photo that is framed as the spoilers expect.
 
 
 def _keep(gallery: Gallery, days: int = 30, faces: bool = False) -> Gallery:

@@ -10,14 +10,17 @@ import numpy as np
 from benchmarks.accuracy.photos import FRAMES
 from benchmarks.accuracy.spoiling import burst
 from benchmarks.accuracy.trials import TALLY_COLUMNS, Tally, Trial
+from benchmarks.fit.spoilers import HEAD, high
 from benchmarks.harness.connection import Refused, as_form
 from benchmarks.harness.data import Sample, Split, by_subject, first, of, read, split
-from benchmarks.harness.gallery import percent, rank1
+from benchmarks.harness.gallery import BATCH, named, named_rightly, percent, rank1
 from benchmarks.harness.parts import Run, run_parts
 from benchmarks.harness.report import row, table
 from benchmarks.harness.scenes import pasted_orl
 from benchmarks.harness.server import Server, serving
+from nearspan.core.arrays import Floats, chunks, unit
 from nearspan.faces import Networks
+from nearspan.faces.spoilers import blocky, smear
 
 SPLITS, PEOPLE = 3, 20
 PROBES, ONE_PERSON_PROBES = 200, 20
@@ -106,6 +109,46 @@ def webcam(run: Run) -> None:
             row(f"{size} of them", *tally.cells())
 
 
+def poor_views(run: Run) -> None:
+    """Good photos enrolled and poor ones as probes, beside the plain cosine of the same embeddings."""
+    note = (
+        "Half enrolled from three news photos each. The cosine is with each subject's mean, and its threshold is "
+        "chosen afterwards: the lowest that names no more strangers."
+    )
+    table("Poor views", note, "Probes", "Members named", "By the cosine", "Strangers named")
+    news, chance = run.sets.photos(), np.random.default_rng(0)
+    enrolled = first(news.enrolled, 3)
+    with _serving() as server:
+        vectors = _embedded(server, enrolled)
+        trials = [Trial.of(replace(news, enrolled=enrolled), seed).members for seed in run.repeats(SPLITS)]
+        galleries = [(server.trained(one), by_subject(one.enrolled)) for one in trials]
+        for spoil in (high, blocky, smear):
+            probes = [one.showing(spoil(one.picture().convert("RGB").crop(HEAD), chance)) for one in news.probes]
+            vectors |= _embedded(server, probes)
+            tally, right, wrong = Tally(), [], []
+            for gallery, own in galleries:
+                means = unit(np.array([sum(vectors.get(one, 0) for one in samples) for samples in own.values()]))
+                for probe, answer in zip(probes, gallery.classify(probes), strict=True):
+                    (tally.members if probe.subject in own else tally.strangers).append(answer)
+                    cosines = means @ vectors[probe] if probe in vectors else np.full(len(own), -1)
+                    if probe.subject not in own:
+                        wrong.append(cosines.max())
+                    else:
+                        right.append(cosines.max() if list(own)[cosines.argmax()] == probe.subject else -1)
+            bar = sorted(wrong, reverse=True)[sum(answer.named is not None for answer in tally.strangers)]
+            shares = named_rightly(tally.members), percent(one > bar for one in right), named(tally.strangers)
+            row(spoil.__name__, *(f"{share:.1f}%" for share in shares))
+
+
+def _embedded(server: Server, photos: list[Sample]) -> dict[Sample, Floats]:
+    """The most prominent face of each that has one."""
+    vectors = {}
+    for part in chunks(len(photos), BATCH):
+        results = server.http.post("/v1/embed", as_form("files", photos[part]), max_faces=1)["results"]
+        vectors |= {photos[part][one["index"]]: np.array(one["vector"]) for one in results if one["vector"]}
+    return vectors
+
+
 def pairs(run: Run) -> None:
     """`compare`, with the networks and without. Photos 01–05 are left out, so the encoder may be calibrated on them."""
     table(
@@ -141,4 +184,4 @@ def _accepted(run: Run, server: Server, whole: Split, across: bool) -> tuple[str
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, (photos, matchers, one_person, webcam, pairs))
+    run_parts(__doc__, (photos, matchers, one_person, webcam, poor_views, pairs))

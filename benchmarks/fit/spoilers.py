@@ -13,6 +13,7 @@ from nearspan.faces import NOMINAL_LANDMARKS
 from nearspan.faces.spoilers import blocky, blur, compressed, grainy, night, noise, restored, shrunk, smear
 
 Spoiler = Callable[[Image.Image, Generator], Image.Image]
+HEAD = 45, 45, 205, 205  # The part of a news photo that is framed as the spoilers expect.
 EYES = NOMINAL_LANDMARKS[:2]
 NOSE_AND_MOUTH = np.array([(42, 86), (80, 78), (118, 86), (112, 123), (80, 141), (48, 123)])
 
