@@ -33,8 +33,8 @@ from nearspan.files.model_files import FORMAT, FORMAT_ARRAY, json_array, json_of
 from nearspan.hands.finder import hand_finder_in
 from nearspan.index.agreement import are_mixed
 from nearspan.index.copies import SamplePixels, is_copy
-from nearspan.index.format_2 import upgraded
 from nearspan.index.fused import AnyIndex, index_from_arrays
+from nearspan.index.old_formats import upgraded
 from nearspan.index.pairs import preparer
 from nearspan.index.rows import with_room
 from nearspan.networks.folder import Folder

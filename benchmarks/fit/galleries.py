@@ -178,9 +178,11 @@ def poor_probes(framed: Split) -> Iterator[Row]:
 
 def other_stages(faces: Split) -> Iterator[Row]:
     """Small galleries whose caller has chosen stages that suit them badly."""
-    for stage in ({"classifier": "src"}, {"classifier": "crc"}, {"projection": "pca"}):
-        for row in _rows(faces, [(3, 5)], replace(Choices("mnsmc"), **stage), 0):  # type: ignore[arg-type]
-            yield row._replace(title=f"{row.title}, {', '.join(stage.values())}")
+    for subjects in (3, 5):
+        trials = [Trial.of(faces, seed, subjects) for seed in range(3 * SMALL_SPLITS)]
+        for stage in ({"classifier": "src"}, {"classifier": "crc"}, {"projection": "pca"}):
+            title = f"{faces.title}, mnsmc, {subjects} subjects, {', '.join(stage.values())}"
+            yield Row(title, trials, replace(Choices("mnsmc"), **stage), 0)  # type: ignore[arg-type]
 
 
 def pairs(photos: Split) -> Row:

@@ -4,38 +4,46 @@ from nearspan.core.prior import Prior
 
 # Each feature's impostors.
 FACE_TEXTURE = Prior(
-    mean=0.35, spread=0.04, rise=0.0224, lead=0.57, lift=6.0, allowance=0.18, slack=0.0484, probe_doubt=0.75, tail=0.135
+    mean=0.379,
+    spread=0.0412,
+    lead=0.57,
+    lift=6.0,
+    allowance=0.18,
+    slack=0.0514,
+    probe_doubt=0.584,
+    tail=0.135,
+    whitening=0.139,
+    coupling=0.899,
 )
 # Where that of a face in a photo differs from a crop's.
-PHOTO_SPREAD = 0.0414
-PHOTO_RISE = 0.172
+PHOTO_RISE = 0.134
 PHOTO_ALLOWANCE = 0.06
 KNUCKLE_TEXTURE = Prior(mean=0.167, spread=0.0553)
 HAND_TEXTURE = Prior(mean=0.115, spread=0.0253)
-NOM = Prior(mean=0.0, spread=0.015, rise=0.25, lead=0.145)
-PIXELS = Prior(mean=0.96, spread=0.23, rise=0.8, lead=1.15)
-UNKNOWN = Prior(mean=0.0, spread=0.138, rise=1.28, lead=0.794)
+NOM = Prior(mean=0.0, spread=0.0219, rise=0.25, lead=0.145)
+PIXELS = Prior(mean=1.07, spread=0.296, rise=0.8, lead=1.15)
+UNKNOWN = Prior(mean=0.0, spread=0.142, rise=1.28, lead=0.794)
 # An encoder's, counted in its own figures: the mean in deviations above theirs, and the spread as a share of theirs.
-ENCODER = Prior(mean=1.07, spread=0.932, lift=1.9, widening=0.607, allowance=0.1, is_normal=True)
+ENCODER = Prior(mean=1.29, spread=0.932, lift=1.9, widening=0.607, allowance=0.128, is_normal=True)
 # How much longer than a normal distribution's the upper tail is.
-TAIL = 0.0701
+TAIL = 0.0546
 
 # How far a gallery may lie from its prior, as standard deviations: of the mean in spreads, and of ln(spread).
-MEAN_DOUBT = 0.51
-SPREAD_DOUBT = 0.0966
+MEAN_DOUBT = 0.397
+SPREAD_DOUBT = 0.103
 # A prior that is so many deviations from what is seen was less sure than it claimed. Wrongly believing a low
 # measurement would name strangers, so that takes more.
-SURPRISE_ABOVE = 2.07
+SURPRISE_ABOVE = 1.33
 SURPRISE_BELOW = 3.52
 # So many deviations of the doubt that a gallery leaves are added to its mean and its spread.
-CAUTION = 0.541
+CAUTION = 0.695
 # How far a probe's mean lies from its gallery's, in spreads, and how many subjects the gallery's spread counts as.
-PROBE_DOUBT = 0.465
-SPREAD_WEIGHT = 16.2
+PROBE_DOUBT = 0.362
+SPREAD_WEIGHT = 20.8
 # Two subjects may be one person only if they are this share of the way from strangers to a subject's own samples.
 TWIN_SHARE = 0.424
 # A stranger's n frames count as n to this power attempts.
-FRAME_INDEPENDENCE = 0.25
+FRAME_INDEPENDENCE = 0.13
 
 # Between the network's and the texture's scores of one stranger.
 CORRELATION = 0.3

@@ -26,4 +26,8 @@ class Prior(NamedTuple):
     # One sample is one pose in one light, which a few strangers share. That adds this much to the usual tail, and n
     # samples of each subject an nth of it.
     tail: float = 0.0
+    # Whitening takes out part of what strangers have in common: this share of the mean and of the spread.
+    whitening: float = 0.0
+    # A probe that is less like everybody also varies less. Its spread follows its mean, raised to this power.
+    coupling: float = 0.0
     is_normal: bool = False  # whether its strangers have no long tail at all

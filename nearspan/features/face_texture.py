@@ -162,9 +162,7 @@ class PhotoTexture(FaceTexture):
     @property
     def prior(self) -> Prior:
         """With no rim, good pictures share next to nothing by chance."""
-        return fitted.FACE_TEXTURE._replace(
-            spread=fitted.PHOTO_SPREAD, rise=fitted.PHOTO_RISE, allowance=fitted.PHOTO_ALLOWANCE, slack=0
-        )
+        return fitted.FACE_TEXTURE._replace(rise=fitted.PHOTO_RISE, allowance=fitted.PHOTO_ALLOWANCE, slack=0)
 
 
 class Cutter:

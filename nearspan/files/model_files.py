@@ -11,8 +11,8 @@ from numpy.lib.npyio import NpzFile
 from nearspan.core.arrays import Inputs
 from nearspan.errors import InvalidRequest, NotTrained
 
-FORMAT = 3
-READABLE = 2, FORMAT
+FORMAT = 4
+READABLE = 2, 3, FORMAT
 FORMAT_ARRAY = "nearspan_format"
 
 

@@ -142,7 +142,6 @@ class Index:
         learned = Learned(Pipeline(Recipe.from_json(header["recipe"]), space, usual), offsets)
         columns = {name[4:]: np.require(arrays[name], requirements="W") for name in arrays if name.startswith("row_")}
         matcher = Matcher(learned, Rows(columns, *arrays["subjects"]))
-        header["impostors"].pop("steadiness", None)  # Some models of format 3 have it.
         return cls(matcher, ImpostorModel(**header["impostors"]))
 
     def samples_of(self, label: int) -> Ints:

@@ -64,7 +64,7 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     tail = Belief(0 if prior.is_normal else fitted.TAIL + prior.tail / samples, fitted.TAIL / 2)
 
     def model() -> ImpostorModel:
-        kept = prior.lift, prior.widening, prior.allowance, prior.slack, prior.probe_doubt
+        kept = prior.lift, prior.widening, prior.allowance, prior.slack, prior.probe_doubt, prior.coupling
         return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail.value, 0), mean.doubt, *kept)
 
     if evidence is None or evidence.subjects < 2:

@@ -48,6 +48,7 @@ class ImpostorModel:
     allowance: float = 0.0
     slack: float = 0.0
     probe_doubt: float | None = None
+    coupling: float = 0.0
 
     def scores(self, similarities: Similarities) -> Floats:
         """(probes, subjects)."""
@@ -87,10 +88,13 @@ class ImpostorModel:
         excess = np.where(met, excess, 0)
         total = excess.sum(1, keepdims=True) - top
         squares = np.vecdot(excess, excess)[:, None] - top**2 - total**2 / np.maximum(others, 1)
-        usual = fitted.SPREAD_WEIGHT
-        variance = (squares + usual * self.spread**2) / (np.maximum(others - 1, 0) + usual)
         weight = others + 1 / ((self.probe_doubt or fitted.PROBE_DOUBT) ** 2 + (self.doubt / self.spread) ** 2)
-        return total / weight, np.sqrt(variance * (1 + 1 / weight))
+        centre, usual = total / weight, fitted.SPREAD_WEIGHT
+        # A mean within one spread of zero says nothing of scale.
+        level = np.maximum(self.mean + centre, self.spread) / max(self.mean, self.spread)
+        expected = self.spread * level**self.coupling
+        variance = (squares + usual * expected**2) / (np.maximum(others - 1, 0) + usual)
+        return centre, np.sqrt(variance * (1 + 1 / weight))
 
     def _straightened(self, deviates: Floats) -> Floats:
         """The z for which z + tail × z² is the deviate. Only the upper tail is long."""

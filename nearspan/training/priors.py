@@ -14,6 +14,9 @@ def prior_for(pipeline: Pipeline, constant: float, seen: Evidence) -> Prior:
     prior, recipe = pipeline.prior, pipeline.recipe
     if recipe.representation == Pixels.name and not pipeline.has_learning:
         prior = prior._replace(mean=max(prior.mean, constant))
+    if pipeline.projection.whitens:
+        left = 1 - prior.whitening
+        prior = prior._replace(mean=left * prior.mean, spread=left * prior.spread, rise=left * prior.rise)
     if pipeline.has_learning and seen.subjects == 1:
         # A space that is learned from one subject makes everybody look like them.
         return prior._replace(mean=math.atanh(1 - pipeline.feature.least_error), rise=0)

@@ -1,4 +1,4 @@
-"""Files that `Recognizer.save` wrote at commit adf3fab hold no samples to train on, and must still answer."""
+"""Files that `Recognizer.save` wrote at commits adf3fab and fdbd7a4 hold no samples to train on, and must answer."""
 
 import io
 from pathlib import Path
@@ -35,6 +35,12 @@ def check(recognizer, draw):
 )
 def test_a_saved_model_answers_takes_changes_and_is_saved_again(name, draw):
     check(Recognizer.load(FILES / f"{name}.npz", networks=None), draw)
+
+
+def test_so_does_one_of_format_3_which_gains_the_slack_for_a_rim():
+    recognizer = Recognizer.load(FILES.with_name("model-3") / "face_crop.npz", networks=None)
+    assert recognizer.index.impostors.slack > 0
+    check(recognizer, datasets.face)
 
 
 def test_so_does_one_with_two_matchers(networks):

@@ -1,8 +1,9 @@
-"""Reads a model of format 2, which a program may have saved without keeping the samples to train it again."""
+"""Reads a model of format 2 or 3, which a program may have saved without keeping the samples to train it again."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from nearspan.core.recipe import Recipe
 from nearspan.faces import Networks
 from nearspan.faces.flaws import flaws_of
 from nearspan.features import Embedding
-from nearspan.files.model_files import json_array, json_of
+from nearspan.files.model_files import FORMAT_ARRAY, json_array, json_of
 from nearspan.index.fused import SECOND
 from nearspan.index.matcher import QUALITY
 from nearspan.recipes.pipeline import Pipeline
@@ -24,13 +25,22 @@ CUES = 4  # Each block of a face's texture ended in three values of oddness and 
 
 def upgraded(arrays: Mapping[str, Inputs], networks: Networks | None) -> dict[str, Inputs]:
     """The arrays of today's format."""
-    new = _index({name: arrays[name] for name in arrays if not name.startswith(SECOND)}, networks)
+    step = _from_3 if arrays[FORMAT_ARRAY] == 3 else partial(_from_2, networks=networks)
+    new = step({name: arrays[name] for name in arrays if not name.startswith(SECOND)})
     if second := {name.removeprefix(SECOND): arrays[name] for name in arrays if name.startswith(SECOND)}:
-        new |= {SECOND + name: array for name, array in _index(second, networks).items()}
+        new |= {SECOND + name: array for name, array in step(second).items()}
     return new
 
 
-def _index(arrays: dict[str, Inputs], networks: Networks | None) -> dict[str, Inputs]:
+def _from_3(arrays: dict[str, Inputs]) -> dict[str, Inputs]:
+    """A crop's rim was no flaw then, so its model allowed nothing for it."""
+    header = json_of(arrays["header"])
+    header["impostors"].pop("steadiness", None)
+    header["impostors"]["slack"] = Pipeline(Recipe.from_json(header["recipe"])).prior.slack
+    return arrays | {"header": json_array(header)}
+
+
+def _from_2(arrays: dict[str, Inputs], networks: Networks | None) -> dict[str, Inputs]:
     header, samples, (_, starts, counts) = json_of(arrays["header"]), arrays["row_samples"], arrays["subjects"]
     pipeline = Pipeline(Recipe.from_json(header["recipe"]))
     flaws, oddness = np.empty((len(samples), 0), np.float32), np.empty((len(samples), 0, 0), np.float32)
