@@ -244,6 +244,12 @@ def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Ite
     for whole in (news, kiosk):
         yield from _rows(whole, [(1, 1), (2, 1), (4, 1), (8, 1), (4, 3), (20, 1)], weight=2)
     yield from _rows(news, [(25, 5)], NETWORK, 2)
+    for samples in (1, 5):  # A large gallery's threshold lies far out in the tail, which takes many strangers to see.
+        fewer = replace(news, enrolled=first(news.enrolled, samples))
+        for count in (20, 35):
+            subjects = min(count, len(by_subject(news.enrolled)) - 3)
+            trials = [Trial.of(fewer, LARGE_SPLITS + seed, subjects) for seed in range(2 * SMALL_SPLITS)]
+            yield Row(f"News photos, network, {subjects} × {samples}, more splits", trials, NETWORK, 0)
     ten = replace(news, enrolled=first(news.enrolled, 1))
     yield Row("News photos, network, 10 × 1", [Trial.of(ten, seed, 10) for seed in range(2 * SMALL_SPLITS)], NETWORK)
     yield from _rows(orl, [(4, 1), (15, 1)])
@@ -254,6 +260,6 @@ def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Ite
     yield from _rows(_frontal(sets, held_out), [(4, 1), (15, 1)])
     framed = _framed(news, finder)
     for spoil in (night, blocky, blur, spoilers.mask, spoilers.sunglasses):
-        yield from _spoiled(framed, spoil, NETWORK)
+        yield from _spoiled(framed, spoil, NETWORK, (4, 12, 24))
     yield from poor_views(framed)
     yield from poor_probes(framed)

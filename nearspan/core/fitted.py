@@ -21,10 +21,10 @@ PHOTO_ALLOWANCE = 0.06
 KNUCKLE_TEXTURE = Prior(mean=0.167, spread=0.0553)
 HAND_TEXTURE = Prior(mean=0.115, spread=0.0253)
 NOM = Prior(mean=0.0, spread=0.0219, rise=0.25, lead=0.145)
-PIXELS = Prior(mean=1.07, spread=0.296, rise=0.8, lead=1.15)
+PIXELS = Prior(mean=1.07, spread=0.287, rise=0.8, lead=1.15)
 UNKNOWN = Prior(mean=0.0, spread=0.142, rise=1.28, lead=0.794)
 # An encoder's, counted in its own figures: the mean in deviations above theirs, and the spread as a share of theirs.
-ENCODER = Prior(mean=1.29, spread=0.932, lift=1.9, widening=0.607, allowance=0.128, is_normal=True)
+ENCODER = Prior(mean=1.29, spread=0.932, lift=2.44, widening=0.607, allowance=0.128, is_normal=True)
 # How much longer than a normal distribution's the upper tail is.
 TAIL = 0.0546
 
@@ -39,11 +39,11 @@ SURPRISE_BELOW = 3.52
 CAUTION = 0.695
 # How far a probe's mean lies from its gallery's, in spreads, and how many subjects the gallery's spread counts as.
 PROBE_DOUBT = 0.362
-SPREAD_WEIGHT = 20.8
+SPREAD_WEIGHT = 26.7
 # Two subjects may be one person only if they are this share of the way from strangers to a subject's own samples.
 TWIN_SHARE = 0.424
 # A stranger's n frames count as n to this power attempts.
-FRAME_INDEPENDENCE = 0.13
+FRAME_INDEPENDENCE = 0.15
 
 # Between the network's and the texture's scores of one stranger.
 CORRELATION = 0.3

@@ -35,7 +35,7 @@ FEWEST_SAMPLES = 3  # for a median that one odd sample does not move
 DEVIATIONS_PER_MEDIAN = 1.48  # of a normal distribution
 # Of ln(fine detail / coarse detail): 99 in 100 genuine pairs are not both softer than their gallery by this much.
 USUAL_SOFTNESS = 0.14
-SOFTNESS_WEIGHT = 0.52  # Below it, blurred strangers begin to be named, and above it blurred members are lost.
+SOFTNESS_WEIGHT = 0.58  # Below it, blurred strangers begin to be named, and above it blurred members are lost.
 CUE_WEIGHTS = 0.25, 1, 1  # Odd brightness is as often a person's own hair or skin.
 DISTRUSTED = 0.07  # A block of which this share is odd in both of two pictures keeps 1 / e of its weight.
 ASIDE = 0.3  # The same, for the share that lies in the rim or is odd in the probe alone.
