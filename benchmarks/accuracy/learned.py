@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -24,7 +25,7 @@ from nearspan.faces.spoilers import blocky, smear
 
 SPLITS, PEOPLE = 3, 20
 PROBES, ONE_PERSON_PROBES = 200, 20
-PAIRS = 400
+PAIRS, CAMERA_PAIRS = 400, 1500
 WEBCAM_GALLERIES = 28  # of each size, which is every two of eight people
 FRONTAL = "A+000E+00"
 
@@ -151,12 +152,19 @@ def _embedded(server: Server, photos: list[Sample]) -> dict[Sample, Floats]:
 
 def pairs(run: Run) -> None:
     """`compare`, with the networks and without. Photos 01–05 are left out, so the encoder may be calibrated on them."""
-    table(
-        "Pairs", f"{run.scaled(PAIRS)} random pairs of each sort.", "Set", "Networks", "True accepted", "False accepted"
-    )
+    note = f"{run.scaled(PAIRS)} random pairs of each sort, or {run.scaled(CAMERA_PAIRS)} in all from one camera."
+    table("Pairs", note, "Set", "Networks", "True accepted", "False accepted")
     news, knuckles = replace(run.sets.photos(), enrolled=[]), run.sets.knuckles()
     with _serving() as server:
         row(news.title, "Yes", *_accepted(run, server, news, across=False))
+        for title, folder, pattern in (("One webcam", "webcam", "*/*"), ("One studio", "sketches", "*/photo*")):
+            every = [*combinations(read(run.sets.folder / folder, pattern), 2)]
+            chosen = np.random.default_rng(0).permutation(len(every))[: run.scaled(CAMERA_PAIRS)]
+            outcomes = [
+                (a.subject == b.subject, _match(server, "face", (a, b))) for a, b in map(every.__getitem__, chosen)
+            ]
+            sorts = ([match for same, match in outcomes if same == wanted] for wanted in (True, False))
+            row(title, "Yes", *(f"{percent(matches):.1f}%" if matches else "" for matches in sorts))
     with serving() as server:
         row(news.title, "No", *_accepted(run, server, news, across=False))
         row(f"{knuckles.title}, across visits", "", *_accepted(run, server, knuckles, across=True))
@@ -173,14 +181,15 @@ def _accepted(run: Run, server: Server, whole: Split, across: bool) -> tuple[str
     ]
     true = [true[place] for place in chance.permutation(len(true))[: run.scaled(PAIRS)]]
     false = [(a, b) for (a, _), (_, b) in zip(true, true[1:] + true[:1], strict=True) if a.subject != b.subject]
-
-    def match(pair: tuple[Sample, Sample]) -> bool:
-        try:
-            return server.http.post("/v1/compare", as_form("files", pair), kind=whole.kind)["match"]
-        except Refused:  # No face was found.
-            return False
-
+    match = partial(_match, server, whole.kind)
     return f"{percent(map(match, true)):.1f}%", f"{percent(map(match, false)):.1f}%"
+
+
+def _match(server: Server, kind: str, pair: tuple[Sample, Sample]) -> bool:
+    try:
+        return server.http.post("/v1/compare", as_form("files", pair), kind=kind)["match"]
+    except Refused:  # No face was found.
+        return False
 
 
 if __name__ == "__main__":
