@@ -96,6 +96,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folders = [path.parent for path in sorted(arguments.folder.glob("*-*/enrol"))]
     folders = [folder for folder in folders if any(word in folder.name for word in arguments.only or [""])]
+    folders = [folder for folder in folders if arguments.networks or not folder.name.endswith("-hand")]
     if not folders:
         parser.error(f"{arguments.folder} holds no such case. Each is a folder NAME-KIND with enrol/ in it.")
     print(hardware())
