@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -152,6 +152,14 @@ def more_splits(knuckles: Split, faces: Split) -> Iterator[Row]:
         yield Row(f"{whole.title}, {subjects_left} × {samples}, {splits} more splits", trials, weight=0)
 
 
+def far_tails(whole: Split, subjects: int, choices: Choices = AUTO) -> Row:
+    """A large gallery's threshold lies far out in the tail, which takes many strangers to see."""
+    subjects = min(subjects, len(by_subject(whole.enrolled)) - 3)
+    trials = [Trial.of(whole, LARGE_SPLITS + seed, subjects) for seed in range(2 * SMALL_SPLITS)]
+    how, samples = choices.representation or choices.method, len(whole.enrolled) // len(by_subject(whole.enrolled))
+    return Row(f"{whole.title}, {how}, {subjects} × {samples}, more splits", trials, choices, 0)
+
+
 def poor_views(framed: Split) -> Iterator[Row]:
     """Members come before the poor camera too, and one in three has a sample from it."""
     chance, pool = np.random.default_rng(0), Trial.of(framed, 0)
@@ -231,6 +239,11 @@ def without_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> 
     yield covered_probes(knuckles, plaster, "a plaster")
     yield from drawn(held_out)
     yield from more_splits(knuckles, orl)
+    once = replace(yale, enrolled=first(yale.enrolled, 1))
+    for whole, choices in ((yale, Choices("nomr")), (once, Choices("nomr")), (once, AUTO)):
+        yield far_tails(whole, 18, choices)
+    yield _bursts(far_tails(once, 18))
+    yield far_tails(_people(sets.sketches(), held_out), 35, Choices("nomr"))
     yield from other_stages(orl)
     yield from embeddings(held_out)
     yield from map(twins, (orl, knuckles))
@@ -244,12 +257,9 @@ def with_networks(sets: Sets, finder: FaceFinder, held_out: bool = False) -> Ite
     for whole in (news, kiosk):
         yield from _rows(whole, [(1, 1), (2, 1), (4, 1), (8, 1), (4, 3), (20, 1)], weight=2)
     yield from _rows(news, [(25, 5)], NETWORK, 2)
-    for samples in (1, 5):  # A large gallery's threshold lies far out in the tail, which takes many strangers to see.
-        fewer = replace(news, enrolled=first(news.enrolled, samples))
-        for count in (20, 35):
-            subjects = min(count, len(by_subject(news.enrolled)) - 3)
-            trials = [Trial.of(fewer, LARGE_SPLITS + seed, subjects) for seed in range(2 * SMALL_SPLITS)]
-            yield Row(f"News photos, network, {subjects} × {samples}, more splits", trials, NETWORK, 0)
+    for samples, subjects in product((1, 5), (20, 35)):
+        yield far_tails(replace(news, enrolled=first(news.enrolled, samples)), subjects, NETWORK)
+    yield far_tails(_people(sets.sketches(), held_out), 35)
     ten = replace(news, enrolled=first(news.enrolled, 1))
     yield Row("News photos, network, 10 × 1", [Trial.of(ten, seed, 10) for seed in range(2 * SMALL_SPLITS)], NETWORK)
     yield from _rows(orl, [(4, 1), (15, 1)])

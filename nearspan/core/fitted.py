@@ -4,7 +4,7 @@ from nearspan.core.prior import Prior
 
 # Each feature's impostors.
 FACE_TEXTURE = Prior(
-    mean=0.379,
+    mean=0.374,
     spread=0.0412,
     lead=0.57,
     lift=6.0,
@@ -12,8 +12,8 @@ FACE_TEXTURE = Prior(
     slack=0.0514,
     probe_doubt=0.584,
     tail=0.135,
-    whitening=0.139,
-    coupling=0.899,
+    whitening=0.178,
+    coupling=1.48,
 )
 # Where that of a face in a photo differs from a crop's.
 PHOTO_RISE = 0.134
@@ -21,12 +21,12 @@ PHOTO_ALLOWANCE = 0.06
 KNUCKLE_TEXTURE = Prior(mean=0.167, spread=0.0553)
 HAND_TEXTURE = Prior(mean=0.115, spread=0.0253)
 NOM = Prior(mean=0.0, spread=0.0219, rise=0.25, lead=0.145)
-PIXELS = Prior(mean=1.07, spread=0.287, rise=0.8, lead=1.15)
+PIXELS = Prior(mean=1.07, spread=0.279, rise=0.8, lead=1.15)
 UNKNOWN = Prior(mean=0.0, spread=0.142, rise=1.28, lead=0.794)
 # An encoder's, counted in its own figures: the mean in deviations above theirs, and the spread as a share of theirs.
 ENCODER = Prior(mean=1.29, spread=0.932, lift=2.44, widening=0.607, allowance=0.128, is_normal=True)
 # How much longer than a normal distribution's the upper tail is.
-TAIL = 0.0546
+TAIL = 0.066
 
 # How far a gallery may lie from its prior, as standard deviations: of the mean in spreads, and of ln(spread).
 MEAN_DOUBT = 0.397
@@ -34,7 +34,7 @@ SPREAD_DOUBT = 0.103
 # A prior that is so many deviations from what is seen was less sure than it claimed. Wrongly believing a low
 # measurement would name strangers, so that takes more.
 SURPRISE_ABOVE = 1.33
-SURPRISE_BELOW = 3.52
+SURPRISE_BELOW = 3.74
 # So many deviations of the doubt that a gallery leaves are added to its mean and its spread.
 CAUTION = 0.695
 # How far a probe's mean lies from its gallery's, in spreads, and how many subjects the gallery's spread counts as.
@@ -43,7 +43,7 @@ SPREAD_WEIGHT = 26.7
 # Two subjects may be one person only if they are this share of the way from strangers to a subject's own samples.
 TWIN_SHARE = 0.424
 # A stranger's n frames count as n to this power attempts.
-FRAME_INDEPENDENCE = 0.15
+FRAME_INDEPENDENCE = 0.14
 
 # Between the network's and the texture's scores of one stranger.
 CORRELATION = 0.3

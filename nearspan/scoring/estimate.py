@@ -61,11 +61,11 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     mean = Belief(prior.mean + rise, fitted.MEAN_DOUBT * prior.spread)
     spread = Belief(math.log(prior.spread), fitted.SPREAD_DOUBT)
     samples = evidence.independent_samples if evidence else 1
-    tail = Belief(0 if prior.is_normal else fitted.TAIL + prior.tail / samples, fitted.TAIL / 2)
+    tail = 0 if prior.is_normal else fitted.TAIL + prior.tail / samples
 
     def model() -> ImpostorModel:
         kept = prior.lift, prior.widening, prior.allowance, prior.slack, prior.probe_doubt, prior.coupling
-        return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail.value, 0), mean.doubt, *kept)
+        return ImpostorModel(mean.cautious, math.exp(spread.cautious), max(tail, 0), mean.doubt, *kept)
 
     if evidence is None or evidence.subjects < 2:
         return model(), 0
@@ -81,7 +81,9 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     mean = mean.moved(seen, math.exp(spread.value) / math.sqrt(pairs))
     if FEWEST_BEYOND / pairs < NormalDist().cdf(-TAIL_FROM):
         middle = replace(model(), spread=math.exp(spread.value))
-        tail = tail.moved(*_tail(middle.deviates(Similarities(similarities, similarities, shared, shared)), pairs))
+        seen, error = _tail(middle.deviates(Similarities(similarities, similarities, shared, shared)), pairs)
+        # Few pairs mostly miss a long tail, so they lengthen it more readily than they shorten it.
+        tail = Belief(tail, fitted.TAIL if seen > tail else tail / 4).moved(seen, error).value
     return model(), int(twins.sum()) // 2
 
 

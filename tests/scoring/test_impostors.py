@@ -125,3 +125,9 @@ def test_scores_keep_the_order_of_similarities_and_all_pass_at_a_rate_of_one(val
     found = scores(ImpostorModel(5, 1e-3, 0.1), sorted(values))[0]
     assert (np.diff(found) >= 0).all()
     assert (found >= threshold(1, len(values))).all()
+
+
+def test_a_gallery_lengthens_its_tail_more_readily_than_it_shortens_it():
+    usual = estimate(PRIOR)[0].tail
+    assert 0.75 * usual < estimate(PRIOR, evidence(40))[0].tail < usual
+    assert estimate(PRIOR, evidence(40, tail=0.4))[0].tail > 1.5 * usual
