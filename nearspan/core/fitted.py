@@ -11,13 +11,13 @@ FACE_TEXTURE = Prior(
     allowance=0.18,
     slack=0.0514,
     probe_doubt=0.584,
-    tail=0.135,
+    tail=0.143,
     whitening=0.178,
     coupling=1.48,
 )
 # Where that of a face in a photo differs from a crop's.
 PHOTO_RISE = 0.134
-PHOTO_ALLOWANCE = 0.06
+PHOTO_ALLOWANCE = 0.077
 KNUCKLE_TEXTURE = Prior(mean=0.167, spread=0.0553)
 HAND_TEXTURE = Prior(mean=0.115, spread=0.0253)
 NOM = Prior(mean=0.0, spread=0.0219, rise=0.25, lead=0.145)
@@ -29,11 +29,11 @@ ENCODER = Prior(mean=1.29, spread=0.932, lift=2.44, widening=0.607, allowance=0.
 TAIL = 0.066
 
 # How far a gallery may lie from its prior, as standard deviations: of the mean in spreads, and of ln(spread).
-MEAN_DOUBT = 0.397
+MEAN_DOUBT = 0.374
 SPREAD_DOUBT = 0.103
 # A prior that is so many deviations from what is seen was less sure than it claimed. Wrongly believing a low
 # measurement would name strangers, so that takes more.
-SURPRISE_ABOVE = 1.33
+SURPRISE_ABOVE = 1.41
 SURPRISE_BELOW = 3.74
 # So many deviations of the doubt that a gallery leaves are added to its mean and its spread.
 CAUTION = 0.695

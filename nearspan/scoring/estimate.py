@@ -82,8 +82,8 @@ def estimate(prior: Prior, evidence: Evidence | None = None) -> tuple[ImpostorMo
     if FEWEST_BEYOND / pairs < NormalDist().cdf(-TAIL_FROM):
         middle = replace(model(), spread=math.exp(spread.value))
         seen, error = _tail(middle.deviates(Similarities(similarities, similarities, shared, shared)), pairs)
-        # Few pairs mostly miss a long tail, so they lengthen it more readily than they shorten it.
-        tail = Belief(tail, fitted.TAIL if seen > tail else tail / 4).moved(seen, error).value
+        # Few pairs mostly miss a long tail, so theirs comes out too short. The longer a prior's, the less sure it is.
+        tail = Belief(tail, (tail + fitted.TAIL) / 3).moved(seen + error / 2, error).value
     return model(), int(twins.sum()) // 2
 
 

@@ -127,7 +127,7 @@ def test_scores_keep_the_order_of_similarities_and_all_pass_at_a_rate_of_one(val
     assert (found >= threshold(1, len(values))).all()
 
 
-def test_a_gallery_lengthens_its_tail_more_readily_than_it_shortens_it():
-    usual = estimate(PRIOR)[0].tail
-    assert 0.75 * usual < estimate(PRIOR, evidence(40))[0].tail < usual
-    assert estimate(PRIOR, evidence(40, tail=0.4))[0].tail > 1.5 * usual
+def test_it_takes_many_pairs_to_show_that_the_tail_is_short():
+    usual, few, many = (estimate(PRIOR, evidence(subjects))[0].tail for subjects in (1, 12, 200))
+    assert few > 0.8 * usual
+    assert many < 0.3 * usual
