@@ -9,8 +9,8 @@ from nearspan.classifiers.classifier import Classifier
 from nearspan.core.arrays import Floats, Ints, Mask, starts_of, unit
 
 POORER_BY = 0.15  # in flaws. Ordinary photos of one person seldom differ by as much, and a tiny or masked face does.
-POOR_WEIGHT = 0.75  # of many poor samples, beside the clear ones' 1. Their camera never averages out. One has half.
-POOR_LENGTH = 0.85  # At 0.9, a camera that makes strangers very alike gets more of them named.
+POOR_WEIGHT = 0.4  # of many poor samples, beside the clear ones' 1. Their camera never averages out. One has half.
+POOR_LENGTH = 0.92  # Any shorter, and a first poor sample raises its camera's strangers more than its subject.
 
 
 def clear_samples(classifier: Classifier, flaws: Floats, counts: Ints) -> Mask:
