@@ -21,18 +21,18 @@ CAP = 1536 * 2**20
 
 
 def crowd(across):
-    """A photo in which the tiny detector sees `across` × `across` faces."""
-    pixels = np.random.default_rng(0).integers(60, 200, (80, 80), np.uint8).repeat(8, 0).repeat(8, 1)
+    """A photo in which the tiny detector sees `across` × `across` faces, at the half size of the first scan."""
+    pixels = np.random.default_rng(0).integers(60, 200, (88, 88), np.uint8).repeat(8, 0).repeat(8, 1)
     pixels = np.dstack([pixels] * 3)
     for row, column in np.ndindex(across, across):
-        pixels[32 + 128 * row :, 32 + 128 * column :][:64, :64] = (255, 0, 0)
+        pixels[32 + 256 * row :, 32 + 256 * column :][:128, :128] = (255, 0, 0)
     return encoded(Image.fromarray(pixels))
 
 
 @pytest.fixture(scope="module")
 def capped(unstarted, tmp_path_factory):
     networks = tiny_networks(tmp_path_factory.mktemp("tiny"))
-    with unstarted(env={"NEARSPAN_NETWORKS_DIR": str(networks), "NEARSPAN_MAX_REQUEST_FACES": "80"}) as server:
+    with unstarted(env={"NEARSPAN_NETWORKS_DIR": str(networks), "NEARSPAN_MAX_REQUEST_FACES": "81"}) as server:
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (CAP, CAP))
         yield server
 
@@ -47,15 +47,15 @@ def door(capped):
 
 def test_the_limit_counts_faces_and_a_crowd_under_it_is_answered_and_recorded(capped, door):
     def classify(photos):
-        files = [("files", crowd(4))] * photos
+        files = [("files", crowd(3))] * photos
         return capped.api.post(f"{door.path}/classify?source=d&liveness=off&false_match_rate=1e-9", files=files)
 
-    assert "80 faces" in problem(classify(256), 413, "too_large")
+    assert "81 faces" in problem(classify(256), 413, "too_large")
     assert capped.api.everything(f"{door.path}/sightings") == []
-    results = ok(classify(5))["results"]
-    assert [result["index"] for result in results] == sorted([*range(5)] * 16)
+    results = ok(classify(9))["results"]
+    assert [result["index"] for result in results] == sorted([*range(9)] * 9)
     scores = [result["candidates"][0]["score"] for result in results]
-    assert scores == pytest.approx(scores[:16] * 5, abs=0.01)
+    assert scores == pytest.approx(scores[:9] * 9, abs=0.01)
     assert capped.api.everything(f"{door.path}/visitors")
 
 

@@ -305,7 +305,7 @@ def test_only_an_evaluation_has_scores(api):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["face", "face_crop"])
-def test_with_networks_an_evaluation_measures_the_fused_model_that_is_served(new_server, networks, shared_data, kind):
+def test_with_networks_an_evaluation_measures_the_model_that_is_served(new_server, networks, shared_data, kind):
     api = new_server(env={"NEARSPAN_NETWORKS_DIR": str(networks)}).start().api
     known, later = api.gallery(kind), api.gallery(kind)
     folders = sorted((shared_data / ("photos" if kind == "face" else "orl")).iterdir())[:8]
@@ -316,7 +316,8 @@ def test_with_networks_an_evaluation_measures_the_fused_model_that_is_served(new
     ok(later.load(zipped(dict([*own.items()][3] for own in files))))
     recipes = [{}, {"representation": "network"}, {"method": "nomr"}]
     result = result_of(known, recipes=recipes, protocol=probing(later))
-    assert "fused with" in result["results"][0]["label"] and result["results"][0]["rank1"] == 1
+    assert ("fused with" in result["results"][0]["label"]) == (kind == "face_crop")
+    assert result["results"][0]["rank1"] == 1
     stranger = ok(api.post(f"{known.path}/classify", content=[*files[7].values()][3]))
     row = next(row for row in rows_of(api, result) if row["truth"] == folders[7].name)
     assert float(row["score"]) == pytest.approx(stranger["results"][0]["candidates"][0]["score"], abs=0.15)

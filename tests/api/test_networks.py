@@ -53,12 +53,16 @@ def share_named(gallery, people, photos):
     return sum(right) / len(right)
 
 
-@pytest.mark.parametrize("members", [4, 30])
-def test_one_news_photo_each_is_enough(learned, shared_data, members):
-    people, gallery = sorted((shared_data / "photos").iterdir()), learned.gallery("face")
-    ok(gallery.load(zipped({f"{p.name}/1.jpg": (p / "01.jpg").read_bytes() for p in people[:members]})))
-    assert share_named(gallery, people[:members], slice(5, 5 + max(120 // members // 6, 2))) >= 0.9
-    assert share_named(gallery, people[40:], slice(3)) <= 0.02
+@pytest.mark.parametrize(("members", "galleries"), [(4, 5), (30, 1)])
+def test_one_news_photo_each_is_enough(learned, shared_data, members, galleries):
+    """Four people are too few to show a rate, so several such galleries are pooled."""
+    people, shares = sorted((shared_data / "photos").iterdir()), []
+    for start in range(0, members * galleries, members):
+        own, gallery = people[start : start + members], learned.gallery("face")
+        ok(gallery.load(zipped({f"{p.name}/1.jpg": (p / "01.jpg").read_bytes() for p in own})))
+        shares.append(share_named(gallery, own, slice(5, 5 + max(120 // members // 6, 2))))
+        assert share_named(gallery, people[40:], slice(3)) <= 0.02
+    assert sum(shares) / galleries >= 0.9
     recipe = active_recipe(gallery)
     assert (recipe["representation"], recipe["fused_with"]) == ("network", None)
     assert recipe["networks"] == ok(learned.get("/v1/networks"))["fingerprint"]

@@ -9,6 +9,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 from nearspan.faces import Networks
+from nearspan.networks.compiled import engine
 from tests.support.networks import tiny_encoder, tiny_networks
 from tests.support.pictures import picture
 
@@ -56,7 +57,8 @@ def test_calibrating_finds_the_scaling_and_writes_the_figures(run, people, folde
     run("networks calibrate people", NEARSPAN_NETWORKS_DIR=str(folder))
     scaled = Networks.open(folder)
     assert (plain.scaling, scaled.encoder.scaling) == ("0..255", "-1..1")
-    assert scaled.figures.cosines == pytest.approx(plain.cosines, abs=1e-3)
+    has_bfloat16 = "BF16" in engine().get_property("CPU", "OPTIMIZATION_CAPABILITIES")  # It rounds the two apart.
+    assert scaled.figures.cosines == pytest.approx(plain.cosines, abs=1e-2 if has_bfloat16 else 1e-3)
 
 
 def test_calibrating_refuses_an_encoder_that_tells_nobody_apart_and_too_few_people(run, people, folder):
