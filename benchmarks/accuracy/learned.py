@@ -143,7 +143,7 @@ def poor_views(run: Run) -> None:
 
 def _embedded(server: Server, photos: list[Sample]) -> dict[Sample, Floats]:
     """The most prominent face of each that has one."""
-    vectors = {}
+    vectors: dict[Sample, Floats] = {}
     for part in chunks(len(photos), BATCH):
         results = server.http.post("/v1/embed", as_form("files", photos[part]), max_faces=1)["results"]
         vectors |= {photos[part][one["index"]]: np.array(one["vector"]) for one in results if one["vector"]}
