@@ -40,10 +40,15 @@ def vectors(run: Run) -> None:
             for name in zipped.namelist():
                 np.load(io.BytesIO(zipped.read(name)))
 
-    with timing.one_core(), serving() as server:
-        gallery, theirs = server.gallery("vector"), timing.seconds(load_each)
-        ours = timing.seconds(partial(gallery.job, "import", body))
-        assert server.http.get(gallery.path)["samples"] == subjects * TAKES
+    def import_all() -> float:
+        with serving() as server:
+            gallery = server.gallery("vector")
+            taken = timing.seconds(partial(gallery.job, "import", body))
+            assert server.http.get(gallery.path)["samples"] == subjects * TAKES
+        return taken
+
+    with timing.one_core():
+        ours, theirs = timing.interleaved(run.repeats(ROUNDS), import_all, partial(timing.seconds, load_each))
     compare(Timed(f"Importing {subjects * TAKES:,} vectors", ours), Timed("`np.load`", theirs), at_most(4, 2))
 
 
